@@ -1,0 +1,6 @@
+package io.copysync.cli;
+
+import picocli.CommandLine.Command;
+
+@Command(name = "run")
+final class RunCommand {}

@@ -1,0 +1,85 @@
+package io.copysync.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLDecoder;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database's address, from a URL in psql's or JDBC's form. It prints without its password or parameters.
+ *
+ * @param scheme {@code postgresql}, {@code mysql} or {@code mariadb}
+ * @param hosts {@code host[:port]}, or several with commas between them
+ * @param parameters for the driver, without user and password
+ */
+public record ServerUrl(
+        String scheme,
+        String hosts,
+        String database,
+        @Nullable String user,
+        @Nullable String password,
+        Map<String, String> parameters) {
+
+    private static final String HOST = "(?:[\\w.-]+|\\[[\\w:.%]+])(?::\\d{1,5})?";
+    private static final Pattern FORM = Pattern.compile(
+            "(?i:(?:jdbc:)?(?<scheme>postgres(?:ql)?|mysql|mariadb))://(?:(?<user>[^:/?]*)(?::(?<password>[^/]*))?@)?"
+                    + "(?<hosts>" + HOST + "(?:," + HOST + ")*)?(?:/(?<database>[^?@]*))?(?:\\?(?<query>.*))?");
+    private static final Pattern SECRET =
+            Pattern.compile("(?i)(?<=://)([^:/\\s]*:)\\S+(?=@)|(password[=:] ?)[^&\\s'\"]+");
+
+    public static ServerUrl parse(String text) {
+        Matcher url = FORM.matcher(text.strip());
+        if (!url.matches()) {
+            throw new IllegalArgumentException();
+        }
+        Map<String, String> parameters = new LinkedHashMap<>();
+        Pattern.compile("&")
+                .splitAsStream(Objects.toString(url.group("query"), ""))
+                .filter(pair -> !pair.isEmpty())
+                .map(pair -> pair.split("=", 2))
+                .forEach(pair -> parameters.put(decode(pair[0]), pair.length > 1 ? decode(pair[1]) : ""));
+        for (String part : List.of("user", "password")) {
+            if (url.group(part) != null && !url.group(part).isEmpty()) {
+                parameters.putIfAbsent(part, decode(url.group(part)));
+            }
+        }
+        String scheme = url.group("scheme").toLowerCase(Locale.ROOT);
+        return new ServerUrl(
+                scheme.equals("postgres") ? "postgresql" : scheme,
+                Objects.toString(url.group("hosts"), "localhost"),
+                decode(Objects.toString(url.group("database"), "")),
+                parameters.remove("user"),
+                parameters.remove("password"),
+                Collections.unmodifiableMap(parameters));
+    }
+
+    /** Any text, such as a mistyped argument, with what looks like a password hidden. */
+    public static String hidePasswords(String text) {
+        return SECRET.matcher(text).replaceAll("$1$2***");
+    }
+
+    public boolean isPostgres() {
+        return scheme.equals("postgresql");
+    }
+
+    public ServerUrl withDatabase(String name) {
+        return new ServerUrl(scheme, hosts, name, user, password, parameters);
+    }
+
+    @Override
+    public String toString() {
+        return scheme + "://" + (user == null ? "" : user + "@") + hosts + "/" + database;
+    }
+
+    private static String decode(String text) {
+        return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+    }
+}

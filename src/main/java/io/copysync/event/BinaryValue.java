@@ -1,0 +1,41 @@
+package io.copysync.event;
+
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** A value in PostgreSQL's binary form for a built-in type. Not part of the public API. */
+public final class BinaryValue {
+    private final String type;
+    private final byte[] bytes;
+
+    public BinaryValue(String type, byte[] bytes) {
+        this.type = type;
+        this.bytes = bytes;
+    }
+
+    /** The type's name in {@code pg_type}, such as {@code int4}; {@code text} for all that share its form. */
+    public String type() {
+        return type;
+    }
+
+    /** The value's own array, to be read only. */
+    public byte[] bytes() {
+        return bytes;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof BinaryValue that && type.equals(that.type) && Arrays.equals(bytes, that.bytes);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(bytes);
+    }
+
+    @Override
+    public String toString() {
+        return type + ":" + HexFormat.of().formatHex(bytes);
+    }
+}

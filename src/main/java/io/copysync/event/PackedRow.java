@@ -1,0 +1,118 @@
+package io.copysync.event;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row as a PostgreSQL server sent it, laid out as in binary COPY: per value a four-byte length, then its bytes. So
+ * a row passes to the target as one array copy. Not part of the public API.
+ */
+public final class PackedRow extends Row {
+    public static final int NULL_LENGTH = -1;
+    public static final int UNCHANGED_LENGTH = -2;
+
+    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+
+    private final Layout layout;
+    private final byte[] data;
+    private final int start;
+    private final int end;
+    private final boolean whole;
+
+    /**
+     * What all rows of one table share.
+     *
+     * @param binaryTypes per column the {@link BinaryValue#type}, or null if the values are UTF-8 text
+     */
+    public record Layout(int size, @Nullable List<String> binaryTypes) {}
+
+    public PackedRow(Layout layout, byte[] data, int start, int end, boolean whole) {
+        this.layout = layout;
+        this.data = data;
+        this.start = start;
+        this.end = end;
+        this.whole = whole;
+    }
+
+    public Layout layout() {
+        return layout;
+    }
+
+    /** The row's own array, to be read only. */
+    public byte[] data() {
+        return data;
+    }
+
+    public int start() {
+        return start;
+    }
+
+    public int end() {
+        return end;
+    }
+
+    /** Where a column's length stands in {@link #data}. */
+    public int offsetOf(int column) {
+        int offset = start;
+        for (int i = 0; i < column; i++) {
+            offset = after(offset);
+        }
+        return offset;
+    }
+
+    public int lengthAt(int offset) {
+        return (int) INT.get(data, offset);
+    }
+
+    /** The offset of the value that follows the one at this offset. */
+    public int after(int offset) {
+        return offset + Integer.BYTES + Math.max(0, lengthAt(offset));
+    }
+
+    @Override
+    public int size() {
+        return layout.size();
+    }
+
+    @Override
+    public @Nullable Object get(int column) {
+        return valueAt(column, offsetOf(column));
+    }
+
+    @Override
+    public boolean isWhole() {
+        return whole;
+    }
+
+    @Override
+    public long weight() {
+        return 48L + data.length;
+    }
+
+    @Override
+    public @Nullable Object[] values() {
+        @Nullable Object[] values = new Object[size()];
+        for (int i = 0, offset = start; i < values.length; i++, offset = after(offset)) {
+            values[i] = valueAt(i, offset);
+        }
+        return values;
+    }
+
+    private @Nullable Object valueAt(int column, int offset) {
+        int length = lengthAt(offset);
+        if (length < 0) {
+            return length == NULL_LENGTH ? null : UNCHANGED;
+        }
+        int from = offset + Integer.BYTES;
+        List<String> types = layout.binaryTypes();
+        return types == null
+                ? new String(data, from, length, UTF_8)
+                : new BinaryValue(types.get(column), Arrays.copyOfRange(data, from, from + length));
+    }
+}

@@ -1,0 +1,76 @@
+package io.copysync.event;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The shape of a source table. Immutable: a source makes one per shape, and reuses it for every change. */
+public final class Table {
+    private final TableName name;
+    private final List<Column> columns;
+    private final List<String> key;
+    private final List<UserType> types;
+    private final int[] keyIndexes;
+
+    /** A table whose rows are identified by the {@code key} columns, or by all their values if it is empty. */
+    public Table(TableName name, List<Column> columns, List<String> key) {
+        this(name, columns, key, List.of());
+    }
+
+    /** The same with the types that its columns need, each after those that it depends on. */
+    public Table(TableName name, List<Column> columns, List<String> key, List<UserType> types) {
+        this.name = name;
+        this.columns = List.copyOf(columns);
+        this.key = List.copyOf(key);
+        this.types = List.copyOf(types);
+        List<String> names = columnNames();
+        if (!names.containsAll(key)) {
+            throw new IllegalArgumentException(name + " has the columns " + names + ", so its key cannot be " + key);
+        }
+        this.keyIndexes = key.stream().mapToInt(names::indexOf).toArray();
+    }
+
+    public TableName name() {
+        return name;
+    }
+
+    public List<Column> columns() {
+        return columns;
+    }
+
+    public List<String> columnNames() {
+        return columns.stream().map(Column::name).toList();
+    }
+
+    public List<String> key() {
+        return key;
+    }
+
+    /** Where the key's columns stand among the columns. */
+    public int[] keyIndexes() {
+        return keyIndexes.clone();
+    }
+
+    public List<UserType> types() {
+        return types;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof Table that
+                        && name.equals(that.name)
+                        && columns.equals(that.columns)
+                        && key.equals(that.key)
+                        && types.equals(that.types));
+    }
+
+    @Override
+    public int hashCode() {
+        return name.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return name + " " + columnNames();
+    }
+}

@@ -1,0 +1,99 @@
+package io.copysync.postgres;
+
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.event.TableName;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Quoting, and the few ways in which statements are run. */
+public final class Sql {
+    /** Reads the current row of a result. */
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    private Sql() {}
+
+    public static String quote(String identifier) {
+        return '"' + identifier.replace("\"", "\"\"") + '"';
+    }
+
+    public static String quote(TableName table) {
+        return quote(table.schema()) + "." + quote(table.name());
+    }
+
+    /** Identifiers with commas between them. */
+    public static String quote(Collection<String> identifiers) {
+        return identifiers.stream().map(Sql::quote).collect(joining(", "));
+    }
+
+    /** A string constant that means the same whatever {@code standard_conforming_strings} is. */
+    public static String literal(String text) {
+        String quoted = "'" + text.replace("'", "''") + "'";
+        return text.contains("\\") ? "E" + quoted.replace("\\", "\\\\") : quoted;
+    }
+
+    /** Runs one or more statements in one round trip, and returns the row count of the last. */
+    public static long execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            long count = 0;
+            for (boolean rows = statement.execute(sql);
+                    rows || statement.getLargeUpdateCount() >= 0;
+                    rows = statement.getMoreResults()) {
+                count = rows ? 0 : statement.getLargeUpdateCount();
+            }
+            return count;
+        }
+    }
+
+    public static int update(Connection connection, String sql, @Nullable Object... parameters) throws SQLException {
+        try (PreparedStatement statement = prepare(connection, sql, parameters)) {
+            return statement.executeUpdate();
+        }
+    }
+
+    public static <T> List<T> list(Connection connection, String sql, RowReader<T> reader, Object... parameters)
+            throws SQLException {
+        try (PreparedStatement statement = prepare(connection, sql, parameters);
+                ResultSet rows = statement.executeQuery()) {
+            List<T> found = new ArrayList<>();
+            while (rows.next()) {
+                found.add(reader.read(rows));
+            }
+            return found;
+        }
+    }
+
+    /** The first column of a query that always has a row, as text. */
+    public static String text(Connection connection, String sql, Object... parameters) throws SQLException {
+        return list(connection, sql, row -> row.getString(1), parameters).get(0);
+    }
+
+    public static boolean exists(Connection connection, String sql, Object... parameters) throws SQLException {
+        return !list(connection, sql, row -> true, parameters).isEmpty();
+    }
+
+    /** A {@code text[]} column, empty where it is NULL. */
+    public static List<String> texts(ResultSet row, String column) throws SQLException {
+        java.sql.Array array = row.getArray(column);
+        return array == null ? List.of() : List.of((String[]) array.getArray());
+    }
+
+    private static PreparedStatement prepare(Connection connection, String sql, @Nullable Object[] parameters)
+            throws SQLException {
+        PreparedStatement statement = connection.prepareStatement(sql);
+        for (int i = 0; i < parameters.length; i++) {
+            statement.setObject(i + 1, parameters[i]);
+        }
+        return statement;
+    }
+}

@@ -1,0 +1,90 @@
+package io.copysync.source.live;
+
+import io.copysync.event.Finding;
+import io.copysync.event.TableName;
+import io.copysync.source.Intake;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A live database, for one attempt at syncing it. The pipeline calls {@link #claim}, then in rounds {@link #survey},
+ * {@link #snapshot} for the tables that need a copy, and {@link #stream}. Positions are the source's own text.
+ */
+public interface LiveSource extends AutoCloseable {
+    /** The {@link Position#stream} of a live source's log. */
+    String STREAM = "log";
+
+    /**
+     * What the target has stored.
+     *
+     * @param checkpoint where the stream goes on, or null before the first claim
+     * @param tables by {@link SourceTable#id}
+     * @param notes what the stream passed to {@link Intake#remember}
+     */
+    record Stored(@Nullable String checkpoint, Map<String, Known> tables, Map<String, String> notes) {
+        public static final Stored NOTHING = new Stored(null, Map.of(), Map.of());
+    }
+
+    /**
+     * A table of the last survey.
+     *
+     * @param position only later commits apply to it; null while it needs a copy
+     */
+    record Known(
+            TableName name, String fingerprint, @Nullable String position) {}
+
+    /** The included tables that can be synced, and for each of the others why not, with the fix. */
+    record Survey(List<SourceTable> tables, Map<TableName, String> pending) {}
+
+    /** Bytes of log after a checkpoint, and bytes that the source keeps for this sync, as far as it tells. */
+    record Backlog(OptionalLong lagBytes, OptionalLong retainedBytes) {}
+
+    /** Tells this server and database from every other, also behind the same URL. */
+    String identity();
+
+    /**
+     * Checks settings and privileges, and changes nothing.
+     *
+     * @param claimed whether the target records that this sync owns what bears its name in the source
+     */
+    List<Finding> check(boolean claimed);
+
+    /** The included tables as they are now. Changes nothing. */
+    Survey describe();
+
+    /**
+     * Makes the source keep its log, and returns the position to stream from: the checkpoint, if there is one.
+     *
+     * @throws LogGap if changes after the checkpoint are gone
+     */
+    String claim(Stored stored);
+
+    /** Compares the included tables with what is stored, and makes the log carry them. */
+    Survey survey(Stored stored);
+
+    /** A consistent view at a position no earlier than the checkpoint. It may be used beside a stream. */
+    Snapshot snapshot(int readers);
+
+    /** A position at or after every commit so far, which a stream will reach without any further write. */
+    String head();
+
+    /** Orders two positions. */
+    int compare(String position, String other);
+
+    /** Streams until the plan's goal, until the intake is stopping, or until a new survey is needed. */
+    Ending stream(StreamPlan plan, Intake intake);
+
+    /** Lets the source forget its log up to a position that is durably stored. Called from any thread. */
+    void acknowledge(String position);
+
+    Backlog backlog(String checkpoint);
+
+    /** Removes what {@link #claim} and {@link #survey} made, and names each thing removed. */
+    List<String> drop();
+
+    /** Passes on the last acknowledgement, and disconnects. */
+    @Override
+    void close();
+}

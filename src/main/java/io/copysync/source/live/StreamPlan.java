@@ -1,0 +1,20 @@
+package io.copysync.source.live;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one stream delivers, on top of the last survey.
+ *
+ * @param from the checkpoint
+ * @param positions by {@link SourceTable#id}: only commits after its position apply to a table. Changes to the other
+ *     tables are skipped
+ * @param binary whether the target takes every table's {@link SourceTable#binaryTypes}
+ * @param goal end once this position has been committed to the intake and the catalog still fits; null to go on
+ */
+public record StreamPlan(
+        String from,
+        Map<String, String> positions,
+        boolean binary,
+        Map<String, String> notes,
+        @Nullable String goal) {}

@@ -1,0 +1,62 @@
+package io.copysync.target.dialect;
+
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** What an engine can do, and how its tables are made. The writer knows engines only through this. */
+public interface Dialect {
+    /** How the engine differs from the least that every one of them does. */
+    enum Trait {
+        /** DDL and TRUNCATE roll back with their transaction. Without it, a TRUNCATE is applied as DELETE. */
+        TRANSACTIONAL_DDL,
+        /** Several COPYs may load one table at the same time. */
+        CONCURRENT_COPY,
+        /** A primary key is best built after the first load. */
+        KEY_AFTER_LOAD,
+        /** Deleting whole rows and copying them anew is faster than updating them. */
+        REPLACE_BEATS_UPDATE,
+        /** UPDATE and DELETE lock a whole table against other writers. */
+        TABLE_LOCKS,
+        ADVISORY_LOCKS
+    }
+
+    /** When a batch is cut, unless the user says otherwise. */
+    record Batching(int rows, long bytes, Duration delay) {}
+
+    /** As {@code target.dialect} spells it. */
+    String name();
+
+    boolean has(Trait trait);
+
+    Batching batching();
+
+    /**
+     * The statements that create a table in its write mode, in a schema that exists.
+     *
+     * @param table under the target's names
+     * @param source the table's name in the source, which per-table settings use
+     * @param withKey false leaves the key to {@link #addKey}, where {@link Trait#KEY_AFTER_LOAD} holds
+     */
+    List<String> createTable(Table table, TableName source, boolean withKey);
+
+    /** The statements that give a table the key that it would have been created with. */
+    List<String> addKey(Table table, TableName source);
+
+    /** What follows the columns of a stage, or of a table of copysync's own, that is joined on these columns. */
+    String distribution(List<String> columns);
+
+    /** Further options for COPY FROM, each after a comma. */
+    String copyOptions();
+
+    /** Settings for each transaction that writes. */
+    Map<String, String> transactionSettings();
+
+    /** System columns that together tell equal rows apart. */
+    List<String> rowIdentity();
+
+    /** After how many rows a first load commits; 0 for only at its end. */
+    int rowsPerLoadCommit();
+}
