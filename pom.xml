@@ -88,6 +88,14 @@
       <version>1.0.1</version>
     </dependency>
 
+    <!-- pgjdbc's classes carry these annotations, and javac warns without them. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
+    </dependency>
+
     <!-- The command line. -->
     <dependency>
       <groupId>info.picocli</groupId>
