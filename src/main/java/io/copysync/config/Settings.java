@@ -4,6 +4,7 @@ import io.copysync.SettingsException;
 import io.copysync.event.TableName;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -24,6 +25,16 @@ public final class Settings {
     public Settings with(String key, String value) {
         Settings copy = of(values);
         copy.put(key, value);
+        return copy;
+    }
+
+    /** These settings as the user gave them, and every other at its default. */
+    public Settings only(List<Setting<?>> kept) {
+        Settings copy = of(values);
+        copy.values
+                .keySet()
+                .removeIf(key ->
+                        kept.stream().allMatch(setting -> setting.match(key).isEmpty()));
         return copy;
     }
 

@@ -1,10 +1,14 @@
 package io.copysync.target.dialect;
 
+import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 
 /** What an engine can do, and how its tables are made. The writer knows engines only through this. */
 public interface Dialect {
@@ -59,4 +63,13 @@ public interface Dialect {
 
     /** After how many rows a first load commits; 0 for only at its end. */
     int rowsPerLoadCommit();
+
+    /** The columns whose hash places an existing table's rows. Empty where a stage gains nothing by following them. */
+    List<String> distributionKey(Connection connection, TableName table) throws SQLException;
+
+    /** Where an existing table differs from what {@link #createTable} would make, and what slows writes to it. */
+    List<Finding> inspect(Connection connection, Table table, TableName source) throws SQLException;
+
+    /** How many bytes of write-ahead log the whole server has written so far, if it tells. */
+    OptionalLong logBytes(Connection connection) throws SQLException;
 }

@@ -1,6 +1,10 @@
 package io.copysync.target.dialect;
 
+import io.copysync.SettingsException;
 import io.copysync.config.Settings;
+import io.copysync.config.StorageKeys;
+import io.copysync.config.StorageKeys.DialectName;
+import io.copysync.config.ValueType;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -8,7 +12,33 @@ import java.sql.SQLException;
 public final class Dialects {
     private Dialects() {}
 
+    /** The dialect that {@code target.dialect} names, or else the server's own. */
     public static Dialect detect(Connection connection, Settings settings) throws SQLException {
-        return new PostgresDialect(settings);
+        Server server = Server.ask(connection);
+        DialectName name = settings.find(StorageKeys.DIALECT).orElse(server.engine());
+        if (server.speaks().contains(name)) {
+            return of(name, settings, server);
+        }
+        if (server.engine() != DialectName.POSTGRESQL) {
+            throw new SettingsException("target.dialect is %s, but the target is %s. Remove the setting."
+                    .formatted(ValueType.word(name), ValueType.word(server.engine())));
+        }
+        return new Rehearsal(of(name, settings, Server.assumed(name)), settings, server);
+    }
+
+    /** The dialect that {@code target.dialect} names, for a current release of its engine. No server is asked. */
+    public static Dialect offline(Settings settings) {
+        DialectName name = settings.find(StorageKeys.DIALECT).orElse(DialectName.POSTGRESQL);
+        return of(name, settings, Server.assumed(name));
+    }
+
+    static BaseDialect of(DialectName name, Settings settings, Server server) {
+        return switch (name) {
+            case POSTGRESQL -> new PostgresDialect(settings, server);
+            case GREENPLUM -> new GreenplumDialect(settings, server);
+            case YMATRIX -> new YMatrixDialect(settings, server);
+            case YUGABYTEDB -> new YugabyteDialect(settings, server);
+            case ZEDSTORE -> new ZedstoreDialect(settings, server);
+        };
     }
 }

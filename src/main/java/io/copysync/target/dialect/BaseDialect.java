@@ -1,0 +1,153 @@
+package io.copysync.target.dialect;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.config.Settings;
+import io.copysync.config.StorageKeys;
+import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.event.Column;
+import io.copysync.event.Finding;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/** What the engines have from PostgreSQL. Each dialect states where it departs from that. */
+abstract class BaseDialect implements Dialect {
+    static final int USUAL_ROWS = 30_000;
+    static final long USUAL_BYTES = 32L << 20;
+
+    final Settings settings;
+    final Server server;
+    private final String name;
+    private final Set<Trait> traits;
+
+    BaseDialect(String name, Set<Trait> traits, Settings settings, Server server) {
+        this.name = name;
+        this.traits = traits;
+        this.settings = settings;
+        this.server = server;
+    }
+
+    /** The table as its write mode and the user's settings want it. */
+    abstract TableDefinition define(Layout layout);
+
+    Batching batching(WriteMode mode) {
+        return switch (mode) {
+            case SINGLE -> new Batching(USUAL_ROWS, USUAL_BYTES, Duration.ofMillis(10));
+            case NORMAL -> new Batching(USUAL_ROWS, USUAL_BYTES, Duration.ofMillis(250));
+            case BULK -> new Batching(300_000, 128L << 20, Duration.ofSeconds(10));
+        };
+    }
+
+    /** One batch holds all tables. It waits as the most urgent mode says, and a backlog fills it as the least does. */
+    @Override
+    public final Batching batching() {
+        List<WriteMode> modes = modesInUse();
+        Batching largest = batching(Collections.max(modes));
+        return new Batching(
+                largest.rows(),
+                largest.bytes(),
+                batching(Collections.min(modes)).delay());
+    }
+
+    final List<WriteMode> modesInUse() {
+        Map<String, WriteMode> modes = new HashMap<>(settings.each(StorageKeys.TABLE_WRITE_MODE));
+        modes.putIfAbsent("*", settings.get(StorageKeys.WRITE_MODE));
+        return List.copyOf(modes.values());
+    }
+
+    @Override
+    public final String name() {
+        return name;
+    }
+
+    @Override
+    public boolean has(Trait trait) {
+        return traits.contains(trait);
+    }
+
+    @Override
+    public List<String> createTable(Table table, TableName source, boolean withKey) {
+        return creatable(table, source).create(table.name(), withKey);
+    }
+
+    @Override
+    public final List<String> addKey(Table table, TableName source) {
+        return define(Layout.of(settings, table, source)).addKey(table.name());
+    }
+
+    final TableDefinition creatable(Table table, TableName source) {
+        for (Column column : table.columns()) {
+            if (column.generation() != null && !server.since(12)) {
+                throw new NeedsAttentionException("""
+                        %s.%s is a generated column, which this release of the target cannot compute.
+                        Leave it out:  --set table.%s.exclude-columns=%s""".formatted(table.name(), column.name(), source, column.name()));
+            }
+        }
+        return define(Layout.of(settings, table, source));
+    }
+
+    @Override
+    public String distribution(List<String> columns) {
+        return "";
+    }
+
+    @Override
+    public List<String> distributionKey(Connection connection, TableName table) throws SQLException {
+        return List.of();
+    }
+
+    @Override
+    public String copyOptions() {
+        return "";
+    }
+
+    @Override
+    public Map<String, String> transactionSettings() {
+        return Map.of();
+    }
+
+    @Override
+    public List<String> rowIdentity() {
+        return List.of("tableoid", "ctid");
+    }
+
+    @Override
+    public int rowsPerLoadCommit() {
+        return 0;
+    }
+
+    @Override
+    public final List<Finding> inspect(Connection connection, Table table, TableName source) throws SQLException {
+        TableDefinition wanted = define(Layout.of(settings, table, source));
+        StoredTable stored = StoredTable.read(connection, table.name());
+        List<Finding> findings = new ArrayList<>();
+        stored.differenceFrom(wanted).ifPresent(findings::add);
+        stored.missingIndex(connection, wanted).ifPresent(findings::add);
+        findings.addAll(hazards(connection, stored, wanted));
+        return findings;
+    }
+
+    /** What harms writes to an existing table on this engine alone. */
+    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+        return List.of();
+    }
+
+    @Override
+    public OptionalLong logBytes(Connection connection) throws SQLException {
+        return OptionalLong.of(Long.parseLong(Sql.text(connection, "SELECT " + logPosition())));
+    }
+
+    final String logPosition() {
+        return (server.since(10) ? "pg_current_wal_insert_lsn()" : "pg_current_xlog_insert_location()") + " - '0/0'";
+    }
+}

@@ -1,0 +1,159 @@
+package io.copysync.target.dialect;
+
+import io.copysync.config.Settings;
+import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.event.Finding;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Greenplum 6 and 7, and Cloudberry. Tables are made in the syntax that all three take. */
+class GreenplumDialect extends BaseDialect {
+    private static final int VACUUM_PERCENT = 20;
+
+    GreenplumDialect(Settings settings, Server server) {
+        this("greenplum", settings, server);
+    }
+
+    GreenplumDialect(String name, Settings settings, Server server) {
+        super(
+                name,
+                Set.of(
+                        Trait.TRANSACTIONAL_DDL,
+                        Trait.CONCURRENT_COPY,
+                        Trait.KEY_AFTER_LOAD,
+                        Trait.REPLACE_BEATS_UPDATE,
+                        Trait.TABLE_LOCKS,
+                        Trait.ADVISORY_LOCKS),
+                settings,
+                server);
+    }
+
+    /** Every statement is sent to all segments, and every commit has two phases, so batches wait longer. */
+    @Override
+    Batching batching(WriteMode mode) {
+        return switch (mode) {
+            case SINGLE -> new Batching(USUAL_ROWS, USUAL_BYTES, Duration.ofMillis(50));
+            case NORMAL -> new Batching(USUAL_ROWS, USUAL_BYTES, Duration.ofSeconds(1));
+            case BULK -> new Batching(500_000, 256L << 20, Duration.ofSeconds(30));
+        };
+    }
+
+    @Override
+    TableDefinition define(Layout layout) {
+        TableDefinition definition = new TableDefinition(layout);
+        if (layout.placement() == Layout.Placement.DEFAULT) {
+            definition.distributed = spread(layout.table().key());
+        }
+        String storage = storage(layout);
+        switch (storage) {
+            case "heap" -> {
+                definition.accessMethod = null;
+                definition.options = layout.mode() == WriteMode.SINGLE
+                        ? layout.optionsOver("appendonly=false", "fillfactor=70")
+                        : layout.optionsOver("appendonly=false");
+            }
+            case "ao_row", "ao_column" -> {
+                definition.accessMethod = null;
+                definition.key = TableDefinition.Key.NONE;
+                definition.options =
+                        compressed(layout, "appendonly=true", "orientation=" + storage.substring("ao_".length()));
+            }
+            default -> definition.accessMethod = storage;
+        }
+        if (layout.options().containsKey("appendoptimized")) {
+            definition.options.remove("appendonly");
+        }
+        return definition;
+    }
+
+    /** The access method of a table whose settings name none. */
+    String usualStorage(WriteMode mode) {
+        return mode == WriteMode.BULK ? "ao_column" : "heap";
+    }
+
+    /** These options and the mode's compression, under the user's. A level suits only the method it came with. */
+    final Map<String, String> compressed(Layout layout, String... options) {
+        Stream<String> compression = layout.options().containsKey("compresstype")
+                ? Stream.of()
+                : Stream.of("compresstype=" + (server.zstd() ? "zstd" : "zlib"), "compresslevel=1");
+        return layout.optionsOver(Stream.concat(Stream.of(options), compression).toArray(String[]::new));
+    }
+
+    private String storage(Layout layout) {
+        return layout.accessMethod() != null
+                ? layout.accessMethod()
+                : StoredTable.methodIn(layout.options()).orElse(usualStorage(layout.mode()));
+    }
+
+    private static String spread(List<String> columns) {
+        return columns.isEmpty() ? "RANDOMLY" : "BY (" + Sql.quote(columns) + ")";
+    }
+
+    @Override
+    public final String distribution(List<String> columns) {
+        return " DISTRIBUTED " + spread(columns);
+    }
+
+    @Override
+    public final List<String> distributionKey(Connection connection, TableName table) throws SQLException {
+        return Sql.list(connection, """
+                SELECT a.attname FROM gp_distribution_policy p, generate_series(0, 31) n, pg_attribute a
+                WHERE p.localoid = ?::regclass AND a.attrelid = p.localoid AND a.attnum = p.distkey[n] ORDER BY n""", row -> row.getString(1), Sql.quote(table));
+    }
+
+    @Override
+    public final Map<String, String> transactionSettings() {
+        // The PostgreSQL planner plans these simple joins sooner than GPORCA, and may use an index only in a nested
+        // loop.
+        return Map.of("optimizer", "off", "enable_nestloop", "on");
+    }
+
+    @Override
+    public final List<String> rowIdentity() {
+        return List.of("gp_segment_id", "tableoid", "ctid");
+    }
+
+    @Override
+    public final OptionalLong logBytes(Connection connection) throws SQLException {
+        String segments = "SELECT sum(at) FROM (SELECT " + logPosition() + " AS at FROM gp_dist_random('gp_id')) s";
+        return OptionalLong.of(
+                super.logBytes(connection).orElseThrow() + Long.parseLong(Sql.text(connection, segments)));
+    }
+
+    @Override
+    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+        List<Finding> findings = new ArrayList<>();
+        List<String> key = wanted.layout.table().key();
+        List<String> distribution = distributionKey(connection, stored.name());
+        if (!key.isEmpty() && !key.containsAll(distribution)) {
+            findings.add(Finding.warning(
+                    "%s is distributed by %s, outside its key %s, so every delete moves rows between segments."
+                            .formatted(stored.name(), distribution, key),
+                    "Run on the target:  ALTER TABLE %s SET%s;"
+                            .formatted(Sql.quote(stored.name()), distribution(key))));
+        }
+        int hidden = stored.method().startsWith("ao_") ? hiddenPercent(connection, stored.name()) : 0;
+        if (hidden >= VACUUM_PERCENT) {
+            findings.add(Finding.warning(
+                    "%s%% of the rows in the append-optimized table %s are dead, and every scan still reads them."
+                            .formatted(hidden, stored.name()),
+                    "Run on the target:  VACUUM " + Sql.quote(stored.name()) + ";"));
+        }
+        return findings;
+    }
+
+    private static int hiddenPercent(Connection connection, TableName table) throws SQLException {
+        return Integer.parseInt(Sql.text(connection, """
+                SELECT coalesce(100 * sum(hidden_tupcount) / nullif(sum(total_tupcount), 0), 0)::int
+                FROM gp_toolkit.__gp_aovisimap_compaction_info(?::regclass::oid)""", Sql.quote(table)));
+    }
+}

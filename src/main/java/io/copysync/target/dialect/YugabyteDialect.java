@@ -1,0 +1,162 @@
+package io.copysync.target.dialect;
+
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.config.Settings;
+import io.copysync.config.StorageKeys;
+import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.event.Finding;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import io.copysync.target.dialect.Layout.Placement;
+import io.copysync.target.dialect.Layout.SortColumn;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** YugabyteDB. A table is its primary key's index, DDL does not roll back, and writes go out in buffered flushes. */
+final class YugabyteDialect extends BaseDialect {
+    private static final int BULK_TABLETS = 8;
+
+    YugabyteDialect(Settings settings, Server server) {
+        super("yugabytedb", Set.of(Trait.CONCURRENT_COPY), settings, server);
+    }
+
+    /** Very large transactions write more slowly, so bulk batches are rarer here more than they are larger. */
+    @Override
+    Batching batching(WriteMode mode) {
+        return mode == WriteMode.BULK ? new Batching(100_000, 64L << 20, Duration.ofSeconds(10)) : super.batching(mode);
+    }
+
+    @Override
+    TableDefinition define(Layout layout) {
+        TableDefinition definition = new TableDefinition(layout);
+        Placement placement = layout.placement();
+        if (placement == Placement.RANDOM || placement == Placement.REPLICATED) {
+            throw layout.mistake("distribution", "must be columns of the key, range or colocated on YugabyteDB.");
+        }
+        boolean colocated = placement == Placement.COLOCATED
+                || (server.colocated() && placement == Placement.DEFAULT && layout.tablets() == null);
+        List<SortColumn> ranged = rangedColumns(layout, colocated || placement == Placement.RANGE);
+        List<String> hashed = new ArrayList<>(
+                placement == Placement.HASH
+                        ? layout.distribution()
+                        : layout.table().key());
+        hashed.removeIf(name -> ranged.stream().anyMatch(column -> column.name().equals(name)));
+
+        definition.distributed = null;
+        definition.sortKey = List.of();
+        definition.keyColumns = Stream.concat(
+                        hashed.isEmpty() ? Stream.of() : Stream.of("(" + Sql.quote(hashed) + ") HASH"),
+                        ranged.stream()
+                                .map(column -> Sql.quote(column.name()) + (column.descending() ? " DESC" : " ASC")))
+                .collect(joining(", "));
+        if (colocated || server.colocated()) {
+            definition.options = layout.optionsOver("colocation=" + colocated);
+        }
+        boolean splits =
+                !colocated && (!hashed.isEmpty() || layout.table().key().isEmpty());
+        if (!splits && layout.tablets() != null) {
+            throw layout.mistake("tablets", "needs a hashed key. Remove it, or name columns as the distribution.");
+        }
+        if (splits && layout.tablets() == null && layout.mode() != WriteMode.NORMAL) {
+            // A small batch commits soonest on one tablet. A table that starts with many is rewritten by fewer splits.
+            definition.tablets = layout.mode() == WriteMode.SINGLE ? 1 : BULK_TABLETS;
+        }
+        return definition;
+    }
+
+    /** The key's columns that are kept in order: the sort key, then those that the distribution leaves over. */
+    private static List<SortColumn> rangedColumns(Layout layout, boolean all) {
+        List<String> key = layout.table().key();
+        List<String> sorted = layout.sortKey().stream().map(SortColumn::name).toList();
+        if (!key.containsAll(layout.distribution())) {
+            throw layout.mistake("distribution", "must lie within the key " + key + " on YugabyteDB.");
+        }
+        if (!key.containsAll(sorted) || !Collections.disjoint(sorted, layout.distribution())) {
+            throw layout.mistake(
+                    "sort-key", "must lie within the key " + key + ", and outside the distribution, on YugabyteDB.");
+        }
+        List<SortColumn> ranged = new ArrayList<>(layout.sortKey());
+        if (all || layout.placement() == Placement.HASH) {
+            key.stream()
+                    .filter(name ->
+                            !sorted.contains(name) && !layout.distribution().contains(name))
+                    .forEach(name -> ranged.add(new SortColumn(name, false)));
+        }
+        return ranged;
+    }
+
+    /** A table that takes several statements gets its name last, so that a crash leaves nothing half made under it. */
+    @Override
+    public List<String> createTable(Table table, TableName source, boolean withKey) {
+        TableDefinition definition = creatable(table, source);
+        if (definition.layout.partitioning() == null) {
+            return definition.create(table.name(), withKey);
+        }
+        TableName draft = definition.sibling("_copysync");
+        List<String> statements = new ArrayList<>();
+        statements.add("DROP TABLE IF EXISTS " + Sql.quote(draft));
+        statements.addAll(definition.create(draft, withKey));
+        statements.add("ALTER TABLE " + Sql.quote(draft) + " RENAME TO "
+                + Sql.quote(table.name().name()));
+        return statements;
+    }
+
+    @Override
+    public String copyOptions() {
+        return ", ROWS_PER_TRANSACTION 0";
+    }
+
+    @Override
+    public Map<String, String> transactionSettings() {
+        int buffer =
+                settings.find(StorageKeys.WRITE_BUFFER).orElse(modesInUse().contains(WriteMode.BULK) ? 8192 : 3072);
+        return Map.of(
+                "ysql_session_max_batch_size", String.valueOf(buffer),
+                "ysql_max_in_flight_ops",
+                        String.valueOf(
+                                settings.find(StorageKeys.WRITES_IN_FLIGHT).orElse(4 * buffer)));
+    }
+
+    @Override
+    public List<String> rowIdentity() {
+        return List.of("tableoid", "ybctid");
+    }
+
+    @Override
+    public int rowsPerLoadCommit() {
+        return USUAL_ROWS;
+    }
+
+    @Override
+    public OptionalLong logBytes(Connection connection) {
+        return OptionalLong.empty();
+    }
+
+    @Override
+    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+        String table = Sql.quote(stored.name());
+        return Sql.list(
+                connection,
+                """
+                SELECT 'row trigger', tgname, 'ALTER TABLE %s DISABLE TRIGGER %s;' FROM pg_trigger
+                WHERE tgrelid = ?::regclass AND NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 1 = 1
+                UNION ALL SELECT 'foreign key', conname, 'ALTER TABLE %s DROP CONSTRAINT %s;' FROM pg_constraint
+                WHERE conrelid = ?::regclass AND contype = 'f' ORDER BY 1, 2""",
+                row -> Finding.warning(
+                        "%s has the %s %s. Wherever it fires, writes wait on it and the write buffer cannot fill."
+                                .formatted(stored.name(), row.getString(1), row.getString(2)),
+                        "Run on the target:  " + row.getString(3).formatted(table, Sql.quote(row.getString(2)))),
+                table,
+                table);
+    }
+}
