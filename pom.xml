@@ -23,6 +23,8 @@
     <kafka.version>4.3.1</kafka.version>
     <micrometer.version>1.18.0</micrometer.version>
     <testcontainers.version>2.0.5</testcontainers.version>
+    <!-- -Werror stops at the first class. To list all warnings at once: -Djavac.warnings=-g -->
+    <javac.warnings>-Werror</javac.warnings>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>
 
@@ -348,10 +350,10 @@
                 <configuration>
                   <compilerArgs>
                     <arg>-Xlint:all,-processing</arg>
-                    <arg>-Werror</arg>
+                    <arg>${javac.warnings}</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>${errorprone.options} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.copysync -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Mixin,picocli.CommandLine.Spec</arg>
+                    <arg>${errorprone.options} -Xep:NullAway:WARN -XepOpt:NullAway:AnnotatedPackages=io.copysync -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Mixin,picocli.CommandLine.Spec</arg>
                   </compilerArgs>
                 </configuration>
               </execution>
@@ -359,7 +361,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs>
-                    <arg>-Werror</arg>
+                    <arg>${javac.warnings}</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>${errorprone.options} -Xep:NullAway:OFF</arg>

@@ -1,6 +1,30 @@
 package io.copysync.cli;
 
+import io.copysync.pipeline.Resync;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
 
-@Command(name = "resync")
-final class ResyncCommand {}
+@Command(
+        name = "resync",
+        description = "Copies tables again, also beside a running sync. Readers never see them empty.")
+final class ResyncCommand implements Callable<Integer> {
+    @Mixin
+    private SettingsOptions options;
+
+    @Parameters(
+            paramLabel = "TABLE",
+            description = "Source tables, as in tables.include. None means all, which also mends a gap in the log.")
+    private List<String> tables = new ArrayList<>();
+
+    @Override
+    public Integer call() {
+        Resync resync = new Resync(options.settings());
+        Shutdown.onSignal(resync::stop);
+        resync.run(tables);
+        return 0;
+    }
+}

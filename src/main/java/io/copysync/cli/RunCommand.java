@@ -1,6 +1,40 @@
 package io.copysync.cli;
 
+import io.copysync.pipeline.Meters;
+import io.copysync.pipeline.Replication;
+import io.copysync.target.Resources;
+import java.util.concurrent.Callable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
-@Command(name = "run")
-final class RunCommand {}
+@Command(name = "run", description = "Copies the source's rows to the target, then keeps them equal.")
+final class RunCommand implements Callable<Integer> {
+    @Mixin
+    private SettingsOptions options;
+
+    @Option(
+            names = "--until-caught-up",
+            description = "Exit once all that was committed before the start is in the target.")
+    private boolean untilCaughtUp;
+
+    @Override
+    public Integer call() {
+        Replication sync = new Replication(options.settings(), Resources.NONE);
+        Shutdown.onSignal(sync::stop);
+        if (untilCaughtUp) {
+            sync.runUntilCaughtUp();
+        } else {
+            sync.run();
+        }
+        Meters meters = sync.meters();
+        LoggerFactory.getLogger(RunCommand.class)
+                .info(
+                        "Done: {} rows copied, {} changes read, {} rows written",
+                        meters.rowsCopied(),
+                        meters.changesRead(),
+                        meters.rowsWritten());
+        return 0;
+    }
+}

@@ -31,7 +31,12 @@ public final class BinaryValue {
 
     @Override
     public int hashCode() {
-        return Arrays.hashCode(bytes);
+        // Arrays.hashCode multiplies by less than a byte's range, so that integer keys collide.
+        int hash = 0;
+        for (byte b : bytes) {
+            hash = hash * 257 + (b & 0xff);
+        }
+        return hash;
     }
 
     @Override

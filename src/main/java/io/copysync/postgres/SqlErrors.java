@@ -46,6 +46,11 @@ public final class SqlErrors {
         return passing ? new TransientException(message, e) : new NeedsAttentionException(message, e);
     }
 
+    /** Whether the rows are at fault: a bad value, a constraint, a trigger's refusal or a size limit. */
+    public static boolean blamesData(SQLException e) {
+        return Stream.of("22", "23", "27", "44", "P0", "54000").anyMatch(state(e)::startsWith);
+    }
+
     public static String state(SQLException e) {
         return Objects.toString(e.getSQLState(), "");
     }

@@ -1,0 +1,54 @@
+package io.copysync.merge;
+
+import io.copysync.event.Change;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Merges changes per table and key. */
+public final class Fold {
+    private Fold() {}
+
+    /** One result per table, in the order of their first changes. All changes to a table must share its shape. */
+    public static List<Folded> of(List<Change> changes, Delivery delivery) {
+        Map<TableName, Since> tables = new LinkedHashMap<>();
+        for (Change change : changes) {
+            Since since = tables.computeIfAbsent(change.table().name(), name -> new Since(change.table()));
+            if (change instanceof Change.Truncate) {
+                since.truncated = true;
+                since.changes.clear();
+            } else {
+                since.changes.add(change);
+            }
+        }
+        return tables.values().stream().map(since -> since.fold(delivery)).toList();
+    }
+
+    /** A table's changes since its last TRUNCATE. */
+    private static final class Since {
+        final Table table;
+        final List<Change> changes = new ArrayList<>();
+        boolean truncated;
+
+        Since(Table table) {
+            this.table = table;
+        }
+
+        Folded fold(Delivery delivery) {
+            boolean keyed = !table.key().isEmpty();
+            if ((delivery == Delivery.EXACT || !keyed) && changes.stream().allMatch(Change.Insert.class::isInstance)) {
+                List<Row> rows = changes.stream()
+                        .map(change -> ((Change.Insert) change).row())
+                        .toList();
+                return new Folded(table, truncated, List.of(), List.of(), List.of(), rows);
+            }
+            return keyed
+                    ? new KeyedFold(table, delivery, changes.size()).fold(changes, truncated)
+                    : new MultisetFold(table).fold(changes, truncated);
+        }
+    }
+}

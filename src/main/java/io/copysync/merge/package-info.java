@@ -1,0 +1,7 @@
+/**
+ * Folds a batch to its net effect per key. Pure: no SQL, threads or clock.
+ */
+@NullMarked
+package io.copysync.merge;
+
+import org.jspecify.annotations.NullMarked;

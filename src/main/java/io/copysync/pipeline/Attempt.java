@@ -1,0 +1,287 @@
+package io.copysync.pipeline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.config.Keys;
+import io.copysync.config.OperationKeys;
+import io.copysync.config.Settings;
+import io.copysync.event.TableName;
+import io.copysync.event.UserType;
+import io.copysync.mapping.Mapping;
+import io.copysync.merge.Delivery;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.source.live.Ending;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.LogGap;
+import io.copysync.source.live.StreamPlan;
+import io.copysync.target.Checkpoints;
+import io.copysync.target.References;
+import io.copysync.target.Resources;
+import io.copysync.target.Session;
+import io.copysync.target.Tables;
+import io.copysync.target.Target;
+import io.copysync.target.Writer;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A live sync on one set of connections. It works in rounds: survey the source, fit the target to it, start the copies
+ * that are needed, and stream until something calls for another round.
+ */
+final class Attempt implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Attempt.class);
+    private static final String DOING = "Cannot store the sync's state in the target";
+
+    private final Settings settings;
+    private final Mapping mapping;
+    private final Meters meters;
+    private final Control control;
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    private final Target target;
+    private final Session session;
+    private final Ledger ledger;
+    private final LiveSource source;
+    private final RequestWatch requests;
+    private volatile @Nullable CopyJob copy;
+    private @Nullable String goal;
+
+    /** Connects, takes the name and claims the log. */
+    Attempt(Settings settings, Resources resources, Meters meters, Control control) {
+        this.settings = settings;
+        this.mapping = new Mapping(settings);
+        this.meters = meters;
+        this.control = control;
+        try {
+            this.target = keep(Target.open(settings, resources));
+            this.session = keep(target.session());
+            this.source = keep(Sources.open(settings));
+            Checkpoints.takeName(session, control::stopping);
+            new Claim(settings, mapping, session, source).take();
+            this.ledger = new Ledger(session);
+            this.requests = keep(new RequestWatch(target));
+        } catch (RuntimeException e) {
+            opened.forEach(Connections::discard);
+            throw e;
+        }
+    }
+
+    /** Returns when told to stop. */
+    void run() {
+        try {
+            while (!control.stopping()) {
+                round();
+            }
+        } catch (LogGap gap) {
+            throw Claim.explain(gap);
+        }
+    }
+
+    @Override
+    public void close() {
+        Connections.discard(copy);
+        opened.forEach(Connections::discard);
+    }
+
+    private void round() {
+        if (control.takeNewWaiters() || (goal == null && control.awaited())) {
+            goal = source.head();
+        }
+        CopyJob running = collectCopy();
+        Set<TableName> busy = running == null ? Set.of() : running.names();
+        if (running == null) {
+            session.run(DOING, this::takeRequests);
+            session.run(DOING, this::joinCopiedTables);
+        }
+        Checkpoints checkpoints = Checkpoints.read(session);
+        Map<TableName, Tracked> stored = session.call(DOING, ledger::tables);
+        LiveSource.Survey survey = source.survey(Claim.stored(checkpoints, stored.values()));
+        Tables tables = new Tables(session);
+        List<Synced> synced = new Reconciler(settings, mapping, session, tables, stored, busy).reconcile(survey);
+        List<Synced> flowing = startCopy(synced, running == null);
+        CopyJob job = copy;
+        if (job != null && (flowing.isEmpty() || control.isLastCatchUp())) {
+            while (!job.isDone() && !control.stopping()) {
+                LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
+            }
+            return;
+        }
+        Ending ending = stream(flowing, checkpoints, tables, survey);
+        if (ending instanceof Ending.CopyAgain again) {
+            flowing.stream()
+                    .filter(table -> table.source().id().equals(again.tableId()))
+                    .forEach(table -> session.run(
+                            DOING, () -> ledger.put(table.tracked().in(Tracked.Phase.COPYING, null, again.reason()))));
+        } else if (ending instanceof Ending.CaughtUp) {
+            goal = null;
+            control.caughtUp(blockedBy(stored.values()));
+        }
+    }
+
+    /** The job that still runs, if any. */
+    private @Nullable CopyJob collectCopy() {
+        CopyJob job = copy;
+        if (job == null || !job.isDone()) {
+            return job;
+        }
+        copy = null;
+        job.throwFailure();
+        // The target is one state of the source only once the stream has passed the copy's position.
+        goal = control.awaited() ? source.head() : null;
+        return null;
+    }
+
+    private void takeRequests() throws SQLException {
+        requests.clear();
+        Set<String> asked = ledger.requests();
+        if (asked.isEmpty()) {
+            return;
+        }
+        for (Tracked table : ledger.tables().values()) {
+            if (asked.contains(Ledger.ALL) || asked.contains(Sql.quote(table.target()))) {
+                Tracked reset = table.ownRows() == Tracked.OwnRows.KEPT
+                        ? table.with(Tracked.OwnRows.REMOVE, table.lacksKey())
+                        : table;
+                ledger.put(table.flows() ? reset.in(Tracked.Phase.COPYING, null, "resync") : reset);
+            }
+        }
+        for (String request : asked) {
+            ledger.request(request, false);
+        }
+    }
+
+    /**
+     * Lets copied tables join the stream. If it has passed a copy's position, it goes back there, and the other tables
+     * skip what they have. The source still has that log, since nothing is acknowledged during a copy.
+     */
+    private void joinCopiedTables() throws SQLException {
+        Collection<Tracked> tables = ledger.tables().values();
+        Comparator<String> order = source::compare;
+        Checkpoints checkpoints = Checkpoints.read(session);
+        String checkpoint = checkpoints.offset(LiveSource.STREAM).orElseThrow();
+        Optional<String> back = tables.stream()
+                .filter(table -> table.phase() == Tracked.Phase.COPIED)
+                .map(table -> requireNonNull(table.position()))
+                .filter(position -> order.compare(position, checkpoint) < 0)
+                .min(order);
+        for (Tracked table : tables) {
+            boolean skips = back.isPresent()
+                    && table.phase() == Tracked.Phase.STREAMING
+                    && order.compare(requireNonNull(table.position()), checkpoint) < 0;
+            if (skips || table.phase() == Tracked.Phase.COPIED) {
+                ledger.put(table.in(Tracked.Phase.STREAMING, skips ? checkpoint : table.position(), ""));
+            }
+        }
+        if (back.isPresent()) {
+            checkpoints.commit(Map.of(LiveSource.STREAM, back.get()));
+        }
+    }
+
+    /** Starts to copy the tables that need it, if no job runs, and returns those that the stream can go on with. */
+    private List<Synced> startCopy(List<Synced> synced, boolean idle) {
+        References references = References.read(session);
+        references.refuseInexactActions(
+                synced.stream()
+                        .collect(Collectors.toMap(
+                                Synced::name, table -> table.mapped().target())),
+                synced.stream()
+                        .flatMap(table -> table.source().foreignKeys().stream())
+                        .map(mapping::map)
+                        .toList());
+        // Foreign keys that fire hold only among tables at one position.
+        Set<TableName> waiting = new HashSet<>();
+        synced.stream()
+                .filter(table -> !table.tracked().flows())
+                .forEach(table -> waiting.addAll(references.linkedWith(table.name())));
+        List<Synced> flowing = new ArrayList<>();
+        List<Synced> copied = new ArrayList<>();
+        session.run(DOING, () -> {
+            for (Synced table : synced) {
+                Synced now = table;
+                if (waiting.contains(table.name()) && table.tracked().flows()) {
+                    Tracked linked = table.tracked()
+                            .in(Tracked.Phase.COPYING, null, "a foreign key links it to a table that is copied");
+                    ledger.put(linked);
+                    now = new Synced(table.source(), table.mapped(), linked, table.binary());
+                }
+                (now.tracked().flows() ? flowing : copied).add(now);
+            }
+        });
+        if (idle && !copied.isEmpty()) {
+            copy = new CopyJob(target, source, copied, settings.get(Keys.COPY_WORKERS), meters);
+        }
+        return flowing;
+    }
+
+    private Ending stream(List<Synced> flowing, Checkpoints checkpoints, Tables tables, LiveSource.Survey survey) {
+        CopyJob job = copy;
+        String from = checkpoints.offset(LiveSource.STREAM).orElseThrow();
+        Map<String, String> positions = new HashMap<>();
+        flowing.forEach(table -> positions.put(
+                table.source().id(), requireNonNull(table.tracked().position())));
+        // Dead letters hold values as text.
+        boolean binary = flowing.stream().allMatch(Synced::binary)
+                && settings.get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.STOP;
+        Consumer<String> acknowledge = job == null ? source::acknowledge : position -> {};
+        acknowledge.accept(from);
+        Pipeline.Owner owner = new Pipeline.Owner(
+                () -> control.stopping() || (job == null ? requests.seen() || control.hasNewWaiters() : job.isDone()),
+                offsets -> {
+                    acknowledge.accept(requireNonNull(offsets.get(LiveSource.STREAM)));
+                    control.progressed();
+                },
+                () -> {});
+        LOG.info("Streaming {} tables from {}", flowing.size(), from);
+        Writer writer = new Writer(session, tables, checkpoints, Delivery.EXACT);
+        try (Pipeline pipeline =
+                new Pipeline(mapping, writer, BatchQueue.limits(settings, target.dialect()), meters, owner)) {
+            Ending ending = source.stream(
+                    new StreamPlan(from, positions, binary, checkpoints.notes(), job == null ? goal : null), pipeline);
+            pipeline.flush();
+            return ending;
+        } catch (NeedsAttentionException e) {
+            // A row can outrun the news of the schema change that it needs, such as a new enum label.
+            if (shapes(source.describe()).equals(shapes(survey))) {
+                throw e;
+            }
+            return new Ending.SchemaChanged();
+        }
+    }
+
+    /** The pending tables for which a catch-up cannot be reported: all but those that a user's publication leaves out. */
+    private List<String> blockedBy(Collection<Tracked> tables) {
+        boolean ownPublication = settings.find(Keys.SOURCE_PUBLICATION).isEmpty();
+        return tables.stream()
+                .filter(table -> table.phase() == Tracked.Phase.PENDING)
+                .filter(table -> ownPublication || table.ownRows() != Tracked.OwnRows.UNKNOWN)
+                .map(Tracked::detail)
+                .toList();
+    }
+
+    private static Set<List<UserType>> shapes(LiveSource.Survey survey) {
+        return survey.tables().stream().map(table -> table.table().types()).collect(Collectors.toSet());
+    }
+
+    private <T extends AutoCloseable> T keep(T resource) {
+        opened.push(resource);
+        return resource;
+    }
+}

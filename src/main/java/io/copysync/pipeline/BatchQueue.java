@@ -1,0 +1,201 @@
+package io.copysync.pipeline;
+
+import io.copysync.TransientException;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.event.Change;
+import io.copysync.event.Position;
+import io.copysync.merge.Delivery;
+import io.copysync.target.Step;
+import io.copysync.target.dialect.Dialect;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts batches at source commits, by rows, bytes or age, and hands them from the source's thread to the writer's. It is
+ * bounded in bytes.
+ */
+final class BatchQueue {
+    private static final long KEEP_ALIVE_MILLIS = 1000;
+
+    private final Dialect.Batching limits;
+    private final Delivery delivery;
+
+    // The source's thread alone uses these.
+    private Batch transaction = new Batch();
+    private boolean transactionIsSplit;
+    private boolean failureWasThrown;
+    private Runnable keepAlive = () -> {};
+
+    // The monitor guards these.
+    private final Deque<Batch> ready = new ArrayDeque<>();
+    private Batch growing = new Batch();
+    private long growingSince;
+    private long readyBytes;
+    private boolean writing;
+    private boolean closed;
+    private volatile @Nullable RuntimeException failure;
+
+    BatchQueue(Dialect.Batching limits, Delivery delivery) {
+        this.limits = limits;
+        this.delivery = delivery;
+    }
+
+    /** The dialect's limits, as far as the user has set none and the heap allows. */
+    static Dialect.Batching limits(Settings settings, Dialect dialect) {
+        Dialect.Batching usual = dialect.batching();
+        return new Dialect.Batching(
+                settings.find(Keys.MAX_ROWS).orElse(usual.rows()),
+                settings.find(Keys.MAX_BYTES)
+                        .orElse(Math.min(usual.bytes(), Runtime.getRuntime().maxMemory() / 12)),
+                settings.find(Keys.MAX_DELAY).orElse(usual.delay()));
+    }
+
+    void whileBlocked(Runnable action) {
+        keepAlive = action;
+    }
+
+    void add(Step step) {
+        transaction.add(step);
+    }
+
+    void add(Change change) {
+        transaction.add(change);
+        if (transaction.bytes >= limits.bytes()) {
+            cut();
+            enqueue(transaction);
+            transaction = new Batch();
+            transactionIsSplit = true;
+        }
+    }
+
+    void commit(Position position, long sourceTime) {
+        throwFailure();
+        Batch full = null;
+        synchronized (this) {
+            if (!growing.isComplete()) {
+                growingSince = System.nanoTime();
+                notifyAll();
+            }
+            growing.take(transaction);
+            growing.offsets.put(position.stream(), position.offset());
+            growing.sourceTime = sourceTime;
+            if (transactionIsSplit || growing.changes >= limits.rows() || growing.bytes >= limits.bytes()) {
+                full = takeGrowing();
+            }
+        }
+        transactionIsSplit = false;
+        if (full != null) {
+            enqueue(full);
+        }
+    }
+
+    /** Waits until all that was committed has been written. */
+    void flush() {
+        cut();
+        await(() -> ready.isEmpty() && !writing);
+    }
+
+    /** Ends the writer's loop, once it has taken what is ready. */
+    synchronized void close() {
+        closed = true;
+        notifyAll();
+    }
+
+    /** For the writer, whose last batch is done: waits for the next. Null after {@link #close}. */
+    synchronized @Nullable Batch next() throws InterruptedException {
+        writing = false;
+        notifyAll();
+        while (ready.isEmpty()) {
+            if (closed) {
+                return null;
+            }
+            long left =
+                    growing.isComplete() ? growingSince + limits.delay().toNanos() - System.nanoTime() : Long.MAX_VALUE;
+            if (left <= 0) {
+                writing = true;
+                return takeGrowing();
+            }
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        }
+        Batch batch = ready.remove();
+        readyBytes -= batch.bytes;
+        writing = true;
+        return batch;
+    }
+
+    synchronized void fail(RuntimeException cause) {
+        failure = cause;
+        notifyAll();
+    }
+
+    boolean hasFailed() {
+        return failure != null;
+    }
+
+    /** Whether the source's thread has been told of a failure. */
+    boolean failureWasThrown() {
+        return failureWasThrown;
+    }
+
+    private void cut() {
+        Batch batch = takeGrowing();
+        if (batch.isComplete()) {
+            enqueue(batch);
+        }
+    }
+
+    private synchronized Batch takeGrowing() {
+        Batch batch = growing;
+        growing = new Batch();
+        return batch;
+    }
+
+    private void enqueue(Batch batch) {
+        for (Step step : batch.steps) {
+            if (step instanceof Step.Piece piece) {
+                piece.folded(delivery);
+            }
+        }
+        await(() -> ready.isEmpty() || readyBytes + batch.bytes <= limits.bytes());
+        synchronized (this) {
+            ready.add(batch);
+            readyBytes += batch.bytes;
+            notifyAll();
+        }
+    }
+
+    private void await(BooleanSupplier condition) {
+        while (!holdsSoon(condition)) {
+            keepAlive.run();
+        }
+    }
+
+    private synchronized boolean holdsSoon(BooleanSupplier condition) {
+        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(KEEP_ALIVE_MILLIS);
+        try {
+            for (throwFailure(); !condition.getAsBoolean(); throwFailure()) {
+                long left = deadline - System.nanoTime();
+                if (left <= 0) {
+                    return false;
+                }
+                TimeUnit.NANOSECONDS.timedWait(this, left);
+            }
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new TransientException("Interrupted while waiting for the target.", e);
+        }
+    }
+
+    private void throwFailure() {
+        RuntimeException cause = failure;
+        if (cause != null) {
+            failureWasThrown = true;
+            throw cause;
+        }
+    }
+}

@@ -1,0 +1,135 @@
+package io.copysync.pipeline;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.event.Finding;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.mapping.MappedTable;
+import io.copysync.mapping.Mapping;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.LogGap;
+import io.copysync.source.live.SourceTable;
+import io.copysync.target.Checkpoints;
+import io.copysync.target.Session;
+import io.copysync.target.schema.TargetTable;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The start of an attempt: makes sure that the source's log is this sync's own, and has no gap. */
+final class Claim {
+    private static final Logger LOG = LoggerFactory.getLogger(Claim.class);
+    private static final String DOING = "Cannot store the sync's state in the target";
+
+    private final Settings settings;
+    private final Mapping mapping;
+    private final Session session;
+    private final LiveSource source;
+    private final Ledger ledger;
+
+    Claim(Settings settings, Mapping mapping, Session session, LiveSource source) {
+        this.settings = settings;
+        this.mapping = mapping;
+        this.session = session;
+        this.source = source;
+        this.ledger = new Ledger(session);
+    }
+
+    void take() {
+        try {
+            claim();
+        } catch (LogGap gap) {
+            if (!session.call(DOING, ledger::requests).contains(Ledger.ALL)) {
+                throw explain(gap);
+            }
+            LOG.warn("{} Starting over, as resync asks.", gap.getMessage());
+            session.run(DOING, this::forget);
+            claim();
+        }
+    }
+
+    static NeedsAttentionException explain(LogGap gap) {
+        return new NeedsAttentionException(
+                gap.getMessage()
+                        + "\nChanges may be missing, so the sync cannot go on. Copy all tables again:  copysync resync",
+                gap);
+    }
+
+    private void claim() {
+        Optional<String> owned = session.call(DOING, () -> ledger.exists() ? ledger.source() : Optional.empty());
+        String identity = source.identity();
+        if (owned.isPresent() && !owned.get().equals(identity)) {
+            throw new LogGap("The source is not the database that '%s' has synced so far: it was %s, and is %s."
+                    .formatted(session.target().name(), owned.get(), identity));
+        }
+        refuse(source.check(owned.isPresent()).stream()
+                .filter(Finding::blocking)
+                .map(Finding::toString)
+                .toList());
+        if (owned.isEmpty()) {
+            refuseUnfitTables();
+        }
+        Checkpoints checkpoints = Checkpoints.read(session);
+        if (owned.isEmpty()) {
+            session.run(DOING, () -> ledger.source(identity));
+        }
+        LiveSource.Stored stored =
+                stored(checkpoints, session.call(DOING, ledger::tables).values());
+        String start = source.claim(stored);
+        if (!start.equals(stored.checkpoint())) {
+            session.run(DOING, () -> checkpoints.commit(Map.of(LiveSource.STREAM, start)));
+        }
+    }
+
+    static LiveSource.Stored stored(Checkpoints checkpoints, Collection<Tracked> tables) {
+        Map<String, LiveSource.Known> known = new HashMap<>();
+        for (Tracked table : tables) {
+            if (!table.id().isEmpty()) {
+                known.put(table.id(), new LiveSource.Known(table.source(), table.fingerprint(), table.position()));
+            }
+        }
+        return new LiveSource.Stored(checkpoints.offset(LiveSource.STREAM).orElse(null), known, checkpoints.notes());
+    }
+
+    /** Refuses a first start before there is a slot, which would keep log for a sync that does not run. */
+    private void refuseUnfitTables() {
+        LiveSource.Survey survey = source.describe();
+        if (settings.find(Keys.SOURCE_PUBLICATION).isEmpty()) {
+            refuse(survey.pending().values());
+        }
+        Map<TableName, Tracked> known = session.call(DOING, () -> ledger.exists() ? ledger.tables() : Map.of());
+        for (MappedTable mapped :
+                mapping.mapAll(survey.tables().stream().map(SourceTable::table).toList())) {
+            Table table = mapped.target();
+            session.run("Cannot read " + table.name() + " in the target", () -> {
+                Optional<TargetTable> found = session.table(table.name());
+                if (found.isPresent() && !known.containsKey(table.name())) {
+                    Adoption.decide(session, table, found.get(), settings);
+                }
+            });
+        }
+    }
+
+    private void forget() throws SQLException {
+        boolean sameSource = ledger.source().equals(Optional.of(source.identity()));
+        ledger.forgetLog();
+        if (!sameSource) {
+            ledger.source(null);
+        }
+        for (Tracked table : ledger.tables().values()) {
+            ledger.put(table.in(Tracked.Phase.GONE, null, ""));
+        }
+    }
+
+    private static void refuse(Collection<String> problems) {
+        if (!problems.isEmpty()) {
+            throw new NeedsAttentionException(String.join("\n\n", problems));
+        }
+    }
+}

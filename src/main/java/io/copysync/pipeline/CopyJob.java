@@ -1,0 +1,285 @@
+package io.copysync.pipeline;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.TransientException;
+import io.copysync.event.Row;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Snapshot;
+import io.copysync.target.Loader;
+import io.copysync.target.References;
+import io.copysync.target.Session;
+import io.copysync.target.Tables;
+import io.copysync.target.Target;
+import io.copysync.target.dialect.Dialect;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Copies tables from one snapshot, in parallel, and stores each table's position when its rows are in. It serves the
+ * first copy, a table added later, a resumed copy and {@code resync} alike.
+ */
+final class CopyJob implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(CopyJob.class);
+    private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
+    private static final String TOKEN = "copy";
+    private static final int COUNTED_TOGETHER = 4096;
+
+    private final Target target;
+    private final LiveSource source;
+    private final List<Synced> tables;
+    private final int workers;
+    private final Meters meters;
+    private final String token = UUID.randomUUID().toString();
+    private final Queue<Consumer<Session>> tasks = new ConcurrentLinkedQueue<>();
+    private final Set<Session> sessions = ConcurrentHashMap.newKeySet();
+    private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+    private final Thread thread;
+    private volatile boolean cancelled;
+
+    /** Starts the copy. Tables that foreign keys link, where those fire, must all be among these. */
+    CopyJob(Target target, LiveSource source, List<Synced> tables, int workers, Meters meters) {
+        this.target = target;
+        this.source = source;
+        this.tables = tables;
+        this.workers = workers;
+        this.meters = meters;
+        this.thread = Threads.start("copysync-copy", () -> guarded(this::copyAll));
+    }
+
+    Set<TableName> names() {
+        return tables.stream().map(Synced::name).collect(Collectors.toSet());
+    }
+
+    boolean isDone() {
+        return !thread.isAlive();
+    }
+
+    /** Throws what the finished job failed with. A table that changed under it simply still needs its copy. */
+    void throwFailure() {
+        RuntimeException cause = failure.get();
+        if (cause instanceof Snapshot.Outdated) {
+            LOG.info("{}; starting it over", cause.getMessage());
+        } else if (cause != null) {
+            throw cause;
+        }
+    }
+
+    /** Abandons what is unfinished. */
+    @Override
+    public void close() {
+        cancelled = true;
+        sessions.forEach(Session::abort);
+        thread.interrupt();
+        Threads.join(thread);
+    }
+
+    private void copyAll() {
+        try (Snapshot snapshot = source.snapshot(workers)) {
+            long expected = tables.stream()
+                    .mapToLong(table -> snapshot.estimateRows(table.source()))
+                    .sum();
+            try (Session session = target.session()) {
+                // A commit of an earlier job that is still on its way either lands before this, or fails its guard.
+                session.run("Cannot start the copy", () -> target.state().put(session.connection(), TOKEN, token));
+                session.run("Cannot plan the copy", () -> plan(session, snapshot));
+            }
+            long start = System.nanoTime();
+            long before = meters.rowsCopied();
+            int count = Math.min(workers, tasks.size());
+            CountDownLatch running = new CountDownLatch(count);
+            List<Thread> threads = IntStream.range(0, count)
+                    .mapToObj(i -> Threads.start("copysync-copy-" + i, () -> {
+                        guarded(this::work);
+                        running.countDown();
+                    }))
+                    .toList();
+            try {
+                while (!running.await(PROGRESS_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)) {
+                    logProgress(meters.rowsCopied() - before, expected, Duration.ofNanos(System.nanoTime() - start));
+                }
+            } catch (InterruptedException e) {
+                threads.forEach(Thread::interrupt);
+            }
+            threads.forEach(Threads::join);
+        }
+    }
+
+    private static void logProgress(long rows, long expected, Duration taken) {
+        String left = rows > 0 && rows < expected
+                ? ", about " + taken.toSeconds() * (expected - rows) / rows + " s left"
+                : "";
+        LOG.info("Copied {} of about {} rows{}", rows, Math.max(rows, expected), left);
+    }
+
+    private void plan(Session session, Snapshot snapshot) throws SQLException {
+        References references = References.read(session);
+        Set<TableName> planned = new HashSet<>();
+        for (Synced table : tables.stream()
+                .sorted(Comparator.comparingLong(each -> -snapshot.estimateRows(each.source())))
+                .toList()) {
+            LOG.info(
+                    "Copying {}: {}",
+                    table.source().table().name(),
+                    table.tracked().detail());
+            if (!planned.add(table.name())) {
+                continue;
+            }
+            Set<TableName> linked = references.linkedWith(table.name());
+            planned.addAll(linked);
+            List<Synced> group = tables.stream()
+                    .filter(each -> linked.contains(each.name()))
+                    .sorted(Comparator.comparing(Synced::name, references.parentsFirst()))
+                    .toList();
+            boolean empty = true;
+            for (Synced each : group) {
+                empty &= Loader.isEmpty(session, session.table(each.name()).orElseThrow());
+            }
+            if (empty && references.keys().stream().noneMatch(key -> linked.contains(key.child()))) {
+                planParts(table, snapshot);
+            } else {
+                boolean append = empty;
+                tasks.add(worker -> worker.run(doing(table), () -> copyTogether(worker, group, append, snapshot)));
+            }
+        }
+    }
+
+    private void planParts(Synced table, Snapshot snapshot) {
+        List<Loader.Load> loads =
+                loads(table, snapshot, target.dialect().has(Dialect.Trait.CONCURRENT_COPY) ? workers : 1);
+        AtomicInteger left = new AtomicInteger(loads.size());
+        for (Loader.Load load : loads) {
+            tasks.add(worker -> {
+                worker.run(doing(table), () -> {
+                    new Loader(worker).append(load, () -> {
+                        guard(worker);
+                        worker.commit();
+                    });
+                    guard(worker);
+                });
+                if (left.decrementAndGet() == 0) {
+                    worker.run(doing(table), () -> finish(worker, List.of(table), Set.of(), snapshot));
+                }
+            });
+        }
+    }
+
+    private void copyTogether(Session session, List<Synced> group, boolean append, Snapshot snapshot)
+            throws SQLException {
+        Loader loader = new Loader(session);
+        List<Loader.Load> loads =
+                group.stream().map(table -> oneLoad(table, snapshot)).toList();
+        if (append) {
+            for (Loader.Load load : loads) {
+                loader.append(load, null);
+            }
+        }
+        finish(session, group, append ? Set.of() : loader.merge(loads), snapshot);
+    }
+
+    private void finish(Session session, List<Synced> group, Set<TableName> withOwnRows, Snapshot snapshot)
+            throws SQLException {
+        for (Synced table : group) {
+            Tracked tracked = table.tracked();
+            if (withOwnRows.contains(table.name()) && tracked.ownRows() == Tracked.OwnRows.KEPT) {
+                throw new NeedsAttentionException(
+                        ("%1$s must be copied again (%2$s), but holds rows that the source lacks:"
+                                        + " kept ones, or deleted ones.\nSave those that you need, then remove them all:  copysync resync %3$s")
+                                .formatted(table.name(), tracked.detail(), tracked.source()));
+            }
+            if (tracked.lacksKey()
+                    && session.table(table.name()).orElseThrow().primaryKey().isEmpty()) {
+                session.execute("SET LOCAL maintenance_work_mem = '256MB'");
+                new Tables(session).run(target.dialect().addKey(table.mapped().target(), tracked.source()));
+            }
+            session.execute("ANALYZE " + Sql.quote(table.name()));
+        }
+        guard(session);
+        for (Synced table : group) {
+            Tracked.OwnRows ownRows =
+                    withOwnRows.contains(table.name()) ? Tracked.OwnRows.KEPT : Tracked.OwnRows.REMOVE;
+            new Ledger(session)
+                    .put(table.tracked().with(ownRows, false).in(Tracked.Phase.COPIED, snapshot.position(), ""));
+        }
+    }
+
+    private Loader.Load oneLoad(Synced table, Snapshot snapshot) {
+        List<Loader.Load> parts = loads(table, snapshot, 1);
+        return new Loader.Load(
+                table.mapped().target(),
+                out -> parts.forEach(part -> part.rows().accept(out)),
+                parts.get(0).keep());
+    }
+
+    private List<Loader.Load> loads(Synced table, Snapshot snapshot, int atMost) {
+        List<String> columns = table.mapped().select(table.source().table().columnNames());
+        boolean keep = table.tracked().ownRows() != Tracked.OwnRows.REMOVE;
+        return snapshot.split(table.source(), columns, table.binary(), atMost).stream()
+                .map(part -> new Loader.Load(table.mapped().target(), out -> read(table, part, out), keep))
+                .toList();
+    }
+
+    private void read(Synced table, Snapshot.Part part, Consumer<Row> out) {
+        int[] uncounted = {0};
+        part.read(row -> {
+            out.accept(row);
+            if (++uncounted[0] == COUNTED_TOGETHER) {
+                meters.copied(table.name(), COUNTED_TOGETHER);
+                uncounted[0] = 0;
+                if (cancelled) {
+                    throw new TransientException("The copy was abandoned.");
+                }
+            }
+        });
+        meters.copied(table.name(), uncounted[0]);
+    }
+
+    private void work() {
+        try (Session session = target.session()) {
+            sessions.add(session);
+            for (Consumer<Session> task = tasks.poll(); task != null && !cancelled; task = tasks.poll()) {
+                task.accept(session);
+            }
+            sessions.remove(session);
+        }
+    }
+
+    private void guard(Session session) throws SQLException {
+        target.state().replace(session.connection(), TOKEN, token, token);
+    }
+
+    private void guarded(Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException | Error e) {
+            failure.compareAndSet(
+                    null,
+                    e instanceof RuntimeException cause ? cause : new TransientException("The copy failed: " + e, e));
+            // Other tables go on when one has merely changed.
+            cancelled |= !(e instanceof Snapshot.Outdated);
+        }
+    }
+
+    private static String doing(Synced table) {
+        return "Cannot copy the rows of " + table.source().table().name() + " into the target";
+    }
+}

@@ -1,0 +1,258 @@
+package io.copysync.pipeline;
+
+import io.copysync.TransientException;
+import io.copysync.config.Settings;
+import io.copysync.event.Change;
+import io.copysync.event.ForeignKey;
+import io.copysync.event.Position;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.mapping.MappedTable;
+import io.copysync.mapping.Mapping;
+import io.copysync.merge.Delivery;
+import io.copysync.postgres.Connections;
+import io.copysync.source.Intake;
+import io.copysync.target.Checkpoints;
+import io.copysync.target.Resources;
+import io.copysync.target.Session;
+import io.copysync.target.Step;
+import io.copysync.target.Tables;
+import io.copysync.target.Target;
+import io.copysync.target.Writer;
+import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.TargetTable;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Maps a source's changes, batches them, and writes them on a thread of its own, exactly once. */
+public final class Pipeline implements Intake, AutoCloseable {
+    /**
+     * How a pipeline is tied to whoever drives it.
+     *
+     * @param stored is told the offsets of each batch, on the writer's thread, once they are durable
+     * @param release runs last, when the pipeline closes
+     */
+    record Owner(BooleanSupplier stopping, Consumer<Map<String, String>> stored, Runnable release) {}
+
+    private final Mapping mapping;
+    private final Writer writer;
+    private final Meters meters;
+    private final Owner owner;
+    private final BatchQueue queue;
+    private final Thread thread;
+    private final Map<TableName, MappedTable> shapes = new HashMap<>();
+    private final Map<TableName, TableName> origins = new HashMap<>();
+    private long sourceTime;
+    private boolean closed;
+
+    Pipeline(Mapping mapping, Writer writer, Dialect.Batching limits, Meters meters, Owner owner) {
+        this.mapping = mapping;
+        this.writer = writer;
+        this.meters = meters;
+        this.owner = owner;
+        this.queue = new BatchQueue(limits, writer.delivery());
+        this.thread = Threads.start("copysync-writer", this::writeAll);
+    }
+
+    /** Opens a pipeline for a log or a job, whose changes are applied by the rules of {@link Delivery#LOOSE}. */
+    public static Pipeline open(Settings settings, Resources resources) {
+        Target target = Target.open(settings, resources);
+        Deque<AutoCloseable> opened = new ArrayDeque<>(List.of(target));
+        Runnable release = () -> opened.forEach(Connections::discard);
+        try {
+            Session session = target.session();
+            opened.push(session);
+            if (!resources.shared()) {
+                Checkpoints.takeName(session, () -> false);
+            }
+            return new Pipeline(
+                    new Mapping(settings),
+                    new Writer(session, new Tables(session), Checkpoints.read(session), Delivery.LOOSE),
+                    BatchQueue.limits(settings, target.dialect()),
+                    new Meters(settings, resources.registry()),
+                    new Owner(() -> false, offsets -> {}, release));
+        } catch (RuntimeException e) {
+            release.run();
+            throw e;
+        }
+    }
+
+    public Meters meters() {
+        return meters;
+    }
+
+    @Override
+    public Optional<String> position(String stream) {
+        return writer.checkpoints().offset(stream);
+    }
+
+    @Override
+    public Map<String, String> notes() {
+        return writer.checkpoints().notes();
+    }
+
+    @Override
+    public Optional<Existing> existing(TableName table, List<String> columns) {
+        return writer.lookUp(mapping.name(table)).map(found -> {
+            Map<String, String> types = new LinkedHashMap<>();
+            Map<String, String> sourceNames = new HashMap<>();
+            for (String column : columns) {
+                TargetTable.Attribute attribute = found.attributes().get(mapping.column(column));
+                if (attribute != null) {
+                    types.put(column, attribute.type());
+                    sourceNames.put(attribute.name(), column);
+                }
+            }
+            List<String> key = found.primaryKey()
+                    .map(TargetTable.Index::columns)
+                    .filter(sourceNames.keySet()::containsAll)
+                    .orElse(List.of());
+            return new Existing(types, key.stream().map(sourceNames::get).toList());
+        });
+    }
+
+    @Override
+    public void table(Table table) {
+        shape(table);
+    }
+
+    @Override
+    public void change(Change change) {
+        MappedTable table = shape(change.table());
+        if (table != null) {
+            queue.add(table.map(change));
+        }
+    }
+
+    @Override
+    public void renameTable(TableName from, TableName to) {
+        shapes.remove(from);
+        shapes.remove(to);
+        if (mapping.includes(from) && mapping.includes(to)) {
+            origins.remove(mapping.name(from));
+            queue.add(new Step.RenameTable(mapping.name(from), mapping.name(to)));
+        }
+    }
+
+    @Override
+    public void renameColumn(TableName table, String from, String to) {
+        shapes.remove(table);
+        if (mapping.includes(table)) {
+            queue.add(new Step.RenameColumn(mapping.name(table), mapping.column(from), mapping.column(to)));
+        }
+    }
+
+    @Override
+    public void unloggedActions(List<ForeignKey> keys) {
+        queue.add(new Step.UnloggedActions(keys.stream()
+                .filter(key -> mapping.includes(key.child()) && mapping.includes(key.parent()))
+                .map(mapping::map)
+                .toList()));
+    }
+
+    @Override
+    public void remember(String key, @Nullable String note) {
+        queue.add(new Step.Remember(key, note));
+    }
+
+    @Override
+    public void commit(Position position) {
+        queue.commit(position, sourceTime);
+        sourceTime = 0;
+    }
+
+    @Override
+    public void committedAt(long epochMillis) {
+        sourceTime = epochMillis;
+    }
+
+    @Override
+    public void whileBlocked(Runnable keepAlive) {
+        queue.whileBlocked(keepAlive);
+    }
+
+    @Override
+    public boolean stopping() {
+        return queue.hasFailed() || owner.stopping().getAsBoolean();
+    }
+
+    /** Returns once all that was committed here is durable in the target, or throws why it is not. */
+    public void flush() {
+        queue.flush();
+    }
+
+    /** Writes what was committed and discards the rest. It throws what the target failed with, if no call has yet. */
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        boolean flushed = false;
+        try {
+            queue.whileBlocked(() -> {});
+            if (!queue.failureWasThrown()) {
+                queue.flush();
+            }
+            flushed = true;
+        } finally {
+            if (!flushed && !queue.hasFailed()) {
+                writer.abort();
+            }
+            queue.close();
+            Threads.join(thread);
+            writer.rollback();
+            owner.release().run();
+        }
+    }
+
+    /** The table's mapping, announced to the writer if it is new; null for a table that is not included. */
+    private @Nullable MappedTable shape(Table table) {
+        MappedTable known = shapes.get(table.name());
+        if (known != null && known.source().equals(table)) {
+            return known;
+        }
+        if (!mapping.includes(table.name())) {
+            return null;
+        }
+        mapping.refuseCollision(origins, table.name());
+        MappedTable mapped = mapping.map(table);
+        shapes.put(table.name(), mapped);
+        queue.add(new Step.Define(mapped.target(), table.name()));
+        return mapped;
+    }
+
+    private void writeAll() {
+        try {
+            for (Batch batch = queue.next(); batch != null; batch = queue.next()) {
+                write(batch);
+            }
+        } catch (RuntimeException e) {
+            queue.fail(e);
+        } catch (InterruptedException | Error e) {
+            queue.fail(new TransientException("The writer failed: " + e, e));
+        }
+    }
+
+    private void write(Batch batch) {
+        meters.read(batch.changes);
+        long start = System.nanoTime();
+        writer.write(batch.steps, meters::written);
+        long written = System.nanoTime();
+        meters.took("write", written - start);
+        if (batch.isComplete()) {
+            writer.commit(batch.offsets);
+            meters.took("commit", System.nanoTime() - written);
+            meters.committed(batch.sourceTime);
+            owner.stored().accept(batch.offsets);
+        }
+    }
+}

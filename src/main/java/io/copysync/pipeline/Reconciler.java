@@ -1,0 +1,137 @@
+package io.copysync.pipeline;
+
+import io.copysync.config.Settings;
+import io.copysync.event.TableName;
+import io.copysync.mapping.MappedTable;
+import io.copysync.mapping.Mapping;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.SourceTable;
+import io.copysync.target.Session;
+import io.copysync.target.Tables;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Brings the target's tables, and what is stored about them, in line with a survey of the source. */
+final class Reconciler {
+    private static final Logger LOG = LoggerFactory.getLogger(Reconciler.class);
+
+    private final Settings settings;
+    private final Mapping mapping;
+    private final Session session;
+    private final Tables tables;
+    private final Ledger ledger;
+    private final Map<TableName, Tracked> stored;
+    private final Set<TableName> busy;
+
+    /**
+     * For one survey.
+     *
+     * @param stored by target name; kept up to date
+     * @param busy tables that are being copied, which it leaves alone
+     */
+    Reconciler(
+            Settings settings,
+            Mapping mapping,
+            Session session,
+            Tables tables,
+            Map<TableName, Tracked> stored,
+            Set<TableName> busy) {
+        this.settings = settings;
+        this.mapping = mapping;
+        this.session = session;
+        this.tables = tables;
+        this.ledger = new Ledger(session);
+        this.stored = stored;
+        this.busy = busy;
+    }
+
+    /** Returns the tables that can be synced, without the busy ones. */
+    List<Synced> reconcile(LiveSource.Survey survey) {
+        List<MappedTable> mapped =
+                mapping.mapAll(survey.tables().stream().map(SourceTable::table).toList());
+        Set<TableName> wanted =
+                mapped.stream().map(table -> table.target().name()).collect(Collectors.toSet());
+        Map<String, Tracked> byId = new HashMap<>();
+        stored.values().forEach(table -> byId.put(table.id(), table));
+        List<Synced> synced = new ArrayList<>();
+        for (int i = 0; i < mapped.size(); i++) {
+            SourceTable source = survey.tables().get(i);
+            MappedTable table = mapped.get(i);
+            Tracked same = byId.get(source.id());
+            if (!busy.contains(table.target().name()) && (same == null || !busy.contains(same.target()))) {
+                // A name that stays in use keeps its table, with the views and grants that hang on it.
+                Tracked renamed = same == null || wanted.contains(same.target()) ? null : same;
+                synced.add(session.call(
+                        "Cannot prepare " + table.target().name() + " in the target",
+                        () -> align(source, table, renamed)));
+            }
+        }
+        session.run("Cannot store the sync's tables", () -> storeOthers(survey.pending(), wanted));
+        return synced;
+    }
+
+    private Synced align(SourceTable source, MappedTable mapped, @Nullable Tracked renamed) throws SQLException {
+        TableName name = mapped.target().name();
+        Tracked before = stored.get(name);
+        if (renamed != null && tables.rename(renamed.target(), name)) {
+            ledger.remove(renamed.target());
+            stored.remove(renamed.target());
+            before = renamed;
+        }
+        Tracked now = new TableAlignment(session, tables, mapping, source, mapped).align(before, settings);
+        store(now);
+        List<String> types = source.binaryTypes();
+        return new Synced(
+                source, mapped, now, types != null && tables.takesBinary(mapped.target(), mapped.select(types)));
+    }
+
+    private void storeOthers(Map<TableName, String> pending, Set<TableName> wanted) throws SQLException {
+        Set<TableName> settled = new HashSet<>(wanted);
+        settled.addAll(busy);
+        for (Map.Entry<TableName, String> table : pending.entrySet()) {
+            TableName name = mapping.name(table.getKey());
+            if (settled.add(name)) {
+                Tracked unknown = new Tracked(
+                        name,
+                        table.getKey(),
+                        "",
+                        "",
+                        Tracked.Shape.NONE,
+                        Tracked.Phase.PENDING,
+                        null,
+                        "",
+                        Tracked.OwnRows.UNKNOWN,
+                        false);
+                store(stored.getOrDefault(name, unknown).in(Tracked.Phase.PENDING, null, table.getValue()));
+                LOG.warn("Pending: {}", table.getValue());
+            }
+        }
+        for (Tracked table : List.copyOf(stored.values())) {
+            if (settled.contains(table.target()) || table.phase() == Tracked.Phase.GONE) {
+                continue;
+            }
+            if (table.ownRows() == Tracked.OwnRows.UNKNOWN) {
+                ledger.remove(table.target());
+                stored.remove(table.target());
+            } else {
+                store(table.in(Tracked.Phase.GONE, null, ""));
+                LOG.info("{} is dropped or no longer included. Its rows stay in the target.", table.source());
+            }
+        }
+    }
+
+    private void store(Tracked table) throws SQLException {
+        if (!table.equals(stored.put(table.target(), table))) {
+            ledger.put(table);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.copysync.pipeline;
+
+import io.copysync.SettingsException;
+import io.copysync.config.Glob;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.postgres.Sql;
+import io.copysync.target.Resources;
+import io.copysync.target.Session;
+import io.copysync.target.Target;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks for tables to be copied again, and returns when they have been: by a running sync, or else by this process. */
+public final class Resync {
+    private static final Logger LOG = LoggerFactory.getLogger(Resync.class);
+    private static final String DOING = "Cannot ask for the copy in the target";
+
+    private final Settings settings;
+    private final Replication own;
+    private volatile boolean stopping;
+
+    public Resync(Settings settings) {
+        this.settings = settings;
+        this.own = new Replication(settings, Resources.NONE);
+    }
+
+    /** Copies the tables whose source names fit the patterns, or all if there are none. */
+    public void run(List<String> patterns) {
+        try (Target target = Target.open(settings, Resources.NONE);
+                Session session = target.session()) {
+            Ledger ledger = new Ledger(session);
+            session.run(DOING, () -> request(ledger, patterns));
+            boolean told = false;
+            while (!session.tryTakeName()) {
+                if (stopping || session.call(DOING, () -> isDone(ledger))) {
+                    return;
+                }
+                if (!told) {
+                    LOG.info("Waiting for the running sync to copy the tables. It goes on if this command is stopped.");
+                    told = true;
+                }
+                LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+            }
+        }
+        own.runUntilCaughtUp();
+    }
+
+    public void stop() {
+        stopping = true;
+        own.stop();
+    }
+
+    private void request(Ledger ledger, List<String> patterns) throws SQLException {
+        if (!ledger.exists()) {
+            throw new SettingsException("The target has no sync named '" + settings.get(Keys.NAME)
+                    + "'.\nCheck the name, or make the first copy with:  copysync run");
+        }
+        if (patterns.isEmpty()) {
+            ledger.request(Ledger.ALL, true);
+        }
+        List<Tracked> tables = ledger.tables().values().stream()
+                .filter(table -> table.phase() != Tracked.Phase.GONE)
+                .toList();
+        for (String pattern : patterns) {
+            List<Tracked> named = tables.stream()
+                    .filter(table -> Glob.matches(pattern, table.source()))
+                    .toList();
+            if (named.isEmpty()) {
+                throw new SettingsException(
+                        "This sync has no table " + pattern + ". copysync status lists its tables.");
+            }
+            for (Tracked table : named) {
+                ledger.request(Sql.quote(table.target()), true);
+            }
+        }
+    }
+
+    private static boolean isDone(Ledger ledger) throws SQLException {
+        return ledger.requests().isEmpty()
+                && ledger.tables().values().stream()
+                        .noneMatch(table ->
+                                table.phase() == Tracked.Phase.COPYING || table.phase() == Tracked.Phase.COPIED);
+    }
+}

@@ -1,0 +1,34 @@
+package io.copysync.postgres;
+
+/** Catalog SQL that source and target must agree on, for bytes to pass from one to the other. */
+public final class TypeSql {
+    /** A WITH clause that gives each domain its innermost base type and modifier. */
+    public static final String DOMAINS = """
+            WITH RECURSIVE chain (domain, base, typmod) AS (
+              SELECT oid, typbasetype, typtypmod FROM pg_type WHERE typtype = 'd'
+              UNION ALL
+              SELECT c.domain, t.typbasetype, t.typtypmod FROM chain c JOIN pg_type t ON t.oid = c.base AND t.typtype = 'd'),
+            domains AS (SELECT c.* FROM chain c JOIN pg_type t ON t.oid = c.base AND t.typtype <> 'd')
+            """;
+
+    /** Joins the attribute {@code a} to its domain {@code d}, if any, and to its base type {@code b}. */
+    public static final String BASE_JOIN =
+            " LEFT JOIN domains d ON d.domain = a.atttypid JOIN pg_type b ON b.oid = coalesce(d.base, a.atttypid) ";
+
+    /** The {@link BinaryValue#type} of {@code b}; empty for a type whose binary form depends on the server. */
+    public static final String BINARY_TYPE = """
+            CASE WHEN b.typtype = 'e' THEN 'text'
+              WHEN b.typnamespace <> 11 THEN ''
+              WHEN b.typname IN ('varchar', 'bpchar', 'json') THEN 'text'
+              WHEN ltrim(b.typname, '_') IN ('bool', 'bytea', 'int2', 'int4', 'int8', 'oid', 'float4', 'float8', 'numeric',
+                'money', 'text', 'varchar', 'bpchar', 'json', 'jsonb', 'uuid', 'date', 'time', 'timetz', 'timestamp',
+                'timestamptz', 'interval', 'bit', 'varbit', 'inet', 'cidr', 'macaddr', 'point', 'tsvector', 'int4range',
+                'int8range', 'numrange', 'daterange', 'tsrange', 'tstzrange') THEN b.typname::text
+              ELSE '' END""";
+
+    /** The expression of {@code a} if it is generated. From PostgreSQL 12. */
+    public static final String GENERATION = "(SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef"
+            + " WHERE a.attgenerated <> '' AND adrelid = a.attrelid AND adnum = a.attnum)";
+
+    private TypeSql() {}
+}

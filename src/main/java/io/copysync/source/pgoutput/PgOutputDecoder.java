@@ -1,0 +1,150 @@
+package io.copysync.source.pgoutput;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.copysync.event.PackedRow;
+import io.copysync.event.Row;
+import io.copysync.source.postgres.LogListener;
+import io.copysync.source.postgres.Relation;
+import io.copysync.source.postgres.Route;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+
+/** Decodes the messages of pgoutput's protocol, version 1. */
+final class PgOutputDecoder {
+    /** From the epoch to the year 2000, where PostgreSQL's clock starts. */
+    private static final long MILLIS_TO_2000 = 946_684_800_000L;
+
+    private final LogListener events;
+
+    PgOutputDecoder(LogListener events) {
+        this.events = events;
+    }
+
+    /** Decodes the message that the buffer holds from its position on. */
+    void decode(ByteBuffer message) throws SQLException {
+        try {
+            dispatch(message);
+        } catch (BufferUnderflowException | IndexOutOfBoundsException e) {
+            throw broken("a message ends too early");
+        }
+    }
+
+    private void dispatch(ByteBuffer message) throws SQLException {
+        byte kind = message.get();
+        switch (kind) {
+            case 'B' -> events.begin(message.getLong(), message.getLong() / 1000 + MILLIS_TO_2000);
+            case 'C' -> events.commit(message.getLong(message.position() + 1 + Long.BYTES));
+            case 'R' -> events.announce(relation(message));
+            case 'I', 'U', 'D' -> change(kind, message);
+            case 'T' -> truncate(message);
+            case 'Y', 'O', 'M' -> {}
+            default -> throw broken("a message has the unknown type " + kind);
+        }
+    }
+
+    private void change(byte kind, ByteBuffer message) throws SQLException {
+        Route route = events.route(oid(message));
+        if (route == null) {
+            return;
+        }
+        boolean isNew = message.get() == 'N';
+        Row first = row(message, route.layout());
+        if (kind == 'I') {
+            events.change(route.insert(first));
+        } else if (kind == 'D') {
+            events.change(route.delete(first));
+        } else if (isNew) {
+            events.change(route.update(null, first));
+        } else {
+            message.get();
+            events.change(route.update(first, row(message, route.layout())));
+        }
+    }
+
+    private void truncate(ByteBuffer message) {
+        int count = message.getInt();
+        message.get();
+        for (int i = 0; i < count; i++) {
+            Route route = events.route(oid(message));
+            if (route != null) {
+                events.change(route.truncate());
+            }
+        }
+    }
+
+    private static Relation relation(ByteBuffer message) {
+        long oid = oid(message);
+        text(message);
+        text(message);
+        boolean full = message.get() == 'f';
+        List<Relation.Field> fields = new ArrayList<>();
+        for (int left = message.getShort(); left > 0; left--) {
+            boolean inKey = (message.get() & 1) != 0;
+            fields.add(new Relation.Field(text(message), oid(message), inKey));
+            message.getInt();
+        }
+        return new Relation(oid, full, fields);
+    }
+
+    /** Repacks a row from a tag per value to a length per value. */
+    private static Row row(ByteBuffer message, PackedRow.Layout layout) throws SQLException {
+        if (message.getShort() != layout.size()) {
+            throw broken("a row has another number of columns than its table");
+        }
+        byte data = (byte) (layout.binaryTypes() == null ? 't' : 'b');
+        int size = 0;
+        boolean whole = true;
+        for (int column = 0, at = message.position(); column < layout.size(); column++) {
+            byte tag = message.get(at++);
+            size += Integer.BYTES;
+            if (tag == data) {
+                int length = message.getInt(at);
+                Objects.checkFromIndexSize(at + Integer.BYTES, length, message.limit());
+                at += Integer.BYTES + length;
+                size += length;
+            } else if (tag == 'u') {
+                whole = false;
+            } else if (tag != 'n') {
+                throw broken("a value has the unexpected form " + tag);
+            }
+        }
+        byte[] packed = new byte[size];
+        for (int out = 0; out < size; ) {
+            byte tag = message.get();
+            if (tag == 'n' || tag == 'u') {
+                Arrays.fill(packed, out, out + Integer.BYTES, (byte) -1);
+                out += Integer.BYTES;
+                packed[out - 1] = (byte) (tag == 'n' ? PackedRow.NULL_LENGTH : PackedRow.UNCHANGED_LENGTH);
+            } else {
+                int length = Integer.BYTES + message.getInt(message.position());
+                message.get(packed, out, length);
+                out += length;
+            }
+        }
+        return new PackedRow(layout, packed, 0, size, whole);
+    }
+
+    private static long oid(ByteBuffer message) {
+        return Integer.toUnsignedLong(message.getInt());
+    }
+
+    private static String text(ByteBuffer message) {
+        int length = 0;
+        while (message.get(message.position() + length) != 0) {
+            length++;
+        }
+        byte[] text = new byte[length];
+        message.get(text).get();
+        return new String(text, UTF_8);
+    }
+
+    private static SQLException broken(String cause) {
+        return new SQLException("The stream is not pgoutput as copysync knows it: " + cause + ".", "08P01");
+    }
+}

@@ -1,0 +1,187 @@
+package io.copysync.source.postgres;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.TransientException;
+import io.copysync.event.PackedRow;
+import io.copysync.event.Row;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+
+/** The snapshot that a temporary slot exports, which ties it to a log position. It lives as long as its connection. */
+final class ExportedSnapshot implements Snapshot {
+    /** 32 MB: a smaller share is not worth a connection. */
+    private static final long PAGES_PER_PART = 4096;
+
+    private static final String SIZES = """
+            SELECT coalesce(pg_partition_root(oid), oid)::oid::text, sum(CASE WHEN reltuples > 0 THEN reltuples ELSE relpages * 50 END)::bigint
+            FROM pg_class WHERE relkind = 'r' AND oid >= 16384 GROUP BY 1""";
+    private static final String UNTOUCHED = """
+            SELECT 1 FROM pg_class WHERE oid = ANY (?::oid[])
+            HAVING bool_and(relfilenode = coalesce(pg_relation_filenode(oid), 0)) AND ?::regclass = ?::oid""";
+
+    private final Slot slot;
+    private final Catalog catalog;
+    private final Map<String, CatalogTable> surveyed;
+    private final Connection exporter;
+    private final String position;
+    private final String name;
+    private final Map<String, Long> estimates = new HashMap<>();
+    private final Queue<Connection> idle = new ConcurrentLinkedQueue<>();
+
+    private interface Reading<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
+    /** Waits for the transactions that are open in the source. */
+    ExportedSnapshot(Slot slot, Catalog catalog, Map<String, CatalogTable> surveyed) throws SQLException {
+        this.slot = slot;
+        this.catalog = catalog;
+        this.surveyed = surveyed;
+        this.exporter = slot.connect(Map.of());
+        String temporary = "copysync_copy_" + UUID.randomUUID().toString().replace("-", "");
+        try {
+            Sql.list(exporter, SIZES, row -> estimates.put(row.getString(1), row.getLong(2)));
+            List<String> created = Sql.list(
+                            exporter,
+                            "CREATE_REPLICATION_SLOT " + temporary + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT",
+                            row -> List.of(row.getString("consistent_point"), row.getString("snapshot_name")))
+                    .get(0);
+            this.position = created.get(0);
+            this.name = created.get(1);
+        } catch (SQLException e) {
+            Connections.discard(exporter);
+            throw e;
+        }
+    }
+
+    @Override
+    public String position() {
+        return position;
+    }
+
+    @Override
+    public long estimateRows(SourceTable table) {
+        return estimates.getOrDefault(table.id(), 0L);
+    }
+
+    @Override
+    public List<Part> split(SourceTable source, List<String> columns, boolean binary, int atMost) {
+        CatalogTable table = requireNonNull(surveyed.get(source.id()));
+        List<String> allTypes = binary ? source.binaryTypes() : null;
+        List<String> names = source.table().columnNames();
+        PackedRow.Layout layout = new PackedRow.Layout(
+                columns.size(),
+                allTypes == null
+                        ? null
+                        : columns.stream()
+                                .map(column -> allTypes.get(names.indexOf(column)))
+                                .toList());
+        String select = "SELECT " + Sql.quote(columns) + " FROM " + (table.partitioned() ? "" : "ONLY ")
+                + Sql.quote(table.name());
+        long pages = atMost == 1 ? 0 : inSnapshot(table, connection -> splittablePages(connection, table));
+        long count = Math.max(1, Math.min(atMost, pages / PAGES_PER_PART));
+        List<Part> parts = new ArrayList<>();
+        for (long i = 0; i < count; i++) {
+            String from = i == 0 ? "" : " AND ctid >= '(" + pages * i / count + ",0)'";
+            String to = i == count - 1 ? "" : " AND ctid < '(" + pages * (i + 1) / count + ",0)'";
+            parts.add(rows -> inSnapshot(
+                    table, connection -> copy(connection, table, select + " WHERE true" + from + to, layout, rows)));
+        }
+        return parts;
+    }
+
+    @Override
+    public void close() {
+        idle.forEach(Connections::discard);
+        Connections.discard(exporter);
+    }
+
+    /** Before PostgreSQL 14, a range of pages is read by scanning the whole table. */
+    private static long splittablePages(Connection connection, CatalogTable table) throws SQLException {
+        return connection.getMetaData().getDatabaseMajorVersion() < 14
+                ? 0
+                : Long.parseLong(Sql.text(
+                        connection,
+                        "SELECT coalesce(max(pg_relation_size(oid)), 0) / current_setting('block_size')::int FROM unnest(?::oid[]) AS oid",
+                        oids(table)));
+    }
+
+    private boolean copy(
+            Connection connection, CatalogTable table, String select, PackedRow.Layout layout, Consumer<Row> rows)
+            throws SQLException {
+        // The lock keeps the table as it is. A rewrite or TRUNCATE before it would show this snapshot no rows.
+        Sql.execute(connection, select + " LIMIT 0");
+        CatalogTable then = catalog.tables(connection, table.oid()).get(table.oid());
+        if (then == null
+                || !then.isLike(table)
+                || !Sql.exists(connection, UNTOUCHED, oids(table), Sql.quote(table.name()), table.oid())) {
+            throw new Outdated(table.name());
+        }
+        String format = layout.binaryTypes() == null ? "text" : "binary";
+        CopyOut copy = connection
+                .unwrap(PGConnection.class)
+                .getCopyAPI()
+                .copyOut("COPY (" + select + ") TO STDOUT (FORMAT " + format + ")");
+        CopyRows decoder = new CopyRows(layout);
+        for (byte[] message = copy.readFromCopy(); message != null; message = copy.readFromCopy()) {
+            Row row = decoder.decode(message);
+            if (row != null) {
+                rows.accept(row);
+            }
+        }
+        return true;
+    }
+
+    private <T> T inSnapshot(CatalogTable table, Reading<T> reading) {
+        Connection connection = idle.poll();
+        try {
+            connection = connection == null ? Connections.open(slot.url()) : connection;
+            Sql.execute(
+                    connection,
+                    "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " + Sql.literal(name)
+                            + "; SET LOCAL row_security = off");
+            T result = reading.run(connection);
+            Sql.execute(connection, "COMMIT");
+            idle.add(connection);
+            connection = null;
+            return result;
+        } catch (SQLException e) {
+            String state = SqlErrors.state(e);
+            if (Set.of("42P01", "42703", "3F000").contains(state)) {
+                throw new Outdated(table.name());
+            }
+            String doing = "Cannot read " + table.name() + " in the source";
+            boolean snapshotIsGone = Set.of("22023", "42704", "55000").contains(state);
+            throw snapshotIsGone
+                    ? new TransientException(doing + ": " + SqlErrors.describe(e), e)
+                    : SqlErrors.explain(doing, e);
+        } finally {
+            Connections.discard(connection);
+        }
+    }
+
+    private static String oids(CatalogTable table) {
+        return Stream.concat(Stream.of(table.oid()), table.partitions().stream().map(CatalogTable.Partition::oid))
+                .map(String::valueOf)
+                .collect(joining(",", "{", "}"));
+    }
+}

@@ -1,0 +1,78 @@
+package io.copysync.source.postgres;
+
+import io.copysync.event.Finding;
+import io.copysync.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Checks a PostgreSQL source's settings and privileges. Changes nothing. */
+final class Readiness {
+    private final Connection connection;
+    private final Slot slot;
+    private final List<Finding> findings = new ArrayList<>();
+
+    private Readiness(Connection connection, Slot slot) {
+        this.connection = connection;
+        this.slot = slot;
+    }
+
+    /** See {@link LiveSource#check}. */
+    static List<Finding> check(Connection connection, Slot slot, Publication publication, boolean claimed)
+            throws SQLException {
+        Readiness readiness = new Readiness(connection, slot);
+        readiness.checkServer();
+        readiness.checkSlot(claimed);
+        readiness.findings.addAll(publication.check(connection, claimed));
+        return readiness.findings;
+    }
+
+    private void checkServer() throws SQLException {
+        String level = Sql.text(connection, "SHOW wal_level");
+        if (!level.equals("logical")) {
+            findings.add(Finding.problem(
+                    "The source has wal_level = " + level + ", so its log cannot be decoded.",
+                    "Run on the source, and restart it:  ALTER SYSTEM SET wal_level = logical;"));
+        }
+        // Hosted services give the right through a role of their own.
+        if (!Sql.exists(connection, """
+                SELECT 1 FROM pg_roles WHERE (rolname = current_user AND (rolsuper OR rolreplication))
+                  OR (rolname = 'rds_replication' AND pg_has_role(oid, 'MEMBER'))""")) {
+            String role = Sql.text(connection, "SELECT quote_ident(current_user)");
+            findings.add(Finding.problem(
+                    "The source's role " + role + " may not read the log.",
+                    "Run on the source:  ALTER ROLE " + role + " REPLICATION;"));
+        }
+        if (Sql.text(connection, "SHOW max_slot_wal_keep_size").equals("-1")) {
+            findings.add(
+                    Finding.warning(
+                            "Nothing caps the log that the slot retains, so a stopped sync can fill the source's disk.",
+                            "Run on the source, with a size that fits:  ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; SELECT pg_reload_conf();"));
+        }
+    }
+
+    private void checkSlot(boolean claimed) throws SQLException {
+        boolean exists = slot.exists(connection);
+        if (exists && !claimed) {
+            findings.add(Finding.problem(
+                    "The source has a slot " + slot.name() + " that this sync did not make, so it is someone else's.",
+                    "Give this sync another name:  --set name=NAME"));
+        } else if (!exists
+                && Sql.exists(
+                        connection,
+                        "SELECT 1 FROM pg_replication_slots HAVING count(*) + 2 > current_setting('max_replication_slots')::int")) {
+            findings.add(Finding.problem(
+                    "The source lacks two free replication slots: one for the stream, and one while rows are copied.",
+                    "Drop unused slots, or raise max_replication_slots and restart the source."));
+        }
+        if (Sql.exists(connection, """
+                SELECT 1 FROM pg_stat_replication r JOIN pg_stat_activity a USING (pid)
+                WHERE a.datid IS NULL AND NOT EXISTS (
+                  SELECT 1 FROM pg_replication_slots s WHERE slot_name = ? AND to_jsonb(s) ->> 'failover' = 'true')""", slot.name())) {
+            findings.add(Finding.warning(
+                    "The source has a standby, and a failover to it would lose the slot " + slot.name() + ".",
+                    "Have your failover tool carry the slot over, or run copysync resync after a failover."));
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package io.copysync.source.postgres;
+
+import java.util.List;
+
+/**
+ * A table's shape as the log announces it, before the changes that have it.
+ *
+ * @param fullIdentity whether old rows come whole
+ */
+public record Relation(long oid, boolean fullIdentity, List<Field> fields) {
+    public record Field(String name, long typeOid, boolean inKey) {}
+}

@@ -1,0 +1,17 @@
+package io.copysync.target;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a caller lends to a sync, and how it will use it.
+ *
+ * @param dataSource replaces {@code target.url}; it is not closed
+ * @param fireTriggers whatever {@code target.fire-triggers} says
+ * @param shared several writers work under one name, each on its own streams, and may write the same tables
+ */
+public record Resources(
+        @Nullable DataSource dataSource, @Nullable MeterRegistry registry, boolean fireTriggers, boolean shared) {
+    public static final Resources NONE = new Resources(null, null, false, false);
+}

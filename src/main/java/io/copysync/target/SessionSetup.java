@@ -1,0 +1,65 @@
+package io.copysync.target;
+
+import io.copysync.config.Settings;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.target.dialect.Dialect;
+import io.copysync.target.dialect.Dialects;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What every transaction on one target starts with. All of it is local to the transaction, so that a connection goes
+ * back as it came.
+ *
+ * @param triggerPath sets the search path that triggers expect; empty where none fire
+ */
+record SessionSetup(Dialect dialect, boolean firing, String begin, String triggerPath) {
+    private static final String REPLICA = "SET LOCAL session_replication_role = replica";
+
+    static SessionSetup probe(Connection connection, Settings settings, boolean fireTriggers) throws SQLException {
+        boolean autoCommit = connection.getAutoCommit();
+        connection.setAutoCommit(false);
+        try {
+            String path = Sql.text(connection, "SELECT pg_catalog.current_setting('search_path')");
+            List<String> begin = new ArrayList<>();
+            begin.add("SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE");
+            begin.add("SET LOCAL statement_timeout = 0");
+            begin.add(Connections.pinTransaction(connection));
+            begin.add("SET CONSTRAINTS ALL DEFERRED");
+            if (Sql.text(connection, "SHOW synchronous_commit").equals("off")) {
+                begin.add("SET LOCAL synchronous_commit = on");
+            }
+            Dialect dialect = Dialects.detect(connection, settings);
+            dialect.transactionSettings()
+                    .forEach((key, value) -> begin.add("SET LOCAL " + key + " = " + Sql.literal(value)));
+            // Lets the server notice a killed client in the middle of a long statement, and free its locks.
+            tryAdd(connection, begin, "SET LOCAL client_connection_check_interval = '1s'");
+            boolean firing = fireTriggers || !tryAdd(connection, begin, REPLICA);
+            String triggerPath =
+                    firing ? "SELECT pg_catalog.set_config('search_path', " + Sql.literal(path) + ", true)" : "";
+            return new SessionSetup(dialect, firing, String.join("; ", begin) + "; " + triggerPath, triggerPath);
+        } finally {
+            connection.rollback();
+            connection.setAutoCommit(autoCommit);
+        }
+    }
+
+    /** Adds a setting if this server has it and lets the role make it. */
+    private static boolean tryAdd(Connection connection, List<String> begin, String setting) throws SQLException {
+        try {
+            Sql.execute(connection, setting);
+            return begin.add(setting);
+        } catch (SQLException e) {
+            if (!Set.of("42501", "42704", "22023", "0A000").contains(SqlErrors.state(e))) {
+                throw e;
+            }
+            connection.rollback();
+            return false;
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package io.copysync.target;
+
+import static java.util.Objects.requireNonNull;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.pool.HikariPool;
+import io.copysync.SettingsException;
+import io.copysync.config.Keys;
+import io.copysync.config.ServerUrl;
+import io.copysync.config.Settings;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.target.dialect.Dialect;
+import io.copysync.target.state.StateTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Properties;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.ds.PGSimpleDataSource;
+
+/** The target database: its pool, its dialect, and the sessions that work on it. */
+public final class Target implements AutoCloseable {
+    private final DataSource connections;
+    private final @Nullable HikariDataSource ownPool;
+    private final String label;
+    private final String name;
+    private final boolean shared;
+    private final SessionSetup setup;
+
+    private Target(Settings settings, Resources resources, String label) throws SQLException {
+        DataSource lent = resources.dataSource();
+        this.ownPool = lent == null ? pool(settings, resources) : null;
+        this.connections = lent == null ? requireNonNull(ownPool) : lent;
+        this.label = label;
+        this.name = settings.get(Keys.NAME);
+        this.shared = resources.shared();
+        try (Connection connection = connections.getConnection()) {
+            this.setup = SessionSetup.probe(
+                    connection, settings, resources.fireTriggers() || settings.get(Keys.FIRE_TRIGGERS));
+        } catch (SQLException | RuntimeException e) {
+            Connections.discard(ownPool);
+            throw e;
+        }
+    }
+
+    /** Connects, and changes nothing. */
+    public static Target open(Settings settings, Resources resources) {
+        String label = resources.dataSource() == null ? "the target " + settings.get(Keys.TARGET_URL) : "the target";
+        try {
+            return new Target(settings, resources, label);
+        } catch (SQLException e) {
+            throw SqlErrors.explain("Cannot connect to " + label, e);
+        }
+    }
+
+    public Session session() {
+        try {
+            return new Session(this, connections.getConnection(), setup);
+        } catch (SQLException e) {
+            throw SqlErrors.explain("Cannot connect to " + label, e);
+        }
+    }
+
+    /** The sync's name. */
+    public String name() {
+        return name;
+    }
+
+    public Dialect dialect() {
+        return setup.dialect();
+    }
+
+    /** Whether ordinary triggers and foreign keys fire for what is written. */
+    public boolean firing() {
+        return setup.firing();
+    }
+
+    public StateTable state() {
+        return new StateTable(name);
+    }
+
+    boolean shared() {
+        return shared;
+    }
+
+    @Override
+    public void close() {
+        Connections.discard(ownPool);
+    }
+
+    private static HikariDataSource pool(Settings settings, Resources resources) throws SQLException {
+        ServerUrl url = settings.get(Keys.TARGET_URL);
+        PGSimpleDataSource driver = new PGSimpleDataSource();
+        driver.setURL(Connections.jdbcUrl(url));
+        Properties properties = Connections.properties(url);
+        for (String key : properties.stringPropertyNames()) {
+            if (org.postgresql.PGProperty.forName(key) == null) {
+                throw new SettingsException("The driver has no parameter '" + key + "'. Remove it from target.url.");
+            }
+            driver.setProperty(key, properties.getProperty(key));
+        }
+        HikariConfig config = new HikariConfig();
+        config.setPoolName("copysync-target");
+        config.setDataSource(driver);
+        config.setMinimumIdle(1);
+        config.setMaximumPoolSize(settings.get(Keys.COPY_WORKERS) + 4);
+        config.setConnectionTimeout(10_000);
+        config.setMetricRegistry(resources.registry());
+        try {
+            return new HikariDataSource(config);
+        } catch (HikariPool.PoolInitializationException e) {
+            throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+package io.copysync.target.copy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.copysync.event.BinaryValue;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.SignStyle;
+import java.time.temporal.ChronoField;
+import java.util.HexFormat;
+import java.util.Locale;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The text that PostgreSQL reads for each kind of value in a {@link Row}. */
+public final class TextForms {
+    private static final DateTimeFormatter DATE = new DateTimeFormatterBuilder()
+            .appendValue(ChronoField.YEAR_OF_ERA, 4, 10, SignStyle.NORMAL)
+            .appendPattern("-MM-dd")
+            .toFormatter(Locale.ROOT);
+
+    private TextForms() {}
+
+    public static String of(Object value) {
+        if (value instanceof String text) {
+            return text;
+        }
+        if (value instanceof BinaryValue binary) {
+            return of(decode(binary));
+        }
+        if (value instanceof BigDecimal number) {
+            return Math.abs((long) number.scale()) > 1000 ? number.toString() : number.toPlainString();
+        }
+        if (value instanceof Number || value instanceof Boolean || value instanceof UUID) {
+            return value.toString();
+        }
+        if (value instanceof byte[] bytes) {
+            return "\\x" + HexFormat.of().formatHex(bytes);
+        }
+        if (value instanceof LocalDate date) {
+            return dated(date, "");
+        }
+        if (value instanceof LocalTime time) {
+            return DateTimeFormatter.ISO_LOCAL_TIME.format(time);
+        }
+        if (value instanceof LocalDateTime time) {
+            return dated(time.toLocalDate(), " " + of(time.toLocalTime()));
+        }
+        if (value instanceof Instant moment) {
+            LocalDateTime time = LocalDateTime.ofInstant(moment, ZoneOffset.UTC);
+            return dated(time.toLocalDate(), " " + of(time.toLocalTime()) + "+00");
+        }
+        if (value instanceof OffsetDateTime time) {
+            return of(time.toInstant());
+        }
+        throw new UnfitValue("a " + value.getClass().getName() + " is no column value. Pass its text as a String");
+    }
+
+    /** A value for a message: short, and never failing. */
+    public static String brief(@Nullable Object value) {
+        try {
+            String text = value == null ? "NULL" : of(value);
+            return text.length() > 80 ? text.substring(0, 77) + "..." : text;
+        } catch (UnfitValue e) {
+            return String.valueOf(value);
+        }
+    }
+
+    /** The Java value of the few binary forms that may go to another type, or that keys commonly have. */
+    static Object decode(BinaryValue value) {
+        ByteBuffer bytes = ByteBuffer.wrap(value.bytes());
+        return switch (value.type()) {
+            case "int2" -> bytes.getShort();
+            case "int4" -> bytes.getInt();
+            case "int8" -> bytes.getLong();
+            case "text" -> new String(value.bytes(), UTF_8);
+            case "bytea" -> value.bytes();
+            case "uuid" -> new UUID(bytes.getLong(), bytes.getLong());
+            case "date" -> LocalDate.of(2000, 1, 1).plusDays(bytes.getInt());
+            case "numeric" -> org.postgresql.util.ByteConverter.numeric(value.bytes());
+            default -> throw new UnfitValue("the column no longer has the type " + value.type() + ". Start again");
+        };
+    }
+
+    /** Refuses half of a surrogate pair, which Java would turn into a question mark. */
+    static byte[] utf8(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
+                throw new UnfitValue("the text holds half of a surrogate pair, which is not Unicode");
+            }
+        }
+        return text.getBytes(UTF_8);
+    }
+
+    private static String dated(LocalDate date, String time) {
+        return DATE.format(date) + time + (date.getYear() < 1 ? " BC" : "");
+    }
+}
