@@ -104,10 +104,10 @@ public final class Pipeline implements Intake, AutoCloseable {
         return writer.lookUp(mapping.name(table)).map(found -> {
             Map<String, String> types = new LinkedHashMap<>();
             Map<String, String> sourceNames = new HashMap<>();
-            for (String column : columns) {
+            for (String column : columns.isEmpty() ? found.attributes().keySet() : columns) {
                 TargetTable.Attribute attribute = found.attributes().get(mapping.column(column));
                 if (attribute != null) {
-                    types.put(column, attribute.type());
+                    types.put(column, attribute.baseType());
                     sourceNames.put(attribute.name(), column);
                 }
             }

@@ -29,7 +29,7 @@ public interface Intake {
     /** What earlier runs passed to {@link #remember}. */
     Map<String, String> notes();
 
-    /** Looks up the target table of a source table, as of the last batch written. */
+    /** Looks up the target table of a source table, as of the last batch written. No columns stand for all that it has. */
     Optional<Existing> existing(TableName table, List<String> columns);
 
     /**

@@ -13,7 +13,7 @@ import io.copysync.merge.Delivery;
 import io.copysync.merge.Fold;
 import io.copysync.merge.Folded;
 import io.copysync.postgres.SqlErrors;
-import io.copysync.target.copy.TextForms;
+import io.copysync.postgres.TextForms;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;

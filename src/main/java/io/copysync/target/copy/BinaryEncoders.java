@@ -1,5 +1,6 @@
 package io.copysync.target.copy;
 
+import io.copysync.postgres.TextForms;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;

@@ -1,5 +1,7 @@
 package io.copysync.target.copy;
 
+import io.copysync.postgres.TextForms;
+import io.copysync.postgres.UnfitValue;
 import java.math.BigDecimal;
 import java.time.LocalDate;
 import java.time.temporal.ChronoField;

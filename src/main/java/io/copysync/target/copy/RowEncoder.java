@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.event.BinaryValue;
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
+import io.copysync.postgres.TextForms;
+import io.copysync.postgres.UnfitValue;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

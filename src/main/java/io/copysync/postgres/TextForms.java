@@ -1,4 +1,4 @@
-package io.copysync.target.copy;
+package io.copysync.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -75,7 +75,7 @@ public final class TextForms {
     }
 
     /** The Java value of the few binary forms that may go to another type, or that keys commonly have. */
-    static Object decode(BinaryValue value) {
+    public static Object decode(BinaryValue value) {
         ByteBuffer bytes = ByteBuffer.wrap(value.bytes());
         return switch (value.type()) {
             case "int2" -> bytes.getShort();
@@ -91,7 +91,7 @@ public final class TextForms {
     }
 
     /** Refuses half of a surrogate pair, which Java would turn into a question mark. */
-    static byte[] utf8(String text) {
+    public static byte[] utf8(String text) {
         for (int i = 0; i < text.length(); i++) {
             if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
                 throw new UnfitValue("the text holds half of a surrogate pair, which is not Unicode");
