@@ -152,10 +152,16 @@ final class Destination {
     }
 
     String emptyStage(Session session, String purpose, long rows) throws SQLException {
-        List<String> joinedOn = IntStream.of(table.keyIndexes())
-                .mapToObj(column -> "c" + column)
-                .toList();
-        return session.stages().empty(purpose, stageColumns, joinedOn, rows);
+        return emptyStage(session, purpose, "c", rows);
+    }
+
+    /** A stage that will be joined on its key under this prefix, and is distributed so that the join moves no rows. */
+    String emptyStage(Session session, String purpose, String keyPrefix, long rows) throws SQLException {
+        boolean follows = !found.distribution().isEmpty() && table.key().containsAll(found.distribution());
+        List<String> names = table.columnNames();
+        List<String> placedBy = (follows ? found.distribution() : table.key())
+                .stream().map(column -> keyPrefix + names.indexOf(column)).toList();
+        return session.stages().empty(purpose, stageColumns, placedBy, rows);
     }
 
     CopyStream copyToTable(Session session) throws SQLException {

@@ -107,7 +107,7 @@ public final class Session implements AutoCloseable {
     }
 
     public Optional<TargetTable> table(TableName name) throws SQLException {
-        return withoutSearchPath(() -> TargetCatalog.read(connection(), name));
+        return withoutSearchPath(() -> TargetCatalog.read(connection(), target.dialect(), name));
     }
 
     /** Takes the sync's name until this session closes, unless another has it. */

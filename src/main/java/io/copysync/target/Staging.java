@@ -39,7 +39,7 @@ final class Staging {
         }
         fields.add(new Field(2 * width, "omitted", "text", "text"));
         columns.add("omitted");
-        String stage = to.emptyStage(session, "", changes.size());
+        String stage = to.emptyStage(session, "", "k", changes.size());
         send(
                 Destination.copy(session, stage, columns, fields),
                 changes.stream().map(change -> widen(change, width)).toList());

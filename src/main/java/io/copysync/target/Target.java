@@ -27,6 +27,7 @@ public final class Target implements AutoCloseable {
     private final String label;
     private final String name;
     private final boolean shared;
+    private final StateTable state;
     private final SessionSetup setup;
 
     private Target(Settings settings, Resources resources, String label) throws SQLException {
@@ -36,6 +37,7 @@ public final class Target implements AutoCloseable {
         this.label = label;
         this.name = settings.get(Keys.NAME);
         this.shared = resources.shared();
+        this.state = new StateTable(resources.stateSchema(), name);
         try (Connection connection = connections.getConnection()) {
             this.setup = SessionSetup.probe(
                     connection, settings, resources.fireTriggers() || settings.get(Keys.FIRE_TRIGGERS));
@@ -78,7 +80,7 @@ public final class Target implements AutoCloseable {
     }
 
     public StateTable state() {
-        return new StateTable(name);
+        return state;
     }
 
     boolean shared() {

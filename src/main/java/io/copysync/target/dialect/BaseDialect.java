@@ -107,6 +107,11 @@ abstract class BaseDialect implements Dialect {
     }
 
     @Override
+    public boolean hasClassicPartitions(Connection connection, TableName table) throws SQLException {
+        return false;
+    }
+
+    @Override
     public String copyOptions() {
         return "";
     }
@@ -135,6 +140,21 @@ abstract class BaseDialect implements Dialect {
         stored.missingIndex(connection, wanted).ifPresent(findings::add);
         findings.addAll(hazards(connection, stored, wanted));
         return findings;
+    }
+
+    @Override
+    public List<Finding> inspect(Batching limits) {
+        boolean small = limits.rows() < USUAL_ROWS
+                || limits.bytes() < batching(WriteMode.BULK).bytes() / 4
+                || limits.delay().compareTo(Duration.ofSeconds(1)) <= 0;
+        if (!small || !modesInUse().contains(WriteMode.BULK)) {
+            return List.of();
+        }
+        return List.of(Finding.warning(
+                "Tables in bulk mode get small batches, which compress badly: at most %s changes, %s MB or %s ms."
+                        .formatted(limits.rows(), limits.bytes() >> 20, limits.delay().toMillis()),
+                "Raise batch.max-rows, batch.max-bytes (or the heap) and batch.max-delay, or give these tables a sync"
+                        + " of their own."));
     }
 
     /** What harms writes to an existing table on this engine alone. */

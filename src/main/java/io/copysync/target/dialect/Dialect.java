@@ -67,8 +67,14 @@ public interface Dialect {
     /** The columns whose hash places an existing table's rows. Empty where a stage gains nothing by following them. */
     List<String> distributionKey(Connection connection, TableName table) throws SQLException;
 
+    /** Whether an existing table keeps its rows in partitions, although its {@code relkind} does not say so. */
+    boolean hasClassicPartitions(Connection connection, TableName table) throws SQLException;
+
     /** Where an existing table differs from what {@link #createTable} would make, and what slows writes to it. */
     List<Finding> inspect(Connection connection, Table table, TableName source) throws SQLException;
+
+    /** What is amiss with the settings as a whole, given the limits that batches really have. */
+    List<Finding> inspect(Batching limits);
 
     /** How many bytes of write-ahead log the whole server has written so far, if it tells. */
     OptionalLong logBytes(Connection connection) throws SQLException;

@@ -111,6 +111,12 @@ class GreenplumDialect extends BaseDialect {
     }
 
     @Override
+    public final boolean hasClassicPartitions(Connection connection, TableName table) throws SQLException {
+        return !server.since(10)
+                && Sql.exists(connection, "SELECT 1 FROM pg_partition WHERE parrelid = ?::regclass", Sql.quote(table));
+    }
+
+    @Override
     public final Map<String, String> transactionSettings() {
         // The PostgreSQL planner plans these simple joins sooner than GPORCA, and may use an index only in a nested
         // loop.

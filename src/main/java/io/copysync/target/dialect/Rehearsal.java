@@ -1,5 +1,10 @@
 package io.copysync.target.dialect;
 
+import java.util.ArrayList;
+import java.sql.Connection;
+import io.copysync.event.Finding;
+import java.util.List;
+import java.sql.SQLException;
 import io.copysync.config.Settings;
 import io.copysync.config.StorageKeys.WriteMode;
 import java.util.Set;
@@ -15,10 +20,7 @@ final class Rehearsal extends BaseDialect {
     Rehearsal(BaseDialect engine, Settings settings, Server server) {
         super(engine.name(), Set.of(), settings, server);
         this.engine = engine;
-        LOG.warn(
-                "target.dialect is {}, but the target is plain PostgreSQL. It is written in that dialect's way, and"
-                        + " gets ordinary tables.",
-                engine.name());
+        LOG.warn(notice());
     }
 
     @Override
@@ -41,5 +43,23 @@ final class Rehearsal extends BaseDialect {
         TableDefinition definition = new TableDefinition(layout.plain());
         definition.key = engine.define(layout).key;
         return definition;
+    }
+
+    @Override
+    public List<Finding> inspect(Batching limits) {
+        List<Finding> findings = new ArrayList<>(super.inspect(limits));
+        findings.add(Finding.warning(notice(), "Remove target.dialect, unless this is a rehearsal."));
+        return findings;
+    }
+
+    @Override
+    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+        // Triggers and foreign keys stand in the same catalogs on both.
+        return engine instanceof YugabyteDialect ? engine.hazards(connection, stored, wanted) : List.of();
+    }
+
+    private String notice() {
+        return "target.dialect is " + name() + ", but the target is plain PostgreSQL. It is written in that dialect's"
+                + " way, and gets ordinary tables.";
     }
 }

@@ -1,5 +1,6 @@
 package io.copysync.target.schema;
 
+import io.copysync.target.dialect.Dialect;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
@@ -42,7 +43,7 @@ public final class TargetCatalog {
     private TargetCatalog() {}
 
     /** The search path must be pinned, so that types print with their schemas. */
-    public static Optional<TargetTable> read(Connection connection, TableName name) throws SQLException {
+    public static Optional<TargetTable> read(Connection connection, Dialect dialect, TableName name) throws SQLException {
         List<Head> heads = Sql.list(
                 connection,
                 TABLE,
@@ -64,7 +65,8 @@ public final class TargetCatalog {
         }
         return Optional.of(new TargetTable(
                 name,
-                head.kind.equals("p"),
+ head.kind.equals("p") || dialect.hasClassicPartitions(connection, name),
+ dialect.distributionKey(connection, name),
                 attributes(connection, head.oid),
                 indexes(connection, head.oid),
                 Set.copyOf(head.triggerModes),

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table as the target's catalog has it.
  *
+ * @param distribution the columns that place its rows, on engines that have segments
  * @param triggerModes {@code pg_trigger.tgenabled} of each kind of trigger that it has, foreign keys' included
  * @param referenced whether a foreign key points at it
  * @param truncatable whether the role may truncate it
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public record TargetTable(
         TableName name,
         boolean partitioned,
+        List<String> distribution,
         Map<String, Attribute> attributes,
         List<Index> indexes,
         Set<String> triggerModes,

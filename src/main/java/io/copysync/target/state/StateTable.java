@@ -25,12 +25,14 @@ public final class StateTable {
     /** The version of all that this table holds. */
     private static final String FORMAT = "1";
 
+    private final String schema;
     private final String name;
     private final String table;
 
-    public StateTable(String name) {
+    public StateTable(String schema, String name) {
+        this.schema = schema;
         this.name = name;
-        this.table = Sql.quote(new TableName(SCHEMA, name));
+        this.table = Sql.quote(new TableName(schema, name));
     }
 
     /** The table's quoted name. */
@@ -40,7 +42,7 @@ public final class StateTable {
 
     /** Whether the sync has state here. Refuses state that a later release wrote. */
     public boolean exists(Connection connection) throws SQLException {
-        if (!Sql.exists(connection, "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = ?", SCHEMA, name)) {
+        if (!Sql.exists(connection, "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = ?", schema, name)) {
             return false;
         }
         Optional<String> format = get(connection, "format");
@@ -53,7 +55,7 @@ public final class StateTable {
     }
 
     public void create(Connection connection, Dialect dialect) throws SQLException {
-        for (String statement : UserTypes.missingSchema(connection, SCHEMA)) {
+        for (String statement : UserTypes.missingSchema(connection, schema)) {
             Sql.execute(connection, statement);
         }
         Sql.execute(
@@ -68,8 +70,8 @@ public final class StateTable {
         Sql.execute(connection, "DROP TABLE " + table);
         if (Sql.exists(connection, """
                 SELECT 1 FROM pg_namespace n WHERE nspname = ? AND pg_has_role(nspowner, 'USAGE')
-                  AND NOT EXISTS (SELECT 1 FROM pg_depend WHERE refclassid = n.tableoid AND refobjid = n.oid)""", SCHEMA)) {
-            Sql.execute(connection, "DROP SCHEMA " + SCHEMA);
+                  AND NOT EXISTS (SELECT 1 FROM pg_depend WHERE refclassid = n.tableoid AND refobjid = n.oid)""", schema)) {
+            Sql.execute(connection, "DROP SCHEMA " + Sql.quote(schema));
         }
     }
 

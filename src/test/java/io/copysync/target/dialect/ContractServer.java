@@ -1,0 +1,60 @@
+package io.copysync.target.dialect;
+
+import java.sql.Connection;
+import io.copysync.postgres.Connections;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.sql.SQLException;
+import io.copysync.config.ServerUrl;
+import io.copysync.testing.Servers;
+import static java.util.Objects.requireNonNull;
+import io.copysync.config.StorageKeys.DialectName;
+import org.awaitility.Awaitility;
+import org.testcontainers.containers.GenericContainer;
+
+/**
+ * The server that the contract runs on: the tests' usual target, which {@code copysync.test.target} names, or a
+ * container of {@code copysync.test.image}. Then that URL gives the user, the database and the container's own port.
+ */
+final class ContractServer {
+    private static String url;
+
+    private ContractServer() {}
+
+    static synchronized String url() {
+        if (url == null) {
+            String image = System.getProperty("copysync.test.image");
+            url = image == null ? Servers.target() : container(image, System.getProperty("copysync.test.target"));
+        }
+        return url;
+    }
+
+    static DialectName engine() throws SQLException {
+        return ask(url()).engine();
+    }
+
+    /** Settings that partition every table by its column {@code count}, in the syntax that the server has. */
+    static Map<String, String> partitionByCount() throws SQLException {
+        return ask(url()).since(11)
+                ? Map.of("table.*.partition-by", "RANGE (count)", "table.*.partitions", "FROM (0) TO (30); FROM (30) TO (60)")
+                : Map.of("table.*.partition-by", "RANGE (count) (START (0) END (60) EVERY (30), DEFAULT PARTITION rest)");
+    }
+
+    private static Server ask(String server) throws SQLException {
+        try (Connection connection = Connections.open(ServerUrl.parse(server))) {
+            return Server.ask(connection);
+        }
+    }
+
+    private static String container(String image, String inside) {
+        String address = ServerUrl.parse(requireNonNull(inside, "Set copysync.test.target as well")).hosts();
+        int port = Integer.parseInt(address.substring(address.lastIndexOf(':') + 1));
+        GenericContainer<?> container = new GenericContainer<>(image).withExposedPorts(port);
+        Optional.ofNullable(System.getProperty("copysync.test.command")).ifPresent(container::setCommand);
+        container.withStartupTimeout(Duration.ofMinutes(5)).start();
+        String outside = inside.replace(address, container.getHost() + ":" + container.getMappedPort(port));
+        Awaitility.await().atMost(Duration.ofMinutes(5)).ignoreExceptions().untilAsserted(() -> ask(outside));
+        return outside;
+    }
+}
