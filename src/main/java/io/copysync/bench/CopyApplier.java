@@ -1,0 +1,103 @@
+package io.copysync.bench;
+
+import java.sql.Connection;
+import io.copysync.target.copy.CopyStream;
+import io.copysync.target.dialect.Dialect;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.copysync.event.Row;
+import java.sql.SQLException;
+import io.copysync.postgres.Sql;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import io.copysync.bench.Step.Kind;
+import java.io.BufferedWriter;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.PGCopyOutputStream;
+
+/** Writes through COPY alone: inserts go straight in, and anything else through a stage that the server merges. */
+final class CopyApplier implements Applier {
+    private static final String STAGE = "pg_temp.bench_stage";
+
+    /** A staged row without a note is a delete. */
+    private static final String MERGE = """
+            DELETE FROM %1$s t USING %2$s s WHERE t.id = s.id;
+            INSERT INTO %1$s SELECT * FROM (SELECT DISTINCT ON (id) * FROM %2$s ORDER BY id, version DESC) latest
+            WHERE note IS NOT NULL""";
+
+    private final Scratch scratch;
+    private final Connection connection;
+    private final String copyOptions;
+    private final boolean binary;
+
+    CopyApplier(Scratch scratch, Connection connection, Dialect dialect, boolean binary) throws SQLException {
+        this.scratch = scratch;
+        this.connection = connection;
+        this.copyOptions = dialect.copyOptions();
+        this.binary = binary;
+        String columns = Scratch.FIELDS.stream()
+                .map(field -> field.name() + " " + field.type())
+                .collect(joining(", "));
+        Sql.execute(
+                connection,
+                "CREATE TEMP TABLE bench_stage (" + columns + ") ON COMMIT DELETE ROWS "
+                        + dialect.distribution(List.of("id")));
+        connection.commit();
+    }
+
+    @Override
+    public void apply(List<Step> transaction) throws SQLException {
+        boolean staged = transaction.stream().anyMatch(step -> step.kind() != Kind.INSERT);
+        String table = staged ? STAGE : scratch.quoted();
+        if (binary) {
+            copyBinary(table, transaction);
+        } else {
+            copyCsv(table, transaction);
+        }
+        if (staged) {
+            Sql.execute(connection, MERGE.formatted(scratch.quoted(), STAGE));
+        }
+        connection.commit();
+    }
+
+    private void copyBinary(String table, List<Step> steps) throws SQLException {
+        try (CopyStream copy = new CopyStream(connection, table, Scratch.COLUMNS, Scratch.FIELDS, copyOptions)) {
+            for (Step step : steps) {
+                copy.write(Row.of(values(step)));
+            }
+            copy.finish();
+        }
+    }
+
+    /** No value of a script holds a comma, a quote or a line break, so none needs quoting. */
+    private void copyCsv(String table, List<Step> steps) throws SQLException {
+        String statement = "COPY " + table + " FROM STDIN WITH (FORMAT csv" + copyOptions + ")";
+        try (Writer out = new BufferedWriter(
+                new OutputStreamWriter(new PGCopyOutputStream(connection.unwrap(PGConnection.class), statement), UTF_8))) {
+            for (Step step : steps) {
+                @Nullable Object[] values = values(step);
+                for (int i = 0; i < values.length; i++) {
+                    out.write(Objects.toString(values[i], ""));
+                    out.write(i + 1 < values.length ? ',' : '\n');
+                }
+            }
+        } catch (IOException e) {
+            throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e);
+        }
+    }
+
+    private @Nullable Object[] values(Step step) {
+        return step.kind() == Kind.DELETE
+                ? new Object[] {(long) step.id(), step.version(), null, null, null}
+                : scratch.values(step.id(), step.version());
+    }
+
+    @Override
+    public void close() throws SQLException {
+        connection.close();
+    }
+}

@@ -1,0 +1,22 @@
+package io.copysync.bench;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.copysync.config.StorageKeys.WriteMode;
+
+/**
+ * What to measure: every method in every combination of workload, mode and transaction size.
+ *
+ * @param rows changes per trial; null for as many as the slowest method makes in a moment
+ * @param width characters in a row's text column
+ * @param transactionRows empty for each mode's own batch size
+ */
+public record Plan(
+        List<Method> methods,
+        List<Workload> workloads,
+        List<WriteMode> modes,
+        List<Integer> transactionRows,
+        @Nullable Integer rows,
+        int width,
+        int connections,
+        int repeats) {}
