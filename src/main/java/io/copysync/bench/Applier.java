@@ -1,7 +1,8 @@
 package io.copysync.bench;
 
-import java.util.List;
 import java.sql.SQLException;
+import java.util.List;
+
 /** One connection's way of writing. It is ready before the clock starts. */
 interface Applier extends AutoCloseable {
     /** Writes the steps as one transaction. */

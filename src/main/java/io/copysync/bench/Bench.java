@@ -1,31 +1,32 @@
 package io.copysync.bench;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import io.copysync.target.dialect.Dialect;
-import io.copysync.target.dialect.Dialects;
-import java.util.EnumMap;
-import java.util.stream.IntStream;
-import io.copysync.config.Keys;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.sql.SQLException;
-import io.copysync.config.ServerUrl;
-import java.util.Set;
-import io.copysync.config.Settings;
-import io.copysync.postgres.Sql;
-import io.copysync.postgres.SqlErrors;
-import io.copysync.config.StorageKeys;
-import io.copysync.config.ValueType;
 import static java.util.Objects.requireNonNull;
+
 import io.copysync.bench.Report.Figures;
 import io.copysync.bench.Report.Result;
 import io.copysync.bench.Trial.Outcome;
+import io.copysync.config.Keys;
+import io.copysync.config.ServerUrl;
+import io.copysync.config.Settings;
+import io.copysync.config.StorageKeys;
 import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.config.ValueType;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.target.dialect.Dialect;
+import io.copysync.target.dialect.Dialects;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
 
 /** Runs a plan. Methods take turns, so that a server that slows down meanwhile treats them all alike. */
 public final class Bench {
@@ -70,7 +71,10 @@ public final class Bench {
                     List<Integer> sizes = plan.transactionRows().isEmpty()
                             ? List.of(trial.dialect().batching().rows())
                             : plan.transactionRows();
-                    for (int size : sizes.stream().map(size -> Math.min(size, rows)).distinct().toList()) {
+                    for (int size : sizes.stream()
+                            .map(size -> Math.min(size, rows))
+                            .distinct()
+                            .toList()) {
                         results.addAll(measure(trial, workload, rows, size));
                     }
                 }
@@ -168,7 +172,8 @@ public final class Bench {
                 Math.round(median(outcomes, Outcome::tableBytes)),
                 outcomes.get(0).logBytes().isEmpty()
                         ? null
-                        : Math.round(median(outcomes, outcome -> outcome.logBytes().orElseThrow())));
+                        : Math.round(
+                                median(outcomes, outcome -> outcome.logBytes().orElseThrow())));
     }
 
     private static double median(List<Outcome> outcomes, ToDoubleFunction<Outcome> figure) {

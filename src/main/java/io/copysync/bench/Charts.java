@@ -1,14 +1,15 @@
 package io.copysync.bench;
 
-import java.util.function.Function;
-import java.util.List;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.StringJoiner;
 import static java.util.Objects.requireNonNull;
+
 import io.copysync.bench.Report.Figures;
 import io.copysync.bench.Report.Result;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Draws results that have figures. Every scale of values starts at zero, and a method keeps its color. */
 final class Charts {
@@ -39,7 +40,10 @@ final class Charts {
     }
 
     static String sizes(
-            String title, List<Result> results, Function<Result, String> label, Function<Figures, @Nullable Long> size) {
+            String title,
+            List<Result> results,
+            Function<Result, String> label,
+            Function<Figures, @Nullable Long> size) {
         double full = most(results, size);
         StringBuilder bars = new StringBuilder();
         for (Result result : results) {
@@ -53,7 +57,11 @@ final class Charts {
 
     /** Speed against transaction size, for results of one mode. */
     static String lines(List<Result> results) {
-        List<Integer> sizes = results.stream().map(Result::rowsPerTransaction).distinct().sorted().toList();
+        List<Integer> sizes = results.stream()
+                .map(Result::rowsPerTransaction)
+                .distinct()
+                .sorted()
+                .toList();
         double step = Math.pow(10, Math.floor(Math.log10(most(results, Figures::fastest) / GRID_LINES)));
         double full = Math.ceil(most(results, Figures::fastest) / GRID_LINES / step) * step * GRID_LINES;
         StringBuilder chart = new StringBuilder("<svg viewBox=\"0 0 780 305\" role=\"img\" aria-label=\"Line chart\">");
@@ -64,7 +72,8 @@ final class Charts {
                     LEFT, y(value, full), WIDTH, LEFT - 10, y(value, full) + 4, value));
         }
         sizes.forEach(size -> chart.append(format(
-                "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%,d</text>", x(size, sizes), TOP + HEIGHT + 22, size)));
+                "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%,d</text>",
+                x(size, sizes), TOP + HEIGHT + 22, size)));
         StringBuilder legend = new StringBuilder();
         HtmlReport.grouped(results, Result::method).forEach((method, points) -> {
             legend.append("<span class=\"%s\"><i></i>%s</span>".formatted(method, method.title()));
@@ -86,7 +95,12 @@ final class Charts {
             path.add(format("%.1f,%.1f", x, y));
             marks.append(format(
                     "<path d=\"M%.1f %.1fV%.1f\"/><circle cx=\"%.1f\" cy=\"%.1f\" r=\"4\"><title>%,d</title></circle>",
-                    x, y((double) figures.slowest(), full), y((double) figures.fastest(), full), x, y, figures.rowsPerSecond()));
+                    x,
+                    y((double) figures.slowest(), full),
+                    y((double) figures.fastest(), full),
+                    x,
+                    y,
+                    figures.rowsPerSecond()));
         }
         return path + marks.toString();
     }
@@ -107,7 +121,8 @@ final class Charts {
     }
 
     private static String figure(String caption, String kind, CharSequence content) {
-        return "<figure><figcaption>%s</figcaption><div class=\"%s\">\n%s</div></figure>\n".formatted(caption, kind, content);
+        return "<figure><figcaption>%s</figcaption><div class=\"%s\">\n%s</div></figure>\n"
+                .formatted(caption, kind, content);
     }
 
     private static double most(List<Result> results, Function<Figures, @Nullable Long> value) {

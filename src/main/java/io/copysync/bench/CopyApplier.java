@@ -1,21 +1,22 @@
 package io.copysync.bench;
 
-import java.sql.Connection;
-import io.copysync.target.copy.CopyStream;
-import io.copysync.target.dialect.Dialect;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.copysync.event.Row;
-import java.sql.SQLException;
-import io.copysync.postgres.Sql;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+
 import io.copysync.bench.Step.Kind;
+import io.copysync.event.Row;
+import io.copysync.postgres.Sql;
+import io.copysync.target.copy.CopyStream;
+import io.copysync.target.dialect.Dialect;
 import java.io.BufferedWriter;
+import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.PGCopyOutputStream;
 
@@ -76,8 +77,8 @@ final class CopyApplier implements Applier {
     /** No value of a script holds a comma, a quote or a line break, so none needs quoting. */
     private void copyCsv(String table, List<Step> steps) throws SQLException {
         String statement = "COPY " + table + " FROM STDIN WITH (FORMAT csv" + copyOptions + ")";
-        try (Writer out = new BufferedWriter(
-                new OutputStreamWriter(new PGCopyOutputStream(connection.unwrap(PGConnection.class), statement), UTF_8))) {
+        try (Writer out = new BufferedWriter(new OutputStreamWriter(
+                new PGCopyOutputStream(connection.unwrap(PGConnection.class), statement), UTF_8))) {
             for (Step step : steps) {
                 @Nullable Object[] values = values(step);
                 for (int i = 0; i < values.length; i++) {

@@ -1,20 +1,20 @@
 package io.copysync.bench;
 
-import java.util.function.Function;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
-import static java.util.stream.Collectors.joining;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
 import io.copysync.bench.Report.Figures;
 import io.copysync.bench.Report.Result;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /** The report as one page: per workload its charts, then its figures. */
 final class HtmlReport {
@@ -22,10 +22,12 @@ final class HtmlReport {
 
     static String of(Report report) {
         StringBuilder body = new StringBuilder();
-        body.append("<p class=\"server\">%s</p>\n<p>%s</p>\n".formatted(escape(report.server()), escape(report.summary())));
+        body.append(
+                "<p class=\"server\">%s</p>\n<p>%s</p>\n".formatted(escape(report.server()), escape(report.summary())));
         grouped(report.results(), Result::workload).forEach((workload, results) -> {
             body.append("<section><h2>%s <small>%s</small></h2>\n".formatted(workload, escape(workload.description())));
-            body.append(charts(results.stream().filter(result -> result.figures() != null).toList()));
+            body.append(charts(
+                    results.stream().filter(result -> result.figures() != null).toList()));
             grouped(results, TextReport::scenario).forEach((scenario, rows) -> body.append(table(scenario, rows)));
             body.append("</section>\n");
         });
@@ -44,14 +46,16 @@ final class HtmlReport {
         if (modes.size() == 1) {
             return Charts.speeds(results, result -> result.method().title());
         }
-        Function<Result, String> label = result -> result.writeMode() + ": " + result.method().title();
+        Function<Result, String> label =
+                result -> result.writeMode() + ": " + result.method().title();
         return Charts.speeds(results, label)
                 + Charts.sizes("Table size", results, label, Figures::tableBytes)
                 + Charts.sizes("Log written", results, label, Figures::logBytes);
     }
 
     private static String table(String scenario, List<Result> results) {
-        StringBuilder table = new StringBuilder("<div class=\"figures\"><table><caption>" + scenario + "</caption><tr>");
+        StringBuilder table =
+                new StringBuilder("<div class=\"figures\"><table><caption>" + scenario + "</caption><tr>");
         TextReport.HEADINGS.forEach(heading -> table.append("<th>").append(heading));
         for (Result result : results) {
             List<String> cells = TextReport.cells(result);

@@ -1,14 +1,15 @@
 package io.copysync.bench;
 
-import io.copysync.event.Change;
-import io.copysync.postgres.Connections;
-import java.util.List;
-import io.copysync.pipeline.Pipeline;
-import io.copysync.event.Position;
-import io.copysync.target.Resources;
-import io.copysync.event.Row;
 import io.copysync.config.Settings;
+import io.copysync.event.Change;
+import io.copysync.event.Position;
+import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.pipeline.Pipeline;
+import io.copysync.postgres.Connections;
+import io.copysync.target.Resources;
+import java.util.List;
+
 /** Writes through copysync's whole pipeline: mapping, folding, COPY, stages and the checkpoint. */
 final class MergeApplier implements Applier {
     private final Scratch scratch;
@@ -19,7 +20,8 @@ final class MergeApplier implements Applier {
     MergeApplier(Scratch scratch, Settings settings) {
         this.scratch = scratch;
         this.table = scratch.table();
-        this.pipeline = Pipeline.open(settings, Resources.NONE.keepingStateIn(table.name().schema()));
+        this.pipeline = Pipeline.open(
+                settings, Resources.NONE.keepingStateIn(table.name().schema()));
         try {
             pipeline.table(table);
             commit();

@@ -1,7 +1,7 @@
 package io.copysync.bench;
 
-import io.copysync.config.ValueType;
 import com.fasterxml.jackson.annotation.JsonValue;
+import io.copysync.config.ValueType;
 
 /** A way to write changes. The first ones are the slowest. */
 public enum Method {

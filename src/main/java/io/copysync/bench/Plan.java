@@ -1,8 +1,8 @@
 package io.copysync.bench;
 
+import io.copysync.config.StorageKeys.WriteMode;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.copysync.config.StorageKeys.WriteMode;
 
 /**
  * What to measure: every method in every combination of workload, mode and transaction size.

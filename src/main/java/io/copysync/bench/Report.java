@@ -1,8 +1,8 @@
 package io.copysync.bench;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.annotation.JsonInclude;
 
 /**
  * All that a run measured. It is also the JSON report.

@@ -1,29 +1,30 @@
 package io.copysync.bench;
 
-import java.util.Arrays;
-import java.math.BigDecimal;
-import io.copysync.event.Column;
-import java.sql.Connection;
-import io.copysync.postgres.Connections;
-import io.copysync.target.copy.CopyStream;
-import io.copysync.target.dialect.Dialect;
-import io.copysync.target.copy.Field;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import java.time.OffsetDateTime;
-import java.util.Optional;
-import java.util.Random;
-import java.sql.ResultSet;
-import io.copysync.event.Row;
-import java.sql.SQLException;
 import io.copysync.config.ServerUrl;
-import io.copysync.postgres.Sql;
-import java.sql.Statement;
-import java.util.stream.Stream;
+import io.copysync.event.Column;
+import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.target.copy.CopyStream;
+import io.copysync.target.copy.Field;
+import io.copysync.target.dialect.Dialect;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
 import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /** A schema of the benchmark's own, with the one table that all methods write. Closing it drops it. */
 final class Scratch implements AutoCloseable {
     static final List<Field> FIELDS = List.of(
@@ -74,7 +75,8 @@ final class Scratch implements AutoCloseable {
     Connection connect(Dialect dialect, Map<String, String> properties) throws SQLException {
         Connection own = Connections.open(url, properties);
         try {
-            for (Map.Entry<String, String> setting : dialect.transactionSettings().entrySet()) {
+            for (Map.Entry<String, String> setting :
+                    dialect.transactionSettings().entrySet()) {
                 Sql.text(own, "SELECT set_config(?, ?, false)", setting.getKey(), setting.getValue());
             }
             own.setAutoCommit(false);
@@ -124,7 +126,11 @@ final class Scratch implements AutoCloseable {
             while (rows.next()) {
                 int id = rows.getInt(1);
                 Object[] found = {
-                    (long) id, rows.getInt(2), rows.getBigDecimal(3), rows.getObject(4, OffsetDateTime.class), rows.getString(5)
+                    (long) id,
+                    rows.getInt(2),
+                    rows.getBigDecimal(3),
+                    rows.getObject(4, OffsetDateTime.class),
+                    rows.getString(5)
                 };
                 if (id < 0 || id >= unseen.length || unseen[id] == Script.ABSENT) {
                     return Optional.of("row " + id + " is one too many");
@@ -145,7 +151,8 @@ final class Scratch implements AutoCloseable {
 
     /** The table's size with its indexes. */
     long bytes() throws SQLException {
-        return Long.parseLong(Sql.text(connection, "SELECT coalesce(pg_total_relation_size(?::regclass), 0)", quoted()));
+        return Long.parseLong(
+                Sql.text(connection, "SELECT coalesce(pg_total_relation_size(?::regclass), 0)", quoted()));
     }
 
     @Override
@@ -169,7 +176,8 @@ final class Scratch implements AutoCloseable {
                 .toList();
         StringBuilder prose = new StringBuilder();
         while (prose.length() < length) {
-            prose.append(words.get((int) Math.pow(WORDS, random.nextDouble()) - 1)).append(' ');
+            prose.append(words.get((int) Math.pow(WORDS, random.nextDouble()) - 1))
+                    .append(' ');
         }
         return prose.toString();
     }

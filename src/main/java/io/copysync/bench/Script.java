@@ -1,11 +1,11 @@
 package io.copysync.bench;
 
+import io.copysync.bench.Step.Kind;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Random;
-import io.copysync.bench.Step.Kind;
+import java.util.stream.IntStream;
 
 /** The changes that every method makes, the same in every run, and the rows that they must leave. */
 final class Script {
@@ -56,7 +56,9 @@ final class Script {
 
     /** The steps of one of several connections, which share no row. No id comes back after its delete. */
     List<Step> share(int connection, int connections) {
-        return steps.stream().filter(step -> step.id() % connections == connection).toList();
+        return steps.stream()
+                .filter(step -> step.id() % connections == connection)
+                .toList();
     }
 
     private void mix() {

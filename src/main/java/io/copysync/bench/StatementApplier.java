@@ -1,13 +1,14 @@
 package io.copysync.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.bench.Step.Kind;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
-import static java.util.Objects.requireNonNull;
-import io.copysync.bench.Step.Kind;
 
 /** Writes through PreparedStatement, row by row or in batches. */
 final class StatementApplier implements Applier {

@@ -1,9 +1,9 @@
 package io.copysync.bench;
 
-import java.util.List;
-import java.util.Locale;
 import io.copysync.bench.Report.Figures;
 import io.copysync.bench.Report.Result;
+import java.util.List;
+import java.util.Locale;
 
 /** The report for a terminal, and the wording of figures that the page shares. */
 final class TextReport {

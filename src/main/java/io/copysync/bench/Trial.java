@@ -1,25 +1,25 @@
 package io.copysync.bench;
 
-import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
-import java.sql.Connection;
+import io.copysync.NeedsAttentionException;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
 import io.copysync.target.dialect.Dialect;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import io.copysync.config.Keys;
-import java.util.List;
-import java.util.Map;
-import io.copysync.NeedsAttentionException;
-import java.util.Objects;
-import java.util.OptionalLong;
-import java.sql.SQLException;
-import io.copysync.config.Settings;
-import io.copysync.postgres.Sql;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
 
 /** Runs one script by one method on a fresh table, and counts its time only if the table is then right. */
 record Trial(Scratch scratch, Settings settings, Dialect dialect, int connections, BooleanSupplier stopping) {
@@ -96,7 +96,9 @@ record Trial(Scratch scratch, Settings settings, Dialect dialect, int connection
             Applier applier = method == Method.CSV_COPY || method == Method.BINARY_COPY
                     ? new CopyApplier(scratch, connection, dialect, method == Method.BINARY_COPY)
                     : new StatementApplier(scratch, connection, method);
-            return connections > 1 && dialect.has(Dialect.Trait.TABLE_LOCKS) ? lockingFirst(applier, connection) : applier;
+            return connections > 1 && dialect.has(Dialect.Trait.TABLE_LOCKS)
+                    ? lockingFirst(applier, connection)
+                    : applier;
         } catch (SQLException e) {
             Connections.discard(connection);
             throw e;

@@ -1,7 +1,7 @@
 package io.copysync.bench;
 
-import io.copysync.config.ValueType;
 import com.fasterxml.jackson.annotation.JsonValue;
+import io.copysync.config.ValueType;
 
 /** What the changes are. */
 public enum Workload {

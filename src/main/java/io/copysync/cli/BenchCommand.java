@@ -1,37 +1,38 @@
 package io.copysync.cli;
 
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.copysync.SettingsException;
 import io.copysync.bench.Bench;
-import picocli.CommandLine.Command;
-import io.copysync.postgres.EmbeddedServer;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.copysync.config.Keys;
-import java.util.List;
-import java.util.Map;
 import io.copysync.bench.Method;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
 import io.copysync.bench.Plan;
 import io.copysync.bench.Report;
-import io.copysync.config.Settings;
-import io.copysync.SettingsException;
-import io.copysync.config.StorageKeys;
-import java.util.TreeSet;
-import io.copysync.config.ValueType;
 import io.copysync.bench.Workload;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.config.StorageKeys;
 import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.config.ValueType;
+import io.copysync.postgres.EmbeddedServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(
         name = "bench",
-        description = "Compares PreparedStatement with COPY, in a scratch schema of the target or on embedded PostgreSQL.",
+        description =
+                "Compares PreparedStatement with COPY, in a scratch schema of the target or on embedded PostgreSQL.",
         sortOptions = false)
 final class BenchCommand implements Callable<Integer> {
     /** A sweep only changes the defaults of the other options. */
@@ -92,8 +93,11 @@ final class BenchCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         Settings settings = options.settings();
         Plan plan = plan(settings);
-        if (html != null && (Files.isDirectory(html) || !Files.isWritable(html.toAbsolutePath().resolveSibling(".")))) {
-            throw new SettingsException("Cannot write " + html + ". After --html, name a file in a folder that exists.");
+        if (html != null
+                && (Files.isDirectory(html)
+                        || !Files.isWritable(html.toAbsolutePath().resolveSibling(".")))) {
+            throw new SettingsException(
+                    "Cannot write " + html + ". After --html, name a file in a folder that exists.");
         }
         try {
             if (settings.find(Keys.TARGET_URL).isPresent()) {
@@ -115,9 +119,12 @@ final class BenchCommand implements Callable<Integer> {
         Report report = bench.run();
         spec.commandLine()
                 .getOut()
-                .println(json
-                        ? new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(report)
-                        : report.text().stripTrailing());
+                .println(
+                        json
+                                ? new ObjectMapper()
+                                        .writerWithDefaultPrettyPrinter()
+                                        .writeValueAsString(report)
+                                : report.text().stripTrailing());
         if (html != null) {
             Files.writeString(html, report.html());
         }
@@ -136,18 +143,20 @@ final class BenchCommand implements Callable<Integer> {
             return plan(List.of(Method.values()), List.of(Workload.values()), mode, List.of(), null);
         }
         return switch (sweep) {
-            case TRANSACTION_ROWS -> plan(
-                    List.of(Method.REWRITTEN_BATCH, Method.BINARY_COPY, Method.MERGE),
-                    List.of(Workload.INSERTS),
-                    mode,
-                    List.of(100, 1000, 10_000, 30_000, 100_000, 1_000_000),
-                    1_000_000);
-            case WRITE_MODES -> plan(
-                    List.of(Method.MERGE),
-                    List.of(Workload.INSERTS, Workload.MIX),
-                    List.of(WriteMode.values()),
-                    List.of(),
-                    300_000);
+            case TRANSACTION_ROWS ->
+                plan(
+                        List.of(Method.REWRITTEN_BATCH, Method.BINARY_COPY, Method.MERGE),
+                        List.of(Workload.INSERTS),
+                        mode,
+                        List.of(100, 1000, 10_000, 30_000, 100_000, 1_000_000),
+                        1_000_000);
+            case WRITE_MODES ->
+                plan(
+                        List.of(Method.MERGE),
+                        List.of(Workload.INSERTS, Workload.MIX),
+                        List.of(WriteMode.values()),
+                        List.of(),
+                        300_000);
         };
     }
 

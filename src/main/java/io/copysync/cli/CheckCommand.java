@@ -1,6 +1,54 @@
 package io.copysync.cli;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.copysync.event.Finding;
+import io.copysync.pipeline.Preflight;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
-@Command(name = "check")
-final class CheckCommand {}
+@Command(
+        name = "check",
+        description =
+                "Tells whether source and target are ready, what slows the target, and what to do. Changes nothing.")
+final class CheckCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private SettingsOptions options = new SettingsOptions();
+
+    @Option(names = "--json", description = "Print JSON.")
+    private boolean json;
+
+    @Override
+    public Integer call() {
+        Preflight.Report report = Preflight.check(options.settings());
+        spec.commandLine()
+                .getOut()
+                .println(json ? new ObjectMapper().valueToTree(report).toPrettyString() : text(report));
+        return report.ready() ? 0 : 1;
+    }
+
+    private static String text(Preflight.Report report) {
+        StringBuilder text = new StringBuilder();
+        for (Finding finding : report.findings()) {
+            text.append(finding.blocking() ? "PROBLEM  " : "warning  ")
+                    .append(finding.toString().strip().replace("\n", "\n         "))
+                    .append("\n\n");
+        }
+        long problems = report.findings().stream().filter(Finding::blocking).count();
+        return text.append("%s. Tables: %s. Dialect: %s. Problems: %s. Warnings: %s."
+                        .formatted(
+                                report.ready() ? "Ready" : "Not ready",
+                                report.tables(),
+                                Objects.toString(report.dialect(), "unknown"),
+                                problems,
+                                report.findings().size() - problems))
+                .toString();
+    }
+}

@@ -14,10 +14,15 @@ import org.jspecify.annotations.Nullable;
  * @param stateSchema where the sync's state table lives
  */
 public record Resources(
-        @Nullable DataSource dataSource, @Nullable MeterRegistry registry, boolean fireTriggers, boolean shared, String stateSchema) {
+        @Nullable DataSource dataSource,
+        @Nullable MeterRegistry registry,
+        boolean fireTriggers,
+        boolean shared,
+        String stateSchema) {
     public static final Resources NONE = new Resources(null, null, false, false);
 
-    public Resources(@Nullable DataSource dataSource, @Nullable MeterRegistry registry, boolean fireTriggers, boolean shared) {
+    public Resources(
+            @Nullable DataSource dataSource, @Nullable MeterRegistry registry, boolean fireTriggers, boolean shared) {
         this(dataSource, registry, fireTriggers, shared, StateTable.SCHEMA);
     }
 

@@ -1,27 +1,28 @@
 package io.copysync.bench;
 
-import io.copysync.testing.Cli;
-import java.util.Comparator;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.copysync.testing.Database;
-import io.copysync.target.dialect.Dialects;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.util.OptionalLong;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.sql.SQLException;
-import io.copysync.config.ServerUrl;
-import io.copysync.config.Settings;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.copysync.bench.Trial.Outcome;
+import io.copysync.config.ServerUrl;
+import io.copysync.config.Settings;
+import io.copysync.target.dialect.Dialects;
+import io.copysync.testing.Cli;
+import io.copysync.testing.Database;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BenchTest {
     private static final String SCHEMAS = "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_' ORDER BY 1";
@@ -32,18 +33,23 @@ class BenchTest {
             List<String> before = target.rows(SCHEMAS);
 
             JsonNode results = json(bench(
-                    target, "--rows=120 --transaction-rows=50 --connections=2 --set table.*.rename=public.escaped --json"));
+                    target,
+                    "--rows=120 --transaction-rows=50 --connections=2 --set table.*.rename=public.escaped --json"));
 
-            assertThat(results).hasSize(35).allMatch(result -> result.at("/figures/rowsPerSecond").asLong() > 0);
+            assertThat(results)
+                    .hasSize(35)
+                    .allMatch(result -> result.at("/figures/rowsPerSecond").asLong() > 0);
             assertThat(target.rows(SCHEMAS)).isEqualTo(before);
-            assertThat(target.rows("SELECT 1 FROM pg_tables WHERE schemaname = 'public'")).isEmpty();
+            assertThat(target.rows("SELECT 1 FROM pg_tables WHERE schemaname = 'public'"))
+                    .isEmpty();
         }
     }
 
     @Test
     void anUpsertIsReportedAsRefusedWhereNoKeyIsEnforced() {
         try (Database target = Database.target()) {
-            assertThat(bench(target, "--rows=20 --workloads=mix --methods=upsert,batch --set target.dialect=ymatrix").out())
+            assertThat(bench(target, "--rows=20 --workloads=mix --methods=upsert,batch --set target.dialect=ymatrix")
+                            .out())
                     .containsPattern("JDBC batch .* 1.00x")
                     .containsPattern("batched upsert +refused by the server");
         }
@@ -57,7 +63,8 @@ class BenchTest {
             assertThat(sizes.findValuesAsText("rowsPerTransaction")).containsOnly("100", "1000", "1500");
             assertThat(Files.readString(page)).contains("<polyline").doesNotContain("NaN", "http");
 
-            JsonNode modes = json(bench(target, "--sweep=write-modes --workloads=inserts --rows=2000 --json --html=" + page));
+            JsonNode modes =
+                    json(bench(target, "--sweep=write-modes --workloads=inserts --rows=2000 --json --html=" + page));
             assertThat(modes.findValues("tableBytes").stream().map(JsonNode::asLong))
                     .as("single keeps the most room in its pages, and bulk none")
                     .hasSize(3)
@@ -99,8 +106,8 @@ class BenchTest {
     @Test
     void aServersTextStaysTextInThePage() {
         Report.Result refused = new Report.Result(Workload.HOT, "normal", 1, 1, Method.UPSERT, null, "<img src=x>");
-        Report.Result timed =
-                new Report.Result(Workload.HOT, "normal", 1, 1, Method.BATCH, new Report.Figures(1, 1, 1, 1, 1, null), null);
+        Report.Result timed = new Report.Result(
+                Workload.HOT, "normal", 1, 1, Method.BATCH, new Report.Figures(1, 1, 1, 1, 1, null), null);
 
         assertThat(new Report(1, "<script>", "postgresql", 1, 1, 1, Method.BATCH, List.of(timed, refused)).html())
                 .contains("&lt;script&gt;", "&lt;img")
@@ -118,7 +125,8 @@ class BenchTest {
     }
 
     private static Cli.Result bench(Database target, String options) {
-        return Cli.run(("bench --repeats=1 --target " + target.url() + " " + options).split(" ")).assertExit(0);
+        return Cli.run(("bench --repeats=1 --target " + target.url() + " " + options).split(" "))
+                .assertExit(0);
     }
 
     private static JsonNode json(Cli.Result result) throws IOException {

@@ -152,7 +152,10 @@ abstract class BaseDialect implements Dialect {
         }
         return List.of(Finding.warning(
                 "Tables in bulk mode get small batches, which compress badly: at most %s changes, %s MB or %s ms."
-                        .formatted(limits.rows(), limits.bytes() >> 20, limits.delay().toMillis()),
+                        .formatted(
+                                limits.rows(),
+                                limits.bytes() >> 20,
+                                limits.delay().toMillis()),
                 "Raise batch.max-rows, batch.max-bytes (or the heap) and batch.max-delay, or give these tables a sync"
                         + " of their own."));
     }

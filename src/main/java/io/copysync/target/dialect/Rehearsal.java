@@ -1,12 +1,12 @@
 package io.copysync.target.dialect;
 
-import java.util.ArrayList;
-import java.sql.Connection;
-import io.copysync.event.Finding;
-import java.util.List;
-import java.sql.SQLException;
 import io.copysync.config.Settings;
 import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.event.Finding;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

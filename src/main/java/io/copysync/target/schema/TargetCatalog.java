@@ -1,10 +1,10 @@
 package io.copysync.target.schema;
 
-import io.copysync.target.dialect.Dialect;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeSql;
+import io.copysync.target.dialect.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -43,7 +43,8 @@ public final class TargetCatalog {
     private TargetCatalog() {}
 
     /** The search path must be pinned, so that types print with their schemas. */
-    public static Optional<TargetTable> read(Connection connection, Dialect dialect, TableName name) throws SQLException {
+    public static Optional<TargetTable> read(Connection connection, Dialect dialect, TableName name)
+            throws SQLException {
         List<Head> heads = Sql.list(
                 connection,
                 TABLE,
@@ -65,8 +66,8 @@ public final class TargetCatalog {
         }
         return Optional.of(new TargetTable(
                 name,
- head.kind.equals("p") || dialect.hasClassicPartitions(connection, name),
- dialect.distributionKey(connection, name),
+                head.kind.equals("p") || dialect.hasClassicPartitions(connection, name),
+                dialect.distributionKey(connection, name),
                 attributes(connection, head.oid),
                 indexes(connection, head.oid),
                 Set.copyOf(head.triggerModes),

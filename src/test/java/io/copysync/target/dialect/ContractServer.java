@@ -1,15 +1,16 @@
 package io.copysync.target.dialect;
 
-import java.sql.Connection;
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.config.ServerUrl;
+import io.copysync.config.StorageKeys.DialectName;
 import io.copysync.postgres.Connections;
+import io.copysync.testing.Servers;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
-import java.sql.SQLException;
-import io.copysync.config.ServerUrl;
-import io.copysync.testing.Servers;
-import static java.util.Objects.requireNonNull;
-import io.copysync.config.StorageKeys.DialectName;
 import org.awaitility.Awaitility;
 import org.testcontainers.containers.GenericContainer;
 
@@ -37,8 +38,14 @@ final class ContractServer {
     /** Settings that partition every table by its column {@code count}, in the syntax that the server has. */
     static Map<String, String> partitionByCount() throws SQLException {
         return ask(url()).since(11)
-                ? Map.of("table.*.partition-by", "RANGE (count)", "table.*.partitions", "FROM (0) TO (30); FROM (30) TO (60)")
-                : Map.of("table.*.partition-by", "RANGE (count) (START (0) END (60) EVERY (30), DEFAULT PARTITION rest)");
+                ? Map.of(
+                        "table.*.partition-by",
+                        "RANGE (count)",
+                        "table.*.partitions",
+                        "FROM (0) TO (30); FROM (30) TO (60)")
+                : Map.of(
+                        "table.*.partition-by",
+                        "RANGE (count) (START (0) END (60) EVERY (30), DEFAULT PARTITION rest)");
     }
 
     private static Server ask(String server) throws SQLException {
@@ -48,7 +55,8 @@ final class ContractServer {
     }
 
     private static String container(String image, String inside) {
-        String address = ServerUrl.parse(requireNonNull(inside, "Set copysync.test.target as well")).hosts();
+        String address = ServerUrl.parse(requireNonNull(inside, "Set copysync.test.target as well"))
+                .hosts();
         int port = Integer.parseInt(address.substring(address.lastIndexOf(':') + 1));
         GenericContainer<?> container = new GenericContainer<>(image).withExposedPorts(port);
         Optional.ofNullable(System.getProperty("copysync.test.command")).ifPresent(container::setCommand);

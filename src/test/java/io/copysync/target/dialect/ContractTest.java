@@ -1,44 +1,45 @@
 package io.copysync.target.dialect;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.math.BigDecimal;
-import io.copysync.event.Change;
-import java.util.Collections;
-import io.copysync.event.Column;
-import java.util.concurrent.CompletableFuture;
-import java.sql.Connection;
-import io.copysync.testing.Database;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.copysync.NeedsAttentionException;
-import io.copysync.pipeline.Pipeline;
-import io.copysync.event.Position;
-import java.util.Random;
-import io.copysync.target.Resources;
-import io.copysync.event.Row;
-import java.sql.SQLException;
-import io.copysync.config.Settings;
-import io.copysync.postgres.Sql;
-import java.util.stream.Stream;
-import io.copysync.event.Table;
-import io.copysync.event.TableName;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import java.util.UUID;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.config.Settings;
 import io.copysync.config.StorageKeys.DialectName;
 import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.event.Change;
+import io.copysync.event.Column;
+import io.copysync.event.Position;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.pipeline.Pipeline;
+import io.copysync.postgres.Sql;
+import io.copysync.target.Resources;
+import io.copysync.testing.Database;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * What every dialect must do, in every mode. On PostgreSQL all five dialects take their turn; on any other engine, its
@@ -116,7 +117,10 @@ class ContractTest {
     void keysThatSwapTakeTheirOmittedValuesAlong() {
         Table items = items();
         write(insert(items, 1L, 1, "one"), insert(items, 2L, 2, "two"));
-        write(update(items, 1L, 9L, 1, UNCHANGED), update(items, 2L, 1L, 2, UNCHANGED), update(items, 9L, 2L, 1, UNCHANGED));
+        write(
+                update(items, 1L, 9L, 1, UNCHANGED),
+                update(items, 2L, 1L, 2, UNCHANGED),
+                update(items, 9L, 2L, 1, UNCHANGED));
 
         assertThat(rows(items)).containsExactly("1|2|two", "2|1|one");
     }
@@ -142,7 +146,8 @@ class ContractTest {
         Table items = items();
         write(insert(items, 1L, 1, "kept"));
 
-        assertThatThrownBy(() -> write(new Change.Truncate(items), insert(items, 2L, 2, ""), insert(items, 3L, "x", "")))
+        assertThatThrownBy(
+                        () -> write(new Change.Truncate(items), insert(items, 2L, 2, ""), insert(items, 3L, "x", "")))
                 .isInstanceOf(NeedsAttentionException.class)
                 .hasMessageContaining(items.name() + " (id=3)");
         assertThat(rows(items)).containsExactly("1|1|kept");
@@ -183,8 +188,14 @@ class ContractTest {
                 Column.of("body", "jsonb"));
         UUID id = new UUID(1, 2);
         Object[] row = {
-            id, new BigDecimal("-0.10"), 0.5, LocalDateTime.parse("1999-12-31T23:59:59.000001"), new byte[] {0, -1},
-            "\\N\t\"é😀\r\n", "{1,NULL}", "{\"a\": 1}"
+            id,
+            new BigDecimal("-0.10"),
+            0.5,
+            LocalDateTime.parse("1999-12-31T23:59:59.000001"),
+            new byte[] {0, -1},
+            "\\N\t\"é😀\r\n",
+            "{1,NULL}",
+            "{\"a\": 1}"
         };
         String expected = id + "|-0.10|0.5|1999-12-31 23:59:59.000001|\\x00ff|\\N\t\"é😀\r\n|{1,NULL}|{\"a\": 1}";
 
@@ -228,7 +239,9 @@ class ContractTest {
                     pipeline.commit(new Position("log", String.valueOf(++commits)));
                     pipeline.flush();
                     assertThat(rows(items))
-                            .isEqualTo(model.values().stream().map(row -> "%s|%s|%s".formatted(row)).toList());
+                            .isEqualTo(model.values().stream()
+                                    .map(row -> "%s|%s|%s".formatted(row))
+                                    .toList());
                 }
             }
         }
@@ -255,7 +268,11 @@ class ContractTest {
 
     private Table items() {
         return table(
-                "items", List.of("id"), Column.of("id", "bigint").notNull(), Column.of("count", "integer"), Column.of("note", "text"));
+                "items",
+                List.of("id"),
+                Column.of("id", "bigint").notNull(),
+                Column.of("count", "integer"),
+                Column.of("note", "text"));
     }
 
     private Table table(String table, List<String> key, Column... columns) {
@@ -289,6 +306,7 @@ class ContractTest {
     }
 
     private static List<String> rows(Table table) {
-        return database.rows("SELECT " + Sql.quote(table.columnNames()) + " FROM " + Sql.quote(table.name()) + " ORDER BY 1");
+        return database.rows(
+                "SELECT " + Sql.quote(table.columnNames()) + " FROM " + Sql.quote(table.name()) + " ORDER BY 1");
     }
 }

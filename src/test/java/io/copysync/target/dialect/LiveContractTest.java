@@ -1,19 +1,20 @@
 package io.copysync.target.dialect;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import io.copysync.testing.Cli;
-import io.copysync.testing.Database;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.sql.SQLException;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.copysync.config.StorageKeys.DialectName;
 import io.copysync.config.StorageKeys.WriteMode;
+import io.copysync.testing.Cli;
+import io.copysync.testing.Database;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The part of the contract that needs a live source: the first copy, the stream, a repeated copy, and the checks. */
 class LiveContractTest {

@@ -1,0 +1,146 @@
+package io.copysync.target;
+
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.event.Column;
+import io.copysync.event.Finding;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.event.UserType;
+import io.copysync.postgres.Sql;
+import io.copysync.target.schema.Evolution;
+import io.copysync.target.schema.TargetTable;
+import io.copysync.target.schema.UserTypes;
+import io.copysync.target.state.StateTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** What would keep a sync from writing to the target, or slow it. It only reads. */
+public final class TargetCheck {
+    private static final List<String> TABLE_PRIVILEGES = List.of("SELECT", "INSERT", "UPDATE", "DELETE");
+
+    private final Session session;
+    private final Settings settings;
+
+    public TargetCheck(Session session, Settings settings) {
+        this.session = session;
+        this.settings = settings;
+    }
+
+    public List<Finding> database() throws SQLException {
+        List<Finding> findings = new ArrayList<>();
+        onDatabase("TEMPORARY", "stage changes").ifPresent(findings::add);
+        if (!session.target().state().exists(session.connection())) {
+            toCreateIn(StateTable.SCHEMA).ifPresent(findings::add);
+        }
+        if (session.target().firing() && !settings.get(Keys.FIRE_TRIGGERS)) {
+            findings.add(Finding.warning(
+                    "The target's role may not set session_replication_role, so triggers and foreign keys fire there.",
+                    "From PostgreSQL 15 on, run on the target:  GRANT SET ON PARAMETER session_replication_role TO "
+                            + role() + ";"));
+        }
+        return findings;
+    }
+
+    /**
+     * Checks a table under the target's names, and returns it if it exists and the role may write it.
+     *
+     * @throws CopySyncException as a run would, where the table cannot be created
+     */
+    public Optional<TargetTable> table(Table table, TableName source, Consumer<Finding> found) throws SQLException {
+        Optional<TargetTable> present = session.table(table.name());
+        String schema = table.name().schema();
+        String name = Sql.quote(table.name());
+        if (present.isEmpty()) {
+            toCreateIn(schema).ifPresent(found);
+            types(table, source, found);
+            // Throws what is wrong with the table's settings.
+            session.target().dialect().createTable(table, source, true);
+            return present;
+        }
+        if (!holds("has_schema_privilege(?, 'USAGE')", schema)) {
+            found.accept(grant("use the schema " + schema, "USAGE ON SCHEMA " + Sql.quote(schema)));
+            return Optional.empty();
+        }
+        for (String privilege : TABLE_PRIVILEGES) {
+            if (!holds("has_table_privilege(?, ?)", name, privilege)) {
+                found.accept(
+                        grant("read and write " + table.name(), String.join(", ", TABLE_PRIVILEGES) + " ON " + name));
+                return Optional.empty();
+            }
+        }
+        if (session.connection().getMetaData().getDatabaseMajorVersion() >= 10
+                && holds("row_security_active(?::text)", name)) {
+            found.accept(Finding.problem(
+                    "Row-level security applies to the target's role on " + table.name() + ", so COPY is refused.",
+                    "Run on the target:  ALTER ROLE " + role() + " BYPASSRLS;"));
+        }
+        session.target().dialect().inspect(session.connection(), table, source).forEach(found);
+        return present;
+    }
+
+    /** Whether the role could not follow the source's changes to a table that the sync has taken over. */
+    public Optional<Finding> alterations(Table table, TargetTable present) throws SQLException {
+        List<String> changes = Evolution.plan(table, present, List.of());
+        String owns = "(SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = ?::regclass)";
+        return changes.isEmpty() || holds(owns, Sql.quote(table.name()))
+                ? Optional.empty()
+                : Optional.of(Finding.problem(
+                        table.name() + " must be altered to fit the source, and the target's role does not own it.",
+                        "Run on the target:  " + String.join("; ", changes) + ";"));
+    }
+
+    private void types(Table table, TableName source, Consumer<Finding> found) throws SQLException {
+        for (Column column : table.columns()) {
+            boolean builtIn = !column.type().contains(".");
+            // The constant has no type of its own, since older servers take no text here.
+            if (builtIn && !holds("to_regtype(" + Sql.literal(column.type()) + ") IS NOT NULL")) {
+                found.accept(Finding.problem(
+                        "%s.%s has the type %s, which the target lacks."
+                                .formatted(source, column.name(), column.type()),
+                        "Leave it out:  --set table.%s.exclude-columns=%s".formatted(source, column.name())));
+            }
+        }
+        for (UserType type : table.types()) {
+            if (type instanceof UserType.FromExtension owned
+                    && !holds("? IN (SELECT name FROM pg_available_extensions)", owned.extension())) {
+                found.accept(Finding.problem(
+                        "%s needs the extension %s, which the target lacks.".formatted(source, owned.extension()),
+                        "Install it on the target's server, or leave its columns out with table.*.exclude-columns."));
+            }
+        }
+    }
+
+    private Optional<Finding> toCreateIn(String schema) throws SQLException {
+        if (!UserTypes.missingSchema(session.connection(), schema).isEmpty()) {
+            return onDatabase("CREATE", "create schemas");
+        }
+        return holds("has_schema_privilege(?, 'CREATE') AND has_schema_privilege(?, 'USAGE')", schema, schema)
+                ? Optional.empty()
+                : Optional.of(grant("create tables in " + schema, "USAGE, CREATE ON SCHEMA " + Sql.quote(schema)));
+    }
+
+    private Optional<Finding> onDatabase(String privilege, String purpose) throws SQLException {
+        String database = Sql.text(session.connection(), "SELECT current_database()");
+        return holds("has_database_privilege(?, ?)", database, privilege)
+                ? Optional.empty()
+                : Optional.of(grant(purpose, privilege + " ON DATABASE " + Sql.quote(database)));
+    }
+
+    private Finding grant(String purpose, String privilege) throws SQLException {
+        return Finding.problem(
+                "The target's role may not " + purpose + ".",
+                "Run on the target:  GRANT " + privilege + " TO " + role() + ";");
+    }
+
+    private String role() throws SQLException {
+        return Sql.quote(Sql.text(session.connection(), "SELECT current_user"));
+    }
+
+    private boolean holds(String condition, Object... parameters) throws SQLException {
+        return Sql.exists(session.connection(), "SELECT 1 WHERE " + condition, parameters);
+    }
+}
