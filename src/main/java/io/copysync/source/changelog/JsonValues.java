@@ -1,0 +1,136 @@
+package io.copysync.source.changelog;
+
+import java.util.ArrayList;
+import io.copysync.source.decode.BadRecord;
+import java.io.IOException;
+import java.io.InputStream;
+import io.copysync.source.decode.JsonReader;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.io.OutputStream;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.Closeable;
+
+/**
+ * A log's JSON values, whether they stand alone or in an array. A transaction of wal2json 1 may be of any size, so it
+ * comes as its head, each of its changes, and {@link Wal2jsonLog#COMMIT}.
+ */
+final class JsonValues implements Closeable {
+    /** A value, with the lines on which it starts and ends. */
+    record Value(@Nullable Object json, long line, long endLine) {}
+
+    /** Each value takes at least this much heap, whatever its length. */
+    private static final int VALUE_WEIGHT = 8;
+
+    private final Gaps gaps;
+    private final JsonParser parser;
+    private final JsonReader reader;
+    private final long maxValues;
+    private final OutputStream nowhere = OutputStream.nullOutputStream();
+    private boolean inArray;
+    private boolean inTransaction;
+    private boolean inValue;
+    private long line = 1;
+    private @Nullable Object lastChange;
+
+    JsonValues(InputStream bytes, long maxRecord) throws IOException {
+        this.gaps = new Gaps(bytes, maxRecord);
+        this.parser = JsonReader.FACTORY.createParser(gaps);
+        this.maxValues = maxRecord / VALUE_WEIGHT;
+        this.reader = new JsonReader(parser, maxValues);
+    }
+
+    /** The next value, read against a similar one, or null at the end. */
+    @Nullable Value next(@Nullable Object like) throws IOException {
+        gaps.startRecord();
+        inValue = false;
+        if (inTransaction) {
+            return nextChange();
+        }
+        JsonToken token = inArray ? parser.nextToken() : nextAtRoot();
+        while (token == JsonToken.END_ARRAY || (token == JsonToken.START_ARRAY && !inArray)) {
+            inArray = token == JsonToken.START_ARRAY;
+            token = inArray ? parser.nextToken() : nextAtRoot();
+            if (inArray && token == JsonToken.VALUE_STRING) {
+                return restOfArray();
+            }
+        }
+        if (token == null) {
+            return null;
+        }
+        start();
+        if (token != JsonToken.START_OBJECT) {
+            return value(reader.read(like));
+        }
+        Map<String, ?> object = reader.readUpTo("change", like);
+        inTransaction = parser.currentToken() == JsonToken.START_ARRAY;
+        return value(object);
+    }
+
+    /** JSON that a string of the log holds. */
+    @Nullable Object parse(String json, @Nullable Object like) {
+        return JsonReader.parse(json, like, maxValues);
+    }
+
+    /** Where the value starts that could not be read. */
+    long failedLine() {
+        return inValue ? line : currentLine();
+    }
+
+    long currentLine() {
+        return parser.currentLocation().getLineNr() + gaps.lines();
+    }
+
+    @Override
+    public void close() throws IOException {
+        parser.close();
+    }
+
+    /** A parser of UTF-16 has no bytes to give back, and reads plain JSON only. */
+    private @Nullable JsonToken nextAtRoot() throws IOException {
+        int unused = parser.releaseBuffered(nowhere);
+        if (unused >= 0) {
+            gaps.skip(unused);
+        }
+        return parser.nextToken();
+    }
+
+    private Value nextChange() throws IOException {
+        boolean more = parser.nextToken() != JsonToken.END_ARRAY;
+        start();
+        if (more) {
+            lastChange = reader.read(lastChange);
+            return value(lastChange);
+        }
+        while (parser.nextToken() != JsonToken.END_OBJECT) {
+            parser.skipChildren();
+        }
+        inTransaction = false;
+        return value(Wal2jsonLog.COMMIT);
+    }
+
+    /** An array that starts with a string is one of Maxwell's keys. */
+    private Value restOfArray() throws IOException {
+        start();
+        List<@Nullable Object> items = new ArrayList<>();
+        do {
+            items.add(reader.read(null));
+        } while (parser.nextToken() != JsonToken.END_ARRAY && items.size() <= 3);
+        if (parser.currentToken() != JsonToken.END_ARRAY) {
+            throw BadRecord.expected("a record", items);
+        }
+        inArray = false;
+        return value(items);
+    }
+
+    private void start() {
+        line = currentLine();
+        inValue = true;
+    }
+
+    private Value value(@Nullable Object json) {
+        return new Value(json, line, currentLine());
+    }
+}

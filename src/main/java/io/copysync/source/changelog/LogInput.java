@@ -1,0 +1,144 @@
+package io.copysync.source.changelog;
+
+import java.nio.ByteBuffer;
+import io.copysync.postgres.Connections;
+import java.nio.file.Files;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import io.copysync.SettingsException;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
+import java.util.zip.GZIPInputStream;
+
+/** The bytes of a log, unpacked if they are gzip. A pipe can be read again only as far as its start is remembered. */
+public final class LogInput implements Closeable {
+    private static final int REMEMBERED = 8 << 20;
+    private static final int BUFFER = 1 << 16;
+
+    private interface Opener {
+        ReadableByteChannel open() throws IOException;
+    }
+
+    private final String name;
+    private final long size;
+    private final boolean reopens;
+    private final Opener opener;
+    private volatile @Nullable ReadableByteChannel channel;
+    private volatile long bytesRead;
+    private @Nullable InputStream pipe;
+    private @Nullable InputStream unpacker;
+
+    private LogInput(String name, long size, boolean reopens, Opener opener) {
+        this.name = name;
+        this.size = size;
+        this.reopens = reopens;
+        this.opener = opener;
+    }
+
+    public static LogInput of(Path file) {
+        if (!Files.isReadable(file) || Files.isDirectory(file)) {
+            String cause = Files.isDirectory(file) ? "is a folder" : Files.exists(file) ? "is not readable" : "does not exist";
+            throw new SettingsException("The log " + file + " " + cause + ". Check the path.");
+        }
+        boolean regular = Files.isRegularFile(file);
+        return new LogInput(file.toString(), regular ? file.toFile().length() : -1, regular, () -> FileChannel.open(file));
+    }
+
+    public static LogInput of(String name, InputStream bytes) {
+        return new LogInput(name, -1, false, () -> Channels.newChannel(bytes));
+    }
+
+    /** Read through a channel, so that {@link #interrupt} ends a wait for input. */
+    public static LogInput standardInput() {
+        return new LogInput("standard input", -1, false, () -> new FileInputStream(FileDescriptor.in).getChannel());
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** In bytes, or -1 if unknown. */
+    public long size() {
+        return size;
+    }
+
+    /** For any thread. */
+    public long bytesRead() {
+        return bytesRead;
+    }
+
+    /** Makes reading fail, also a read that waits. For any thread. */
+    public void interrupt() {
+        Connections.discard(channel);
+    }
+
+    @Override
+    public void close() {
+        Connections.discard(unpacker);
+        interrupt();
+    }
+
+    /** The log from its start, or null if that is gone. */
+    @Nullable InputStream open() throws IOException {
+        InputStream bytes = pipe;
+        if (bytes == null || reopens) {
+            close();
+            ReadableByteChannel opened = opener.open();
+            channel = opened;
+            bytesRead = 0;
+            bytes = new BufferedInputStream(new Counted(opened), BUFFER);
+            pipe = bytes;
+        } else if (bytesRead > REMEMBERED) {
+            return null;
+        } else {
+            bytes.reset();
+        }
+        bytes.mark(reopens ? Short.BYTES : REMEMBERED + BUFFER);
+        boolean gzip = (bytes.read() | bytes.read() << Byte.SIZE) == GZIPInputStream.GZIP_MAGIC;
+        bytes.reset();
+        unpacker = gzip ? new GZIPInputStream(new NeverDry(bytes), BUFFER) : null;
+        return unpacker == null ? bytes : unpacker;
+    }
+
+    private final class Counted extends InputStream {
+        private final ReadableByteChannel from;
+
+        Counted(ReadableByteChannel from) {
+            this.from = from;
+        }
+
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
+        }
+
+        @Override
+        @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
+        public int read(byte[] into, int offset, int length) throws IOException {
+            int count = from.read(ByteBuffer.wrap(into, offset, Math.min(length, BUFFER)));
+            bytesRead += Math.max(0, count);
+            return count;
+        }
+    }
+
+    /** GZIPInputStream drops the later members of a file unless its source says that bytes are available. */
+    private static final class NeverDry extends FilterInputStream {
+        NeverDry(InputStream in) {
+            super(in);
+        }
+
+        @Override
+        public int available() {
+            return 1;
+        }
+    }
+}

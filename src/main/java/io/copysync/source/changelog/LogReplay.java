@@ -1,0 +1,210 @@
+package io.copysync.source.changelog;
+
+import java.util.ArrayList;
+import io.copysync.source.decode.BadRecord;
+import java.util.HashMap;
+import java.io.IOException;
+import java.io.InputStream;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.KafkaMessage;
+import java.util.List;
+import io.copysync.source.decode.LogTables;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.copysync.config.Settings;
+import io.copysync.NeedsAttentionException;
+import io.copysync.config.ReplayKeys;
+import io.copysync.config.ReplayKeys.Format;
+import io.copysync.source.changelog.Bookmark.Mark;
+
+/** Applies logs to an intake, one after the other, and skips what the target has had of each. */
+public final class LogReplay {
+    /**
+     * What became of one log.
+     *
+     * @param format null if it has no records
+     * @param skipped how many of its records had been applied before
+     * @param skippedToLine where the last of those starts
+     * @param stopped whether it was not read to its end
+     */
+    public record Outcome(
+            String log,
+            @Nullable Format format,
+            long records,
+            long skipped,
+            long skippedToLine,
+            long changes,
+            boolean stopped,
+            List<String> warnings) {}
+
+    private static final long USUAL_MAX_RECORD = 64 << 20;
+
+    private final Intake intake;
+    private final Runnable flush;
+    private final Settings settings;
+    private final Map<String, String> notes;
+    private final long maxRecord;
+    private volatile @Nullable LogInput current;
+    private volatile boolean stopping;
+
+    /** Takes what waits until all that was committed to the intake is in the target. */
+    public LogReplay(Intake intake, Runnable flush, Settings settings) {
+        this.intake = intake;
+        this.flush = flush;
+        this.settings = settings;
+        this.notes = new HashMap<>(intake.notes());
+        this.maxRecord = settings.find(ReplayKeys.MAX_RECORD)
+                .orElse(Math.min(USUAL_MAX_RECORD, Runtime.getRuntime().maxMemory() / 16));
+    }
+
+    /**
+     * Returns once the log is in the target, and closes it.
+     *
+     * @throws NeedsAttentionException at a broken record. All before its transaction has been committed to the intake
+     */
+    public Outcome replay(LogInput input, boolean fromStart) {
+        current = input;
+        try (input) {
+            Pass pass = new Pass(input, fromStart, null);
+            Outcome outcome = pass.run();
+            if (outcome == null) {
+                outcome = new Pass(input, fromStart, pass.bookmark.matched()).run();
+            }
+            if (outcome == null) {
+                throw new NeedsAttentionException(input.name() + " changed while it was being read. Replay it again.");
+            }
+            return outcome;
+        }
+    }
+
+    /** Makes a replay return after its current record. For any thread. */
+    public void stop() {
+        stopping = true;
+        LogInput input = current;
+        if (input != null) {
+            input.interrupt();
+        }
+    }
+
+    /** One reading of a log from its start. */
+    private final class Pass {
+        private final LogInput input;
+        private final Bookmark bookmark;
+        private final List<String> warnings = new ArrayList<>();
+        private @Nullable Format kind;
+        private @Nullable LogTables tables;
+        private @Nullable LogFormat format;
+        private long line = 1;
+        private long transactionLine;
+        private long skippedToLine;
+
+        Pass(LogInput input, boolean fromStart, @Nullable Mark goal) {
+            this.input = input;
+            this.bookmark = new Bookmark(intake, notes, fromStart, goal);
+            if (goal != null && goal.count() == 0) {
+                warnings.add("it starts like a log that was replayed before, and then differs, so all of it was applied");
+            }
+        }
+
+        /** Null if the log turns out not to be the one whose start was skipped. */
+        @Nullable Outcome run() {
+            try {
+                InputStream bytes = input.open();
+                if (bytes == null) {
+                    throw new BadRecord("this log starts like one that was replayed before, and then differs, and a pipe"
+                            + " cannot be read again. Give it as a file, or give --from-start.");
+                }
+                try (LogRecords records = new LogRecords(bytes, settings.find(ReplayKeys.FORMAT).orElse(null), maxRecord)) {
+                    if (!readAll(records)) {
+                        return null;
+                    }
+                }
+            } catch (BadRecord e) {
+                throw refusal(e.getMessage(), e);
+            } catch (IOException e) {
+                if (!stopping) {
+                    throw refusal("cannot read on (" + e.getMessage() + "). The file may be cut short or damaged.", e);
+                }
+            } catch (NeedsAttentionException e) {
+                throw rejection(e);
+            }
+            try {
+                flush.run();
+            } catch (NeedsAttentionException e) {
+                throw rejection(e);
+            }
+            long changes = tables == null ? 0 : tables.changes();
+            return new Outcome(input.name(), kind, bookmark.count(), bookmark.matched().count(), skippedToLine, changes, stopping, warnings);
+        }
+
+        private boolean readAll(LogRecords records) throws IOException {
+            for (KafkaMessage message = next(records); message != null; message = next(records)) {
+                if (stopping || intake.stopping()) {
+                    return true;
+                }
+                if (format == null || tables == null) {
+                    kind = records.format();
+                    tables = new LogTables(intake, settings, kind, notes, bookmark::skipping);
+                    format = LogFormat.create(kind, tables, intake);
+                }
+                boolean wasOpen = format.isOpen();
+                if (wasOpen && format.endBefore(message)) {
+                    bookmark.commit();
+                    wasOpen = false;
+                }
+                line = records.line();
+                transactionLine = wasOpen ? transactionLine : line;
+                bookmark.advance(records.digest());
+                format.read(message);
+                if (!bookmark.check()) {
+                    return false;
+                }
+                skippedToLine = bookmark.matched().count() == bookmark.count() ? line : skippedToLine;
+                if (!format.isOpen()) {
+                    bookmark.commit();
+                    if (tables.takeRenamed()) {
+                        flush.run();
+                    }
+                }
+            }
+            return bookmark.checkEnd() && finish();
+        }
+
+        private boolean finish() {
+            if (format != null && tables != null) {
+                if (format.isOpen() && !format.endAtStop(false)) {
+                    line = transactionLine;
+                    throw new BadRecord("the log ends inside the transaction that starts here, so that was not applied."
+                            + " Replay it again once it has the rest.");
+                }
+                tables.finish();
+                bookmark.commit();
+                warnings.addAll(format.warnings());
+            }
+            return true;
+        }
+
+        private @Nullable KafkaMessage next(LogRecords records) throws IOException {
+            try {
+                return records.next();
+            } catch (BadRecord | IOException e) {
+                if (format != null && format.isOpen() && !stopping && format.endAtStop(true)) {
+                    bookmark.commit();
+                }
+                line = records.line();
+                throw e;
+            }
+        }
+
+        private NeedsAttentionException refusal(@Nullable String cause, Exception e) {
+            return new NeedsAttentionException(
+                    input.name() + ", line " + line + ": " + cause
+                            + "\nThe checkpoint is before that line. Once this is settled, the same command goes on from there.",
+                    e);
+        }
+
+        private NeedsAttentionException rejection(NeedsAttentionException e) {
+            return new NeedsAttentionException(input.name() + ", at or before line " + line + ": " + e.getMessage(), e);
+        }
+    }
+}
