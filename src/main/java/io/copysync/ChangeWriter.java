@@ -1,0 +1,128 @@
+package io.copysync;
+
+import io.copysync.event.Change;
+import io.copysync.source.ChangeSink;
+import io.copysync.source.Intake;
+import java.util.List;
+import io.copysync.source.decode.LogTable;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.copysync.pipeline.Pipeline;
+import io.copysync.event.Position;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+/** A program's connection for pushing its own changes. {@link CopySync#writer} opens it. */
+public final class ChangeWriter implements ChangeSink, AutoCloseable {
+    private final Pipeline pipeline;
+    private boolean closed;
+
+    ChangeWriter(Pipeline pipeline) {
+        this.pipeline = pipeline;
+    }
+
+    @Override
+    public Optional<String> position(String stream) {
+        return open().position(stream);
+    }
+
+    @Override
+    public Table table(String schema, String name) {
+        TableName table = new TableName(schema, name);
+        Intake.Existing existing = open().existing(table, List.of())
+                .orElseThrow(() -> new NeedsAttentionException(
+                        "The target has no table " + table + ".\nCreate it, or describe it with new Table(...)."));
+        return LogTable.describe(table, existing);
+    }
+
+    @Override
+    public void insert(Table table, Row row) {
+        if (!row.isWhole()) {
+            throw new IllegalArgumentException("A new row of " + table.name() + " cannot have an unchanged value.");
+        }
+        open().change(new Change.Insert(table, checked(table, row)));
+    }
+
+    @Override
+    public void update(Table table, Row row) {
+        if (table.key().isEmpty()) {
+            throw new IllegalArgumentException(table.name() + " has no key, so an update needs the old row too.");
+        }
+        open().change(new Change.Update(table, null, checked(table, row)));
+    }
+
+    @Override
+    public void update(Table table, Row before, Row after) {
+        Row old = identity(table, before);
+        Row row = checked(table, after);
+        open().change(new Change.Update(table, old, table.key().isEmpty() ? row.over(old) : row));
+    }
+
+    @Override
+    public void delete(Table table, Row before) {
+        open().change(new Change.Delete(table, identity(table, before)));
+    }
+
+    @Override
+    public void commit(Position position) {
+        open().commit(position);
+    }
+
+    @Override
+    public void flush(Position position) {
+        commit(position);
+        pipeline.flush();
+    }
+
+    /** What has been written so far. For any thread. */
+    public Report report() {
+        return new Report(pipeline.meters(), 0);
+    }
+
+    /** Writes what was committed, discards the rest, and gives the connection back. */
+    @Override
+    public void close() {
+        closed = true;
+        pipeline.close();
+    }
+
+    private Pipeline open() {
+        if (closed) {
+            throw new IllegalStateException("The writer is closed.");
+        }
+        return pipeline;
+    }
+
+    private static Row identity(Table table, Row given) {
+        int[] key = table.keyIndexes();
+        if (key.length == 0 && !given.isWhole()) {
+            throw new IllegalArgumentException(table.name() + " has no key, so its old row must be whole.");
+        }
+        if (given.size() != key.length || key.length == table.columns().size()) {
+            return checked(table, given);
+        }
+        @Nullable Object[] values = new Object[table.columns().size()];
+        for (int i = 0; i < key.length; i++) {
+            values[key[i]] = given.get(i);
+        }
+        return checked(table, Row.of(values));
+    }
+
+    /** A copy, since the row is written later and a program may fill its arrays again. */
+    private static Row checked(Table table, Row row) {
+        if (row.size() != table.columns().size()) {
+            throw new IllegalArgumentException("A row of " + table + " cannot have " + row.size() + " values.");
+        }
+        @Nullable Object[] values = row.values();
+        for (int column : table.keyIndexes()) {
+            if (values[column] == null || values[column] == Row.UNCHANGED) {
+                throw new IllegalArgumentException(
+                        "A row of " + table.name() + " needs a value for its key " + table.key() + ".");
+            }
+        }
+        for (int i = 0; i < values.length; i++) {
+            values[i] = values[i] instanceof byte[] bytes ? bytes.clone() : values[i];
+        }
+        return Row.of(values);
+    }
+}

@@ -1,0 +1,153 @@
+package io.copysync;
+
+import javax.sql.DataSource;
+import java.io.IOException;
+import java.io.InputStream;
+import io.copysync.config.Keys;
+import io.copysync.source.changelog.LogInput;
+import io.copysync.source.changelog.LogReplay;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import io.copysync.pipeline.Pipeline;
+import io.copysync.pipeline.Replication;
+import io.copysync.target.Resources;
+import io.copysync.config.Settings;
+import io.copysync.config.SettingsFile;
+import io.copysync.source.Source;
+import java.io.UncheckedIOException;
+import static java.util.Objects.requireNonNull;
+import io.micrometer.core.instrument.MeterRegistry;
+
+/**
+ * A target and its settings, from which a program starts a live sync, replays a log or pushes its own changes. It is
+ * immutable, and holds no connection or thread itself.
+ *
+ * <pre>{@code
+ * CopySync copySync = CopySync.builder().source(sourceUrl).target(dataSource).build();
+ * try (Sync sync = copySync.start()) {
+ *     sync.awaitCaughtUp(Duration.ofMinutes(5));
+ * }
+ * }</pre>
+ *
+ * <p>One sync, replay or writer at a time may work on a target under one {@code name}.
+ */
+public final class CopySync {
+    private final Settings settings;
+    private final @Nullable DataSource dataSource;
+    private final @Nullable MeterRegistry registry;
+    private final boolean fromStart;
+
+    private CopySync(Builder builder) {
+        this.settings = builder.settings;
+        this.dataSource = builder.dataSource;
+        this.registry = builder.registry;
+        this.fromStart = builder.fromStart;
+    }
+
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Starts to copy the source database and then follow it, as the command {@code run} does. */
+    public Sync start() {
+        return new Sync(new Replication(settings, resources(false)));
+    }
+
+    /** Connects to the target, and starts to read a source of the program's own. */
+    public Sync start(Source source) {
+        return new Sync(source, writer());
+    }
+
+    /** Applies a change log, as the command {@code replay} does, and returns once it is in the target. */
+    public Report replay(Path log) {
+        return replay(LogInput.of(log));
+    }
+
+    /**
+     * Applies a change log from a stream, which it closes.
+     *
+     * @param name what messages call the log
+     */
+    public Report replay(String name, InputStream log) {
+        try (log) {
+            return replay(LogInput.of(name, log));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Connects to the target, for the program to push its own changes. */
+    public ChangeWriter writer() {
+        return new ChangeWriter(Pipeline.open(settings, resources(true)));
+    }
+
+    private Report replay(LogInput log) {
+        try (Pipeline pipeline = Pipeline.open(settings, resources(false))) {
+            LogReplay.Outcome outcome = new LogReplay(pipeline, pipeline::flush, settings).replay(log, fromStart);
+            outcome.warnings().forEach(warning -> LoggerFactory.getLogger(CopySync.class).warn("{}: {}", log.name(), warning));
+            return new Report(pipeline.meters(), outcome.skipped());
+        }
+    }
+
+    private Resources resources(boolean fireTriggers) {
+        return new Resources(dataSource, registry, fireTriggers, false);
+    }
+
+    /** Collects settings. Where one is given twice, the later counts. A wrong one throws {@link SettingsException}. */
+    public static final class Builder {
+        private Settings settings = Settings.of(Map.of());
+        private @Nullable DataSource dataSource;
+        private @Nullable MeterRegistry registry;
+        private boolean fromStart;
+
+        private Builder() {}
+
+        /** Sets {@code source.url}. */
+        public Builder source(String url) {
+            return set(Keys.SOURCE_URL.key(), url);
+        }
+
+        /** Sets {@code target.url}. */
+        public Builder target(String url) {
+            dataSource = null;
+            return set(Keys.TARGET_URL.key(), url);
+        }
+
+        /** Takes the target's connections from here. They go back as they came, and the data source is not closed. */
+        public Builder target(DataSource connections) {
+            dataSource = requireNonNull(connections);
+            return this;
+        }
+
+        /** Publishes the metrics here. */
+        public Builder meterRegistry(MeterRegistry meters) {
+            registry = requireNonNull(meters);
+            return this;
+        }
+
+        /** Sets any setting, as {@code --set} does. */
+        public Builder set(String key, String value) {
+            settings = settings.with(key, value);
+            return this;
+        }
+
+        /** Sets all that a YAML file does, as {@code -c} does. */
+        public Builder settingsFile(Path yaml) {
+            SettingsFile.read(yaml, System.getenv()).forEach(this::set);
+            return this;
+        }
+
+        /** Makes each replay apply all of its log, as {@code --from-start} does. */
+        public Builder fromStart() {
+            fromStart = true;
+            return this;
+        }
+
+        /** Connects to nothing yet. */
+        public CopySync build() {
+            return new CopySync(this);
+        }
+    }
+}
