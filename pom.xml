@@ -370,6 +370,105 @@
               </execution>
             </executions>
           </plugin>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.2</version>
+            <configuration>
+              <legacyMode>true</legacyMode>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <!-- The public API, as docs/embedding.md lists it. -->
+              <sourceFileIncludes>
+                <include>io/copysync/*.java</include>
+                <include>io/copysync/junit/*.java</include>
+                <include>io/copysync/source/ChangeSink.java</include>
+                <include>io/copysync/source/Source.java</include>
+                <include>io/copysync/event/Column.java</include>
+                <include>io/copysync/event/Position.java</include>
+                <include>io/copysync/event/Row.java</include>
+                <include>io/copysync/event/Table.java</include>
+                <include>io/copysync/event/TableName.java</include>
+              </sourceFileIncludes>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.7.1</version>
+            <configuration>
+              <descriptorSourceDirectory>src/assembly</descriptorSourceDirectory>
+              <tarLongFileMode>posix</tarLongFileMode>
+              <attach>false</attach>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Installs the jar, and builds the projects in src/it against it for PackagingIT. -->
+          <plugin>
+            <artifactId>maven-invoker-plugin</artifactId>
+            <version>3.9.0</version>
+            <configuration>
+              <cloneProjectsTo>${project.build.directory}/it</cloneProjectsTo>
+              <skipInstallation>${skipTests}</skipInstallation>
+              <skipInvocation>${skipTests}</skipInvocation>
+              <streamLogsOnFailures>true</streamLogsOnFailures>
+              <goals>
+                <goal>compile</goal>
+              </goals>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>install</goal>
+                  <goal>run</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <version>3.5.3</version>
+            <configuration>
+              <redirectTestOutputToFile>true</redirectTestOutputToFile>
+              <argLine>-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+              <systemPropertyVariables>
+                <artifact>${project.build.directory}/${project.build.finalName}</artifact>
+              </systemPropertyVariables>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
         </plugins>
       </build>
     </profile>

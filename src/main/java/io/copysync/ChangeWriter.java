@@ -1,17 +1,18 @@
 package io.copysync;
 
 import io.copysync.event.Change;
-import io.copysync.source.ChangeSink;
-import io.copysync.source.Intake;
-import java.util.List;
-import io.copysync.source.decode.LogTable;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.copysync.pipeline.Pipeline;
 import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.pipeline.Pipeline;
+import io.copysync.source.ChangeSink;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.LogTable;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** A program's connection for pushing its own changes. {@link CopySync#writer} opens it. */
 public final class ChangeWriter implements ChangeSink, AutoCloseable {
     private final Pipeline pipeline;

@@ -1,24 +1,25 @@
 package io.copysync;
 
-import javax.sql.DataSource;
-import java.io.IOException;
-import java.io.InputStream;
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.config.Keys;
-import io.copysync.source.changelog.LogInput;
-import io.copysync.source.changelog.LogReplay;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import io.copysync.pipeline.Pipeline;
-import io.copysync.pipeline.Replication;
-import io.copysync.target.Resources;
 import io.copysync.config.Settings;
 import io.copysync.config.SettingsFile;
+import io.copysync.pipeline.Pipeline;
+import io.copysync.pipeline.Replication;
 import io.copysync.source.Source;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
+import io.copysync.source.changelog.LogInput;
+import io.copysync.source.changelog.LogReplay;
+import io.copysync.target.Resources;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A target and its settings, from which a program starts a live sync, replays a log or pushes its own changes. It is
@@ -86,7 +87,8 @@ public final class CopySync {
     private Report replay(LogInput log) {
         try (Pipeline pipeline = Pipeline.open(settings, resources(false))) {
             LogReplay.Outcome outcome = new LogReplay(pipeline, pipeline::flush, settings).replay(log, fromStart);
-            outcome.warnings().forEach(warning -> LoggerFactory.getLogger(CopySync.class).warn("{}: {}", log.name(), warning));
+            outcome.warnings()
+                    .forEach(warning -> LoggerFactory.getLogger(CopySync.class).warn("{}: {}", log.name(), warning));
             return new Report(pipeline.meters(), outcome.skipped());
         }
     }

@@ -1,7 +1,8 @@
 package io.copysync;
 
-import java.time.Duration;
 import io.copysync.pipeline.Meters;
+import java.time.Duration;
+
 /** What a sync, a replay or a writer had done at one moment. Immutable. */
 public final class Report {
     private final long changesRead;

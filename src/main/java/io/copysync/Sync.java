@@ -1,20 +1,21 @@
 package io.copysync;
 
-import java.util.concurrent.CompletableFuture;
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.pipeline.Replication;
+import io.copysync.pipeline.Threads;
+import io.copysync.source.Source;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.copysync.pipeline.Replication;
-import io.copysync.source.Source;
-import java.util.function.Supplier;
-import io.copysync.pipeline.Threads;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import static java.util.Objects.requireNonNull;
-import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A sync that runs in a thread of its own until it is closed. {@link CopySync#start()} gives it. For any thread. */
 public final class Sync implements AutoCloseable {
@@ -51,7 +52,8 @@ public final class Sync implements AutoCloseable {
             catchUp.get().get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
             return report();
         } catch (TimeoutException e) {
-            throw new TransientException("The sync has not caught up within " + timeout.toMillis() + " ms, and goes on.");
+            throw new TransientException(
+                    "The sync has not caught up within " + timeout.toMillis() + " ms, and goes on.");
         } catch (ExecutionException e) {
             failureWasThrown |= e.getCause() == failure();
             throw unchecked(requireNonNull(e.getCause()));

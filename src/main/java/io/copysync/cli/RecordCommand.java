@@ -1,18 +1,18 @@
 package io.copysync.cli;
 
-import picocli.CommandLine.Command;
+import io.copysync.SettingsException;
+import io.copysync.pipeline.Sources;
+import io.copysync.source.changelog.Recording;
+import java.io.PrintWriter;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import io.copysync.source.changelog.Recording;
-import io.copysync.pipeline.Sources;
-import io.copysync.SettingsException;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
 @Command(name = "record", description = "Writes a source's rows and changes to a log that replay reads.")
@@ -26,22 +26,30 @@ final class RecordCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", description = "The log. If it exists, the recording goes on from its end.")
     private Path file = Path.of("");
 
-    @Option(names = "--until-caught-up", description = "Exit once all that was committed before the start is in the file.")
+    @Option(
+            names = "--until-caught-up",
+            description = "Exit once all that was committed before the start is in the file.")
     private boolean untilCaughtUp;
 
-    @Option(names = "--drop", description = "Record nothing, and remove this file's slot and publication from the source.")
+    @Option(
+            names = "--drop",
+            description = "Record nothing, and remove this file's slot and publication from the source.")
     private boolean drop;
 
     @Override
     public Integer call() {
         if (file.toString().equals("-") || (Files.exists(file) && !Files.isRegularFile(file))) {
-            throw new SettingsException("record resumes from its file, so " + file + " will not do. Name an ordinary file.");
+            throw new SettingsException(
+                    "record resumes from its file, so " + file + " will not do. Name an ordinary file.");
         }
         Recording recording = new Recording(options.settings(), file, Sources::open);
         PrintWriter out = command.commandLine().getOut();
         if (drop) {
             List<String> removed = recording.drop();
-            out.println(removed.isEmpty() ? "The source has nothing of this recording." : "Removed " + String.join(", ", removed) + ".");
+            out.println(
+                    removed.isEmpty()
+                            ? "The source has nothing of this recording."
+                            : "Removed " + String.join(", ", removed) + ".");
         } else {
             Shutdown.onSignal(recording::stop);
             out.println("Recorded " + recording.run(untilCaughtUp) + " changes to " + file + ".");

@@ -1,32 +1,34 @@
 package io.copysync.cli;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import picocli.CommandLine.Command;
+import io.copysync.SettingsException;
 import io.copysync.config.Keys;
-import java.util.LinkedHashMap;
-import java.util.List;
+import io.copysync.config.ReplayKeys;
+import io.copysync.config.Settings;
+import io.copysync.config.ValueType;
+import io.copysync.pipeline.Pipeline;
 import io.copysync.source.changelog.LogInput;
 import io.copysync.source.changelog.LogReplay;
+import io.copysync.source.changelog.LogReplay.Outcome;
+import io.copysync.source.decode.Texts;
+import io.copysync.target.Resources;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
+import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import io.copysync.pipeline.Pipeline;
-import io.copysync.target.Resources;
-import io.copysync.config.Settings;
-import io.copysync.source.decode.Texts;
-import io.copysync.config.ValueType;
-import io.copysync.SettingsException;
-import io.copysync.config.ReplayKeys;
-import io.copysync.source.changelog.LogReplay.Outcome;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-@Command(name = "replay", description = "Applies change logs: Debezium, Canal, Maxwell, wal2json, or what record wrote.")
+@Command(
+        name = "replay",
+        description = "Applies change logs: Debezium, Canal, Maxwell, wal2json, or what record wrote.")
 final class ReplayCommand implements Callable<Integer> {
     @Spec
     private CommandSpec command;
@@ -37,7 +39,10 @@ final class ReplayCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FILE", arity = "1..*", description = "A log, plain or gzip. - is standard input.")
     private List<Path> files = new ArrayList<>();
 
-    @Option(names = "--format", paramLabel = "F", description = "debezium, canal, maxwell, wal2json or copysync. By default the content tells.")
+    @Option(
+            names = "--format",
+            paramLabel = "F",
+            description = "debezium, canal, maxwell, wal2json or copysync. By default the content tells.")
     private @Nullable String format;
 
     @Option(
@@ -80,7 +85,8 @@ final class ReplayCommand implements Callable<Integer> {
     private Settings settings() {
         Settings settings = options.settings();
         for (Map.Entry<String, String> key : keys.entrySet()) {
-            settings = settings.with(Keys.TABLE_KEY.key().replace("*", key.getKey().strip()), key.getValue());
+            settings =
+                    settings.with(Keys.TABLE_KEY.key().replace("*", key.getKey().strip()), key.getValue());
         }
         return format == null ? settings : settings.with(ReplayKeys.FORMAT.key(), format);
     }
@@ -91,12 +97,14 @@ final class ReplayCommand implements Callable<Integer> {
             return outcome.log() + ": no records.";
         }
         StringBuilder text = new StringBuilder("%s (%s): applied %d changes from %d records."
-                .formatted(outcome.log(), ValueType.word(kind), outcome.changes(), outcome.records() - outcome.skipped()));
+                .formatted(
+                        outcome.log(), ValueType.word(kind), outcome.changes(), outcome.records() - outcome.skipped()));
         if (outcome.skipped() > 0) {
             text.append(" Skipped %d records, up to line %d, that were applied before; --from-start applies them again."
                     .formatted(outcome.skipped(), outcome.skippedToLine()));
         }
-        outcome.warnings().forEach(warning -> text.append(" Note: ").append(warning).append('.'));
+        outcome.warnings()
+                .forEach(warning -> text.append(" Note: ").append(warning).append('.'));
         return text + (outcome.stopped() ? " Stopped before the end." : "");
     }
 

@@ -1,11 +1,11 @@
 package io.copysync.cli;
 
+import io.copysync.source.changelog.LogInput;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import io.copysync.source.changelog.LogInput;
-import java.util.function.Supplier;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
@@ -26,7 +26,8 @@ final class ReplayProgress {
                 .setUpdateIntervalMillis(TICK_MILLIS)
                 .showSpeed()
                 .build()) {
-            Future<?> ticking = ticks.scheduleAtFixedRate(() -> bar.stepTo(log.bytesRead()), 0, TICK_MILLIS, TimeUnit.MILLISECONDS);
+            Future<?> ticking =
+                    ticks.scheduleAtFixedRate(() -> bar.stepTo(log.bytesRead()), 0, TICK_MILLIS, TimeUnit.MILLISECONDS);
             T result = replay.get();
             ticking.cancel(false);
             bar.stepTo(log.bytesRead());

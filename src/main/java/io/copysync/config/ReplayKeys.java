@@ -1,10 +1,10 @@
 package io.copysync.config;
 
-import java.util.List;
-import java.time.ZoneId;
 import static io.copysync.config.ValueType.choice;
 
 import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.util.List;
 
 /** The settings that say how change logs are read. */
 public final class ReplayKeys {

@@ -1,20 +1,20 @@
 package io.copysync.junit;
 
-import java.sql.Connection;
-import io.copysync.postgres.Connections;
-import javax.sql.DataSource;
-import java.io.InputStream;
-import io.copysync.config.Keys;
-import java.util.Map;
-import java.sql.SQLException;
-import io.copysync.config.Settings;
-import io.copysync.postgres.SqlErrors;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import io.copysync.CopySync;
 import io.copysync.Report;
 import io.copysync.SettingsException;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.SqlErrors;
+import java.io.InputStream;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.extension.BeforeTestExecutionCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.platform.commons.support.AnnotationSupport;
@@ -40,7 +40,8 @@ public final class CopySyncExtension implements BeforeTestExecutionCallback {
     public static CopySyncExtension target(Supplier<String> url) {
         return new CopySyncExtension(
                 builder -> builder.target(url.get()),
-                () -> Connections.open(Settings.of(Map.of(Keys.TARGET_URL.key(), url.get())).get(Keys.TARGET_URL)));
+                () -> Connections.open(
+                        Settings.of(Map.of(Keys.TARGET_URL.key(), url.get())).get(Keys.TARGET_URL)));
     }
 
     /** For the database of a data source. */
@@ -58,9 +59,11 @@ public final class CopySyncExtension implements BeforeTestExecutionCallback {
         CopySync copySync = configure
                 .apply(CopySync.builder().set(Keys.NAME.key(), "copysync_test").fromStart())
                 .build();
-        InputStream log = Thread.currentThread().getContextClassLoader().getResourceAsStream(resource.replaceFirst("^/", ""));
+        InputStream log =
+                Thread.currentThread().getContextClassLoader().getResourceAsStream(resource.replaceFirst("^/", ""));
         if (log == null) {
-            throw new SettingsException("The log " + resource + " is not on the class path. Give its path below src/test/resources.");
+            throw new SettingsException(
+                    "The log " + resource + " is not on the class path. Give its path below src/test/resources.");
         }
         return copySync.replay(resource, log);
     }

@@ -1,19 +1,20 @@
 package io.copysync.junit;
 
-import java.util.ArrayList;
-import java.sql.Connection;
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.sql.SQLException;
-import io.copysync.postgres.Sql;
-import io.copysync.event.TableName;
-import static java.util.stream.Collectors.joining;
+import org.jspecify.annotations.Nullable;
 import org.opentest4j.AssertionFailedError;
 
 /** A table's rows as a test writes them, and their difference from the database's. */
@@ -29,15 +30,20 @@ final class ExpectedRows {
     ExpectedRows(String name, String text) {
         int dot = name.indexOf('.');
         table = new TableName(dot < 0 ? "public" : name.substring(0, dot), name.substring(dot + 1));
-        List<String> lines = text.lines().filter(line -> !line.isBlank() && !line.matches("[ |+]*---[-+| ]*")).toList();
+        List<String> lines = text.lines()
+                .filter(line -> !line.isBlank() && !line.matches("[ |+]*---[-+| ]*"))
+                .toList();
         if (lines.isEmpty()) {
             throw new IllegalArgumentException("The expected rows must start with a line of column names.");
         }
-        columns = cells(lines.get(0)).stream().map(column -> Objects.toString(column, NULL)).toList();
+        columns = cells(lines.get(0)).stream()
+                .map(column -> Objects.toString(column, NULL))
+                .toList();
         for (String line : lines.subList(1, lines.size())) {
             List<@Nullable String> cells = cells(line);
             if (cells.size() != columns.size()) {
-                throw new IllegalArgumentException("This expected row does not have " + columns.size() + " values: " + line);
+                throw new IllegalArgumentException(
+                        "This expected row does not have " + columns.size() + " values: " + line);
             }
             rows.add(line(cells));
         }
@@ -50,7 +56,13 @@ final class ExpectedRows {
         if (!missing.isEmpty() || !unexpected.isEmpty()) {
             throw new AssertionFailedError(
                     "%s lacks %d of the expected rows (-), and has %d others (+):%n  %s%s%s"
-                            .formatted(table, missing.size(), unexpected.size(), String.join(" | ", columns), listed("-", missing), listed("+", unexpected)),
+                            .formatted(
+                                    table,
+                                    missing.size(),
+                                    unexpected.size(),
+                                    String.join(" | ", columns),
+                                    listed("-", missing),
+                                    listed("+", unexpected)),
                     rows.stream().sorted().collect(joining("\n")),
                     actual.stream().sorted().collect(joining("\n")));
         }
@@ -62,7 +74,8 @@ final class ExpectedRows {
         connection.setAutoCommit(false);
         try {
             Connections.pinTransaction(connection);
-            String values = columns.stream().map(column -> Sql.quote(column) + "::text").collect(joining(", "));
+            String values =
+                    columns.stream().map(column -> Sql.quote(column) + "::text").collect(joining(", "));
             return Sql.list(connection, "SELECT " + values + " FROM " + Sql.quote(table), row -> {
                 List<@Nullable String> cells = new ArrayList<>();
                 for (int i = 1; i <= columns.size(); i++) {
@@ -101,7 +114,12 @@ final class ExpectedRows {
             return NULL;
         }
         return value.matches("(?s)|NULL|[\\s\"].*|.*\\s|.*[|\\r\\n].*")
-                ? '"' + value.replace("\\", "\\\\").replace("\"", "\"\"").replace("\n", "\\n").replace("\r", "\\r") + '"'
+                ? '"'
+                        + value.replace("\\", "\\\\")
+                                .replace("\"", "\"\"")
+                                .replace("\n", "\\n")
+                                .replace("\r", "\\r")
+                        + '"'
                 : value;
     }
 
@@ -109,7 +127,10 @@ final class ExpectedRows {
     private static List<String> without(List<String> rows, List<String> others) {
         Map<String, Integer> counts = new HashMap<>();
         others.forEach(row -> counts.merge(row, 1, Integer::sum));
-        return rows.stream().filter(row -> counts.merge(row, -1, Integer::sum) < 0).sorted().toList();
+        return rows.stream()
+                .filter(row -> counts.merge(row, -1, Integer::sum) < 0)
+                .sorted()
+                .toList();
     }
 
     private static String listed(String sign, List<String> rows) {

@@ -1,9 +1,10 @@
 package io.copysync.source;
 
-import java.util.Optional;
 import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import java.util.Optional;
+
 /**
  * Takes a program's own changes, in order and from one thread at a time. The target's triggers and foreign keys fire for
  * them. A missing table is created, and a missing column added. A call waits while the target is behind, and throws what

@@ -1,16 +1,18 @@
 package io.copysync.source.changelog;
 
-import java.util.Comparator;
-import io.copysync.source.decode.Digests;
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.event.Position;
 import io.copysync.source.Intake;
+import io.copysync.source.decode.Digests;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import io.copysync.event.Position;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
+import org.jspecify.annotations.Nullable;
+
 /**
  * How far a log has been applied. A log is known by its content: its stream is named after its records up to the first
  * change, and a mark is a count of records with their digest. So a file that was renamed, packed, saved again or
@@ -27,7 +29,8 @@ final class Bookmark {
 
         static Mark parse(String text) {
             int colon = text.indexOf(':');
-            return new Mark(Long.parseLong(text.substring(0, colon)), Long.parseUnsignedLong(text.substring(colon + 1), 16));
+            return new Mark(
+                    Long.parseLong(text.substring(0, colon)), Long.parseUnsignedLong(text.substring(colon + 1), 16));
         }
 
         @Override
@@ -122,7 +125,9 @@ final class Bookmark {
         String name = "replay.log.1:" + Long.toHexString(digest);
         stream = name;
         if (!fromStart) {
-            Stream.concat(Pattern.compile(" ").splitAsStream(notes.getOrDefault(name, "")), intake.position(name).stream())
+            Stream.concat(
+                            Pattern.compile(" ").splitAsStream(notes.getOrDefault(name, "")),
+                            intake.position(name).stream())
                     .filter(mark -> !mark.isEmpty())
                     .forEach(mark -> earlier.add(Mark.parse(mark)));
         }

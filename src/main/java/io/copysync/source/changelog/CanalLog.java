@@ -2,13 +2,14 @@ package io.copysync.source.changelog;
 
 import io.copysync.source.decode.BadRecord;
 import io.copysync.source.decode.Fields;
-import java.util.HashMap;
 import io.copysync.source.decode.KafkaMessage;
-import java.util.List;
-import java.util.Locale;
 import io.copysync.source.decode.LogTable;
 import io.copysync.source.decode.LogTables;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+
 /** Canal's flat messages: several rows to a record, every value a string, and DDL as its SQL. */
 final class CanalLog implements LogFormat {
     private final LogTables tables;
@@ -32,8 +33,10 @@ final class CanalLog implements LogFormat {
         String type = Fields.text(record, "type").toUpperCase(Locale.ROOT);
         String database = Fields.optionalText(record, "database");
         switch (type) {
-            case "INSERT", "INIT", "UPDATE", "DELETE" -> readRows(record, type, tables.table(database, Fields.text(record, "table")));
-            case "TRUNCATE" -> tables.table(database, Fields.text(record, "table")).truncate();
+            case "INSERT", "INIT", "UPDATE", "DELETE" ->
+                readRows(record, type, tables.table(database, Fields.text(record, "table")));
+            case "TRUNCATE" ->
+                tables.table(database, Fields.text(record, "table")).truncate();
             case "CREATE", "ALTER", "ERASE", "RENAME", "QUERY", "DDL" -> {
                 if (!Boolean.FALSE.equals(record.get("isDdl"))) {
                     declared.clear();
@@ -62,13 +65,15 @@ final class CanalLog implements LogFormat {
             throw new BadRecord("the " + type + " has no rows in \"data\".");
         }
         if (type.equals("UPDATE") && !old.isEmpty() && old.size() != rows.size()) {
-            throw new BadRecord("the UPDATE has " + rows.size() + " rows in \"data\" and " + old.size() + " in \"old\".");
+            throw new BadRecord(
+                    "the UPDATE has " + rows.size() + " rows in \"data\" and " + old.size() + " in \"old\".");
         }
         for (int i = 0; i < rows.size(); i++) {
             Map<String, ?> row = Fields.asObject(rows.get(i));
             switch (type) {
                 case "UPDATE" ->
-                    table.update(old.isEmpty() ? null : MaxwellLog.before(row, Fields.asObject(old.get(i))), row, false);
+                    table.update(
+                            old.isEmpty() ? null : MaxwellLog.before(row, Fields.asObject(old.get(i))), row, false);
                 case "DELETE" -> table.delete(row);
                 default -> table.insert(row);
             }

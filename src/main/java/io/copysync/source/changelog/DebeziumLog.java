@@ -3,11 +3,12 @@ package io.copysync.source.changelog;
 import io.copysync.source.decode.DebeziumEvents;
 import io.copysync.source.decode.Fields;
 import io.copysync.source.decode.KafkaMessage;
-import java.util.List;
 import io.copysync.source.decode.LogTables;
+import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** Debezium JSON: its events, and the schema changes among them. */
 final class DebeziumLog implements LogFormat {
     private final LogTables tables;
@@ -62,7 +63,10 @@ final class DebeziumLog implements LogFormat {
         }
         lastStatement = ddl;
         for (Map<String, ?> tableChange : Fields.objects(change, "tableChanges")) {
-            String[] path = Fields.text(tableChange, "id").split(",", -1)[0].replace("\"", "").split("\\.", -1);
+            String[] path = Fields.text(tableChange, "id")
+                    .split(",", -1)[0]
+                    .replace("\"", "")
+                    .split("\\.", -1);
             Map<String, ?> definition = Fields.optionalObject(tableChange, "table");
             if (definition != null && path.length > 1 && !"DROP".equals(tableChange.get("type"))) {
                 tables.table(path[path.length - 2], path[path.length - 1])

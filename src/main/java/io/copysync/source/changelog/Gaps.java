@@ -1,11 +1,12 @@
 package io.copysync.source.changelog;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.copysync.source.decode.BadRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /**
  * Serves a log's bytes to the JSON parser, and between its values skips what {@code kcat} and {@code
@@ -20,7 +21,8 @@ final class Gaps extends InputStream {
                     + "|[A-Za-z_][\\w.-]*+:[^\\t]*+\\t(?=[{\\t]|null)"
                     + "|% (?:Reached end of topic|Auto-selecting Consumer mode).*|Processed a total of \\d+ messages\\s*$"
                     + "|" + SEPARATOR + "(?=\\s*\\{)" + ALSO_SKIPPED);
-    private static final Pattern AFTER_VALUE = Pattern.compile(SEPARATOR + "(?=\\s*(?:\\{|null|NULL|$))" + ALSO_SKIPPED);
+    private static final Pattern AFTER_VALUE =
+            Pattern.compile(SEPARATOR + "(?=\\s*(?:\\{|null|NULL|$))" + ALSO_SKIPPED);
 
     /** The parser gives back what it has not used after each value, so it gets little at a time. */
     private static final int SERVING = 2048;
@@ -100,7 +102,8 @@ final class Gaps extends InputStream {
                 && buffer[position + length] != '\r') {
             length++;
         }
-        Matcher decoration = (lineStart ? AT_LINE_START : AFTER_VALUE).matcher(new String(buffer, position, length, ISO_8859_1));
+        Matcher decoration =
+                (lineStart ? AT_LINE_START : AFTER_VALUE).matcher(new String(buffer, position, length, ISO_8859_1));
         boolean found = decoration.lookingAt();
         position += found ? decoration.end() : 0;
         return found;

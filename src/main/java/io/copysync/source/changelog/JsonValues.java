@@ -1,17 +1,17 @@
 package io.copysync.source.changelog;
 
-import java.util.ArrayList;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import io.copysync.source.decode.BadRecord;
+import io.copysync.source.decode.JsonReader;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import io.copysync.source.decode.JsonReader;
+import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import java.io.Closeable;
 
 /**
  * A log's JSON values, whether they stand alone or in an array. A transaction of wal2json 1 may be of any size, so it
@@ -43,7 +43,8 @@ final class JsonValues implements Closeable {
     }
 
     /** The next value, read against a similar one, or null at the end. */
-    @Nullable Value next(@Nullable Object like) throws IOException {
+    @Nullable
+    Value next(@Nullable Object like) throws IOException {
         gaps.startRecord();
         inValue = false;
         if (inTransaction) {
@@ -70,7 +71,8 @@ final class JsonValues implements Closeable {
     }
 
     /** JSON that a string of the log holds. */
-    @Nullable Object parse(String json, @Nullable Object like) {
+    @Nullable
+    Object parse(String json, @Nullable Object like) {
         return JsonReader.parse(json, like, maxValues);
     }
 

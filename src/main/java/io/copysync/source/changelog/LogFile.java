@@ -1,36 +1,34 @@
 package io.copysync.source.changelog;
 
-import io.copysync.source.decode.BadRecord;
-import java.nio.ByteBuffer;
-import io.copysync.postgres.Connections;
-import io.copysync.source.decode.Fields;
-import java.io.IOException;
-import io.copysync.source.decode.JsonReader;
-import java.util.LinkedHashMap;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import io.copysync.source.decode.Texts;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static io.copysync.source.changelog.RecordedForms.object;
 import static io.copysync.source.changelog.RecordedLog.KIND;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.TransientException;
-import java.io.BufferedOutputStream;
+import io.copysync.postgres.Connections;
+import io.copysync.source.decode.BadRecord;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.JsonReader;
+import io.copysync.source.decode.Texts;
 import java.io.ByteArrayOutputStream;
-import java.nio.channels.Channels;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A recorded log, open for appending. It is also the recording's only state: a header, values stored by key, and the
@@ -70,7 +68,8 @@ final class LogFile implements AutoCloseable {
             channel = null;
             return file;
         } catch (OverlappingFileLockException e) {
-            throw new TransientException("Another copysync is recording to " + path + ". Stop it, or name another file.");
+            throw new TransientException(
+                    "Another copysync is recording to " + path + ". Stop it, or name another file.");
         } catch (IOException e) {
             throw new SettingsException("Cannot open " + path + " (" + e + "). Check its folder and permissions.");
         } finally {
@@ -79,12 +78,14 @@ final class LogFile implements AutoCloseable {
     }
 
     /** Null for a new file. */
-    @Nullable Map<String, ?> header() {
+    @Nullable
+    Map<String, ?> header() {
         return header;
     }
 
     /** Of the last commit, or null. */
-    @Nullable String position() {
+    @Nullable
+    String position() {
         return position;
     }
 
@@ -112,7 +113,8 @@ final class LogFile implements AutoCloseable {
         header = all;
         committedLength = length;
         sync();
-        try (FileChannel folder = FileChannel.open(requireNonNull(path.toAbsolutePath().getParent()), READ)) {
+        try (FileChannel folder =
+                FileChannel.open(requireNonNull(path.toAbsolutePath().getParent()), READ)) {
             folder.force(true);
         } catch (IOException e) {
             LoggerFactory.getLogger(LogFile.class).debug("This system cannot sync a folder", e);
@@ -199,7 +201,8 @@ final class LogFile implements AutoCloseable {
                     number++;
                 } else if (wanted) {
                     int at = line.size();
-                    boolean fits = at < START.length ? next == START[at] : at > START.length || "lsc".indexOf(next) >= 0;
+                    boolean fits =
+                            at < START.length ? next == START[at] : at > START.length || "lsc".indexOf(next) >= 0;
                     if (!fits && header == null) {
                         throw notRecorded();
                     }
@@ -229,7 +232,8 @@ final class LogFile implements AutoCloseable {
                 committed(Fields.text(record, "position"));
             }
         } catch (BadRecord e) {
-            throw new NeedsAttentionException(path + ", line " + number + ": " + e.getMessage() + "\nRecord to a new file.");
+            throw new NeedsAttentionException(
+                    path + ", line " + number + ": " + e.getMessage() + "\nRecord to a new file.");
         }
     }
 
@@ -239,7 +243,8 @@ final class LogFile implements AutoCloseable {
 
     private NeedsAttentionException failure(IOException e) {
         return new NeedsAttentionException(
-                "Cannot write " + path + ": " + e.getMessage() + "\nOnce that is settled, the same command goes on.", e);
+                "Cannot write " + path + ": " + e.getMessage() + "\nOnce that is settled, the same command goes on.",
+                e);
     }
 
     /** Counts bytes, and keeps them from the file until its buffer is full or it is drained. */

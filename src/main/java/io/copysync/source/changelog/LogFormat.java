@@ -1,14 +1,14 @@
 package io.copysync.source.changelog;
 
-import io.copysync.source.decode.DebeziumEvents;
-import io.copysync.source.Intake;
-import io.copysync.source.decode.KafkaMessage;
-import java.util.List;
-import io.copysync.source.decode.LogTables;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import io.copysync.config.ReplayKeys.Format;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.DebeziumEvents;
+import io.copysync.source.decode.KafkaMessage;
+import io.copysync.source.decode.LogTables;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Applies the records of one format, and tells where its transactions end. */
 interface LogFormat {

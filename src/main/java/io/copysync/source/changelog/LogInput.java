@@ -1,22 +1,22 @@
 package io.copysync.source.changelog;
 
-import java.nio.ByteBuffer;
-import io.copysync.postgres.Connections;
-import java.nio.file.Files;
-import java.io.FilterInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.copysync.SettingsException;
+import io.copysync.postgres.Connections;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.channels.ReadableByteChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.zip.GZIPInputStream;
+import org.jspecify.annotations.Nullable;
 
 /** The bytes of a log, unpacked if they are gzip. A pipe can be read again only as far as its start is remembered. */
 public final class LogInput implements Closeable {
@@ -45,11 +45,13 @@ public final class LogInput implements Closeable {
 
     public static LogInput of(Path file) {
         if (!Files.isReadable(file) || Files.isDirectory(file)) {
-            String cause = Files.isDirectory(file) ? "is a folder" : Files.exists(file) ? "is not readable" : "does not exist";
+            String cause =
+                    Files.isDirectory(file) ? "is a folder" : Files.exists(file) ? "is not readable" : "does not exist";
             throw new SettingsException("The log " + file + " " + cause + ". Check the path.");
         }
         boolean regular = Files.isRegularFile(file);
-        return new LogInput(file.toString(), regular ? file.toFile().length() : -1, regular, () -> FileChannel.open(file));
+        return new LogInput(
+                file.toString(), regular ? file.toFile().length() : -1, regular, () -> FileChannel.open(file));
     }
 
     public static LogInput of(String name, InputStream bytes) {
@@ -87,7 +89,8 @@ public final class LogInput implements Closeable {
     }
 
     /** The log from its start, or null if that is gone. */
-    @Nullable InputStream open() throws IOException {
+    @Nullable
+    InputStream open() throws IOException {
         InputStream bytes = pipe;
         if (bytes == null || reopens) {
             close();

@@ -1,20 +1,21 @@
 package io.copysync.source.changelog;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JacksonException;
+import io.copysync.config.ReplayKeys.Format;
+import io.copysync.config.ValueType;
+import io.copysync.source.changelog.JsonValues.Value;
 import io.copysync.source.decode.BadRecord;
 import io.copysync.source.decode.Digests;
 import io.copysync.source.decode.Fields;
-import java.io.IOException;
-import java.io.InputStream;
 import io.copysync.source.decode.KafkaMessage;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.copysync.config.ValueType;
-import static java.util.Objects.requireNonNull;
-import com.fasterxml.jackson.core.JacksonException;
-import io.copysync.config.ReplayKeys.Format;
-import io.copysync.source.changelog.JsonValues.Value;
 import java.io.CharConversionException;
 import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Pairs a log's values with their keys, and tells its format from the first record. */
 final class LogRecords implements Closeable {
@@ -36,7 +37,8 @@ final class LogRecords implements Closeable {
     }
 
     /** The next record or tombstone, or null at the end. */
-    @Nullable KafkaMessage next() throws IOException {
+    @Nullable
+    KafkaMessage next() throws IOException {
         Value first = take(keyed ? lastKey : lastValue);
         while (first != null && KafkaMessage.payload(first.json()) == null) {
             first = take(lastValue);
@@ -48,7 +50,9 @@ final class LogRecords implements Closeable {
             return null;
         }
         line = first.line();
-        if (first.json() instanceof Map<?, ?> wrapper && wrapper.containsKey("topic") && wrapper.containsKey("payload")) {
+        if (first.json() instanceof Map<?, ?> wrapper
+                && wrapper.containsKey("topic")
+                && wrapper.containsKey("payload")) {
             lastValue = wrapper;
             return unwrap(Fields.asObject(wrapper));
         }
@@ -101,7 +105,9 @@ final class LogRecords implements Closeable {
         }
         KafkaMessage tombstone = message(null, key.json(), null);
         Map<String, ?> schema = tombstone.keySchema();
-        boolean certain = sameLine || keyed || (schema != null && String.valueOf(schema.get("name")).endsWith("Key"));
+        boolean certain = sameLine
+                || keyed
+                || (schema != null && String.valueOf(schema.get("name")).endsWith("Key"));
         if (format() != Format.DEBEZIUM || !(tombstone.key() instanceof Map) || (!certain && sawRecord)) {
             throw notARecord(key);
         }
@@ -180,7 +186,8 @@ final class LogRecords implements Closeable {
         return new BadRecord(
                 sawRecord
                         ? shown + " is not a " + ValueType.word(format()) + " record."
-                        : shown + " is not a record of Debezium (with its op, before and after), Canal, Maxwell, wal2json"
+                        : shown
+                                + " is not a record of Debezium (with its op, before and after), Canal, Maxwell, wal2json"
                                 + " or copysync record.");
     }
 
@@ -191,7 +198,8 @@ final class LogRecords implements Closeable {
             return value != null ? value : values.next(like);
         } catch (JacksonException | CharConversionException e) {
             line = values.failedLine();
-            String cause = String.valueOf(e instanceof JacksonException json ? json.getOriginalMessage() : e.getMessage())
+            String cause = String.valueOf(
+                            e instanceof JacksonException json ? json.getOriginalMessage() : e.getMessage())
                     .replaceAll("(?s)\\s*\\((?:start marker|for \\w+ starting) at .*", "");
             String near = values.currentLine() == line ? "" : ", near line " + values.currentLine();
             throw new BadRecord(

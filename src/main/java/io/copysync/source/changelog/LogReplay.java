@@ -1,21 +1,21 @@
 package io.copysync.source.changelog;
 
-import java.util.ArrayList;
-import io.copysync.source.decode.BadRecord;
-import java.util.HashMap;
-import java.io.IOException;
-import java.io.InputStream;
-import io.copysync.source.Intake;
-import io.copysync.source.decode.KafkaMessage;
-import java.util.List;
-import io.copysync.source.decode.LogTables;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.copysync.config.Settings;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.ReplayKeys;
 import io.copysync.config.ReplayKeys.Format;
+import io.copysync.config.Settings;
+import io.copysync.source.Intake;
 import io.copysync.source.changelog.Bookmark.Mark;
+import io.copysync.source.decode.BadRecord;
+import io.copysync.source.decode.KafkaMessage;
+import io.copysync.source.decode.LogTables;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Applies logs to an intake, one after the other, and skips what the target has had of each. */
 public final class LogReplay {
@@ -102,19 +102,23 @@ public final class LogReplay {
             this.input = input;
             this.bookmark = new Bookmark(intake, notes, fromStart, goal);
             if (goal != null && goal.count() == 0) {
-                warnings.add("it starts like a log that was replayed before, and then differs, so all of it was applied");
+                warnings.add(
+                        "it starts like a log that was replayed before, and then differs, so all of it was applied");
             }
         }
 
         /** Null if the log turns out not to be the one whose start was skipped. */
-        @Nullable Outcome run() {
+        @Nullable
+        Outcome run() {
             try {
                 InputStream bytes = input.open();
                 if (bytes == null) {
-                    throw new BadRecord("this log starts like one that was replayed before, and then differs, and a pipe"
-                            + " cannot be read again. Give it as a file, or give --from-start.");
+                    throw new BadRecord(
+                            "this log starts like one that was replayed before, and then differs, and a pipe"
+                                    + " cannot be read again. Give it as a file, or give --from-start.");
                 }
-                try (LogRecords records = new LogRecords(bytes, settings.find(ReplayKeys.FORMAT).orElse(null), maxRecord)) {
+                try (LogRecords records =
+                        new LogRecords(bytes, settings.find(ReplayKeys.FORMAT).orElse(null), maxRecord)) {
                     if (!readAll(records)) {
                         return null;
                     }
@@ -134,7 +138,15 @@ public final class LogReplay {
                 throw rejection(e);
             }
             long changes = tables == null ? 0 : tables.changes();
-            return new Outcome(input.name(), kind, bookmark.count(), bookmark.matched().count(), skippedToLine, changes, stopping, warnings);
+            return new Outcome(
+                    input.name(),
+                    kind,
+                    bookmark.count(),
+                    bookmark.matched().count(),
+                    skippedToLine,
+                    changes,
+                    stopping,
+                    warnings);
         }
 
         private boolean readAll(LogRecords records) throws IOException {

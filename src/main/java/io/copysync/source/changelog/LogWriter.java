@@ -1,26 +1,27 @@
 package io.copysync.source.changelog;
 
-import java.util.function.BooleanSupplier;
+import static io.copysync.source.changelog.RecordedForms.object;
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.event.Change;
-import java.util.function.Consumer;
-import java.time.Duration;
-import io.copysync.source.decode.Fields;
 import io.copysync.event.ForeignKey;
-import java.util.HashMap;
-import io.copysync.source.Intake;
-import java.util.List;
-import java.util.Map;
-import io.copysync.mapping.MappedTable;
-import io.copysync.mapping.Mapping;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
 import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import static java.util.Objects.requireNonNull;
-import static io.copysync.source.changelog.RecordedForms.object;
+import io.copysync.mapping.MappedTable;
+import io.copysync.mapping.Mapping;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.Fields;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a source's changes to a recorded log, and acknowledges each position once it is on disk. */
 final class LogWriter implements Intake {
@@ -119,7 +120,8 @@ final class LogWriter implements Intake {
 
     @Override
     public void unloggedActions(List<ForeignKey> keys) {
-        file.write("actions", object("keys", keys.stream().map(RecordedForms::of).toList()));
+        file.write(
+                "actions", object("keys", keys.stream().map(RecordedForms::of).toList()));
     }
 
     @Override

@@ -1,25 +1,27 @@
 package io.copysync.source.changelog;
 
-import java.util.ArrayList;
 import io.copysync.source.decode.BadRecord;
 import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.KafkaMessage;
+import io.copysync.source.decode.LogTable;
+import io.copysync.source.decode.LogTables;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import io.copysync.source.decode.KafkaMessage;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import io.copysync.source.decode.LogTable;
-import io.copysync.source.decode.LogTables;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** Maxwell JSON: one row to a record, without types unless its DDL records are there. */
 final class MaxwellLog implements LogFormat {
-    private static final Pattern TYPE = Pattern.compile("(?i)insert|update|delete|heartbeat|(bootstrap|table|database)-\\w+");
+    private static final Pattern TYPE =
+            Pattern.compile("(?i)insert|update|delete|heartbeat|(bootstrap|table|database)-\\w+");
 
     private final LogTables tables;
     private final Map<LogTable, Set<String>> spellings = new HashMap<>();
@@ -112,7 +114,8 @@ final class MaxwellLog implements LogFormat {
         LogTable table = tableOf(record);
         Map<String, ?> row = Fields.object(record, "data");
         Map<String, ?> old = Fields.optionalObject(record, "old");
-        List<String> key = Fields.texts(record, record.containsKey("primaryKeyColumns") ? "primaryKeyColumns" : "primary_key_columns");
+        List<String> key = Fields.texts(
+                record, record.containsKey("primaryKeyColumns") ? "primaryKeyColumns" : "primary_key_columns");
         table.key(key.isEmpty() ? keyNames(kafkaKey) : key);
         Set<String> undeclared = spellings.get(table);
         row.forEach((column, value) -> {

@@ -1,18 +1,18 @@
 package io.copysync.source.changelog;
 
+import io.copysync.event.TableName;
+import io.copysync.source.changelog.SqlTokens.Token;
 import io.copysync.source.decode.BadRecord;
-import java.util.List;
-import java.util.Locale;
 import io.copysync.source.decode.LogTable;
 import io.copysync.source.decode.LogTables;
 import io.copysync.source.decode.LogType;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
-import io.copysync.event.TableName;
-import io.copysync.source.changelog.SqlTokens.Token;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Follows one MySQL DDL statement as far as it changes tables' names, columns, keys or rows. It runs none of it. */
 final class MysqlDdl {
@@ -28,8 +28,20 @@ final class MysqlDdl {
 
     private static final Logger LOG = LoggerFactory.getLogger(MysqlDdl.class);
     private static final Set<String> NOT_COLUMNS = Set.of(
-            "constraint", "primary", "key", "index", "unique", "foreign", "fulltext", "spatial", "check", "partition",
-            "period", "system", "vector", "like");
+            "constraint",
+            "primary",
+            "key",
+            "index",
+            "unique",
+            "foreign",
+            "fulltext",
+            "spatial",
+            "check",
+            "partition",
+            "period",
+            "system",
+            "vector",
+            "like");
 
     private final LogTables tables;
     private final @Nullable String database;
@@ -167,7 +179,8 @@ final class MysqlDdl {
             }
             SqlTokens columns = item.group();
             if (columns != null && (!toPresentRows || types != Types.FROM_DDL)) {
-                table.key(columns.items().stream().map(part -> part.next().text()).toList());
+                table.key(
+                        columns.items().stream().map(part -> part.next().text()).toList());
             }
         }
     }
@@ -177,7 +190,8 @@ final class MysqlDdl {
         String kind = definition.next().text().toLowerCase(Locale.ROOT);
         SqlTokens size = definition.group();
         boolean unsigned = definition.has("unsigned") || definition.has("zerofill");
-        LogType type = MysqlTypes.ofCanal(kind + (size == null ? "" : "(" + size.source() + ")") + (unsigned ? " unsigned" : ""));
+        LogType type = MysqlTypes.ofCanal(
+                kind + (size == null ? "" : "(" + size.source() + ")") + (unsigned ? " unsigned" : ""));
         if (toPresentRows) {
             table.fill(name, fill(table, name, kind, type.type(), size, definition));
         }
@@ -200,18 +214,23 @@ final class MysqlDdl {
         SqlTokens options = definition.rest();
         if (options.find("default")) {
             Token value = options.next();
-            Token literal = value.text().matches("(?i)_\\w+|n|b") && options.peek().isString() ? options.next() : value;
+            Token literal =
+                    value.text().matches("(?i)_\\w+|n|b") && options.peek().isString() ? options.next() : value;
             if (value.is("null")) {
                 return null;
             } else if (isNumber && (value.is("true") || value.is("false"))) {
                 return value.is("true") ? "1" : "0";
-            } else if (value.is("b") ? isNumber && literal.text().matches("[01]") : isConstant(literal) && (isText || isNumber || isTime)) {
+            } else if (value.is("b")
+                    ? isNumber && literal.text().matches("[01]")
+                    : isConstant(literal) && (isText || isNumber || isTime)) {
                 return literal.text().startsWith("0000-00") ? null : literal.text();
             }
         } else if (!computed && !definition.has("not", "null")) {
             return null;
         } else if (!computed && (isText || isNumber)) {
-            return isNumber ? "0" : kind.equals("enum") && size != null ? size.next().text() : "";
+            return isNumber
+                    ? "0"
+                    : kind.equals("enum") && size != null ? size.next().text() : "";
         }
         if (!table.skipping() && table.exists()) {
             LOG.warn("{}.{}: the log does not show what the rows got when this column was added.", table.name(), name);
@@ -225,7 +244,8 @@ final class MysqlDdl {
 
     private static boolean namesColumn(SqlTokens clause) {
         Token first = clause.peek();
-        return !clause.atEnd() && (first.quote() != 0 || !NOT_COLUMNS.contains(first.text().toLowerCase(Locale.ROOT)));
+        return !clause.atEnd()
+                && (first.quote() != 0 || !NOT_COLUMNS.contains(first.text().toLowerCase(Locale.ROOT)));
     }
 
     private LogTable table(SqlTokens name) {

@@ -1,23 +1,25 @@
 package io.copysync.source.changelog;
 
-import java.util.Arrays;
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.source.decode.BadRecord;
-import java.math.BigInteger;
 import io.copysync.source.decode.BitString;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.LogType;
+import io.copysync.source.decode.Numbers;
+import io.copysync.source.decode.Texts;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import io.copysync.source.decode.Fields;
-import java.util.stream.IntStream;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import io.copysync.source.decode.LogType;
 import java.util.Map;
-import java.util.regex.Matcher;
-import io.copysync.source.decode.Numbers;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import io.copysync.source.decode.Texts;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.IntStream;
+
 /** The PostgreSQL type for a MySQL column, and how Canal and Maxwell write its values. */
 final class MysqlTypes {
     private static final Pattern TYPE = Pattern.compile("(?s)\\s*(?:(?i:national) )?(\\w+)\\s*(?:\\((.*)\\))?(.*)");
@@ -48,7 +50,11 @@ final class MysqlTypes {
         }
         if (name.equals("bit")) {
             int bits = Math.min(Math.max(1, length), Long.SIZE);
-            return length == 1 ? LogType.of("boolean") : new LogType(length == 0 ? "bit varying" : "bit(" + bits + ")", value -> BitString.ofNumber(value, bits));
+            return length == 1
+                    ? LogType.of("boolean")
+                    : new LogType(
+                            length == 0 ? "bit varying" : "bit(" + bits + ")",
+                            value -> BitString.ofNumber(value, bits));
         }
         String type = plain(name, rest.contains("unsigned") || rest.contains("zerofill"), length, scale);
         return type.equals("bytea") ? new LogType(type, Numbers::latin1) : LogType.of(type);

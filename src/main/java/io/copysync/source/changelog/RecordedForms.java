@@ -1,20 +1,21 @@
 package io.copysync.source.changelog;
 
-import java.util.Arrays;
-import io.copysync.source.decode.BadRecord;
 import io.copysync.event.Column;
-import io.copysync.source.decode.Fields;
 import io.copysync.event.ForeignKey;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.event.UserType;
+import io.copysync.source.decode.BadRecord;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.Texts;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.copysync.event.Row;
 import java.util.stream.Stream;
-import io.copysync.event.Table;
-import io.copysync.event.TableName;
-import io.copysync.source.decode.Texts;
-import io.copysync.event.UserType;
+import org.jspecify.annotations.Nullable;
+
 /** The JSON forms of names, shapes, keys and rows in a recorded log, each way. */
 final class RecordedForms {
     private RecordedForms() {}
@@ -65,8 +66,16 @@ final class RecordedForms {
     static Map<String, Object> of(Table table) {
         List<?> columns = table.columns().stream()
                 .map(column -> object(
-                        "name", column.name(), "type", column.type(), "nullable", column.nullable(),
-                        "generation", column.generation(), "fill", column.fill()))
+                        "name",
+                        column.name(),
+                        "type",
+                        column.type(),
+                        "nullable",
+                        column.nullable(),
+                        "generation",
+                        column.generation(),
+                        "fill",
+                        column.fill()))
                 .toList();
         List<?> types = table.types().stream().map(RecordedForms::of).toList();
         return object("name", of(table.name()), "columns", columns, "key", table.key(), "types", types);
@@ -81,7 +90,9 @@ final class RecordedForms {
                         Fields.optionalText(column, "generation"),
                         Fields.optionalText(column, "fill")))
                 .toList();
-        List<UserType> types = Fields.objects(record, "types").stream().map(RecordedForms::type).toList();
+        List<UserType> types = Fields.objects(record, "types").stream()
+                .map(RecordedForms::type)
+                .toList();
         try {
             return new Table(name(record, "name"), columns, Fields.texts(record, "key"), types);
         } catch (IllegalArgumentException e) {
@@ -91,9 +102,18 @@ final class RecordedForms {
 
     static Map<String, Object> of(ForeignKey key) {
         return object(
-                "child", of(key.child()), "childColumns", key.childColumns(),
-                "parent", of(key.parent()), "parentColumns", key.parentColumns(),
-                "onDelete", key.onDelete(), "onUpdate", key.onUpdate());
+                "child",
+                of(key.child()),
+                "childColumns",
+                key.childColumns(),
+                "parent",
+                of(key.parent()),
+                "parentColumns",
+                key.parentColumns(),
+                "onDelete",
+                key.onDelete(),
+                "onUpdate",
+                key.onUpdate());
     }
 
     static ForeignKey foreignKey(Map<String, ?> key) {

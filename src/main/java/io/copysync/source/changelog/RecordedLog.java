@@ -1,20 +1,21 @@
 package io.copysync.source.changelog;
 
-import io.copysync.source.decode.BadRecord;
 import io.copysync.event.Change;
-import io.copysync.source.decode.Fields;
 import io.copysync.event.ForeignKey;
-import java.util.HashMap;
-import io.copysync.source.Intake;
-import io.copysync.source.decode.KafkaMessage;
-import java.util.LinkedHashMap;
-import java.util.List;
-import io.copysync.source.decode.LogTables;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.BadRecord;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.KafkaMessage;
+import io.copysync.source.decode.LogTables;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Reads the log that {@code copysync record} writes. It holds shapes and changes as the source gave them, so nothing is
  * inferred. {@link RecordedForms} has the form of each part.
@@ -65,7 +66,9 @@ final class RecordedLog implements LogFormat {
         if (kind.equals("table")) {
             shapes.put(Fields.number(record, "table"), RecordedForms.table(record));
         } else if (kind.equals("actions")) {
-            unsentActions = Fields.objects(record, "keys").stream().map(RecordedForms::foreignKey).toList();
+            unsentActions = Fields.objects(record, "keys").stream()
+                    .map(RecordedForms::foreignKey)
+                    .toList();
         }
         if (!open || kind.equals("state")) {
             return;
@@ -103,9 +106,11 @@ final class RecordedLog implements LogFormat {
             }
             case "delete" -> tables.send(new Change.Delete(shape(record), row(record, "old")));
             case "truncate" -> tables.send(new Change.Truncate(shape(record)));
-            case "rename-table" -> intake.renameTable(RecordedForms.name(record, "from"), RecordedForms.name(record, "to"));
+            case "rename-table" ->
+                intake.renameTable(RecordedForms.name(record, "from"), RecordedForms.name(record, "to"));
             case "rename-column" ->
-                intake.renameColumn(RecordedForms.name(record, "name"), Fields.text(record, "from"), Fields.text(record, "to"));
+                intake.renameColumn(
+                        RecordedForms.name(record, "name"), Fields.text(record, "from"), Fields.text(record, "to"));
             default -> throw BadRecord.expected("a kind of record that copysync writes", kind);
         }
     }

@@ -1,29 +1,30 @@
 package io.copysync.source.changelog;
 
-import java.util.ArrayList;
+import static io.copysync.source.changelog.RecordedForms.object;
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.NeedsAttentionException;
 import io.copysync.event.Change;
-import java.util.Collections;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.mapping.Mapping;
+import io.copysync.postgres.Sql;
 import io.copysync.source.decode.Fields;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import io.copysync.source.live.LiveSource;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
-import io.copysync.mapping.Mapping;
-import io.copysync.NeedsAttentionException;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
-import io.copysync.source.live.Snapshot;
-import io.copysync.source.live.SourceTable;
-import io.copysync.postgres.Sql;
-import io.copysync.event.Table;
-import io.copysync.event.TableName;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
-import static io.copysync.source.changelog.RecordedForms.object;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Follows a source's tables in a recorded log: their shapes and names, and from which position each is streamed. */
 final class RecordedTables {
@@ -142,12 +143,16 @@ final class RecordedTables {
         lacking.addAll(present);
         lacking.addAll(source.table().columnNames());
         table.columnNames().forEach(lacking::remove);
-        Map<String, Object> layout = object("columns", table.columnNames(), "key", table.key(), "lacking", List.copyOf(lacking));
+        Map<String, Object> layout =
+                object("columns", table.columnNames(), "key", table.key(), "lacking", List.copyOf(lacking));
         if (renamed || !layout.equals(old)) {
             layouts.put(key, layout);
             file.store(LAYOUT + key, layout);
         }
-        if (before == null || renamed || !layout.equals(old) || !before.fingerprint().equals(source.fingerprint())) {
+        if (before == null
+                || renamed
+                || !layout.equals(old)
+                || !before.fingerprint().equals(source.fingerprint())) {
             writer.table(source.table());
         }
         return exact;
@@ -156,6 +161,12 @@ final class RecordedTables {
     private void store(String id, LiveSource.Known table) {
         file.store(
                 TABLE + id,
-                object("name", RecordedForms.of(table.name()), "fingerprint", table.fingerprint(), "position", table.position()));
+                object(
+                        "name",
+                        RecordedForms.of(table.name()),
+                        "fingerprint",
+                        table.fingerprint(),
+                        "position",
+                        table.position()));
     }
 }

@@ -1,39 +1,39 @@
 package io.copysync.source.changelog;
 
-import java.util.Collection;
-import java.util.concurrent.CountDownLatch;
-import java.time.Duration;
-import io.copysync.source.live.Ending;
-import io.copysync.source.decode.Fields;
-import java.nio.file.Files;
-import io.copysync.event.Finding;
-import java.util.function.Function;
-import java.util.HashMap;
-import io.copysync.config.Keys;
-import java.util.LinkedHashMap;
-import java.util.List;
-import io.copysync.source.live.LiveSource;
-import io.copysync.source.live.LogGap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import io.copysync.mapping.Mapping;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import io.copysync.event.Position;
-import io.copysync.config.Settings;
-import io.copysync.source.live.Snapshot;
-import io.copysync.source.live.SourceTable;
-import io.copysync.source.live.StreamPlan;
-import java.util.concurrent.TimeUnit;
-import java.util.UUID;
-import static java.util.Objects.requireNonNull;
 import static io.copysync.source.changelog.RecordedForms.object;
+import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.TransientException;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.event.Finding;
+import io.copysync.event.Position;
+import io.copysync.mapping.Mapping;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.live.Ending;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.LogGap;
+import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StreamPlan;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Writes a live source to a log: first each table's rows, then its changes. It has its own slot, named in the file. */
 public final class Recording {
@@ -69,12 +69,15 @@ public final class Recording {
                     if (failures >= ATTEMPTS && (!started || untilCaughtUp)) {
                         throw e;
                     }
-                    LOG.warn("{} Trying again.", String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+                    LOG.warn(
+                            "{} Trying again.",
+                            String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
                     pause();
                 }
             }
         } catch (LogGap gap) {
-            throw new NeedsAttentionException(gap.getMessage() + "\nChanges may be missing, so record to a new file.", gap);
+            throw new NeedsAttentionException(
+                    gap.getMessage() + "\nChanges may be missing, so record to a new file.", gap);
         }
         return changes;
     }
@@ -125,7 +128,10 @@ public final class Recording {
             if (header != null) {
                 requireSame(header, source);
             }
-            refuse(source.check(header != null).stream().filter(Finding::blocking).map(Finding::toString).toList());
+            refuse(source.check(header != null).stream()
+                    .filter(Finding::blocking)
+                    .map(Finding::toString)
+                    .toList());
             if (header == null) {
                 refuse(ownsPublication() ? source.describe().pending().values() : List.of());
                 // The file must name the slot before there is one.
@@ -137,7 +143,10 @@ public final class Recording {
                 RecordedTables tables = new RecordedTables(file, writer, mapping);
                 commit(writer, source.claim(stored(file, writer, tables)));
                 started = true;
-                LOG.info("Recording to {} under the name {}. The source keeps its log for it until: record --drop", path, name);
+                LOG.info(
+                        "Recording to {} under the name {}. The source keeps its log for it until: record --drop",
+                        path,
+                        name);
                 rounds(source, file, writer, tables, untilCaughtUp ? source.head() : null);
             } catch (CancellationException e) {
                 LOG.info("Stopped during a copy, which starts over next time.");
@@ -148,7 +157,8 @@ public final class Recording {
         }
     }
 
-    private void rounds(LiveSource source, LogFile file, LogWriter writer, RecordedTables tables, @Nullable String firstGoal) {
+    private void rounds(
+            LiveSource source, LogFile file, LogWriter writer, RecordedTables tables, @Nullable String firstGoal) {
         String goal = firstGoal;
         while (!stopping()) {
             String checkpoint = requireNonNull(file.position());
@@ -213,7 +223,8 @@ public final class Recording {
     private Mapping columnFilter() {
         Map<String, String> rules = new LinkedHashMap<>();
         settings.each(Keys.EXCLUDE_COLUMNS)
-                .forEach((table, columns) -> rules.put(Keys.EXCLUDE_COLUMNS.key().replace("*", table), String.join(",", columns)));
+                .forEach((table, columns) ->
+                        rules.put(Keys.EXCLUDE_COLUMNS.key().replace("*", table), String.join(",", columns)));
         return new Mapping(Settings.of(rules));
     }
 

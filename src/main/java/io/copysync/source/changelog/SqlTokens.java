@@ -1,11 +1,13 @@
 package io.copysync.source.changelog;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
-import static java.util.stream.Collectors.joining;
+import org.jspecify.annotations.Nullable;
+
 /** A cursor over the words, quoted names, strings and signs of a MySQL statement. */
 final class SqlTokens {
     private static final Pattern WORD = Pattern.compile("-?\\d++\\.\\d++|-\\d++|[\\w$\\x{80}-\\x{10FFFF}]++");
@@ -103,7 +105,8 @@ final class SqlTokens {
     }
 
     /** Moves past the parentheses that come next, and returns what is in them. */
-    @Nullable SqlTokens group() {
+    @Nullable
+    SqlTokens group() {
         if (!accept("(")) {
             return null;
         }

@@ -1,22 +1,24 @@
 package io.copysync.source.changelog;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.source.decode.BadRecord;
 import io.copysync.source.decode.Fields;
-import java.util.HashMap;
 import io.copysync.source.decode.JsonReader;
 import io.copysync.source.decode.KafkaMessage;
-import java.util.LinkedHashMap;
-import java.util.List;
 import io.copysync.source.decode.LogTable;
 import io.copysync.source.decode.LogTables;
 import io.copysync.source.decode.LogType;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.regex.Pattern;
 import io.copysync.source.decode.Texts;
-import static java.util.Objects.requireNonNull;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** wal2json in both versions. Values are PostgreSQL's own text; an update omits large ones that did not change. */
 final class Wal2jsonLog implements LogFormat {
     /** What ends a transaction of version 1 once its changes have been read. */
@@ -44,7 +46,8 @@ final class Wal2jsonLog implements LogFormat {
         return change == JsonReader.UNREAD
                 || change instanceof List
                 || (record.get("action") instanceof String action && action.length() == 1)
-                || (record.get("kind") instanceof String && (record.containsKey("table") || record.containsKey("prefix")));
+                || (record.get("kind") instanceof String
+                        && (record.containsKey("table") || record.containsKey("prefix")));
     }
 
     @Override
@@ -79,7 +82,8 @@ final class Wal2jsonLog implements LogFormat {
             case "C" -> open = false;
             case "M", "message" -> {}
             case "T", "truncate" -> tableOf(change).truncate();
-            case "I", "insert", "U", "update", "D", "delete" -> readRow(change, Character.toUpperCase(action.charAt(0)));
+            case "I", "insert", "U", "update", "D", "delete" ->
+                readRow(change, Character.toUpperCase(action.charAt(0)));
             default -> throw BadRecord.expected("one of wal2json's actions", action);
         }
     }
@@ -93,14 +97,19 @@ final class Wal2jsonLog implements LogFormat {
         Seen known = seen.computeIfAbsent(table, same -> new Seen());
         boolean version1 = change.containsKey("kind");
         Map<String, ?> oldKeys = Objects.requireNonNullElse(Fields.optionalObject(change, "oldkeys"), Map.of());
-        Map<String, ?> after = version1 ? image(table, known, change, "column") : image(table, known, Fields.list(change, "columns"));
-        Map<String, ?> before = version1 ? image(table, known, oldKeys, "key") : image(table, known, Fields.list(change, "identity"));
+        Map<String, ?> after =
+                version1 ? image(table, known, change, "column") : image(table, known, Fields.list(change, "columns"));
+        Map<String, ?> before =
+                version1 ? image(table, known, oldKeys, "key") : image(table, known, Fields.list(change, "identity"));
         if (action != 'D' ? after.isEmpty() : before.isEmpty() && oldKeys.isEmpty()) {
-            throw new BadRecord("the change to " + table.name() + " has no " + (action == 'D' ? "identity." : "columns."));
+            throw new BadRecord(
+                    "the change to " + table.name() + " has no " + (action == 'D' ? "identity." : "columns."));
         }
         List<String> primaryKey = change.get("pk") instanceof Map
                 ? Fields.texts(Fields.object(change, "pk"), "pknames")
-                : Fields.objects(change, "pk").stream().map(column -> Fields.text(column, "name")).toList();
+                : Fields.objects(change, "pk").stream()
+                        .map(column -> Fields.text(column, "name"))
+                        .toList();
         if (before.isEmpty() || before.keySet().containsAll(primaryKey)) {
             table.key(primaryKey);
         }
@@ -132,7 +141,9 @@ final class Wal2jsonLog implements LogFormat {
     /** The identity is either a key or the whole old row. Version 1 leaves that row's NULLs out, which blurs the two. */
     private static void settleKey(LogTable table, Seen known, Map<String, ?> before, boolean version1) {
         List<String> identity = List.copyOf(before.keySet());
-        List<String> omitted = table.columnNames().stream().filter(column -> !before.containsKey(column)).toList();
+        List<String> omitted = table.columnNames().stream()
+                .filter(column -> !before.containsKey(column))
+                .toList();
         if (table.hasKey()) {
             if (!identity.isEmpty() && !identity.containsAll(table.key())) {
                 table.key(identity);
@@ -143,7 +154,8 @@ final class Wal2jsonLog implements LogFormat {
             table.retainColumns(before::containsKey);
         } else if (!known.logsWholeRows && !table.isStatedKeyless() && !identity.isEmpty()) {
             if (version1 && omitted.stream().noneMatch(table::isNeverNull)) {
-                throw new BadRecord("oldkeys has " + identity + ", which may be the key of " + table.name() + " or all of"
+                throw new BadRecord("oldkeys has " + identity + ", which may be the key of " + table.name()
+                        + " or all of"
                         + " the old row that is not NULL. Give --key " + table.name() + "=" + String.join(",", identity)
                         + ", or --key " + table.name() + "= if it has no key.");
             }
@@ -180,7 +192,12 @@ final class Wal2jsonLog implements LogFormat {
         Map<String, @Nullable Object> image = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
             String name = Fields.asText(names.get(i));
-            declare(table, known, name, stated.isEmpty() ? null : stated.get(i), i < defaults.size() ? defaults.get(i) : null);
+            declare(
+                    table,
+                    known,
+                    name,
+                    stated.isEmpty() ? null : stated.get(i),
+                    i < defaults.size() ? defaults.get(i) : null);
             image.put(name, values.get(i));
         }
         return image;
@@ -191,7 +208,11 @@ final class Wal2jsonLog implements LogFormat {
         if (stated != null && known.types.put(name, stated) == null && fallback instanceof String expression) {
             Matcher constant = CONSTANT.matcher(expression);
             if (constant.matches()) {
-                table.fill(name, constant.group(1) == null ? constant.group(2) : constant.group(1).replace("''", "'"));
+                table.fill(
+                        name,
+                        constant.group(1) == null
+                                ? constant.group(2)
+                                : constant.group(1).replace("''", "'"));
             }
         }
         table.column(name, stated);

@@ -1,11 +1,12 @@
 package io.copysync.source.changelog;
 
-import java.util.HashMap;
 import io.copysync.source.decode.LogType;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.copysync.source.decode.Numbers;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** The types that wal2json names. Only built-in ones reach the target's DDL; every other becomes text. */
 final class Wal2jsonTypes {
     private static final String SIZE = "(?:\\(\\d{1,8}\\))?";
@@ -36,12 +37,16 @@ final class Wal2jsonTypes {
         if (!BUILT_IN.matcher(type).matches()) {
             return LogType.of(given.endsWith("[]") ? "text[]" : "text");
         }
-        return array ? LogType.of(type + "[]") : type.equals("bytea") ? new LogType(type, Numbers::hex) : LogType.of(type);
+        return array
+                ? LogType.of(type + "[]")
+                : type.equals("bytea") ? new LogType(type, Numbers::hex) : LogType.of(type);
     }
 
     /** Whether PostgreSQL may store a value apart from its row, so that an update can omit it. */
     static boolean mayBeOmitted(@Nullable LogType type) {
-        return type == null || !FIXED_LENGTH.matcher(type.type()).matches() || type.type().endsWith("range");
+        return type == null
+                || !FIXED_LENGTH.matcher(type.type()).matches()
+                || type.type().endsWith("range");
     }
 
     private static Map<String, String> otherNames(String table) {

@@ -1,6 +1,7 @@
 package io.copysync.source.decode;
 
 import org.jspecify.annotations.Nullable;
+
 /** A record that cannot be applied for certain. The message gives cause and fix; whoever read it adds the place. */
 public final class BadRecord extends RuntimeException {
     private static final long serialVersionUID = 1L;

@@ -19,7 +19,8 @@ public record BitString(BigInteger value, int length) {
             throw BadRecord.expected("a number of up to 64 bits", number);
         }
         BigInteger value = new BigInteger(digits);
-        return new BitString(value.signum() < 0 ? new BigInteger(Long.toUnsignedString(value.longValue())) : value, length);
+        return new BitString(
+                value.signum() < 0 ? new BigInteger(Long.toUnsignedString(value.longValue())) : value, length);
     }
 
     byte[] bytes() {

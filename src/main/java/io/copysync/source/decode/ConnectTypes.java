@@ -1,18 +1,18 @@
 package io.copysync.source.decode;
 
-import java.time.Instant;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
-import java.time.ZoneOffset;
 import static io.copysync.config.ReplayKeys.Unit.MICROSECONDS;
 import static io.copysync.config.ReplayKeys.Unit.MILLISECONDS;
 import static io.copysync.config.ReplayKeys.Unit.NANOSECONDS;
 
 import io.copysync.config.ReplayKeys.Unit;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.Date;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * The column type and decoder for a Kafka Connect schema, with Debezium's logical types.
@@ -44,7 +44,8 @@ public final class ConnectTypes {
             case "@Date" ->
                 new LogType(
                         "date",
-                        value -> Times.date(value instanceof Date ? Math.floorDiv(count(value), 86_400_000) : count(value)));
+                        value -> Times.date(
+                                value instanceof Date ? Math.floorDiv(count(value), 86_400_000) : count(value)));
             case "@Time" -> time(time, MILLISECONDS);
             case "@MicroTime" -> time(time, MICROSECONDS);
             case "@NanoTime" -> time(time, NANOSECONDS);
@@ -103,7 +104,8 @@ public final class ConnectTypes {
     }
 
     private static String sourceType(Map<String, ?> parameters) {
-        return Objects.toString(parameters.get("__debezium.source.column.type"), "").toLowerCase(Locale.ROOT);
+        return Objects.toString(parameters.get("__debezium.source.column.type"), "")
+                .toLowerCase(Locale.ROOT);
     }
 
     private static LogType decimal(Map<String, ?> parameters) {

@@ -1,17 +1,18 @@
 package io.copysync.source.decode;
 
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.config.ReplayKeys;
+import io.copysync.event.Row;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import io.copysync.event.Row;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
-import io.copysync.config.ReplayKeys;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Applies Debezium's row events and tombstones, with or without schemas and keys.
@@ -32,7 +33,9 @@ public final class DebeziumEvents {
 
     /** What the last records of a table showed. */
     private static final class Seen {
-        @Nullable Map<String, ?> schema;
+        @Nullable
+        Map<String, ?> schema;
+
         boolean oldRowsAreWhole;
     }
 
@@ -138,7 +141,8 @@ public final class DebeziumEvents {
             case "r" -> table.insert(requireNonNull(after));
             case "c" -> create(table, mysql ? requireNonNull(after) : placeholder.mark(requireNonNull(after)));
             case "u" -> {
-                last.oldRowsAreWhole |= before != null && before.size() >= requireNonNull(after).size();
+                last.oldRowsAreWhole |=
+                        before != null && before.size() >= requireNonNull(after).size();
                 update(table, before, requireNonNull(after), mysql);
             }
             case "d" -> {
@@ -212,8 +216,10 @@ public final class DebeziumEvents {
             }
         } else if (mayBeKeyOnly && !table.isStatedKeyless() && table.exists()) {
             if (old.size() < table.columnNames().size() || old.values().stream().anyMatch(DebeziumEvents::isBlank)) {
-                throw new BadRecord(table.keyNeeded("the delete may give only the row's key").getMessage()
-                        + " If the source logs whole old rows and the table has no key, give --key " + table.name() + "=");
+                throw new BadRecord(table.keyNeeded("the delete may give only the row's key")
+                                .getMessage()
+                        + " If the source logs whole old rows and the table has no key, give --key " + table.name()
+                        + "=");
             }
         } else {
             table.retainColumns(old::containsKey);

@@ -1,6 +1,7 @@
 package io.copysync.source.decode;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * 64-bit digests of what {@link JsonReader} reads. They depend on content alone, not on encoding, spacing or the order
  * of fields. Checkpoints store them, so they must never change.

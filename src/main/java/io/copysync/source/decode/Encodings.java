@@ -1,21 +1,21 @@
 package io.copysync.source.decode;
 
 import io.copysync.config.Glob;
-import java.util.HashSet;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.copysync.config.OperationKeys;
-import java.util.Optional;
-import java.util.Set;
-import io.copysync.config.Setting;
-import io.copysync.config.Settings;
-import io.copysync.event.TableName;
 import io.copysync.config.ReplayKeys;
 import io.copysync.config.ReplayKeys.Binary;
 import io.copysync.config.ReplayKeys.Format;
+import io.copysync.config.Setting;
+import io.copysync.config.Settings;
+import io.copysync.event.TableName;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** How one log writes the values whose form does not tell: by the settings, else by what earlier values proved. */
 final class Encodings {

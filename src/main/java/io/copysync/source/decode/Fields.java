@@ -3,6 +3,7 @@ package io.copysync.source.decode;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+
 /** Reads the fields of a record, and names the one that is missing or of the wrong kind. */
 public final class Fields {
     private Fields() {}

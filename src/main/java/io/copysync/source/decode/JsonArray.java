@@ -1,7 +1,7 @@
 package io.copysync.source.decode;
 
-import org.jspecify.annotations.Nullable;
 import java.util.AbstractList;
+import org.jspecify.annotations.Nullable;
 
 /** An immutable JSON array. */
 final class JsonArray extends AbstractList<@Nullable Object> {

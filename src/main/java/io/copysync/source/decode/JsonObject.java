@@ -1,14 +1,14 @@
 package io.copysync.source.decode;
 
+import java.util.AbstractMap;
 import java.util.Arrays;
-import java.util.function.BiConsumer;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
-import java.util.AbstractMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** An immutable JSON object. Objects of one shape share their names. */
 final class JsonObject extends AbstractMap<String, @Nullable Object> {

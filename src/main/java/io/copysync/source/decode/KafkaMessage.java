@@ -2,6 +2,7 @@ package io.copysync.source.decode;
 
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One record of a log, with what Kafka kept beside it. Schemas are as {@link ConnectTypes} takes them.
  *

@@ -1,16 +1,17 @@
 package io.copysync.source.decode;
 
-import io.copysync.event.Column;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.copysync.event.TableName;
-import java.util.function.UnaryOperator;
 import static java.util.Objects.requireNonNull;
+
 import io.copysync.config.ReplayKeys.Format;
+import io.copysync.event.Column;
+import io.copysync.event.TableName;
 import io.copysync.source.decode.Encodings.Place;
 import java.time.DateTimeException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** One column of a log's table. Its type is the target's, else the one that the log states, else inferred. */
 final class LogColumn {
@@ -23,10 +24,13 @@ final class LogColumn {
     }
 
     String name;
-    @Nullable LogType stated;
+
+    @Nullable
+    LogType stated;
 
     /** The text of the value that the rows have that were there before this column. */
-    @Nullable String fill;
+    @Nullable
+    String fill;
 
     /** Where it stands in a gathered image. */
     int position;
@@ -53,13 +57,15 @@ final class LogColumn {
     }
 
     /** How this log makes or widens the target's column, or null if it must take it as it is. */
-    @Nullable Made making() {
+    @Nullable
+    Made making() {
         Made now = stated == null ? Made.INFERRED : Made.STATED;
         return targetType == null || made == now ? now : null;
     }
 
     /** Null while nothing tells: the log states no type, and every value so far was NULL. */
-    @Nullable String type() {
+    @Nullable
+    String type() {
         return making() == null ? targetType : stated != null ? stated.type() : inferred;
     }
 

@@ -4,8 +4,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
 /** The columns that a log has shown for one table, in its order. */
 final class LogColumns {
     /** In a gathered image, a value that is NULL. Java's null is a column that the image lacks. */
@@ -34,7 +35,8 @@ final class LogColumns {
     }
 
     /** The column of this name, or else the only one that differs in letter case or by Maxwell's camel case. */
-    @Nullable LogColumn find(String name) {
+    @Nullable
+    LogColumn find(String name) {
         LogColumn exact = byName.get(name);
         if (exact != null) {
             return exact;
@@ -82,7 +84,8 @@ final class LogColumns {
     }
 
     /** An image's values by {@link LogColumn#position}. Read it with {@link #at}, since later columns are not in it. */
-    @Nullable Object[] gather(Map<String, ?> image) {
+    @Nullable
+    Object[] gather(Map<String, ?> image) {
         @Nullable Object[] values = new Object[list.size() + image.size()];
         image.forEach((name, value) -> values[get(name).position] = value == null ? NULL : value);
         return values;

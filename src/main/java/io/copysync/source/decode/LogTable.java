@@ -1,30 +1,30 @@
 package io.copysync.source.decode;
 
-import java.util.ArrayList;
-import io.copysync.event.Change;
-import io.copysync.event.Column;
-import java.util.HashMap;
-import java.util.HashSet;
-import io.copysync.source.Intake;
-import io.copysync.config.Keys;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.function.Predicate;
-import io.copysync.event.Row;
-import java.util.Set;
-import java.util.stream.Stream;
-import io.copysync.event.Table;
-import io.copysync.event.TableName;
-import java.util.function.UnaryOperator;
-import static java.util.Objects.requireNonNull;
 import static io.copysync.source.decode.LogColumns.NULL;
 import static io.copysync.source.decode.LogColumns.at;
+import static java.util.Objects.requireNonNull;
 
+import io.copysync.config.Keys;
 import io.copysync.config.ReplayKeys.Format;
+import io.copysync.event.Change;
+import io.copysync.event.Column;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.source.Intake;
 import io.copysync.source.decode.LogColumn.Made;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One table of a log. It learns columns, types and the key from the records, settles them against the target, and sends
@@ -196,7 +196,8 @@ public final class LogTable {
             log.send(new Change.Update(table, oldRow, row.over(oldRow)));
         } else {
             boolean moves = keyColumns.stream()
-                    .anyMatch(column -> hasValue(at(old, column)) && !Objects.equals(at(old, column), at(image, column)));
+                    .anyMatch(
+                            column -> hasValue(at(old, column)) && !Objects.equals(at(old, column), at(image, column)));
             log.send(new Change.Update(table, moves ? keyRow(old) : null, row));
         }
     }
@@ -211,7 +212,11 @@ public final class LogTable {
 
     public void truncate() {
         if (!skipping() && exists()) {
-            log.send(new Change.Truncate(shape != null && !columns.all().isEmpty() ? shapeFor(NO_IMAGE, NO_IMAGE) : describe(name, log.intake.existing(name, List.of()).orElseThrow())));
+            log.send(new Change.Truncate(
+                    shape != null && !columns.all().isEmpty()
+                            ? shapeFor(NO_IMAGE, NO_IMAGE)
+                            : describe(
+                                    name, log.intake.existing(name, List.of()).orElseThrow())));
         }
     }
 
@@ -250,7 +255,10 @@ public final class LogTable {
         LogColumn known = columns.find(from);
         String old = known == null ? from : known.name;
         if (!skipping() && exists() && !old.equals(to)) {
-            Map<String, String> present = log.intake.existing(name, List.of(old, to)).map(Intake.Existing::types).orElse(Map.of());
+            Map<String, String> present = log.intake
+                    .existing(name, List.of(old, to))
+                    .map(Intake.Existing::types)
+                    .orElse(Map.of());
             if (present.containsKey(old) || (known != null && shown.contains(known))) {
                 if (present.containsKey(to) && !vacated.contains(to) && !old.equalsIgnoreCase(to)) {
                     throw new BadRecord("the source renames the column " + old + " of " + name + " to " + to
@@ -268,8 +276,8 @@ public final class LogTable {
         if (known != null) {
             columns.rename(known, to);
         }
-        UnaryOperator<List<String>> renamed =
-                key -> key.stream().map(part -> part.equalsIgnoreCase(old) ? to : part).toList();
+        UnaryOperator<List<String>> renamed = key ->
+                key.stream().map(part -> part.equalsIgnoreCase(old) ? to : part).toList();
         logKey = renamed.apply(logKey);
         targetKey = renamed.apply(targetKey);
     }
@@ -327,7 +335,8 @@ public final class LogTable {
         targetKey = existing.map(Intake.Existing::key).orElse(List.of());
         for (LogColumn column : columns.all()) {
             if (!column.lookedUp) {
-                String type = existing.map(table -> table.types().get(column.name)).orElse(null);
+                String type =
+                        existing.map(table -> table.types().get(column.name)).orElse(null);
                 Made made = note.columns.get(column.name);
                 if (made == Made.DROPPED && type != null && !note.dropped) {
                     throw new BadRecord("the source dropped the column " + column.name + " of " + name
@@ -335,7 +344,9 @@ public final class LogTable {
                 }
                 column.foundInTarget(type, made == Made.DROPPED ? null : made);
                 if (wasInTarget || shape != null) {
-                    column.fill = laterFills.getOrDefault(column.name, Optional.empty()).orElse(null);
+                    column.fill = laterFills
+                            .getOrDefault(column.name, Optional.empty())
+                            .orElse(null);
                 }
             }
         }
@@ -394,7 +405,8 @@ public final class LogTable {
         columns.all().stream()
                 .filter(column -> column.fill != null && column.type() == null)
                 .forEach(column -> column.observe(
-                        Objects.requireNonNullElse(Numbers.wholeOrNull(requireNonNull(column.fill)), ""), log.encodings.format()));
+                        Objects.requireNonNullElse(Numbers.wholeOrNull(requireNonNull(column.fill)), ""),
+                        log.encodings.format()));
         shown = columns.all().stream().filter(column -> column.type() != null).toList();
         List<Column> described = new ArrayList<>();
         for (LogColumn column : shown) {
@@ -404,7 +416,10 @@ public final class LogTable {
                 note.columns.put(column.name, making);
             }
         }
-        Table table = new Table(name, described, keyColumns.stream().map(column -> column.name).distinct().toList());
+        Table table = new Table(
+                name,
+                described,
+                keyColumns.stream().map(column -> column.name).distinct().toList());
         if (note.dropped) {
             note.dropped = false;
             log.send(new Change.Truncate(table));

@@ -1,17 +1,17 @@
 package io.copysync.source.decode;
 
-import java.util.function.BooleanSupplier;
+import io.copysync.config.ReplayKeys.Format;
+import io.copysync.config.Settings;
 import io.copysync.event.Change;
-import java.util.HashMap;
+import io.copysync.event.TableName;
+import io.copysync.mapping.Mapping;
 import io.copysync.source.Intake;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import io.copysync.mapping.Mapping;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import io.copysync.config.Settings;
-import io.copysync.event.TableName;
-import io.copysync.config.ReplayKeys.Format;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The tables of one log, which turn its rows into changes for an intake. For one thread. */
 public final class LogTables {
@@ -86,7 +86,9 @@ public final class LogTables {
 
     /** Drops those of a schema's tables that this log has shown. */
     public void dropSchema(String schema) {
-        tables.values().stream().filter(table -> table.name().schema().equals(schema)).forEach(LogTable::drop);
+        tables.values().stream()
+                .filter(table -> table.name().schema().equals(schema))
+                .forEach(LogTable::drop);
     }
 
     /** Whether something was renamed or dropped since the last call, so that the target must be written before it is asked. */

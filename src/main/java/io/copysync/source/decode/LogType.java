@@ -1,6 +1,7 @@
 package io.copysync.source.decode;
 
 import java.util.function.UnaryOperator;
+
 /**
  * The type that a log states for a column.
  *

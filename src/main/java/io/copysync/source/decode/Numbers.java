@@ -1,13 +1,14 @@
 package io.copysync.source.decode;
 
-import java.util.Base64;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** Reads numbers and bytes in the forms that logs give them. No number passes through a double. */
 public final class Numbers {
     private static final Pattern DECIMAL =

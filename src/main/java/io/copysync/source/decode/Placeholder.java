@@ -1,18 +1,20 @@
 package io.copysync.source.decode;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.copysync.event.Row;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
-import java.nio.ByteBuffer;
 import java.util.HexFormat;
-import java.util.stream.IntStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.copysync.event.Row;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.UUID;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Recognizes what Debezium writes for a large value that did not change, in the form that it has for each type. */
 public final class Placeholder {
     private final byte[] bytes;

@@ -1,12 +1,12 @@
 package io.copysync.source.decode;
 
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import io.copysync.source.decode.LogColumn.Made;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.copysync.postgres.Sql;
-import io.copysync.event.TableName;
 import java.util.TreeMap;
-import io.copysync.source.decode.LogColumn.Made;
+import org.jspecify.annotations.Nullable;
 
 /** What later replays must know about a target table that its catalog does not tell. Stored with the checkpoint. */
 final class TableNote {
@@ -26,7 +26,8 @@ final class TableNote {
         TableNote note = new TableNote();
         if (stored != null) {
             Map<String, ?> fields = Fields.asObject(JsonReader.parse(stored));
-            Fields.object(fields, "columns").forEach((name, made) -> note.columns.put(name, Made.valueOf(Fields.asText(made))));
+            Fields.object(fields, "columns")
+                    .forEach((name, made) -> note.columns.put(name, Made.valueOf(Fields.asText(made))));
             note.key = Fields.texts(fields, "key");
             note.dropped = Boolean.TRUE.equals(fields.get("dropped"));
         }
@@ -34,7 +35,8 @@ final class TableNote {
     }
 
     /** Null if there is nothing to remember. */
-    @Nullable String write() {
+    @Nullable
+    String write() {
         return columns.isEmpty() && key.isEmpty() && !dropped
                 ? null
                 : Texts.json(new TreeMap<>(Map.of("columns", columns, "key", key, "dropped", dropped)));

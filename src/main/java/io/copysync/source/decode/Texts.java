@@ -1,16 +1,16 @@
 package io.copysync.source.decode;
 
-import java.nio.ByteBuffer;
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.copysync.postgres.TextForms;
 import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.StringJoiner;
-import java.io.StringWriter;
-import io.copysync.postgres.TextForms;
 import java.util.function.UnaryOperator;
-import java.io.UncheckedIOException;
-import com.fasterxml.jackson.core.JsonGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** Writes values as PostgreSQL reads them. */
 public final class Texts {

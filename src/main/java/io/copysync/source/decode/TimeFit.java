@@ -1,21 +1,21 @@
 package io.copysync.source.decode;
 
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import io.copysync.config.ReplayKeys;
 import io.copysync.config.ReplayKeys.DateOrder;
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.config.ReplayKeys.Unit;
 import io.copysync.source.decode.Encodings.Place;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.temporal.Temporal;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Brings a value into a date, time or interval column, and refuses one that could mean two things. */
 final class TimeFit {
@@ -79,7 +79,8 @@ final class TimeFit {
     private Instant inZone(LocalDateTime local) {
         if (zone == null) {
             encodings.warnOnce(
-                    place, "the log names no time zone, so UTC is used. For another, give --set replay.time-zone=ZONE.");
+                    place,
+                    "the log names no time zone, so UTC is used. For another, give --set replay.time-zone=ZONE.");
         }
         return local.atZone(zone == null ? ZoneOffset.UTC : zone).toInstant();
     }
@@ -127,7 +128,10 @@ final class TimeFit {
         if (date.lookingAt()) {
             int first = Integer.parseInt(date.group(1));
             int second = Integer.parseInt(date.group(3));
-            boolean certain = first > 12 || second > 12 || first == second || date.group(2).equals(".");
+            boolean certain = first > 12
+                    || second > 12
+                    || first == second
+                    || date.group(2).equals(".");
             if (date.group(4).length() < 4) {
                 throw BadRecord.expected("a date with a year of four digits", given);
             }

@@ -1,18 +1,18 @@
 package io.copysync.source.decode;
 
+import io.copysync.config.ReplayKeys.Unit;
 import java.math.BigDecimal;
+import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
-import java.util.Locale;
-import java.util.Map;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
-import io.copysync.config.ReplayKeys.Unit;
-import java.time.DateTimeException;
 import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Map;
 
 /** Reads dates, times and intervals from Debezium's numbers, strings and structs. */
 final class Times {

@@ -7,8 +7,9 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Finds the table of a tombstone, which has a key and nothing else. Mostly it follows a delete and says nothing new. In
  * a compacted topic it is all that is left of one.
@@ -91,6 +92,7 @@ final class Tombstones {
     }
 
     private static long digest(KafkaMessage message, Map<String, ?> key) {
-        return Digests.next(kind(message, key).hashCode(), Digests.of(key instanceof JsonObject ? key : Texts.json(key)));
+        return Digests.next(
+                kind(message, key).hashCode(), Digests.of(key instanceof JsonObject ? key : Texts.json(key)));
     }
 }

@@ -1,5 +1,11 @@
 package io.copysync.source.decode;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.config.ReplayKeys;
+import io.copysync.config.ReplayKeys.Format;
+import io.copysync.source.decode.Encodings.Place;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -8,17 +14,12 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
-import io.copysync.config.ReplayKeys;
-import io.copysync.config.ReplayKeys.Format;
-import io.copysync.source.decode.Encodings.Place;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Brings a decoded value into the form that a column's type reads. Chosen once per column. */
 final class ValueFit {
@@ -57,7 +58,10 @@ final class ValueFit {
             case "bigint" -> whole(base, Long.MAX_VALUE);
             case "numeric" -> then(number(scale), ValueFit::decimal);
             case "real", "double precision" -> number(null);
-            case "uuid" -> value -> value instanceof String text && UUID_FORM.matcher(text).matches() ? UUID.fromString(text) : Texts.of(value);
+            case "uuid" ->
+                value -> value instanceof String text && UUID_FORM.matcher(text).matches()
+                        ? UUID.fromString(text)
+                        : Texts.of(value);
             case "boolean" -> ValueFit::flag;
             case "bytea" -> this::bytes;
             case "bit", "bit varying" -> value -> bits(value, base.equals("bit") ? size : 0);
