@@ -70,9 +70,7 @@ final class ReplayCommand implements Callable<Integer> {
             LogReplay replay = new LogReplay(pipeline, pipeline::flush, settings);
             Shutdown.onSignal(replay::stop);
             for (LogInput log : logs) {
-                Outcome outcome = System.console() == null
-                        ? replay.replay(log, fromStart)
-                        : ReplayProgress.show(log, () -> replay.replay(log, fromStart));
+                Outcome outcome = ReplayProgress.show(log, () -> replay.replay(log, fromStart));
                 command.commandLine().getOut().println(json ? asJson(outcome) : asText(outcome));
                 if (outcome.stopped()) {
                     break;

@@ -49,7 +49,7 @@ final class Times {
     /** A time of day, or the text of a longer or negative span, which MySQL's TIME may hold. */
     static Object time(long count, Unit unit) {
         Duration span = duration(count, unit);
-        if (!span.isNegative() && span.getSeconds() < SECONDS_A_DAY) {
+        if (!span.isNegative() && span.toSeconds() < SECONDS_A_DAY) {
             return LocalTime.ofNanoOfDay(span.toNanos());
         }
         Duration size = span.abs();

@@ -54,8 +54,8 @@ final class Tombstones {
         Set<LogTable> candidates = owners.getOrDefault(kind, Set.of());
         if (candidates.size() == 1) {
             delete(candidates.iterator().next(), key);
-        } else if (candidates.isEmpty() && kind instanceof String name && name.split("\\.").length > 2) {
-            String[] parts = name.split("\\.");
+        } else if (candidates.isEmpty() && kind instanceof String name && name.split("\\.", -1).length > 2) {
+            String[] parts = name.split("\\.", -1);
             LogTable table = tables.table(parts[parts.length - 2], parts[parts.length - 1]);
             table.key(DebeziumEvents.keyNames(key));
             delete(table, key);
