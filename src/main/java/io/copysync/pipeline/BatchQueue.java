@@ -6,6 +6,7 @@ import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.Position;
 import io.copysync.merge.Delivery;
+import io.copysync.source.Cascade;
 import io.copysync.target.Step;
 import io.copysync.target.dialect.Dialect;
 import java.util.ArrayDeque;
@@ -64,6 +65,15 @@ final class BatchQueue {
 
     void add(Change change) {
         transaction.add(change);
+        splitIfLarge();
+    }
+
+    void add(Cascade cascade) {
+        transaction.add(cascade);
+        splitIfLarge();
+    }
+
+    private void splitIfLarge() {
         if (transaction.bytes >= limits.bytes()) {
             cut();
             enqueue(transaction);

@@ -3,7 +3,6 @@ package io.copysync.pipeline;
 import io.copysync.TransientException;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Position;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -11,6 +10,7 @@ import io.copysync.mapping.MappedTable;
 import io.copysync.mapping.Mapping;
 import io.copysync.merge.Delivery;
 import io.copysync.postgres.Connections;
+import io.copysync.source.Cascade;
 import io.copysync.source.Intake;
 import io.copysync.target.Checkpoints;
 import io.copysync.target.Resources;
@@ -43,6 +43,7 @@ public final class Pipeline implements Intake, AutoCloseable {
     record Owner(BooleanSupplier stopping, Consumer<Map<String, String>> stored, Runnable release) {}
 
     private final Mapping mapping;
+    private final CascadeMapping cascades;
     private final Writer writer;
     private final Meters meters;
     private final Owner owner;
@@ -55,6 +56,7 @@ public final class Pipeline implements Intake, AutoCloseable {
 
     Pipeline(Mapping mapping, Writer writer, Dialect.Batching limits, Meters meters, Owner owner) {
         this.mapping = mapping;
+        this.cascades = new CascadeMapping(mapping);
         this.writer = writer;
         this.meters = meters;
         this.owner = owner;
@@ -151,11 +153,9 @@ public final class Pipeline implements Intake, AutoCloseable {
     }
 
     @Override
-    public void unloggedActions(List<ForeignKey> keys) {
-        queue.add(new Step.UnloggedActions(keys.stream()
-                .filter(key -> mapping.includes(key.child()) && mapping.includes(key.parent()))
-                .map(mapping::map)
-                .toList()));
+    public boolean cascade(Cascade cascade) {
+        queue.add(cascades.map(cascade));
+        return true;
     }
 
     @Override

@@ -1,7 +1,6 @@
 package io.copysync.source;
 
 import io.copysync.event.Change;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Position;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -44,8 +43,13 @@ public interface Intake {
 
     void renameColumn(TableName table, String from, String to);
 
-    /** From here on, these are the foreign keys whose actions the source carries out without logging them. */
-    void unloggedActions(List<ForeignKey> keys);
+    /**
+     * Repeats what a foreign key did without the log showing it, after the parent's own change. Returns false if this
+     * intake cannot, so that the source must have the child copied again.
+     */
+    default boolean cascade(Cascade cascade) {
+        return false;
+    }
 
     /** Stores a note, or removes it, in the transaction of the next commit. */
     void remember(String key, @Nullable String note);

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Change;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -21,7 +20,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Applies a piece of a batch, folded. If the data is rejected, it applies the two halves of the unmerged piece in source
@@ -35,8 +33,7 @@ final class PieceWriter {
     private final Tables tables;
     private final Delivery delivery;
     private final References references;
-    private List<ForeignKey> unlogged = List.of();
-    private Barriers barriers;
+    private final Barriers barriers;
     private int waryFor;
 
     PieceWriter(Session session, Tables tables, Delivery delivery) {
@@ -46,12 +43,6 @@ final class PieceWriter {
         this.references = References.read(session);
         // An exact source logs what the target's own cascades will do. A loose one does not.
         this.barriers = new Barriers(delivery == Delivery.LOOSE ? references.keys() : List.of());
-    }
-
-    void unloggedActions(List<ForeignKey> keys) {
-        unlogged = keys;
-        Stream<ForeignKey> own = delivery == Delivery.LOOSE ? references.keys().stream() : Stream.empty();
-        barriers = new Barriers(Stream.concat(keys.stream(), own).toList());
     }
 
     /** Writes the piece, and reports each fold that it applied. */
@@ -84,9 +75,6 @@ final class PieceWriter {
             return;
         }
         for (Barriers.Run run : barriers.split(piece.changes())) {
-            if (run.acting() && !unlogged.isEmpty()) {
-                Cascades.carryOut(session, tables, run.changes(), unlogged);
-            }
             done.addAll(apply(Fold.of(run.changes(), delivery), wary, several));
         }
     }

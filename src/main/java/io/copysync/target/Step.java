@@ -1,12 +1,12 @@
 package io.copysync.target;
 
 import io.copysync.event.Change;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.Delivery;
 import io.copysync.merge.Fold;
 import io.copysync.merge.Folded;
+import io.copysync.source.Cascade;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +41,8 @@ public sealed interface Step {
 
     record RenameColumn(TableName table, String from, String to) implements Step {}
 
-    record UnloggedActions(List<ForeignKey> keys) implements Step {}
+    /** Deletes along one foreign key, which may be carried out together, or a single update. */
+    record Cascading(List<Cascade> cascades) implements Step {}
 
     record Remember(String key, @Nullable String note) implements Step {}
 }

@@ -20,6 +20,7 @@ public final class Writer {
     private final Delivery delivery;
     private final Tables tables;
     private final PieceWriter pieces;
+    private final Cascades cascades;
     private final Checkpoints checkpoints;
     private boolean inBatch;
 
@@ -28,6 +29,7 @@ public final class Writer {
         this.delivery = delivery;
         this.tables = tables;
         this.checkpoints = checkpoints;
+        this.cascades = new Cascades(session);
         this.pieces = new PieceWriter(session, tables, delivery);
     }
 
@@ -96,8 +98,8 @@ public final class Writer {
             tables.rename(rename.from(), rename.to());
         } else if (step instanceof Step.RenameColumn rename) {
             tables.renameColumn(rename.table(), rename.from(), rename.to());
-        } else if (step instanceof Step.UnloggedActions actions) {
-            pieces.unloggedActions(actions.keys());
+        } else if (step instanceof Step.Cascading cascading) {
+            cascades.carryOut(cascading.cascades());
         } else if (step instanceof Step.Remember remember) {
             checkpoints.remember(remember.key(), remember.note());
         }
@@ -110,6 +112,10 @@ public final class Writer {
                     .distinct()
                     .limit(5)
                     .collect(joining(", "));
+        }
+        if (step instanceof Step.Cascading cascading) {
+            return "a foreign key's action on "
+                    + cascading.cascades().get(0).link().key().child();
         }
         return step instanceof Step.Define define
                 ? "the table " + define.table().name()

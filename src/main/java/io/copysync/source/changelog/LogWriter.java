@@ -4,7 +4,6 @@ import static io.copysync.source.changelog.RecordedForms.object;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Change;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
@@ -116,12 +115,6 @@ final class LogWriter implements Intake {
     public void renameColumn(TableName table, String from, String to) {
         shapes.remove(table);
         file.write("rename-column", object("name", RecordedForms.of(table), "from", from, "to", to));
-    }
-
-    @Override
-    public void unloggedActions(List<ForeignKey> keys) {
-        file.write(
-                "actions", object("keys", keys.stream().map(RecordedForms::of).toList()));
     }
 
     @Override

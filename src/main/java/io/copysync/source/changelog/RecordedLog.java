@@ -1,7 +1,6 @@
 package io.copysync.source.changelog;
 
 import io.copysync.event.Change;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -14,7 +13,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the log that {@code copysync record} writes. It holds shapes and changes as the source gave them, so nothing is
@@ -30,7 +28,7 @@ final class RecordedLog implements LogFormat {
     private final Intake intake;
     private final Map<Long, Table> shapes = new HashMap<>();
     private final Map<TableName, Table> unsentShapes = new LinkedHashMap<>();
-    private @Nullable List<ForeignKey> unsentActions;
+
     private boolean started;
     private boolean open;
 
@@ -65,10 +63,6 @@ final class RecordedLog implements LogFormat {
         open = !kind.equals("commit");
         if (kind.equals("table")) {
             shapes.put(Fields.number(record, "table"), RecordedForms.table(record));
-        } else if (kind.equals("actions")) {
-            unsentActions = Fields.objects(record, "keys").stream()
-                    .map(RecordedForms::foreignKey)
-                    .toList();
         }
         if (!open || kind.equals("state")) {
             return;
@@ -91,12 +85,8 @@ final class RecordedLog implements LogFormat {
         // The pipeline loosens a column only if it has seen the shape in which that was required.
         unsentShapes.values().forEach(intake::table);
         unsentShapes.clear();
-        if (unsentActions != null) {
-            intake.unloggedActions(unsentActions);
-            unsentActions = null;
-        }
+
         switch (kind) {
-            case "actions" -> {}
             case "table" -> intake.table(shape(record));
             case "insert" -> tables.send(new Change.Insert(shape(record), wholeRow(record, "row")));
             case "update" -> {
