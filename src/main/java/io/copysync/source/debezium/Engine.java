@@ -140,6 +140,25 @@ public final class Engine implements AutoCloseable {
     }
 
     /**
+     * Whether the connector has started, after waiting for that.
+     *
+     * @throws Failure if it could not
+     */
+    public boolean awaitStart(Duration wait) {
+        try {
+            boolean settled = startedOrEnded.await(wait.toNanos(), TimeUnit.NANOSECONDS);
+            Throwable ended = ending;
+            if (ended != null) {
+                throw new Failure(ended);
+            }
+            return settled;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
+    }
+
+    /**
      * The next records, or none if the wait runs out or the thread is interrupted.
      *
      * @throws Failure once the records before it have been returned
@@ -159,12 +178,14 @@ public final class Engine implements AutoCloseable {
     }
 
     /**
-     * Tells the connector that the target has stored all up to this offset, so that the source may forget it. It counts
-     * for the partition of the latest record, and has no effect before the first.
+     * Tells the connector that the target has stored all up to these offsets, so that the source may forget it. It
+     * counts for the partition of the latest record, and has no effect before the first.
      */
-    public synchronized void acknowledge(Map<String, ?> offset) {
+    public synchronized void acknowledge(Function<Map<String, ?>, @Nullable Map<String, ?>> reached) {
         Delivery delivery = latest;
-        if (delivery == null) {
+        Map<String, ?> offset =
+                delivery == null ? null : reached.apply(delivery.last().record().sourcePartition());
+        if (delivery == null || offset == null) {
             return;
         }
         DebeziumEngine.Offsets stored = delivery.committer().buildOffsets();

@@ -16,18 +16,18 @@ import java.util.List;
 import java.util.Objects;
 
 /** Decodes the messages of pgoutput's protocol, version 1. */
-final class PgOutputDecoder {
+public final class PgOutputDecoder {
     /** From the epoch to the year 2000, where PostgreSQL's clock starts. */
     private static final long MILLIS_TO_2000 = 946_684_800_000L;
 
     private final LogListener events;
 
-    PgOutputDecoder(LogListener events) {
+    public PgOutputDecoder(LogListener events) {
         this.events = events;
     }
 
     /** Decodes the message that the buffer holds from its position on. */
-    void decode(ByteBuffer message) throws SQLException {
+    public void decode(ByteBuffer message) throws SQLException {
         try {
             dispatch(message);
         } catch (BufferUnderflowException | IndexOutOfBoundsException e) {
@@ -78,7 +78,8 @@ final class PgOutputDecoder {
         }
     }
 
-    private static Relation relation(ByteBuffer message) {
+    /** Reads the message that announces a table, from after its type. */
+    public static Relation relation(ByteBuffer message) {
         long oid = oid(message);
         text(message);
         text(message);

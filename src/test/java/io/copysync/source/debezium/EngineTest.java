@@ -29,7 +29,7 @@ class EngineTest {
         SourceRecord first;
         try (Engine engine = Engine.start(settings, partition -> null, List.of())) {
             first = records(engine, 3).get(0);
-            engine.acknowledge(first.sourceOffset());
+            engine.acknowledge(partition -> first.sourceOffset());
         }
         try (Engine engine = Engine.start(settings, partition -> first.sourceOffset(), List.of())) {
             assertThat(records(engine, 2)).extracting(SourceRecord::value).containsExactly("two", "three");

@@ -1,0 +1,79 @@
+package io.copysync.source.debezium.postgres;
+
+import io.copysync.TransientException;
+import io.copysync.config.Settings;
+import io.copysync.postgres.Connections;
+import io.copysync.source.debezium.Engine;
+import io.copysync.source.live.Ending;
+import io.copysync.source.live.StreamPlan;
+import io.copysync.source.postgres.LogListener;
+import io.copysync.source.postgres.LogReader;
+import io.copysync.source.postgres.Lsn;
+import io.copysync.source.postgres.Slot;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Runs Debezium's PostgreSQL connector on a sync's slot, once for each stream. */
+public final class DebeziumReader implements LogReader {
+    private static final Duration WAIT = Duration.ofMillis(20);
+
+    private final Map<String, String> given;
+    private final AtomicLong acknowledged = new AtomicLong();
+    private @Nullable SlotAccess access;
+    private @Nullable Engine engine;
+
+    /** Checks the settings that are passed through, and starts nothing. */
+    public DebeziumReader(Settings settings) {
+        this.given = ConnectorSettings.passedThrough(settings);
+    }
+
+    @Override
+    public boolean readsBinary() {
+        return false;
+    }
+
+    @Override
+    public Ending read(Slot slot, StreamPlan plan, LogListener listener) throws SQLException {
+        close();
+        SlotAccess opened = SlotAccess.register(slot, acknowledged::get);
+        access = opened;
+        Records records = new Records(listener);
+        // An offset that names no processed event makes Debezium start there and skip nothing.
+        Map<String, Long> offset = Map.of("lsn", Lsn.parse(plan.from()));
+        try {
+            Engine started =
+                    Engine.start(ConnectorSettings.of(slot, opened.id(), given), partition -> offset, List.of());
+            engine = started;
+            Ending ending = listener.ending();
+            while (ending == null) {
+                ending = records.read(started.poll(WAIT));
+            }
+            return ending;
+        } catch (Engine.Failure e) {
+            throw e.find(SQLException.class)
+                    .or(opened::refusal)
+                    .orElseThrow(() -> new TransientException(
+                            "Debezium failed on the source " + slot.url() + ": " + e.getMessage(), e));
+        }
+    }
+
+    @Override
+    public void acknowledge(long lsn) {
+        acknowledged.set(lsn);
+    }
+
+    @Override
+    public void close() {
+        if (access != null) {
+            Connections.discard(access::sendStatus);
+            Connections.discard(engine);
+            access.close();
+        }
+        access = null;
+        engine = null;
+    }
+}
