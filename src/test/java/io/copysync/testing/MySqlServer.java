@@ -44,7 +44,8 @@ public record MySqlServer(String host, int port, boolean isMariaDb) {
             "--performance-schema=OFF",
             "--loose-mysqlx=OFF",
             "--loose-gtid-mode=OFF",
-            "--loose-enforce-gtid-consistency=OFF");
+            "--loose-enforce-gtid-consistency=OFF",
+            "--loose-innodb-native-foreign-keys=" + System.getProperty("copysync.test.native-foreign-keys", "OFF"));
 
     private static Optional<MySqlServer> shared;
 

@@ -2,7 +2,6 @@ package io.copysync.source.debezium.mysql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.github.luben.zstd.ZstdInputStream;
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import io.copysync.NeedsAttentionException;
@@ -24,7 +23,7 @@ import java.util.Optional;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
-/** The binlog's events from a position on, with compressed transactions unpacked. */
+/** The binlog's events from a position on, with compressed ones unpacked. */
 final class Binlog implements AutoCloseable {
     private static final Duration WAIT = Duration.ofMillis(50);
     private static final Duration SILENCE = Duration.ofSeconds(30);
@@ -87,15 +86,14 @@ final class Binlog implements AutoCloseable {
                     continue;
                 }
                 if (event.type() != BinlogEvent.TRANSACTION_PAYLOAD) {
-                    return event;
+                    return Compression.plain(event);
                 }
-                payload = decompress(event);
+                payload = Compression.eventsOf(event);
                 return unpack();
             }
             return null;
         } catch (IOException e) {
-            throw new LogGap(
-                    "The compressed transaction before " + position() + " is damaged: " + e.getMessage() + ".");
+            throw new LogGap("The compressed event before " + position() + " is damaged: " + e.getMessage() + ".");
         }
     }
 
@@ -167,16 +165,6 @@ final class Binlog implements AutoCloseable {
         return e.getErrorCode() == CANNOT_READ_BINLOG
                 ? new LogGap(message)
                 : Server.explain(doing, new SQLException(e.getMessage(), e.getSqlState(), e.getErrorCode(), e));
-    }
-
-    private static ByteArrayInputStream decompress(BinlogEvent event) throws IOException {
-        ByteArrayInputStream in = new ByteArrayInputStream(event.body());
-        while (in.readPackedInteger() != 0) {
-            in.skipNBytes(in.readPackedInteger());
-        }
-        int from = event.body().length - in.available();
-        return new ByteArrayInputStream(new java.io.BufferedInputStream(
-                new ZstdInputStream(new java.io.ByteArrayInputStream(event.body(), from, event.body().length - from))));
     }
 
     private @Nullable BinlogEvent unpack() throws IOException {

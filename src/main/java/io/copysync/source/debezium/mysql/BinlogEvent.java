@@ -37,7 +37,9 @@ record BinlogEvent(int type, long seconds, long next, byte[] body) {
     static final int TAGGED_GTID = 42;
     static final int MARIADB_GTID = 162;
     static final int COMPRESSED_QUERY = 165;
-    static final int LAST_COMPRESSED_ROWS = 171;
+    static final int COMPRESSED_WRITE_ROWS = 166;
+    static final int COMPRESSED_UPDATE_ROWS = 167;
+    static final int COMPRESSED_DELETE_ROWS = 168;
 
     ByteBuffer buffer() {
         return ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN);
@@ -46,12 +48,7 @@ record BinlogEvent(int type, long seconds, long next, byte[] body) {
     boolean holdsRows() {
         return (type >= WRITE_ROWS_V1 && type <= DELETE_ROWS_V1)
                 || (type >= WRITE_ROWS && type <= DELETE_ROWS)
-                || type == PARTIAL_UPDATE_ROWS
-                || holdsCompressedRows();
-    }
-
-    boolean holdsCompressedRows() {
-        return type > COMPRESSED_QUERY && type <= LAST_COMPRESSED_ROWS;
+                || type == PARTIAL_UPDATE_ROWS;
     }
 
     /** The number by which a table map names a table, and the rows that follow refer to it. */

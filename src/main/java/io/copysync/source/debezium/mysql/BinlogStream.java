@@ -10,6 +10,7 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +45,7 @@ final class BinlogStream {
     private final Map<TableName, Followed> tables = new LinkedHashMap<>();
     private final RowEvents rows;
     private final PreparedTransactions prepared;
+    private final BinlogPosition start;
     private boolean metDdl;
 
     BinlogStream(Context context, Surveyor.Result survey, StreamPlan plan, Intake intake) {
@@ -76,7 +78,15 @@ final class BinlogStream {
                 tables.values(),
                 new ForeignKeyActions(server, tables, context.includesColumn(), intake),
                 intake);
-        this.prepared = new PreparedTransactions(server, context.charsets(), BinlogPosition.parse(plan.from()), BUDGET);
+        // No table needs the log before the earliest copy, unless one is being copied now.
+        BinlogPosition needed = plan.positions().size() < survey.tables().size()
+                ? BinlogPosition.ORIGIN
+                : plan.positions().values().stream()
+                        .map(BinlogPosition::parse)
+                        .min(Comparator.naturalOrder())
+                        .orElse(BinlogPosition.ORIGIN);
+        this.start = BinlogPosition.parse(plan.from()).orLater(needed);
+        this.prepared = new PreparedTransactions(server, context.charsets(), start, BUDGET);
     }
 
     /** Whether it ended at DDL, which the next survey must look for even if the catalog seems the same. */
@@ -87,15 +97,14 @@ final class BinlogStream {
     Ending run() {
         BinlogPosition goal = plan.goal() == null ? null : BinlogPosition.parse(plan.goal());
         long nextComparison = System.nanoTime() + context.schemaInterval().toNanos();
-        try (Transactions log = new Transactions(
-                server, context.charsets(), Binlog.follow(server, BinlogPosition.parse(plan.from())), BUDGET)) {
+        try (Transactions log = new Transactions(server, context.charsets(), Binlog.follow(server, start), BUDGET)) {
             for (boolean first = true; !intake.stopping(); ) {
                 Transaction transaction = log.next();
                 if (transaction != null) {
-                    if (first) {
+                    if (first && plan.from().startsWith(start.file() + ":")) {
                         Continuity.confirmFile(plan.from(), log.begun());
-                        first = false;
                     }
+                    first = false;
                     if (!transaction.effects.isEmpty() && needsSurvey(transaction)) {
                         metDdl = true;
                         return new Ending.SchemaChanged();

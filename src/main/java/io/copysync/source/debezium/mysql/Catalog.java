@@ -46,6 +46,9 @@ record Catalog(Map<TableName, TableDefinition> tables, Map<TableName, Map<String
             SELECT DISTINCT table_schema, table_name FROM information_schema.key_column_usage
             WHERE %s AND referenced_table_name IS NOT NULL""";
 
+    /** In characters of four bytes, what an index entry of PostgreSQL can hold. */
+    private static final int LONGEST_KEY = 650;
+
     static Catalog read(Server server, Predicate<TableName> included) {
         return server.ask("Cannot read the source's catalog", connection -> {
             Catalog catalog = new Catalog(new TreeMap<>(Comparator.comparing(Server::quote)), new HashMap<>());
@@ -175,6 +178,12 @@ record Catalog(Map<TableName, TableDefinition> tables, Map<TableName, Map<String
         }
         return indexes.entrySet().stream()
                 .filter(index -> index.getValue().stream().map(byName::get).allMatch(c -> c != null && !c.nullable()))
+                .filter(index -> index.getKey().equals("PRIMARY")
+                        || index.getValue().stream()
+                                        .map(byName::get)
+                                        .mapToLong(ColumnDefinition::length)
+                                        .sum()
+                                <= LONGEST_KEY)
                 .findFirst()
                 .orElse(Map.entry("", List.of()));
     }
@@ -210,7 +219,9 @@ record Catalog(Map<TableName, TableDefinition> tables, Map<TableName, Map<String
         boolean exact = switch (kind) {
             case INTEGER, DECIMAL, YEAR, TIME -> true;
             case TEXT, ENUM, SET -> !text.contains("?") && !text.contains("\0");
-            case DATE, DATETIME, TIMESTAMP -> Moment.isDate(text);
+            case DATE, DATETIME -> Moment.isDate(text);
+            // MySQL shows it in the time zone of the session that set it.
+            case TIMESTAMP -> flavor == Flavor.MARIADB && Moment.isDate(text);
             default -> false;
         };
         if (exact) {

@@ -1,7 +1,9 @@
 package io.copysync.source.debezium.mysql;
 
+import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 
@@ -49,6 +51,28 @@ record ColumnDefinition(
         return Tokens.of(type, true).bracketed().stream()
                 .map(label -> label.next().text())
                 .toList();
+    }
+
+    /** Whether the binlog may hold this column as that type. */
+    boolean isLoggedAs(ColumnType logged) {
+        String dataTypes = switch (logged) {
+            case TINY -> "tinyint";
+            case SHORT -> "smallint";
+            case INT24 -> "mediumint";
+            case LONG -> "int";
+            case LONGLONG -> "bigint";
+            case NEWDECIMAL -> "decimal";
+            case DATETIME_V2 -> "datetime";
+            case TIMESTAMP_V2 -> "timestamp";
+            case TIME_V2 -> "time";
+            case STRING -> "char binary enum set uuid inet4 inet6";
+            case VARCHAR -> "varchar varbinary vector";
+            case BLOB -> dataType.endsWith("blob") || dataType.endsWith("text") ? dataType : "";
+            case GEOMETRY -> kind() == ColumnKind.GEOMETRY ? dataType : "";
+            case FLOAT, DOUBLE, BIT, YEAR, DATE, JSON, VECTOR -> logged.name().toLowerCase(Locale.ROOT);
+            default -> "";
+        };
+        return (" " + dataTypes + " ").contains(" " + dataType + " ");
     }
 
     String targetType() {

@@ -1,8 +1,5 @@
 package io.copysync.source.debezium.mysql;
 
-import com.github.shyiko.mysql.binlog.event.deserialization.ColumnType;
-import java.util.List;
-import java.util.UUID;
 import java.util.stream.Stream;
 
 /** The source's types, in families that are read in the same way. */
@@ -49,27 +46,5 @@ enum ColumnKind {
     /** The expression that reads a column of this kind without loss. */
     String select(String column) {
         return selection.formatted(Server.quote(column));
-    }
-
-    /** Whether the binlog may hold a column of this kind as that type. */
-    boolean isLoggedAs(ColumnType type) {
-        return switch (type) {
-            case TINY, SHORT, INT24, LONG, LONGLONG -> this == INTEGER;
-            case NEWDECIMAL -> this == DECIMAL;
-            case FLOAT -> this == FLOAT;
-            case DOUBLE -> this == DOUBLE;
-            case BIT -> this == BIT;
-            case YEAR -> this == YEAR;
-            case DATE -> this == DATE;
-            case DATETIME_V2 -> this == DATETIME;
-            case TIMESTAMP_V2 -> this == TIMESTAMP;
-            case TIME_V2 -> this == TIME;
-            case STRING -> List.of(TEXT, BINARY, ENUM, SET, UUID, INET).contains(this);
-            case VARCHAR, BLOB -> this == TEXT || this == BINARY || this == VECTOR;
-            case JSON -> this == JSON;
-            case GEOMETRY -> this == GEOMETRY;
-            case VECTOR -> this == VECTOR;
-            default -> false;
-        };
     }
 }

@@ -30,6 +30,9 @@ import java.util.stream.Collectors;
  * MySQL does not, so there the tables are locked for the moment that it takes to start the transactions.
  */
 final class ConsistentRead implements Snapshot {
+    /** All synced tables, and those that are expected to be read: only these are locked. */
+    record Scope(List<TableDefinition> tables, Set<TableName> wanted) {}
+
     private static final int TRIES_FOR_ONE_POSITION = 3;
     private static final int ROWS_PER_PART = 50_000;
     private static final int DEFINITION_CHANGED = 1412;
@@ -45,13 +48,9 @@ final class ConsistentRead implements Snapshot {
 
     private final BinlogPosition position;
 
-    /**
-     * Takes the snapshot.
-     *
-     * @param tables all that are synced
-     * @param wanted those known to need a copy
-     */
-    ConsistentRead(Server server, Values values, List<TableDefinition> tables, Set<TableName> wanted, int readers) {
+    ConsistentRead(Server server, Values values, Scope scope, int readers) {
+        List<TableDefinition> tables = scope.tables();
+        Set<TableName> wanted = scope.wanted();
         this.server = server;
         this.values = values;
 
@@ -121,7 +120,9 @@ final class ConsistentRead implements Snapshot {
 
     @Override
     public void close() {
-        all.forEach(connection -> Connections.discard(() -> connection.abort(Runnable::run)));
+        for (Connection connection : all) {
+            Connections.discard(idle.contains(connection) ? connection : () -> connection.abort(Runnable::run));
+        }
     }
 
     private Connection open() throws SQLException {
@@ -218,6 +219,9 @@ final class ConsistentRead implements Snapshot {
 
     /** Works on a reader, for which the table is as it was surveyed until the work ends. */
     private <T> T withTable(TableDefinition table, Server.Work<T> work) {
+        if (!table.transactional() && !locks.containsKey(table.name())) {
+            throw new Outdated(table.name());
+        }
         Connection reader = take();
         // Behind a waiting writer, only the holder of the lock could read.
         Connection connection = locks.getOrDefault(table.name(), reader);

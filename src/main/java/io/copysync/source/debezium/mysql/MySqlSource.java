@@ -11,13 +11,14 @@ import io.copysync.source.Intake;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StreamPlan;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A MySQL or MariaDB server as a live source. It makes nothing there, and the server keeps no log for it. */
@@ -25,8 +26,8 @@ public final class MySqlSource implements LiveSource {
     private final Server server;
     private final BinlogStream.Context context;
     private final Surveyor surveyor;
-    private volatile Set<TableName> toCopy = Set.of();
-    private volatile Surveyor.@Nullable Result surveyed;
+    private volatile ConsistentRead.Scope scope = new ConsistentRead.Scope(List.of(), Set.of());
+    private Surveyor.@Nullable Result surveyed;
     private boolean metDdl;
 
     private MySqlSource(
@@ -63,7 +64,9 @@ public final class MySqlSource implements LiveSource {
 
     @Override
     public Survey describe() {
-        return surveyor.describe();
+        Surveyor.Result result = surveyor.describe();
+        scope = scope(result, Stored.NOTHING);
+        return result.survey();
     }
 
     @Override
@@ -81,22 +84,14 @@ public final class MySqlSource implements LiveSource {
         Surveyor.Result result = surveyor.survey(stored, metDdl);
         metDdl = false;
         surveyed = result;
-        toCopy = result.survey().tables().stream()
-                .filter(table -> {
-                    Known known = stored.tables().get(table.id());
-                    return known == null || known.position() == null || table.copyAgain() != null;
-                })
-                .map(table -> table.table().name())
-                .collect(Collectors.toSet());
+        scope = scope(result, stored);
         return result.survey();
     }
 
     @Override
     public Snapshot snapshot(int readers) {
-        List<TableDefinition> tables = requireNonNull(surveyed).tables().stream()
-                .map(table -> table.fingerprint().table())
-                .toList();
-        return new ConsistentRead(server, context.values(), tables, toCopy, readers);
+
+        return new ConsistentRead(server, context.values(), scope, readers);
     }
 
     @Override
@@ -138,5 +133,20 @@ public final class MySqlSource implements LiveSource {
     @Override
     public void close() {
         server.close();
+    }
+
+    private static ConsistentRead.Scope scope(Surveyor.Result result, Stored stored) {
+        Set<TableName> toCopy = new HashSet<>();
+        for (SourceTable table : result.survey().tables()) {
+            Known known = stored.tables().get(table.id());
+            if (known == null || known.position() == null || table.copyAgain() != null) {
+                toCopy.add(table.table().name());
+            }
+        }
+        return new ConsistentRead.Scope(
+                result.tables().stream()
+                        .map(table -> table.fingerprint().table())
+                        .toList(),
+                toCopy);
     }
 }

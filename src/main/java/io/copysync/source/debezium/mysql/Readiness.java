@@ -58,7 +58,7 @@ final class Readiness {
         require("binlog_format", "ROW", "changes are logged as statements");
         require("binlog_row_image", "FULL", "rows are logged without all their columns");
         require("binlog_row_value_options", "", "JSON values are logged in part");
-        require("log_bin_compress", "OFF", "rows are logged compressed");
+
         String expiry = server.variable("binlog_expire_logs_seconds");
         if (!expiry.isEmpty() && Long.parseLong(expiry) > 0 && Long.parseLong(expiry) < ONE_DAY) {
             findings.add(Finding.warning(

@@ -97,9 +97,7 @@ final class RowEvents {
 
     private void read(
             BinlogEvent event, Mapped mapped, RowReader reader, boolean takes, boolean acts, BinlogPosition commit) {
-        if (event.holdsCompressedRows()) {
-            throw unreadable(mapped, commit, "compressed", "log_bin_compress", "OFF");
-        }
+
         if (event.type() == BinlogEvent.PARTIAL_UPDATE_ROWS) {
             throw unreadable(mapped, commit, "with parts of JSON values", "binlog_row_value_options", "''");
         }

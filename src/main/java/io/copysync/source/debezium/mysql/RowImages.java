@@ -86,8 +86,8 @@ final class RowImages extends AbstractRowsEventDataDeserializer<EventData> {
         return rows.type() == BinlogEvent.DELETE_ROWS || rows.type() == BinlogEvent.DELETE_ROWS_V1;
     }
 
-    int width() {
-        return types.length;
+    boolean holdsTimestamp(int cell) {
+        return cell < types.length && types[cell] == ColumnType.TIMESTAMP_V2.getCode();
     }
 
     /** Whether the images start with these columns. Those that the server adds for itself come last. */
@@ -95,8 +95,7 @@ final class RowImages extends AbstractRowsEventDataDeserializer<EventData> {
         return types.length >= columns.size()
                 && IntStream.range(0, columns.size())
                         .filter(i -> columns.get(i).kind() != ColumnKind.UNKNOWN)
-                        .allMatch(
-                                i -> columns.get(i).kind().isLoggedAs(ColumnType.byCode(Byte.toUnsignedInt(types[i]))));
+                        .allMatch(i -> columns.get(i).isLoggedAs(ColumnType.byCode(Byte.toUnsignedInt(types[i]))));
     }
 
     /** Passes on each row, unless the images lack one of the first {@code needed} columns: then it returns false. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -35,6 +36,7 @@ final class RowReader {
     private final int[] wanted;
     private final int[] identifying;
     private final int periodEnd;
+    private @Nullable RowImages fitting;
 
     /**
      * Prepares for one era.
@@ -61,7 +63,11 @@ final class RowReader {
             String fill = era.fills().get(name);
             if (cells[i] >= 0) {
                 ColumnDefinition then = era.columns().get(cells[i]);
-                converters[i] = values.logged(then, today.key().contains(name), new Labels(server, today, then));
+                Values.Converter logged =
+                        values.logged(then, today.key().contains(name), new Labels(server, today, then));
+                int scale = columns.get(i).scale();
+                // Rows without a key are told apart to the letter, which 1.5 and 1.50 are not.
+                converters[i] = then.kind() == ColumnKind.DECIMAL ? raw -> ((BigDecimal) raw).setScale(scale) : logged;
             } else if (fill != null) {
                 fills[i] = values.fill(columns.get(i), fill);
             }
@@ -92,7 +98,12 @@ final class RowReader {
     }
 
     boolean fits(RowImages images) {
-        return images.width() >= needed() && images.startWith(era.columns());
+        if (!images.equals(fitting)
+                && (periodEnd < 0 || images.holdsTimestamp(periodEnd))
+                && images.startWith(era.columns())) {
+            fitting = images;
+        }
+        return images.equals(fitting);
     }
 
     /** The image, or null if it is none or a versioned table's history. */

@@ -75,8 +75,15 @@ final class Statements {
         }
     }
 
-    /** Triggers and functions may write to any table, so only the database counts, and each that is named. */
+    /**
+     * Triggers may write to other tables, so only databases count: the one that an insert goes to, or else the default
+     * and each that is named.
+     */
     private void unlogged() {
+        if (sql.take("INSERT", "INTO") || sql.take("REPLACE", "INTO")) {
+            effects.add(new Effect.Unlogged(Set.of(table(sql).schema())));
+            return;
+        }
         Set<String> databases = new HashSet<>(Set.of(database));
         List<Tokens.Token> rest = sql.rest();
         for (int i = 1; i < rest.size(); i++) {

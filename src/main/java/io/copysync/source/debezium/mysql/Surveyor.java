@@ -60,9 +60,8 @@ final class Surveyor {
     }
 
     /** The tables as if none were stored. It needs no binlog. */
-    LiveSource.Survey describe() {
-        return conclude(Catalog.read(server, included), List.of(), BinlogPosition.ORIGIN)
-                .survey();
+    Result describe() {
+        return conclude(Catalog.read(server, included), List.of(), BinlogPosition.ORIGIN);
     }
 
     /** Surveys, and reads the log for DDL if the catalog has changed or the stream has met some. */
@@ -77,7 +76,8 @@ final class Surveyor {
             scans |= pasts.stream()
                     .map(past -> past.fingerprint().table())
                     .anyMatch(then -> !then.equals(catalog.tables().get(then.name())));
-            if (!scans || scanned == null) {
+            // Where every table is to be copied anyway, the log before need not even be readable.
+            if (!scans || scanned == null || pasts.stream().allMatch(past -> past.position() == null)) {
                 return conclude(catalog, pasts, before);
             }
             BinlogPosition after = server.head();

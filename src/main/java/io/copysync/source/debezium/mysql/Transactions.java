@@ -100,9 +100,7 @@ final class Transactions implements AutoCloseable {
                 open = current;
                 return statement(current, Query.of(event, charsets));
             }
-            case BinlogEvent.COMPRESSED_QUERY ->
-                throw Readiness.unreadable(
-                        "A statement before " + log.position() + " was logged compressed.", "log_bin_compress", "OFF");
+
             case BinlogEvent.INCIDENT -> {
                 current.effects.add(new Effect.Lost());
                 return true;

@@ -26,6 +26,7 @@ class MySqlCascadesTest extends OnMySql {
 
     @Test
     void anUpdateGoesOnThroughCompositeKeys() {
+        org.junit.jupiter.api.Assumptions.assumeFalse(logsActions(), "MySQL 9.6 itself refuses this update");
         sync.sync("""
                 CREATE TABLE a (x int PRIMARY KEY);
                 CREATE TABLE b (x int, y date, PRIMARY KEY (x, y), FOREIGN KEY (x) REFERENCES a (x) ON UPDATE CASCADE ON DELETE CASCADE);
@@ -114,10 +115,13 @@ class MySqlCascadesTest extends OnMySql {
                 CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, p varchar(9), pad varchar(999), FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE);
                 INSERT INTO c (p, pad) VALUES ('A', REPEAT('x', 999)), ('b', REPEAT('x', 999));""" + "INSERT INTO c (p, pad) SELECT p, pad FROM c;".repeat(10));
         sync.syncWithoutCopy("c", "c", "DELETE FROM p WHERE id = 'a'");
-        boolean logged = !sync.sourceRows(
-                        "SHOW VARIABLES WHERE Variable_name = 'innodb_native_foreign_keys' AND Value = 'OFF'")
-                .isEmpty();
+
         assertThat(sync.targetRows("SELECT indexname FROM pg_indexes WHERE tablename = 'c'"))
-                .hasSize(logged ? 1 : 2);
+                .hasSize(logsActions() ? 1 : 2);
+    }
+
+    private boolean logsActions() {
+        return sync.sourceRows("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'")
+                .contains("innodb_native_foreign_keys|OFF");
     }
 }

@@ -31,11 +31,10 @@ class MySqlSchemaChangesTest extends OnMySql {
     @Test
     void anAddedTimestampKeepsItsInstant() {
         sync.sync(TABLE);
-        sync.catchUpWithoutCopy(
-                "t",
-                "t",
+        sync.source(
                 "SET time_zone = '+08:00'; INSERT INTO t (id) VALUES (3);"
                         + "ALTER TABLE t ADD at timestamp NULL DEFAULT '2026-01-01 08:00:00', ADD span time DEFAULT '-25:00:00'");
+        sync.catchUp();
         assertThat(sync.targetRows("SELECT DISTINCT at, span FROM ~.t"))
                 .containsExactly("2026-01-01 00:00:00+00|-25:00:00");
     }

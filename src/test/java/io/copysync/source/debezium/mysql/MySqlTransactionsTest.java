@@ -1,7 +1,6 @@
 package io.copysync.source.debezium.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.copysync.testing.MySqlSync;
@@ -20,12 +19,14 @@ class MySqlTransactionsTest extends OnMySql {
                 CREATE TABLE users (name varchar(20) PRIMARY KEY, score int); CREATE TABLE hits (page varchar(9), n int);
                 CREATE TABLE coded (code int NOT NULL UNIQUE, n int); CREATE TABLE unused (id int PRIMARY KEY);
                 INSERT INTO users VALUES ('ann', 1), ('bob', 2); INSERT INTO hits VALUES ('a', 1), ('a', 1), ('A', 1), (NULL, 2);
-                INSERT INTO coded VALUES (1, 1)""");
+                INSERT INTO coded VALUES (1, 1); CREATE TABLE essays (body text NOT NULL, price decimal(3,1), UNIQUE (body(9)))""");
         sync.sync("""
                 UPDATE users SET name = 'Ann' WHERE name = 'ann'; REPLACE INTO users VALUES ('BOB ', 20);
                 DELETE FROM hits WHERE page = BINARY 'a' LIMIT 1; UPDATE hits SET n = 9 WHERE page IS NULL;
                 INSERT INTO coded VALUES (2, 2); /* note */ TRUNCATE `coded`; INSERT INTO coded VALUES (2, 3); FLUSH BINARY LOGS;
-                INSERT INTO coded VALUES (2, 0) ON DUPLICATE KEY UPDATE code = 5""");
+                INSERT INTO coded VALUES (2, 0) ON DUPLICATE KEY UPDATE code = 5;
+                INSERT INTO essays VALUES (CONCAT(HEX(RANDOM_BYTES(1024)), HEX(RANDOM_BYTES(1024))), 1), ('short', 1.5);
+                ALTER TABLE essays MODIFY price decimal(5,2); DELETE FROM essays WHERE body = 'short'""");
     }
 
     @Test
@@ -89,14 +90,15 @@ class MySqlTransactionsTest extends OnMySql {
     void aVersionedTablesHistoryStaysInTheSource() {
         assumeTrue(onMariaDb(), "MySQL has no system versioning");
         sync.sync("""
-                CREATE TABLE t (id int PRIMARY KEY, v int) WITH SYSTEM VERSIONING;
+                CREATE TABLE t (id int PRIMARY KEY, long_key text UNIQUE) WITH SYSTEM VERSIONING;
+                SET system_versioning_alter_history = KEEP; ALTER TABLE t ADD v int;
                 CREATE TABLE named (id int PRIMARY KEY, s timestamp(6) AS ROW START, e timestamp(6) AS ROW END, v int,
                   PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING;
-                INSERT INTO t VALUES (1, 1), (2, 2); UPDATE t SET v = 5""");
+                INSERT INTO t (id) VALUES (1), (2); UPDATE t SET v = 5""");
         sync.catchUpWithoutCopy("t", "t", """
-                UPDATE t SET v = 6 WHERE id = 1; DELETE FROM t WHERE id = 2; INSERT INTO t VALUES (3, 3); REPLACE INTO t VALUES (3, 4);
+                UPDATE t SET v = 6 WHERE id = 1; DELETE FROM t WHERE id = 2; INSERT INTO t (id) VALUES (3); REPLACE INTO t (id, v) VALUES (3, 4);
                 DELETE HISTORY FROM t; INSERT INTO named (id, v) VALUES (1, 1), (2, 2); UPDATE named SET v = 7; DELETE FROM named WHERE id = 1""");
-        assertThat(sync.targetRows("SELECT * FROM ~.t ORDER BY id")).containsExactly("1|6", "3|4");
+        assertThat(sync.targetRows("SELECT id, v FROM ~.t ORDER BY id")).containsExactly("1|6", "3|4");
         assertThat(sync.targetRows("SELECT id, v FROM ~.named")).containsExactly("2|7");
     }
 
@@ -124,17 +126,25 @@ class MySqlTransactionsTest extends OnMySql {
         sync.sync(TABLES);
         try (MySqlSync other = new MySqlSync()) {
             other.source("SET binlog_format = STATEMENT;" + TABLES + "TRUNCATE t; ALTER TABLE t ADD more int");
+            // As pt-table-checksum does.
+            sync.source(
+                    "SET binlog_format = STATEMENT; REPLACE INTO " + other.name() + ".plain SELECT COUNT(*) FROM t");
         }
         sync.syncWithoutCopy("t", "t", "INSERT INTO t VALUES (2, 'b')");
     }
 
     @Test
     void compressedTransactionsAreRead() {
-        assumeFalse(onMariaDb(), "MariaDB compresses single events, which check refuses");
         sync.sync(TABLES);
-        sync.syncWithoutCopy("t", "t", """
-                SET binlog_transaction_compression = ON; BEGIN; INSERT INTO t VALUES (2, REPEAT('b', 9000));
-                UPDATE t SET v = 'c' WHERE id = 1; COMMIT; DELETE FROM t WHERE id = 1""");
+        String compress = onMariaDb() ? "SET GLOBAL log_bin_compress = " : "SET binlog_transaction_compression = ";
+        try {
+            sync.syncWithoutCopy("t", "t", compress + """
+                    ON; BEGIN; INSERT INTO t VALUES (2, REPEAT('b', 9000)), (3, REPEAT('c', 900));
+                    UPDATE t SET v = 'c' WHERE id = 2; COMMIT; DELETE FROM t WHERE id = 3;
+                    ALTER TABLE t ADD n int DEFAULT 4 COMMENT '%s'""".formatted("long ".repeat(99)));
+        } finally {
+            sync.source(compress + "OFF");
+        }
     }
 
     /** Leaves a transaction prepared, and its session closed. */

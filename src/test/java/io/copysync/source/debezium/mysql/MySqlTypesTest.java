@@ -79,9 +79,13 @@ class MySqlTypesTest extends OnMySql {
             varchar(9) charset gb18030 | character varying(9) | '数🚚' => 数🚚
             """;
 
+    private static final String VECTOR =
+            "vector(2) | real[] | STRING_TO_VECTOR('[1.1234567, -3e38]') => {1.1234567,-3e+38}";
+
     @Test
     void everyTypeArrivesExactlyByCopyAndByBinlog() {
-        List<String[]> types = (BOTH + (onMariaDb() ? MARIADB : MYSQL))
+        boolean hasVectors = sync.sourceRows("SELECT VERSION()").get(0).startsWith("9.");
+        List<String[]> types = (BOTH + (onMariaDb() ? MARIADB : MYSQL) + (hasVectors ? VECTOR : ""))
                 .lines()
                 .map(line -> line.split(" \\| ", -1))
                 .toList();
@@ -162,6 +166,16 @@ class MySqlTypesTest extends OnMySql {
         assertThat(sync.targetRows("SELECT note FROM ~.t")).containsExactly(stored);
         sync.source("INSERT INTO t VALUES ('k\\0k', '')");
         assertThat(stop()).contains(sync.name() + ".t.id", "does not apply to a key");
+    }
+
+    @Test
+    void aNulCharacterInJsonIsToldFromAnEscapedBackslash() {
+        org.junit.jupiter.api.Assumptions.assumeFalse(onMariaDb(), "MariaDB's JSON is text");
+        sync.sync("CREATE TABLE t (id int PRIMARY KEY, j json)");
+        sync.source("INSERT INTO t VALUES (1, JSON_ARRAY('a\\0b', CONCAT(CHAR(92 USING utf8mb4), 'u0000')))");
+        assertThat(stop()).contains(".t.j", "source.nul-characters");
+        sync.with("source.nul-characters=remove").catchUp();
+        assertThat(sync.targetRows("SELECT j ->> 0, length(j ->> 1) FROM ~.t")).containsExactly("ab|6");
     }
 
     @Test
