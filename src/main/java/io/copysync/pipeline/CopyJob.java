@@ -209,7 +209,9 @@ final class CopyJob implements AutoCloseable {
             if (tracked.lacksKey()
                     && session.table(table.name()).orElseThrow().primaryKey().isEmpty()) {
                 session.execute("SET LOCAL maintenance_work_mem = '256MB'");
-                new Tables(session).run(target.dialect().addKey(table.mapped().target(), tracked.source()));
+                new Tables(session)
+                        .run(target.dialect()
+                                .addKey(session.connection(), table.mapped().target(), tracked.source()));
             }
             session.execute("ANALYZE " + Sql.quote(table.name()));
         }

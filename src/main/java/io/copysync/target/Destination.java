@@ -30,6 +30,7 @@ final class Destination {
     private final Optional<TargetTable.Index> index;
     private final boolean fires;
     private final String stageColumns;
+    private final Lookups lookups;
 
     Destination(Table table, TargetTable found, boolean firing) {
         this.table = table;
@@ -51,6 +52,7 @@ final class Destination {
                 .filter(attribute -> !attribute.generated() && !names.contains(attribute.name()))
                 .toList();
         this.index = found.indexOn(table.key());
+        this.lookups = new Lookups(found, index.isPresent());
         this.fires = found.triggerModes().contains("A") || found.triggerModes().contains(firing ? "O" : "R");
         this.stageColumns = Stream.concat(
                         staged.stream().map(field -> "c" + field.index() + " " + field.type()),
@@ -95,8 +97,9 @@ final class Destination {
         return fires || !ownColumns.isEmpty();
     }
 
+    /** Whether a join of the last stage is to look each row up. */
     boolean indexed() {
-        return index.isPresent();
+        return lookups.safe();
     }
 
     boolean enforcesKey() {
@@ -156,6 +159,7 @@ final class Destination {
 
     /** A stage that will be joined on its key under this prefix, and is distributed so that the join moves no rows. */
     String emptyStage(Session session, String purpose, String keyPrefix, long rows) throws SQLException {
+        lookups.review(session);
         boolean follows = !found.distribution().isEmpty() && table.key().containsAll(found.distribution());
         List<String> names = table.columnNames();
         List<String> placedBy = (follows ? found.distribution() : table.key())

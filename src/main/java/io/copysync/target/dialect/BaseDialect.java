@@ -81,8 +81,15 @@ abstract class BaseDialect implements Dialect {
     }
 
     @Override
-    public final List<String> addKey(Table table, TableName source) {
-        return define(Layout.of(settings, table, source)).addKey(table.name());
+    public final List<String> addKey(Connection connection, Table table, TableName source) throws SQLException {
+        TableDefinition definition = define(Layout.of(settings, table, source));
+        definition.key = Collections.max(List.of(definition.key, strongestKey(connection, definition.layout)));
+        return definition.addKey(table.name());
+    }
+
+    /** The most that an existing table can have, whatever its settings say by now. */
+    TableDefinition.Key strongestKey(Connection connection, Layout layout) throws SQLException {
+        return TableDefinition.Key.PRIMARY;
     }
 
     final TableDefinition creatable(Table table, TableName source) {

@@ -24,7 +24,11 @@ public interface Dialect {
         REPLACE_BEATS_UPDATE,
         /** UPDATE and DELETE lock a whole table against other writers. */
         TABLE_LOCKS,
-        ADVISORY_LOCKS
+        ADVISORY_LOCKS,
+        /** The planner takes a table's size from its last ANALYZE, however much it has grown since. */
+        STALE_SIZES,
+        /** UPDATE cannot move a row to another partition. */
+        ROWS_STAY_IN_PARTITION
     }
 
     /** When a batch is cut, unless the user says otherwise. */
@@ -46,8 +50,8 @@ public interface Dialect {
      */
     List<String> createTable(Table table, TableName source, boolean withKey);
 
-    /** The statements that give a table the key that it would have been created with. */
-    List<String> addKey(Table table, TableName source);
+    /** The statements that give an existing table its key, as far as the way it is stored allows one. */
+    List<String> addKey(Connection connection, Table table, TableName source) throws SQLException;
 
     /** What follows the columns of a stage, or of a table of copysync's own, that is joined on these columns. */
     String distribution(List<String> columns);

@@ -32,9 +32,15 @@ class GreenplumDialect extends BaseDialect {
                         Trait.KEY_AFTER_LOAD,
                         Trait.REPLACE_BEATS_UPDATE,
                         Trait.TABLE_LOCKS,
+                        Trait.STALE_SIZES,
                         Trait.ADVISORY_LOCKS),
                 settings,
                 server);
+    }
+
+    @Override
+    public final boolean has(Trait trait) {
+        return trait == Trait.ROWS_STAY_IN_PARTITION ? !server.since(11) : super.has(trait);
     }
 
     /** Every statement is sent to all segments, and every commit has two phases, so batches wait longer. */
@@ -73,6 +79,19 @@ class GreenplumDialect extends BaseDialect {
             definition.options.remove("appendonly");
         }
         return definition;
+    }
+
+    @Override
+    final TableDefinition.Key strongestKey(Connection connection, Layout layout) throws SQLException {
+        TableName name = layout.table().name();
+        if (!StoredTable.read(connection, name).method().equals("heap")) {
+            return TableDefinition.Key.NONE;
+        }
+        List<String> distribution = distributionKey(connection, name);
+        boolean placed = distribution.isEmpty()
+                ? layout.placement() == Layout.Placement.REPLICATED
+                : layout.table().key().containsAll(distribution);
+        return placed ? TableDefinition.Key.PRIMARY : TableDefinition.Key.INDEX;
     }
 
     /** The access method of a table whose settings name none. */
@@ -118,9 +137,8 @@ class GreenplumDialect extends BaseDialect {
 
     @Override
     public final Map<String, String> transactionSettings() {
-        // The PostgreSQL planner plans these simple joins sooner than GPORCA, and may use an index only in a nested
-        // loop.
-        return Map.of("optimizer", "off", "enable_nestloop", "on");
+        // GPORCA is slow to plan, and a stage that is held in memory would tempt the planner to reread it for each row.
+        return Map.of("optimizer", "off", "enable_material", "off");
     }
 
     @Override

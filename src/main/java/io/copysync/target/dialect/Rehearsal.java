@@ -25,7 +25,9 @@ final class Rehearsal extends BaseDialect {
 
     @Override
     public boolean has(Trait trait) {
-        return engine.has(trait);
+        // Greenplum is rehearsed as its release 6, which has the fewest means.
+        return engine.has(trait)
+                || (trait == Trait.ROWS_STAY_IN_PARTITION && engine.name().equals("greenplum"));
     }
 
     @Override

@@ -1,17 +1,14 @@
 package io.copysync.target.dialect;
 
 import io.copysync.config.Settings;
+import java.sql.Connection;
 import java.util.Objects;
 import java.util.Set;
 
 /** PostgreSQL with the Zedstore column store. Concurrent COPYs interleave their row ids, which compress badly. */
 final class ZedstoreDialect extends BaseDialect {
     ZedstoreDialect(Settings settings, Server server) {
-        super(
-                "zedstore",
-                Set.of(Trait.TRANSACTIONAL_DDL, Trait.KEY_AFTER_LOAD, Trait.ADVISORY_LOCKS),
-                settings,
-                server);
+        super("zedstore", Set.of(Trait.TRANSACTIONAL_DDL, Trait.ADVISORY_LOCKS), settings, server);
     }
 
     @Override
@@ -24,5 +21,11 @@ final class ZedstoreDialect extends BaseDialect {
             case BULK -> layout.optionsOver("autovacuum_vacuum_scale_factor=0.4");
         };
         return definition;
+    }
+
+    /** The build of a unique index takes the rows that its own transaction has deleted for duplicates. */
+    @Override
+    TableDefinition.Key strongestKey(Connection connection, Layout layout) {
+        return TableDefinition.Key.INDEX;
     }
 }

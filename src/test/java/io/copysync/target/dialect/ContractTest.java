@@ -33,6 +33,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -205,6 +206,22 @@ class ContractTest {
         assertThat(rows(values)).containsExactly(id + "|null|null|null|null||null|null");
         write(update(values, null, row));
         assertThat(rows(values)).containsExactly(expected);
+    }
+
+    @Test
+    void aTableThatOutgrowsItsStatisticsTakesLargeBatches() {
+        Table items = items();
+        write(insert(items, 0L, 0, ""));
+        database.execute("ANALYZE " + items.name());
+        write(LongStream.range(1, 12_000)
+                .mapToObj(id -> insert(items, id, 1, ""))
+                .toArray(Change[]::new));
+        write(LongStream.range(0, 11_999)
+                .mapToObj(id -> update(items, null, id, 2, UNCHANGED))
+                .toArray(Change[]::new));
+
+        assertThat(database.value("SELECT count(*), sum(count) FROM " + items.name()))
+                .isEqualTo("12000|23999");
     }
 
     @Test

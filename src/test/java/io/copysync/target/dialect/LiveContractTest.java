@@ -1,6 +1,7 @@
 package io.copysync.target.dialect;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.copysync.config.StorageKeys.DialectName;
 import io.copysync.config.StorageKeys.WriteMode;
@@ -59,7 +60,7 @@ class LiveContractTest {
 
     @Test
     void checkNamesWhatSlowsATableOnGreenplum() throws SQLException {
-        org.junit.jupiter.api.Assumptions.assumeTrue(ContractServer.engine() == DialectName.GREENPLUM);
+        assumeTrue(ContractServer.engine() == DialectName.GREENPLUM);
         source.execute("CREATE TABLE items (id int PRIMARY KEY, shop int)");
         target.execute("CREATE TABLE items (id int, shop int) WITH (appendonly=true) DISTRIBUTED BY (shop)");
         target.execute("INSERT INTO items SELECT i, i FROM generate_series(1, 100) i; DELETE FROM items WHERE id > 40");
