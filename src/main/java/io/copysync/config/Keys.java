@@ -98,6 +98,13 @@ public final class Keys {
             "5s",
             "How often the source's catalog is compared, for changes that no row follows.");
 
+    public static final Setting<Long> LARGE_BACKLOG = new Setting<>(
+            "source.large-backlog",
+            BYTES,
+            "64MB",
+            "From this much unread log on, pgoutput catches up by SQL. That is faster, and takes two temporary slots and"
+                    + " temporary files in the source.");
+
     private Keys() {}
 
     public static List<Setting<?>> all() {
@@ -107,6 +114,7 @@ public final class Keys {
                 SOURCE_ENGINE,
                 SOURCE_PUBLICATION,
                 SCHEMA_INTERVAL,
+                LARGE_BACKLOG,
                 TARGET_URL,
                 FIRE_TRIGGERS,
                 INCLUDE,
@@ -126,3 +134,4 @@ public final class Keys {
                 .toList();
     }
 }
+

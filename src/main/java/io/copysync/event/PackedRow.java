@@ -17,7 +17,7 @@ public final class PackedRow extends Row {
     public static final int NULL_LENGTH = -1;
     public static final int UNCHANGED_LENGTH = -2;
 
-    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    
 
     private final Layout layout;
     private final byte[] data;
@@ -67,7 +67,12 @@ public final class PackedRow extends Row {
     }
 
     public int lengthAt(int offset) {
-        return (int) INT.get(data, offset);
+        return lengthAt(data, offset);
+    }
+
+    /** Reads a length in network order. Before the optimizing compiler has run, this is much cheaper than a buffer. */
+    public static int lengthAt(byte[] data, int offset) {
+        return data[offset] << 24 | (data[offset + 1] & 0xff) << 16 | (data[offset + 2] & 0xff) << 8 | (data[offset + 3] & 0xff);
     }
 
     /** The offset of the value that follows the one at this offset. */

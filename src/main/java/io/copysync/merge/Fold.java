@@ -16,8 +16,11 @@ public final class Fold {
     /** One result per table, in the order of their first changes. All changes to a table must share its shape. */
     public static List<Folded> of(List<Change> changes, Delivery delivery) {
         Map<TableName, Since> tables = new LinkedHashMap<>();
+        Since since = null;
         for (Change change : changes) {
-            Since since = tables.computeIfAbsent(change.table().name(), name -> new Since(change.table()));
+            if (since == null || !since.table.name().equals(change.table().name())) {
+                since = tables.computeIfAbsent(change.table().name(), name -> new Since(change.table()));
+            }
             if (change instanceof Change.Truncate) {
                 since.truncated = true;
                 since.changes.clear();
@@ -25,7 +28,7 @@ public final class Fold {
                 since.changes.add(change);
             }
         }
-        return tables.values().stream().map(since -> since.fold(delivery)).toList();
+        return tables.values().stream().map(table -> table.fold(delivery)).toList();
     }
 
     /** A table's changes since its last TRUNCATE. */
@@ -52,3 +55,4 @@ public final class Fold {
         }
     }
 }
+

@@ -33,6 +33,6 @@ public final class Sources {
             throw new SettingsException("source.debezium." + key
                     + " has no effect on the engine pgoutput. Remove it, or give --set source.engine=debezium.");
         });
-        return new PgOutputReader();
+        return new PgOutputReader(settings);
     }
 }

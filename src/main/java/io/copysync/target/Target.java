@@ -106,6 +106,7 @@ public final class Target implements AutoCloseable {
         HikariConfig config = new HikariConfig();
         config.setPoolName("copysync-target");
         config.setDataSource(driver);
+        config.setConnectionInitSql(Connections.KEEP_ALIVE);
         config.setMinimumIdle(1);
         config.setMaximumPoolSize(settings.get(Keys.COPY_WORKERS) + 4);
         config.setConnectionTimeout(10_000);
@@ -117,3 +118,4 @@ public final class Target implements AutoCloseable {
         }
     }
 }
+

@@ -1,5 +1,6 @@
 package io.copysync.source.pgoutput;
 
+import io.copysync.postgres.DriverSockets;
 import java.io.BufferedInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -17,15 +18,15 @@ import org.jspecify.annotations.Nullable;
  * Sockets that pause when data trickles in. The source sends each change with a system call of its own, which is dear
  * while a reader is waiting for it and cheap while the reader's window is full. Public only for the driver to load.
  */
-public final class PacedSockets extends SocketFactory {
+public final class PacedSockets extends DriverSockets {
     /** Small enough to fill soon. Over a network it would cap the throughput, so it is set on loopback alone. */
-    private static final int WINDOW = Integer.getInteger("pace.window", 64 * 1024);
+    private static final int WINDOW = 64 * 1024;
 
     private static final int SMALL_READ = 4096;
-    private static final int SMALL_READS_BEFORE_PAUSE = Integer.getInteger("pace.reads", 4);
+    private static final int SMALL_READS_BEFORE_PAUSE = 4;
     private static final long TRICKLE_NANOS = Duration.ofNanos(500_000).toNanos();
     private static final long PAUSE_NANOS =
-            Duration.ofMillis(Integer.getInteger("pace.ms", 20)).toNanos();
+            Duration.ofMillis(20).toNanos();
 
     @Override
     public Socket createSocket() {
@@ -57,28 +58,6 @@ public final class PacedSockets extends SocketFactory {
         };
     }
 
-    @Override
-    public Socket createSocket(String host, int port) throws IOException {
-        return createSocket(InetAddress.getByName(host), port);
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port) throws IOException {
-        Socket socket = createSocket();
-        socket.connect(new InetSocketAddress(host, port), 0);
-        return socket;
-    }
-
-    @Override
-    public Socket createSocket(String host, int port, InetAddress local, int localPort) throws IOException {
-        return createSocket(host, port);
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) throws IOException {
-        return createSocket(host, port);
-    }
-
     private static final class Paced extends FilterInputStream {
         private int smallReads;
         private long readAt;
@@ -101,3 +80,4 @@ public final class PacedSockets extends SocketFactory {
         }
     }
 }
+

@@ -98,36 +98,41 @@ public final class PgOutputDecoder {
         if (message.getShort() != layout.size()) {
             throw broken("a row has another number of columns than its table");
         }
-        byte data = (byte) (layout.binaryTypes() == null ? 't' : 'b');
-        int size = 0;
+        byte form = (byte) (layout.binaryTypes() == null ? 't' : 'b');
+        byte[] in = message.array();
+        int start = message.arrayOffset() + message.position();
+        int end = start;
+        int size = Integer.BYTES * layout.size();
         boolean whole = true;
-        for (int column = 0, at = message.position(); column < layout.size(); column++) {
-            byte tag = message.get(at++);
-            size += Integer.BYTES;
-            if (tag == data) {
-                int length = message.getInt(at);
-                Objects.checkFromIndexSize(at + Integer.BYTES, length, message.limit());
-                at += Integer.BYTES + length;
+        for (int column = 0; column < layout.size(); column++) {
+            byte tag = in[end++];
+            if (tag == form) {
+                int length = PackedRow.lengthAt(in, end);
+                if (length < 0 || length > in.length - end - Integer.BYTES) {
+                    throw broken("a value is longer than its message");
+                }
+                end += Integer.BYTES + length;
                 size += length;
-            } else if (tag == 'u') {
-                whole = false;
-            } else if (tag != 'n') {
+            } else if (tag != 'n' && tag != 'u') {
                 throw broken("a value has the unexpected form " + tag);
             }
+            whole &= tag != 'u';
         }
         byte[] packed = new byte[size];
-        for (int out = 0; out < size; ) {
-            byte tag = message.get();
-            if (tag == 'n' || tag == 'u') {
+        for (int at = start, out = 0; at < end; ) {
+            byte tag = in[at++];
+            if (tag == form) {
+                int length = Integer.BYTES + PackedRow.lengthAt(in, at);
+                System.arraycopy(in, at, packed, out, length);
+                at += length;
+                out += length;
+            } else {
                 Arrays.fill(packed, out, out + Integer.BYTES, (byte) -1);
                 out += Integer.BYTES;
                 packed[out - 1] = (byte) (tag == 'n' ? PackedRow.NULL_LENGTH : PackedRow.UNCHANGED_LENGTH);
-            } else {
-                int length = Integer.BYTES + message.getInt(message.position());
-                message.get(packed, out, length);
-                out += length;
             }
         }
+        message.position(message.position() + end - start);
         return new PackedRow(layout, packed, 0, size, whole);
     }
 

@@ -1,5 +1,10 @@
 package io.copysync.source.pgoutput;
 
+import io.copysync.config.Keys;
+import io.copysync.source.postgres.Lsn;
+import io.copysync.config.Settings;
+import java.util.TreeMap;
+import static java.util.stream.Collectors.joining;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.Ending;
@@ -28,11 +33,16 @@ public final class PgOutputReader implements LogReader {
     private static final int DATA_HEADER = 1 + 3 * Long.BYTES;
     private static final int MESSAGES_PER_CLOCK_READ = 256;
 
+    private final long largeBacklog;
     private @Nullable Connection connection;
     private @Nullable CopyDual stream;
     private volatile long acknowledged;
     private long received;
     private long statusAt;
+
+    public PgOutputReader(Settings settings) {
+        this.largeBacklog = settings.get(Keys.LARGE_BACKLOG);
+    }
 
     @Override
     public boolean readsBinary() {
@@ -41,7 +51,14 @@ public final class PgOutputReader implements LogReader {
 
     @Override
     public Ending read(Slot slot, StreamPlan plan, LogListener listener) throws SQLException {
-        CopyDual copy = start(slot, plan, listener.binary());
+        Map<String, String> options = new TreeMap<>(Map.of("proto_version", "1", "publication_names", Sql.quote(slot.publication())));
+        if (listener.binary()) {
+            options.put("binary", "true");
+        }
+        close();
+        new BacklogReader(slot, options, listener, () -> acknowledged).read(largeBacklog);
+        // Also where the backlog was all, since acknowledgements go this way.
+        CopyDual copy = start(slot, listener.reached(), options);
         PgOutputDecoder decoder = new PgOutputDecoder(listener);
         listener.whileBlocked(this::trySendStatus);
         long heardAt = System.nanoTime();
@@ -89,19 +106,15 @@ public final class PgOutputReader implements LogReader {
         stream = null;
     }
 
-    private CopyDual start(Slot slot, StreamPlan plan, boolean binary) throws SQLException {
-        close();
+    private CopyDual start(Slot slot, long from, Map<String, String> options) throws SQLException {
         Connection opened = slot.connect(Map.of(
                 "socketFactory", PacedSockets.class.getName(), "socketTimeout", Long.toString(SILENCE.toSeconds())));
         connection = opened;
         // The server gives up on a silent reader after this long, and speaks up after half of it.
         Sql.execute(opened, "SET wal_sender_timeout = '" + SILENCE.toSeconds() + "s'");
-        String command = "START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', publication_names '%s'%s)"
-                .formatted(
-                        Sql.quote(slot.name()),
-                        plan.from(),
-                        Sql.quote(slot.publication()).replace("'", "''"),
-                        binary ? ", binary 'true'" : "");
+        String command = options.entrySet().stream()
+                .map(option -> option.getKey() + " '" + option.getValue().replace("'", "''") + "'")
+                .collect(joining(", ", "START_REPLICATION SLOT " + Sql.quote(slot.name()) + " LOGICAL " + Lsn.format(from) + " (", ")"));
         CopyDual started = slot.whenFree(
                 () -> opened.unwrap(PGConnection.class).getCopyAPI().copyDual(command));
         stream = started;
@@ -143,3 +156,4 @@ public final class PgOutputReader implements LogReader {
         Connections.discard(() -> sendStatus(false));
     }
 }
+

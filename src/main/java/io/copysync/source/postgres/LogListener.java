@@ -79,6 +79,15 @@ public final class LogListener {
         return binary;
     }
 
+    /** The position up to which all has been passed on. */
+    public long reached() {
+        return reached;
+    }
+
+    public boolean inTransaction() {
+        return inTransaction;
+    }
+
     public void whileBlocked(Runnable keepAlive) {
         intake.whileBlocked(keepAlive);
     }
@@ -110,7 +119,7 @@ public final class LogListener {
         if (table == null || ending != null) {
             return null;
         }
-        if (commit < table.position) {
+        if (commit < table.position || commit < reached) {
             table.partition = 0;
             return null;
         }
@@ -128,7 +137,9 @@ public final class LogListener {
     public void commit(long endLsn) {
         if (ending == null) {
             inTransaction = false;
-            reach(endLsn);
+            if (endLsn > reached) {
+                reach(endLsn);
+            }
         }
     }
 
@@ -177,3 +188,4 @@ public final class LogListener {
         return route;
     }
 }
+

@@ -1,0 +1,111 @@
+package io.copysync.source.pgoutput;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.sql.Connection;
+import io.copysync.postgres.Connections;
+import java.util.concurrent.ExecutionException;
+import io.copysync.source.postgres.Lsn;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.sql.SQLException;
+import io.copysync.config.ServerUrl;
+import io.copysync.postgres.Sql;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.UUID;
+import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyOut;
+
+/**
+ * A stretch of the log that the source decodes by SQL, on a temporary copy of a slot, while the caller does other work.
+ * The source decodes all of it before it sends the first message.
+ */
+final class BacklogChunk implements AutoCloseable {
+    private static final int COPY_HEADER = 19;
+    private static final int ROW_HEADER = Short.BYTES + Integer.BYTES;
+
+    private final String slot = "copysync_backlog_" + UUID.randomUUID().toString().replace("-", "");
+    private final long end;
+    private final Connection connection;
+    private final CompletableFuture<Void> decoded = new CompletableFuture<>();
+    private final Thread thread;
+    private @Nullable CopyOut copy;
+    private byte @Nullable [] first;
+
+    /** Starts where the slot that it copies stands, and takes the commits that start before the end. */
+    BacklogChunk(ServerUrl url, String copiedSlot, long end, Map<String, String> options) throws SQLException {
+        this.end = end;
+        this.connection = Connections.open(url);
+        try {
+            Sql.exists(connection, "SELECT pg_copy_logical_replication_slot(?, ?, true)", copiedSlot, slot);
+        } catch (SQLException e) {
+            Connections.discard(connection);
+            throw e;
+        }
+        String arguments = options.entrySet().stream()
+                .map(option -> Sql.literal(option.getKey()) + ", " + Sql.literal(option.getValue()))
+                .collect(joining(", "));
+        String query = "COPY (SELECT data FROM pg_logical_slot_get_binary_changes('%s', '%s', NULL, %s)) TO STDOUT (FORMAT binary)"
+                .formatted(slot, Lsn.format(end), arguments);
+        this.thread = new Thread(() -> decode(query), "copysync-backlog");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** Stands at this chunk's end, once it is decoded. */
+    String slot() {
+        return slot;
+    }
+
+    long end() {
+        return end;
+    }
+
+    /** Waits a moment, and tells whether the messages can be read. */
+    boolean isDecoded() throws SQLException {
+        try {
+            decoded.get(50, TimeUnit.MILLISECONDS);
+            return true;
+        } catch (TimeoutException e) {
+            return false;
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SQLException("Interrupted.", e);
+        }
+    }
+
+    /** The next pgoutput message; null after the last. */
+    @Nullable
+    ByteBuffer next() throws SQLException {
+        int start = first == null ? 0 : COPY_HEADER;
+        byte[] row = first == null ? requireNonNull(copy).readFromCopy() : first;
+        first = null;
+        return row == null || row[start] < 0 ? null : ByteBuffer.wrap(row).position(start + ROW_HEADER);
+    }
+
+    @Override
+    public void close() {
+        if (!decoded.isDone()) {
+            Connections.discard(() -> connection.unwrap(PGConnection.class).cancelQuery());
+        }
+        Connections.discard(() -> connection.abort(Runnable::run));
+        Connections.discard(thread::join);
+    }
+
+    private void decode(String query) {
+        try {
+            Sql.execute(connection, "SET work_mem = '64MB'");
+            copy = connection.unwrap(PGConnection.class).getCopyAPI().copyOut(query);
+            first = copy.readFromCopy();
+            decoded.complete(null);
+        } catch (SQLException | RuntimeException e) {
+            decoded.completeExceptionally(e);
+        }
+    }
+}
+
