@@ -2,9 +2,6 @@ package io.copysync.event;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class PackedRow extends Row {
     public static final int NULL_LENGTH = -1;
     public static final int UNCHANGED_LENGTH = -2;
-
-    
 
     private final Layout layout;
     private final byte[] data;
@@ -72,7 +67,10 @@ public final class PackedRow extends Row {
 
     /** Reads a length in network order. Before the optimizing compiler has run, this is much cheaper than a buffer. */
     public static int lengthAt(byte[] data, int offset) {
-        return data[offset] << 24 | (data[offset + 1] & 0xff) << 16 | (data[offset + 2] & 0xff) << 8 | (data[offset + 3] & 0xff);
+        return data[offset] << 24
+                | (data[offset + 1] & 0xff) << 16
+                | (data[offset + 2] & 0xff) << 8
+                | (data[offset + 3] & 0xff);
     }
 
     /** The offset of the value that follows the one at this offset. */

@@ -58,12 +58,19 @@ public final class Replication {
     public void runUntilCaughtUp() {
         CompletableFuture<Void> caughtUp = control.askLastCatchUp();
         run();
+        if (caughtUp.handle((done, failure) -> failure == null ? null : failure.getCause())
+                        .join()
+                instanceof NeedsAttentionException pending) {
+            throw pending;
+        }
+    }
+
+    /** Waits for {@link #catchUp}, and throws its failure. */
+    public void awaitCatchUp() {
         try {
-            caughtUp.join();
+            catchUp().join();
         } catch (CompletionException e) {
-            if (e.getCause() instanceof NeedsAttentionException pending) {
-                throw pending;
-            }
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
         }
     }
 

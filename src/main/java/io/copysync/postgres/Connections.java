@@ -18,7 +18,8 @@ import org.slf4j.LoggerFactory;
 /** Opens connections whose values do not depend on the defaults of a database or role. */
 public final class Connections {
     /** Makes the server notice within a minute that a client has vanished, and free its locks. */
-    public static final String KEEP_ALIVE = "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
+    public static final String KEEP_ALIVE =
+            "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3";
 
     private static final Map<String, String> PSQL_PARAMETERS =
             Map.of("application_name", "ApplicationName", "connect_timeout", "connectTimeout");
@@ -51,7 +52,8 @@ public final class Connections {
         url.parameters().forEach((key, value) -> properties.setProperty(PSQL_PARAMETERS.getOrDefault(key, key), value));
         // A driver timeout or socket factory of the user's takes the watch's place.
         if (!properties.containsKey("socketTimeout") && !properties.containsKey("socketFactory")) {
-            String mark = Integer.toHexString(java.util.concurrent.ThreadLocalRandom.current().nextInt());
+            String mark = Integer.toHexString(
+                    java.util.concurrent.ThreadLocalRandom.current().nextInt());
             String name = properties.getProperty("ApplicationName", "copysync").replaceAll("[^ -~]", "?");
             properties.setProperty("ApplicationName", name.substring(0, Math.min(name.length(), 50)) + " " + mark);
             properties.setProperty("socketFactory", WatchedSockets.class.getName());
@@ -75,7 +77,8 @@ public final class Connections {
     /** The same with further driver properties, which yield to the URL's. */
     public static Connection open(ServerUrl url, Map<String, String> more) throws SQLException {
         Properties properties = properties(url);
-        more.forEach((key, value) -> properties.setProperty(key, url.parameters().getOrDefault(key, value)));
+        more.forEach(
+                (key, value) -> properties.setProperty(key, url.parameters().getOrDefault(key, value)));
         Connection connection = requireNonNull(new Driver().connect(jdbcUrl(url), properties));
         try {
             Sql.execute(connection, "SET statement_timeout = 0; " + KEEP_ALIVE);
@@ -112,4 +115,3 @@ public final class Connections {
         }
     }
 }
-

@@ -1,19 +1,20 @@
 package io.copysync.postgres;
 
-import java.sql.Connection;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.Properties;
-import java.sql.SQLException;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import java.net.Socket;
 import java.net.InetSocketAddress;
-import java.net.URLEncoder;
+import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
+import java.net.URLEncoder;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Properties;
 import org.postgresql.Driver;
 
 /**
@@ -79,7 +80,10 @@ public final class WatchedSockets extends DriverSockets {
             List.of("socketFactory", "replication").forEach(asking::remove);
             asking.setProperty("socketTimeout", "10");
             String name = String.valueOf(asking.setProperty("ApplicationName", "copysync"));
-            String server = "jdbc:postgresql://" + ((InetSocketAddress) getRemoteSocketAddress()).getHostString().replaceAll(".*:.*", "[$0]") + ":" + getPort() + "/"
+            String server = "jdbc:postgresql://"
+                    + ((InetSocketAddress) getRemoteSocketAddress())
+                            .getHostString()
+                            .replaceAll(".*:.*", "[$0]") + ":" + getPort() + "/"
                     + URLEncoder.encode(asking.getProperty("PGDBNAME", ""), UTF_8);
             try (Connection connection = requireNonNull(new Driver().connect(server, asking))) {
                 if (Sql.exists(connection, WORKING, name) || answer.available() > 0) {

@@ -1,21 +1,22 @@
 package io.copysync.source.pgoutput;
 
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
-import java.sql.Connection;
-import io.copysync.postgres.Connections;
-import java.util.concurrent.ExecutionException;
-import io.copysync.source.postgres.Lsn;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.sql.SQLException;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.config.ServerUrl;
+import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
+import io.copysync.source.postgres.Lsn;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.UUID;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
@@ -27,7 +28,8 @@ final class BacklogChunk implements AutoCloseable {
     private static final int COPY_HEADER = 19;
     private static final int ROW_HEADER = Short.BYTES + Integer.BYTES;
 
-    private final String slot = "copysync_backlog_" + UUID.randomUUID().toString().replace("-", "");
+    private final String slot =
+            "copysync_backlog_" + UUID.randomUUID().toString().replace("-", "");
     private final long end;
     private final Connection connection;
     private final CompletableFuture<Void> decoded = new CompletableFuture<>();
@@ -48,8 +50,9 @@ final class BacklogChunk implements AutoCloseable {
         String arguments = options.entrySet().stream()
                 .map(option -> Sql.literal(option.getKey()) + ", " + Sql.literal(option.getValue()))
                 .collect(joining(", "));
-        String query = "COPY (SELECT data FROM pg_logical_slot_get_binary_changes('%s', '%s', NULL, %s)) TO STDOUT (FORMAT binary)"
-                .formatted(slot, Lsn.format(end), arguments);
+        String query =
+                "COPY (SELECT data FROM pg_logical_slot_get_binary_changes('%s', '%s', NULL, %s)) TO STDOUT (FORMAT binary)"
+                        .formatted(slot, Lsn.format(end), arguments);
         this.thread = new Thread(() -> decode(query), "copysync-backlog");
         thread.setDaemon(true);
         thread.start();
@@ -108,4 +111,3 @@ final class BacklogChunk implements AutoCloseable {
         }
     }
 }
-

@@ -1,19 +1,20 @@
 package io.copysync.source.pgoutput;
 
-import java.nio.ByteBuffer;
-import java.sql.Connection;
 import io.copysync.postgres.Connections;
-import io.copysync.source.postgres.LogListener;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.function.LongSupplier;
-import io.copysync.source.postgres.Lsn;
-import java.util.Map;
-import java.sql.SQLException;
-import io.copysync.source.postgres.Slot;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.source.postgres.LogListener;
+import io.copysync.source.postgres.Lsn;
+import io.copysync.source.postgres.Slot;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Reads a large backlog by SQL. A replication connection costs the source two system calls per change, which is most
  * of its work; a query's result goes out in full buffers.
@@ -44,7 +45,9 @@ final class BacklogReader {
      */
     void read(long least) throws SQLException {
         try (Connection connection = Connections.open(slot.url())) {
-            long end = Lsn.parse(Sql.text(connection, "SELECT CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn() END::text"));
+            long end = Lsn.parse(Sql.text(
+                    connection,
+                    "SELECT CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn() END::text"));
             if (end - listener.reached() >= least) {
                 LOG.info("Catching up on {} MB of log", (end - listener.reached()) >> 20);
                 readChunks(connection, end, Math.min(LARGEST_CHUNK, Math.max(1, least / 2)));
@@ -54,7 +57,9 @@ final class BacklogReader {
             if (listener.inTransaction() || Stream.of("53", "42501").noneMatch(SqlErrors.state(e)::startsWith)) {
                 throw e;
             }
-            LOG.info("Streaming the rest of the backlog, since the source refuses a faster way: {}", SqlErrors.describe(e));
+            LOG.info(
+                    "Streaming the rest of the backlog, since the source refuses a faster way: {}",
+                    SqlErrors.describe(e));
         }
     }
 
@@ -108,4 +113,3 @@ final class BacklogReader {
         return end - start < size * 2 ? end : start + size;
     }
 }
-

@@ -5,13 +5,11 @@ import java.io.BufferedInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
-import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +23,7 @@ public final class PacedSockets extends DriverSockets {
     private static final int SMALL_READ = 4096;
     private static final int SMALL_READS_BEFORE_PAUSE = 4;
     private static final long TRICKLE_NANOS = Duration.ofNanos(500_000).toNanos();
-    private static final long PAUSE_NANOS =
-            Duration.ofMillis(20).toNanos();
+    private static final long PAUSE_NANOS = Duration.ofMillis(20).toNanos();
 
     @Override
     public Socket createSocket() {
@@ -80,4 +77,3 @@ public final class PacedSockets extends DriverSockets {
         }
     }
 }
-

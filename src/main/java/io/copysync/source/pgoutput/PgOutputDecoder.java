@@ -13,7 +13,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 
 /** Decodes the messages of pgoutput's protocol, version 1. */
 public final class PgOutputDecoder {

@@ -1,22 +1,23 @@
 package io.copysync.source.pgoutput;
 
-import io.copysync.config.Keys;
-import io.copysync.source.postgres.Lsn;
-import io.copysync.config.Settings;
-import java.util.TreeMap;
 import static java.util.stream.Collectors.joining;
+
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.LogListener;
 import io.copysync.source.postgres.LogReader;
+import io.copysync.source.postgres.Lsn;
 import io.copysync.source.postgres.Slot;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
@@ -51,7 +52,8 @@ public final class PgOutputReader implements LogReader {
 
     @Override
     public Ending read(Slot slot, StreamPlan plan, LogListener listener) throws SQLException {
-        Map<String, String> options = new TreeMap<>(Map.of("proto_version", "1", "publication_names", Sql.quote(slot.publication())));
+        Map<String, String> options =
+                new TreeMap<>(Map.of("proto_version", "1", "publication_names", Sql.quote(slot.publication())));
         if (listener.binary()) {
             options.put("binary", "true");
         }
@@ -114,7 +116,10 @@ public final class PgOutputReader implements LogReader {
         Sql.execute(opened, "SET wal_sender_timeout = '" + SILENCE.toSeconds() + "s'");
         String command = options.entrySet().stream()
                 .map(option -> option.getKey() + " '" + option.getValue().replace("'", "''") + "'")
-                .collect(joining(", ", "START_REPLICATION SLOT " + Sql.quote(slot.name()) + " LOGICAL " + Lsn.format(from) + " (", ")"));
+                .collect(joining(
+                        ", ",
+                        "START_REPLICATION SLOT " + Sql.quote(slot.name()) + " LOGICAL " + Lsn.format(from) + " (",
+                        ")"));
         CopyDual started = slot.whenFree(
                 () -> opened.unwrap(PGConnection.class).getCopyAPI().copyDual(command));
         stream = started;
@@ -156,4 +161,3 @@ public final class PgOutputReader implements LogReader {
         Connections.discard(() -> sendStatus(false));
     }
 }
-

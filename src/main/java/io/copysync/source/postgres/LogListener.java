@@ -188,4 +188,3 @@ public final class LogListener {
         return route;
     }
 }
-

@@ -1,0 +1,127 @@
+package io.copysync.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.config.Settings;
+import io.copysync.pipeline.Replication;
+import io.copysync.pipeline.Threads;
+import io.copysync.target.Resources;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A scratch source and target, and the commands that sync one to the other. Register it, or close it. */
+public final class SyncPair implements AfterEachCallback, AutoCloseable {
+    public final Database source;
+    public final Database target;
+
+    private final Map<String, String> settings = new LinkedHashMap<>();
+    private Replication running;
+    private CompletableFuture<Void> ended;
+
+    public SyncPair() {
+        this(Database.source(), Database.target());
+    }
+
+    public SyncPair(Database source, Database target) {
+        this.source = source;
+        this.target = target;
+        set("name", source.name()).set("source.url", source.url()).set("target.url", target.url());
+    }
+
+    public SyncPair set(String key, String value) {
+        settings.put(key, value);
+        return this;
+    }
+
+    public void both(String sql) {
+        source.execute(sql);
+        target.execute(sql);
+    }
+
+    /** A command line with this pair's settings. */
+    public String[] arguments(String... command) {
+        List<String> arguments = new ArrayList<>(List.of(command));
+        settings.forEach((key, value) -> arguments.addAll(List.of("--set", key + "=" + value)));
+        return arguments.toArray(String[]::new);
+    }
+
+    public Cli.Result command(String... command) {
+        return Cli.run(arguments(command));
+    }
+
+    public Cli.Result catchUp() {
+        return command("run", "--until-caught-up");
+    }
+
+    /** Catches up, asserts that the target equals the source, and returns how many rows had to be copied. */
+    public long sync() {
+        Replication once = new Replication(Settings.of(settings), Resources.NONE);
+        once.runUntilCaughtUp();
+        target.assertEquals(source);
+        return once.meters().rowsCopied();
+    }
+
+    /** Changes the source, then syncs. */
+    public long sync(String sql) {
+        source.execute(sql);
+        return sync();
+    }
+
+    /** Starts the sync as a service in this JVM. */
+    public Replication start() {
+        Replication service = new Replication(Settings.of(settings), Resources.NONE);
+        running = service;
+        ended = CompletableFuture.runAsync(service::run, work -> Threads.start("service", work));
+        return service;
+    }
+
+    /** Waits until the service has caught up, and asserts that the target equals the source. */
+    public void awaitEqual() {
+        running.catchUp().orTimeout(3, TimeUnit.MINUTES).join();
+        target.assertEquals(source);
+    }
+
+    /** Waits until a query gives this value in the target, without asking anything of the service. */
+    public void awaitInTarget(String query, String value) {
+        eventually(() -> assertThat(target.value(query)).isEqualTo(value));
+    }
+
+    public static void eventually(org.awaitility.core.ThrowingRunnable assertion) {
+        org.awaitility.Awaitility.await()
+                .atMost(Duration.ofMinutes(3))
+                .ignoreExceptionsInstanceOf(RuntimeException.class)
+                .untilAsserted(assertion);
+    }
+
+    /** Completes when the service ends, with its failure if it has one. */
+    public CompletableFuture<Void> ended() {
+        return ended;
+    }
+
+    public void stop() {
+        if (running != null) {
+            running.stop();
+            ended.exceptionally(failure -> null).orTimeout(3, TimeUnit.MINUTES).join();
+            running = null;
+        }
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        close();
+    }
+
+    @Override
+    public void close() {
+        stop();
+        source.close();
+        target.close();
+    }
+}
