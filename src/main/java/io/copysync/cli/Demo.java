@@ -41,6 +41,7 @@ final class Demo {
 
     private final PrintWriter report;
     private final PrintWriter progress;
+    private final boolean onTerminal = ReplayProgress.onTerminal();
 
     Demo(PrintWriter report, PrintWriter progress) {
         this.report = report;
@@ -75,7 +76,7 @@ final class Demo {
             for (int round = 1; round <= ROUNDS; round++) {
                 Sql.execute(shop, ROUND);
                 LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
-                if (System.console() != null || round % 20 == 0) {
+                if (onTerminal || round % 20 == 0) {
                     show(sync.meters());
                 }
             }
@@ -95,7 +96,7 @@ final class Demo {
                 meters.changesRead(),
                 meters.rowsWritten(),
                 meters.lag().toMillis(),
-                System.console() == null ? "\n" : "\r");
+                onTerminal ? "\r" : "\n");
     }
 
     private boolean compare(Connection shop, Connection warehouse) throws SQLException {

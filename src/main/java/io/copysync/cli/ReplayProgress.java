@@ -43,7 +43,7 @@ final class ReplayProgress {
 
     /** From Java 22 there may be a console without a terminal, and a method that tells. */
     @SuppressWarnings("SystemConsoleNull")
-    private static boolean onTerminal() {
+    static boolean onTerminal() {
         Console console = System.console();
         try {
             return console != null

@@ -66,7 +66,7 @@ class RefusalTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             id smallint, v text | ALTER COLUMN "id" TYPE integer
-            id int, v uuid | public.t.v is uuid in the target
+            id uuid, v text | public.t.id is uuid in the target
             id int | ADD COLUMN "v" text
             id int, v text, own int NOT NULL | ALTER COLUMN "own" DROP NOT NULL
             """)
