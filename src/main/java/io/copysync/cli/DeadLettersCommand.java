@@ -1,6 +1,136 @@
 package io.copysync.cli;
 
-import picocli.CommandLine.Command;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
-@Command(name = "dead-letters")
-final class DeadLettersCommand {}
+import io.copysync.event.Row;
+import io.copysync.pipeline.Figures;
+import io.copysync.pipeline.Ledger;
+import io.copysync.postgres.TextForms;
+import io.copysync.target.DeadLetters;
+import io.copysync.target.Resources;
+import io.copysync.target.Session;
+import io.copysync.target.Target;
+import io.copysync.target.state.Letter;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+        name = "dead-letters",
+        description = "Lists, retries or discards the changes that were set aside, also beside a running sync.")
+final class DeadLettersCommand implements Callable<Integer> {
+    enum Action {
+        LIST,
+        RETRY,
+        DISCARD
+    }
+
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private SettingsOptions options;
+
+    @Parameters(index = "0", paramLabel = "list|retry|discard", description = "What to do.")
+    private Action action = Action.LIST;
+
+    @Parameters(index = "1..*", paramLabel = "ID", description = "The letters, as list numbers them. None means all.")
+    private List<Long> ids = new ArrayList<>();
+
+    @Option(names = "--json", description = "Print the report as JSON, with each letter's whole content.")
+    private boolean json;
+
+    @Override
+    public Integer call() {
+        PrintWriter out = spec.commandLine().getOut();
+        try (Target target = Target.open(options.settings(), Resources.NONE);
+                Session session = target.session()) {
+            new Ledger(session).refuseUnknownName();
+            DeadLetters letters = new DeadLetters(session);
+            return switch (action) {
+                case LIST -> list(letters, out);
+                case RETRY -> retry(letters, out);
+                case DISCARD -> discard(letters, out);
+            };
+        }
+    }
+
+    private int list(DeadLetters letters, PrintWriter out) {
+        List<Letter> chosen = letters.list().stream()
+                .filter(letter -> ids.isEmpty() || ids.contains(letter.id()))
+                .toList();
+        if (json) {
+            Reports.json(out, Reports.fields("letters", fields(chosen)));
+        } else {
+            chosen.forEach(letter -> print(letter, out));
+            out.println(Figures.count(chosen.size(), "dead letter") + ".");
+        }
+        return 0;
+    }
+
+    private int retry(DeadLetters letters, PrintWriter out) {
+        DeadLetters.Retry retry = letters.retry(ids);
+        if (json) {
+            Reports.json(out, Reports.fields("written", retry.written(), "rejected", fields(retry.rejected())));
+        } else {
+            retry.rejected().forEach(letter -> print(letter, out));
+            out.println("Wrote " + Figures.count(retry.written().size(), "dead letter") + "."
+                    + (retry.rejected().isEmpty()
+                            ? ""
+                            : " The target still rejects " + retry.rejected().size() + "."));
+        }
+        return retry.rejected().isEmpty() ? 0 : 3;
+    }
+
+    private int discard(DeadLetters letters, PrintWriter out) {
+        List<Long> discarded = letters.discard(ids);
+        if (json) {
+            Reports.json(out, Reports.fields("discarded", discarded));
+        } else {
+            out.println("Discarded " + Figures.count(discarded.size(), "dead letter") + "."
+                    + (discarded.isEmpty() ? "" : " The target differs from the source in those rows."));
+        }
+        return 0;
+    }
+
+    private static void print(Letter letter, PrintWriter out) {
+        Row row = letter.after() == null ? requireNonNull(letter.before()) : letter.after();
+        List<String> key = letter.table().key();
+        String values = letter.named(row).entrySet().stream()
+                .filter(value -> letter.after() != null || key.isEmpty() || key.contains(value.getKey()))
+                .map(value -> value.getKey() + "=" + TextForms.brief(value.getValue()))
+                .collect(joining(", "));
+        out.printf(
+                "%d  %s  %s  since %s%n    %s%n    %s%n",
+                letter.id(),
+                letter.operation(),
+                letter.table().name(),
+                letter.since().truncatedTo(java.time.temporal.ChronoUnit.SECONDS),
+                Reports.line(values),
+                Reports.line(letter.error()));
+    }
+
+    private static List<Map<String, @Nullable Object>> fields(List<Letter> letters) {
+        return letters.stream()
+                .map(letter -> Reports.fields(
+                        "id", letter.id(),
+                        "table", letter.table().name().toString(),
+                        "operation", letter.operation(),
+                        "key", letter.table().key(),
+                        "before", letter.before() == null ? null : letter.named(letter.before()),
+                        "after", letter.after() == null ? null : letter.named(letter.after()),
+                        "error", letter.error(),
+                        "since", letter.since().toString()))
+                .toList();
+    }
+}

@@ -37,6 +37,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        Logs.install();
         Shutdown.exit(() ->
                 run(new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8), arguments));
     }
@@ -60,11 +61,11 @@ public final class Main {
 
     private static int report(Exception failure, PrintWriter err) {
         if (failure instanceof CopySyncException) {
-            err.println(ServerUrl.hidePasswords(String.valueOf(failure.getMessage())));
+            Logs.failure(err, ServerUrl.hidePasswords(String.valueOf(failure.getMessage())));
         } else {
             StringWriter trace = new StringWriter();
             failure.printStackTrace(new PrintWriter(trace));
-            err.println("Unexpected failure: " + ServerUrl.hidePasswords(trace.toString()));
+            Logs.failure(err, "Unexpected failure: " + ServerUrl.hidePasswords(trace.toString()));
         }
         return failure instanceof SettingsException ? 2 : failure instanceof NeedsAttentionException ? 3 : 4;
     }

@@ -1,5 +1,8 @@
 package io.copysync.cli;
 
+import io.copysync.config.OperationKeys;
+import io.copysync.config.Settings;
+import io.copysync.monitor.Monitor;
 import io.copysync.pipeline.Meters;
 import io.copysync.pipeline.Replication;
 import io.copysync.target.Resources;
@@ -21,7 +24,20 @@ final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Replication sync = new Replication(options.settings(), Resources.NONE);
+        Settings settings = options.settings();
+        if (settings.find(OperationKeys.HTTP_PORT).isEmpty()) {
+            run(new Replication(settings, Resources.NONE));
+        } else {
+            try (Monitor monitor = new Monitor(settings)) {
+                Replication sync = new Replication(settings, new Resources(null, monitor.registry(), false, false));
+                monitor.show(sync.meters());
+                run(sync);
+            }
+        }
+        return 0;
+    }
+
+    private void run(Replication sync) {
         Shutdown.onSignal(sync::stop);
         if (untilCaughtUp) {
             sync.runUntilCaughtUp();
@@ -35,6 +51,5 @@ final class RunCommand implements Callable<Integer> {
                         meters.rowsCopied(),
                         meters.changesRead(),
                         meters.rowsWritten());
-        return 0;
     }
 }

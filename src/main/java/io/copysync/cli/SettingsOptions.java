@@ -31,6 +31,7 @@ final class SettingsOptions {
         for (Map.Entry<String, String> override : overrides.entrySet()) {
             settings = settings.with(override.getKey(), override.getValue());
         }
+        Logs.follow(settings);
         settings = source == null ? settings : settings.with(Keys.SOURCE_URL.key(), source);
         return target == null ? settings : settings.with(Keys.TARGET_URL.key(), target);
     }

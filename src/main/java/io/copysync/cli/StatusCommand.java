@@ -1,6 +1,129 @@
 package io.copysync.cli;
 
+import io.copysync.pipeline.Figures;
+import io.copysync.pipeline.Heartbeat;
+import io.copysync.pipeline.Status;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
-@Command(name = "status")
-final class StatusCommand {}
+@Command(
+        name = "status",
+        description = "Shows the position, the lag, the retained log, copies, pending tables and dead letters.")
+final class StatusCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private SettingsOptions options;
+
+    @Option(names = "--json", description = "Print the report as JSON.")
+    private boolean json;
+
+    @Override
+    public Integer call() {
+        Status status = Status.read(options.settings());
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            Reports.json(out, fields(status));
+        } else {
+            print(status, out);
+        }
+        return 0;
+    }
+
+    private static void print(Status status, PrintWriter out) {
+        Heartbeat beat = status.heartbeat();
+        String failure = beat == null ? null : beat.failure();
+        line(out, "Sync", status.name() + ", " + state(status) + (failure == null ? "" : " after: " + failure));
+        if (status.position() != null) {
+            line(out, "Position", status.position());
+            List<String> lag = new ArrayList<>();
+            if (beat != null) {
+                lag.add(Figures.seconds(Duration.ofMillis(beat.lagMillis())));
+            }
+            status.backlog().lagBytes().ifPresent(bytes -> lag.add(Figures.bytes(bytes) + " of log"));
+            line(out, "Lag", lag.isEmpty() ? "not known" : String.join(", ", lag));
+            status.backlog().retainedBytes().ifPresent(bytes -> line(out, "Retained log", Figures.bytes(bytes)));
+            if (status.sourceProblem() != null) {
+                line(out, "Source", "not asked. " + status.sourceProblem());
+            } else {
+                line(out, "Consistent", status.consistent() ? "yes" : "not until the stream has passed every copy");
+            }
+        }
+        line(out, "Dead letters", Figures.number(status.deadLetters()));
+        int width = status.tables().stream()
+                .mapToInt(table -> name(table).length())
+                .max()
+                .orElse(0);
+        if (width > 0) {
+            out.println();
+        }
+        for (Status.Entry table : status.tables()) {
+            String letters = table.deadLetters() == 0 ? "" : Figures.count(table.deadLetters(), "dead letter") + "  ";
+            out.println(String.format(
+                            "%-" + width + "s  %-9s  %s%s",
+                            name(table),
+                            table.state(),
+                            letters,
+                            table.remark().replace("\n", "\n" + " ".repeat(width + 13)))
+                    .stripTrailing());
+        }
+    }
+
+    private static void line(PrintWriter out, String label, String text) {
+        out.printf("%-14s%s%n", label, text.replace("\n", "\n" + " ".repeat(14)));
+    }
+
+    private static String name(Status.Entry table) {
+        return Reports.line(table.source() + (table.source().equals(table.target()) ? "" : " -> " + table.target()));
+    }
+
+    private static String state(Status status) {
+        Heartbeat beat = status.heartbeat();
+        return !status.running() ? "stopped" : beat != null && beat.failure() != null ? "retrying" : "running";
+    }
+
+    private static Map<String, @Nullable Object> fields(Status status) {
+        Heartbeat beat = status.heartbeat();
+        return Reports.fields(
+                "name", status.name(),
+                "state", state(status),
+                "failure", beat == null ? null : beat.failure(),
+                "position", status.position(),
+                "lagSeconds", beat == null ? null : beat.lagMillis() / 1000.0,
+                "lagBytes", orNull(status.backlog().lagBytes()),
+                "retainedBytes", orNull(status.backlog().retainedBytes()),
+                "consistent",
+                        (status.sourceProblem() == null && status.position() != null) ? status.consistent() : null,
+                "sourceProblem", status.sourceProblem(),
+                "deadLetters", status.deadLetters(),
+                "tables", status.tables().stream().map(StatusCommand::fields).toList());
+    }
+
+    private static Map<String, @Nullable Object> fields(Status.Entry table) {
+        Heartbeat.Progress copied = table.copied();
+        return Reports.fields(
+                "table", table.source().toString(),
+                "target", table.target().toString(),
+                "state", table.state(),
+                "detail", table.detail(),
+                "rowsCopied", copied == null ? null : copied.rows(),
+                "rowsExpected", copied == null ? null : copied.expected(),
+                "deadLetters", table.deadLetters());
+    }
+
+    private static @Nullable Long orNull(OptionalLong value) {
+        return value.isPresent() ? value.getAsLong() : null;
+    }
+}

@@ -17,6 +17,7 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.target.Checkpoints;
+import io.copysync.target.DeadLetters;
 import io.copysync.target.References;
 import io.copysync.target.Resources;
 import io.copysync.target.Session;
@@ -63,6 +64,8 @@ final class Attempt implements AutoCloseable {
     private final RequestWatch requests;
     private volatile @Nullable CopyJob copy;
     private @Nullable String goal;
+    /** The position that {@code verify} last bound the stream to, once it is reached. */
+    private @Nullable String reachedBound;
 
     /** Connects, takes the name and claims the log. */
     Attempt(Settings settings, Resources resources, Meters meters, Control control) {
@@ -86,6 +89,7 @@ final class Attempt implements AutoCloseable {
 
     /** Returns when told to stop. */
     void run() {
+        meters.connected();
         try {
             while (!control.stopping()) {
                 round();
@@ -118,18 +122,25 @@ final class Attempt implements AutoCloseable {
         List<Synced> synced = new Reconciler(settings, mapping, session, tables, stored, busy).reconcile(survey);
         List<Synced> flowing = startCopy(synced, running == null);
         CopyJob job = copy;
+        String bound =
+                new Hold(session).serve(job != null, reachedBound, control).orElse(null);
+        if (control.stopping()) {
+            return;
+        }
         if (job != null && (flowing.isEmpty() || control.isLastCatchUp())) {
             while (!job.isDone() && !control.stopping()) {
                 LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
             }
             return;
         }
-        Ending ending = stream(flowing, checkpoints, tables, survey);
+        Ending ending = stream(flowing, checkpoints, tables, survey, bound);
         if (ending instanceof Ending.CopyAgain again) {
             flowing.stream()
                     .filter(table -> table.source().id().equals(again.tableId()))
                     .forEach(table -> session.run(
                             DOING, () -> ledger.put(table.tracked().in(Tracked.Phase.COPYING, null, again.reason()))));
+        } else if (ending instanceof Ending.CaughtUp && bound != null) {
+            reachedBound = bound;
         } else if (ending instanceof Ending.CaughtUp) {
             goal = null;
             control.caughtUp(blockedBy(stored.values()));
@@ -226,12 +237,18 @@ final class Attempt implements AutoCloseable {
             }
         });
         if (idle && !copied.isEmpty()) {
+            new DeadLetters(session).supersede(copied.stream().map(Synced::name).toList());
             copy = new CopyJob(target, source, copied, settings.get(Keys.COPY_WORKERS), meters);
         }
         return flowing;
     }
 
-    private Ending stream(List<Synced> flowing, Checkpoints checkpoints, Tables tables, LiveSource.Survey survey) {
+    private Ending stream(
+            List<Synced> flowing,
+            Checkpoints checkpoints,
+            Tables tables,
+            LiveSource.Survey survey,
+            @Nullable String bound) {
         CopyJob job = copy;
         String from = checkpoints.offset(LiveSource.STREAM).orElseThrow();
         Map<String, String> positions = new HashMap<>();
@@ -239,7 +256,8 @@ final class Attempt implements AutoCloseable {
                 table.source().id(), requireNonNull(table.tracked().position())));
         // Dead letters hold values as text.
         boolean binary = flowing.stream().allMatch(Synced::binary)
-                && settings.get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.STOP;
+                && settings.get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.STOP
+                && new DeadLetters(session).counts().isEmpty();
         Consumer<String> acknowledge = job == null ? source::acknowledge : position -> {};
         acknowledge.accept(from);
         Pipeline.Owner owner = new Pipeline.Owner(
@@ -253,8 +271,9 @@ final class Attempt implements AutoCloseable {
         Writer writer = new Writer(session, tables, checkpoints, Delivery.EXACT);
         try (Pipeline pipeline =
                 new Pipeline(mapping, writer, BatchQueue.limits(settings, target.dialect()), meters, owner)) {
-            Ending ending = source.stream(
-                    new StreamPlan(from, positions, binary, checkpoints.notes(), job == null ? goal : null), pipeline);
+            StreamPlan plan = new StreamPlan(
+                    from, positions, binary, checkpoints.notes(), bound != null ? bound : job == null ? goal : null);
+            Ending ending = bound == null ? source.stream(plan, pipeline) : Bounded.stream(source, plan, pipeline);
             pipeline.flush();
             return ending;
         } catch (NeedsAttentionException e) {

@@ -10,11 +10,13 @@ import io.copysync.source.live.Snapshot;
 import io.copysync.target.Loader;
 import io.copysync.target.References;
 import io.copysync.target.Session;
+import io.copysync.target.Sieve;
 import io.copysync.target.Tables;
 import io.copysync.target.Target;
 import io.copysync.target.dialect.Dialect;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -25,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -141,6 +144,7 @@ final class CopyJob implements AutoCloseable {
                     "Copying {}: {}",
                     table.source().table().name(),
                     table.tracked().detail());
+            meters.copyStarts(table.name(), snapshot.estimateRows(table.source()));
             if (!planned.add(table.name())) {
                 continue;
             }
@@ -158,7 +162,12 @@ final class CopyJob implements AutoCloseable {
                 planParts(table, snapshot);
             } else {
                 boolean append = empty;
-                tasks.add(worker -> worker.run(doing(table), () -> copyTogether(worker, group, append, snapshot)));
+                tasks.add(worker -> {
+                    if (isRejected(
+                            () -> worker.run(doing(table), () -> copyTogether(worker, group, append, snapshot)))) {
+                        sieve(worker, group, snapshot);
+                    }
+                });
             }
         }
     }
@@ -167,20 +176,54 @@ final class CopyJob implements AutoCloseable {
         List<Loader.Load> loads =
                 loads(table, snapshot, target.dialect().has(Dialect.Trait.CONCURRENT_COPY) ? workers : 1);
         AtomicInteger left = new AtomicInteger(loads.size());
+        AtomicBoolean rejected = new AtomicBoolean();
         for (Loader.Load load : loads) {
             tasks.add(worker -> {
-                worker.run(doing(table), () -> {
+                Session.Action append = () -> {
                     new Loader(worker).append(load, () -> {
                         guard(worker);
                         worker.commit();
                     });
                     guard(worker);
-                });
-                if (left.decrementAndGet() == 0) {
+                };
+                if (isRejected(() -> worker.run(doing(table), append))) {
+                    rejected.set(true);
+                }
+                if (left.decrementAndGet() > 0) {
+                    return;
+                }
+                if (rejected.get()) {
+                    sieve(worker, List.of(table), snapshot);
+                } else {
                     worker.run(doing(table), () -> finish(worker, List.of(table), Set.of(), snapshot));
                 }
             });
         }
+    }
+
+    /** Whether a load has failed on a row that can be set aside. It throws any other failure. */
+    private boolean isRejected(Runnable load) {
+        try {
+            load.run();
+            return false;
+        } catch (NeedsAttentionException e) {
+            if (!Sieve.helps(target, e)) {
+                throw e;
+            }
+            return true;
+        }
+    }
+
+    private void sieve(Session session, List<Synced> group, Snapshot snapshot) {
+        List<Loader.Load> loads = new ArrayList<>();
+        for (Synced table : group) {
+            LOG.info(
+                    "The target has rejected a row. Copying {} in pieces, to set such rows aside",
+                    table.source().table().name());
+            meters.copyStarts(table.name(), snapshot.estimateRows(table.source()));
+            loads.add(oneLoad(new Synced(table.source(), table.mapped(), table.tracked(), false), snapshot));
+        }
+        session.run(doing(group.get(0)), () -> finish(session, group, new Sieve(session).merge(loads), snapshot));
     }
 
     private void copyTogether(Session session, List<Synced> group, boolean append, Snapshot snapshot)
@@ -217,6 +260,7 @@ final class CopyJob implements AutoCloseable {
         }
         guard(session);
         for (Synced table : group) {
+            meters.copyEnds(table.name());
             Tracked.OwnRows ownRows =
                     withOwnRows.contains(table.name()) ? Tracked.OwnRows.KEPT : Tracked.OwnRows.REMOVE;
             new Ledger(session)

@@ -3,6 +3,7 @@ package io.copysync.pipeline;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.copysync.NeedsAttentionException;
+import io.copysync.SettingsException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.LiveSource;
@@ -37,6 +38,22 @@ public final class Ledger {
 
     public boolean exists() throws SQLException {
         return state.exists(session.connection());
+    }
+
+    /** For a command that needs an existing sync. */
+    public void refuseUnknownName() {
+        if (!session.call("Cannot read the sync's state in the target", this::exists)) {
+            throw new SettingsException("The target has no sync named '"
+                    + session.target().name() + "'.\nCheck the name, or make the first copy with:  copysync run");
+        }
+    }
+
+    /** Whether no copy is asked for, under way, or yet to join the stream. */
+    public boolean isSettled() throws SQLException {
+        return requests().isEmpty()
+                && tables().values().stream()
+                        .noneMatch(table ->
+                                table.phase() == Tracked.Phase.COPYING || table.phase() == Tracked.Phase.COPIED);
     }
 
     /** The {@link LiveSource#identity} of the source in which this sync owns what bears its name. */

@@ -1,28 +1,66 @@
 package io.copysync.pipeline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.merge.Folded;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Counts what a sync does, for its report and for Micrometer. Safe for any thread. */
+/** Counts what a sync does, for its reports and, if there is a registry, for Micrometer. Safe for any thread. */
 public final class Meters {
-    private final MeterRegistry registry;
-    private final Tags tags;
+    /** For how long the last batch's delay stands as the lag while nothing follows it. */
+    private static final long LAG_LASTS_MILLIS = 10_000;
+
+    /** What was written to one table since the start. */
+    public record Written(long inserted, long updated, long deleted, long copied) {
+        public static final Written NONE = new Written(0, 0, 0, 0);
+
+        private Written plus(Written more) {
+            return new Written(
+                    inserted + more.inserted, updated + more.updated, deleted + more.deleted, copied + more.copied);
+        }
+    }
+
+    private final @Nullable MeterRegistry registry;
+    private final String name;
     private final AtomicLong changesRead = new AtomicLong();
     private final AtomicLong rowsWritten = new AtomicLong();
     private final AtomicLong rowsCopied = new AtomicLong();
-    private final AtomicLong lagMillis = new AtomicLong();
+    private final AtomicLong retries = new AtomicLong();
+    private final Map<TableName, Written> tables = new ConcurrentHashMap<>();
+    private final Map<String, Heartbeat.Progress> copies = new ConcurrentHashMap<>();
+    private volatile boolean connected;
+    private volatile @Nullable String failure;
+    private volatile @Nullable Status status;
 
-    Meters(Settings settings, @Nullable MeterRegistry lent) {
-        this.registry = lent == null ? new SimpleMeterRegistry() : lent;
-        this.tags = Tags.of("sync", settings.get(Keys.NAME));
+    // The monitor guards these, which are in epoch milliseconds.
+    private long lastDelay;
+    private long lastCommit;
+    /** Since when the target may lack something that the source has; 0 while nothing is known to wait. */
+    private long behindSince;
+
+    Meters(Settings settings, @Nullable MeterRegistry registry) {
+        this.registry = registry;
+        this.name = settings.get(Keys.NAME);
+        if (registry != null) {
+            registry.counter("copysync.changes.read", tags());
+            registry.counter("copysync.retries", tags());
+            gauge(registry, "copysync.merge.ratio", Meters::mergeRatio);
+            gauge(registry, "copysync.lag.seconds", meters -> meters.lag().toMillis() / 1000.0);
+        }
     }
 
     public long changesRead() {
@@ -38,50 +76,164 @@ public final class Meters {
         return rowsCopied.get();
     }
 
-    /** From the source's commit to the target's, for the last batch. */
-    public Duration lag() {
-        return Duration.ofMillis(lagMillis.get());
+    public long retries() {
+        return retries.get();
+    }
+
+    /** Changes read per row written; 1 before the first. */
+    public double mergeRatio() {
+        return rowsWritten() == 0 ? 1 : (double) changesRead() / rowsWritten();
+    }
+
+    public Written written(TableName target) {
+        return tables.getOrDefault(target, Written.NONE);
+    }
+
+    /** From the source's commit to the target's, for the last batch. It grows while a write is stuck or a server away. */
+    public synchronized Duration lag() {
+        long now = System.currentTimeMillis();
+        if (behindSince != 0) {
+            return Duration.ofMillis(Math.max(0, now - behindSince));
+        }
+        return Duration.ofMillis(now - lastCommit < LAG_LASTS_MILLIS ? lastDelay : 0);
+    }
+
+    /** Whether a live sync has its connections and its name. */
+    public boolean isConnected() {
+        return connected;
+    }
+
+    /** What a live sync is retrying after. */
+    public Optional<String> failure() {
+        return Optional.ofNullable(failure);
+    }
+
+    /** A live sync's status, as last read from its servers. */
+    public Optional<Status> status() {
+        return Optional.ofNullable(status);
     }
 
     void read(int changes) {
-        if (changes > 0) {
-            changesRead.addAndGet(changes);
-            registry.counter("copysync.changes.read", tags).increment(changes);
-            registry.summary("copysync.batch.size", tags).record(changes);
+        fallBehind();
+        changesRead.addAndGet(changes);
+        if (registry != null && changes > 0) {
+            registry.counter("copysync.changes.read", tags()).increment(changes);
+            registry.summary("copysync.batch.size", tags()).record(changes);
         }
     }
 
     void written(Folded folded) {
         TableName table = folded.table().name();
-        rowsWritten.addAndGet(count(table, "insert", folded.inserts().size())
-                + count(
-                        table,
-                        "update",
-                        folded.updates().size() + folded.moves().size())
-                + count(table, "delete", folded.deletes().size()));
+        Written rows = new Written(
+                count(table, "insert", folded.inserts().size()),
+                count(table, "update", folded.updates().size() + folded.moves().size()),
+                count(table, "delete", folded.deletes().size()),
+                0);
+        tables.merge(table, rows, Written::plus);
+        rowsWritten.addAndGet(rows.inserted + rows.updated + rows.deleted);
+    }
+
+    void copyStarts(TableName table, long expected) {
+        copies.put(table.toString(), new Heartbeat.Progress(0, expected));
     }
 
     void copied(TableName table, int rows) {
         rowsCopied.addAndGet(count(table, "copy", rows));
+        tables.merge(table, new Written(0, 0, 0, rows), Written::plus);
+        copies.computeIfPresent(
+                table.toString(), (same, sofar) -> new Heartbeat.Progress(sofar.rows() + rows, sofar.expected()));
+    }
+
+    void copyEnds(TableName table) {
+        copies.remove(table.toString());
     }
 
     void took(String stage, long nanos) {
-        registry.timer("copysync.stage.time", tags.and("stage", stage)).record(Duration.ofNanos(nanos));
+        if (registry != null) {
+            registry.timer("copysync.stage.time", tags().and("stage", stage)).record(Duration.ofNanos(nanos));
+        }
     }
 
-    void committed(long sourceTime) {
-        lagMillis.set(sourceTime == 0 ? 0 : Math.max(0, System.currentTimeMillis() - sourceTime));
+    synchronized void committed(long sourceTime) {
+        long now = System.currentTimeMillis();
+        if (sourceTime != 0 || lastDelay > LAG_LASTS_MILLIS) {
+            lastDelay = sourceTime == 0 ? 0 : Math.max(0, now - sourceTime);
+            lastCommit = now;
+        }
+        behindSince = 0;
     }
 
-    void retried() {
-        registry.counter("copysync.retries", tags).increment();
+    /** An attempt has its connections. */
+    void connected() {
+        connected = true;
+        failure = null;
+    }
+
+    /** The target has all that the source had a moment ago, though nothing may have been committed to say so. */
+    synchronized void upToDate() {
+        behindSince = 0;
+    }
+
+    void retried(String cause) {
+        connected = false;
+        failure = cause;
+        fallBehind();
+        retries.incrementAndGet();
+        if (registry != null) {
+            registry.counter("copysync.retries", tags()).increment();
+        }
+    }
+
+    Heartbeat heartbeat() {
+        return new Heartbeat(lag().toMillis(), Map.copyOf(copies), failure);
+    }
+
+    void observed(Status now) {
+        boolean first = status == null;
+        status = now;
+        if (first && registry != null) {
+            statusGauge(registry, "copysync.lag.bytes", last -> last.backlog().lagBytes());
+            statusGauge(
+                    registry,
+                    "copysync.source.retained.bytes",
+                    last -> last.backlog().retainedBytes());
+            statusGauge(registry, "copysync.dead.letters", last -> OptionalLong.of(last.deadLetters()));
+            statusGauge(
+                    registry, "copysync.tables.pending", last -> OptionalLong.of(last.count(Tracked.Phase.PENDING)));
+            statusGauge(
+                    registry, "copysync.tables.copying", last -> OptionalLong.of(last.count(Tracked.Phase.COPYING)));
+        }
+    }
+
+    private synchronized void fallBehind() {
+        behindSince = System.currentTimeMillis() - lag().toMillis();
     }
 
     private long count(TableName table, String operation, int rows) {
-        if (rows > 0) {
-            registry.counter("copysync.rows.written", tags.and("table", table.toString(), "operation", operation))
+        if (registry != null && rows > 0) {
+            registry.counter("copysync.rows.written", tags().and("table", table.toString(), "operation", operation))
                     .increment(rows);
         }
         return rows;
+    }
+
+    private void statusGauge(MeterRegistry into, String meter, Function<Status, OptionalLong> value) {
+        gauge(
+                into,
+                meter,
+                meters -> value.apply(requireNonNull(meters.status)).stream()
+                        .asDoubleStream()
+                        .findAny()
+                        .orElse(Double.NaN));
+    }
+
+    /** Takes the place of an earlier run's gauge, which a lent registry may still have. */
+    private void gauge(MeterRegistry into, String meter, ToDoubleFunction<Meters> value) {
+        into.find(meter).tags(tags()).gauges().forEach(into::remove);
+        Gauge.builder(meter, this, value).tags(tags()).register(into);
+    }
+
+    private Tags tags() {
+        return Tags.of("sync", name);
     }
 }

@@ -4,6 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.source.live.LiveSource;
 import io.copysync.target.Checkpoints;
+import io.copysync.target.DeadLetters;
 import io.copysync.target.Resources;
 import io.copysync.target.Session;
 import io.copysync.target.Target;
@@ -43,6 +44,9 @@ public final class Removal {
                     removed.addAll(source.drop());
                 }
             }
+            new DeadLetters(session)
+                    .drop()
+                    .ifPresent(table -> removed.add("the dead letters in " + table + " in the target"));
             session.run(DOING, () -> target.state().drop(session.connection()));
             removed.add("the table " + StateTable.SCHEMA + "." + target.name() + " in the target");
             return removed;

@@ -41,8 +41,9 @@ public final class Replication {
     }
 
     /** Syncs on the calling thread until {@link #stop}. */
+    @SuppressWarnings("try") // The pulse works by itself until it is closed.
     public void run() {
-        try {
+        try (Pulse pulse = new Pulse(settings, resources, meters)) {
             retry();
             ended = new TransientException("The sync was stopped before it had caught up.");
         } catch (RuntimeException e) {
@@ -116,7 +117,8 @@ public final class Replication {
                             "{} Trying again in {} ms.",
                             String.valueOf(e.getMessage()).lines().findFirst().orElse(""),
                             pause.toMillis());
-                    meters.retried();
+                    meters.retried(
+                            String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
                 }
                 control.pause(pause);
                 pause = started ? Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE)) : FIRST_PAUSE;

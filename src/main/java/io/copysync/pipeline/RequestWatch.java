@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks once a second whether {@code resync} has asked for a copy. */
+/** Looks once a second whether {@code resync} has asked for a copy, or {@code verify} for a {@link Hold}. */
 final class RequestWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RequestWatch.class);
 
@@ -54,7 +54,11 @@ final class RequestWatch implements AutoCloseable {
         try (Session session = target.session()) {
             looking = session;
             if (!session.call("Cannot look for requests", new Ledger(session)::requests)
-                    .isEmpty()) {
+                            .isEmpty()
+                    || new Hold(session)
+                            .turn()
+                            .filter(turn -> turn.stage() == Hold.Stage.ASKED)
+                            .isPresent()) {
                 seen = true;
             }
         } catch (CopySyncException e) {

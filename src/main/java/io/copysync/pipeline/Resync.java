@@ -2,8 +2,8 @@ package io.copysync.pipeline;
 
 import io.copysync.SettingsException;
 import io.copysync.config.Glob;
-import io.copysync.config.Keys;
 import io.copysync.config.Settings;
+import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.target.Resources;
 import io.copysync.target.Session;
@@ -31,13 +31,31 @@ public final class Resync {
 
     /** Copies the tables whose source names fit the patterns, or all if there are none. */
     public void run(List<String> patterns) {
+        ask(ledger -> request(ledger, patterns));
+    }
+
+    /** Copies just the tables with these names in the target. */
+    public void runFor(List<TableName> tables) {
+        ask(ledger -> {
+            for (TableName table : tables) {
+                ledger.request(Sql.quote(table), true);
+            }
+        });
+    }
+
+    private interface Request {
+        void storeIn(Ledger ledger) throws SQLException;
+    }
+
+    private void ask(Request request) {
         try (Target target = Target.open(settings, Resources.NONE);
                 Session session = target.session()) {
             Ledger ledger = new Ledger(session);
-            session.run(DOING, () -> request(ledger, patterns));
+            ledger.refuseUnknownName();
+            session.run(DOING, () -> request.storeIn(ledger));
             boolean told = false;
             while (!session.tryTakeName()) {
-                if (stopping || session.call(DOING, () -> isDone(ledger))) {
+                if (stopping || session.call(DOING, ledger::isSettled)) {
                     return;
                 }
                 if (!told) {
@@ -55,11 +73,7 @@ public final class Resync {
         own.stop();
     }
 
-    private void request(Ledger ledger, List<String> patterns) throws SQLException {
-        if (!ledger.exists()) {
-            throw new SettingsException("The target has no sync named '" + settings.get(Keys.NAME)
-                    + "'.\nCheck the name, or make the first copy with:  copysync run");
-        }
+    private static void request(Ledger ledger, List<String> patterns) throws SQLException {
         if (patterns.isEmpty()) {
             ledger.request(Ledger.ALL, true);
         }
@@ -78,12 +92,5 @@ public final class Resync {
                 ledger.request(Sql.quote(table.target()), true);
             }
         }
-    }
-
-    private static boolean isDone(Ledger ledger) throws SQLException {
-        return ledger.requests().isEmpty()
-                && ledger.tables().values().stream()
-                        .noneMatch(table ->
-                                table.phase() == Tracked.Phase.COPYING || table.phase() == Tracked.Phase.COPIED);
     }
 }

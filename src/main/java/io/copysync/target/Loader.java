@@ -182,11 +182,11 @@ public final class Loader {
         }
     }
 
-    private interface RowWriter {
+    interface RowWriter {
         void write(Row row) throws SQLException;
     }
 
-    private static void read(Load load, RowWriter writer) throws SQLException {
+    static void read(Load load, RowWriter writer) throws SQLException {
         try {
             load.rows().accept(row -> {
                 try {

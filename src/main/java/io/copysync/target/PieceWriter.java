@@ -1,29 +1,26 @@
 package io.copysync.target;
 
-import static java.util.stream.Collectors.joining;
-
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.Change;
-import io.copysync.event.Row;
-import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.Barriers;
 import io.copysync.merge.Delivery;
 import io.copysync.merge.Fold;
 import io.copysync.merge.Folded;
 import io.copysync.postgres.SqlErrors;
-import io.copysync.postgres.TextForms;
+import io.copysync.target.state.Letter;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /**
  * Applies a piece of a batch, folded. If the data is rejected, it applies the two halves of the unmerged piece in source
  * order, recursively. That one mechanism settles unique swaps and the order of foreign keys, and finds a bad row.
+ *
+ * <p>A change to a row that has a dead letter folds into the letter, which is tried again at the end of the piece.
  */
 final class PieceWriter {
     /** For how many pieces inserts are expected to meet present rows, after they last did. */
@@ -33,21 +30,97 @@ final class PieceWriter {
     private final Tables tables;
     private final Delivery delivery;
     private final References references;
+    private final Rejections rejections;
     private final Barriers barriers;
     private int waryFor;
+    /** Whether a change of this piece has folded into a letter. */
+    private boolean absorbed;
 
     PieceWriter(Session session, Tables tables, Delivery delivery) {
         this.session = session;
         this.tables = tables;
         this.delivery = delivery;
         this.references = References.read(session);
+        this.rejections = new Rejections(session, tables, delivery);
         // An exact source logs what the target's own cascades will do. A loose one does not.
         this.barriers = new Barriers(delivery == Delivery.LOOSE ? references.keys() : List.of());
     }
 
     /** Writes the piece, and reports each fold that it applied. */
     void write(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+        long counter = tables.letters().current().counter();
+        absorbed = false;
+        writeAroundLetters(piece, applied);
+        LetterFold letters = tables.letters().known();
+        if (absorbed) {
+            retry(letters, Set.copyOf(letters.editedIds()), applied);
+        }
+        Rejections.logNew(letters.edited(), counter);
+        tables.letters().store();
+    }
+
+    /** Writes those of these letters that the target takes now. One that it takes may clear the way for another. */
+    void retry(LetterFold letters, Set<Long> ids, Consumer<Folded> applied) throws SQLException {
+        for (int before = -1; before != letters.size(); ) {
+            before = letters.size();
+            List<Letter> chosen = letters.all().stream()
+                    .filter(letter -> ids.contains(letter.id()))
+                    .toList();
+            if (!chosen.isEmpty()) {
+                retryOrHalve(letters, chosen, applied);
+            }
+        }
+    }
+
+    private void retryOrHalve(LetterFold letters, List<Letter> chosen, Consumer<Folded> applied) throws SQLException {
+        Step.Piece piece = new Step.Piece(chosen.stream().map(Letter::change).toList());
+        List<Folded> done = new ArrayList<>();
+        Optional<SQLException> failure = session.attempt(() -> apply(piece, true, done));
+        if (failure.isEmpty()) {
+            done.forEach(applied);
+            chosen.forEach(letters::remove);
+        } else if (chosen.size() == 1) {
+            rejections.refuseNewLabel(piece.changes().get(0), failure.get());
+            letters.put(chosen.get(0).rejectedFor(SqlErrors.describe(failure.get())));
+        } else {
+            retryOrHalve(letters, chosen.subList(0, chosen.size() / 2), applied);
+            retryOrHalve(letters, chosen.subList(chosen.size() / 2, chosen.size()), applied);
+        }
+    }
+
+    /** A change to one key that has a letter may overtake the changes to other keys, so that the piece stays whole. */
+    private void writeAroundLetters(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+        if (tables.letters().known().size() == 0) {
+            writeOrHalve(piece, applied);
+            return;
+        }
+        List<Change> plain = new ArrayList<>();
+        for (Change change : piece.changes()) {
+            LetterFold letters = tables.letters().known();
+            if (!letters.concerns(change)) {
+                plain.add(change);
+                continue;
+            }
+            if (letters.spansKeys(change)) {
+                writeOrHalve(new Step.Piece(plain), applied);
+                plain = new ArrayList<>();
+            }
+            if (change instanceof Change.Truncate) {
+                letters.of(change.table().name()).forEach(letters::remove);
+                plain.add(change);
+            } else {
+                letters.add(change, "", rejections::storedRow);
+                absorbed = true;
+            }
+        }
+        writeOrHalve(plain.size() == piece.changes().size() ? piece : new Step.Piece(plain), applied);
+    }
+
+    private void writeOrHalve(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
         List<Change> changes = piece.changes();
+        if (changes.isEmpty()) {
+            return;
+        }
         List<Folded> done = new ArrayList<>();
         boolean wary = waryFor > 0;
         waryFor = Math.max(0, waryFor - 1);
@@ -59,11 +132,11 @@ final class PieceWriter {
         if (failure.isEmpty()) {
             done.forEach(applied);
         } else if (changes.size() == 1) {
-            throw rejection(changes.get(0), failure.get());
+            rejections.reject(changes.get(0), failure.get());
         } else {
             int half = changes.size() / 2;
-            write(new Step.Piece(changes.subList(0, half)), applied);
-            write(new Step.Piece(changes.subList(half, changes.size())), applied);
+            writeAroundLetters(new Step.Piece(changes.subList(0, half)), applied);
+            writeAroundLetters(new Step.Piece(changes.subList(half, changes.size())), applied);
         }
     }
 
@@ -101,35 +174,5 @@ final class PieceWriter {
             writer.add();
         }
         return folds;
-    }
-
-    private NeedsAttentionException rejection(Change change, SQLException cause) {
-        return new NeedsAttentionException(
-                "The target rejects " + describe(change) + ": " + SqlErrors.describe(cause)
-                        + "\nNothing of its batch was written. Change the target so that it accepts this, and start again"
-                        + (delivery == Delivery.EXACT ? ", or copy the table again with copysync resync" : "")
-                        + ".\nTo set such changes aside:  --set errors.policy=dead-letter",
-                cause);
-    }
-
-    private static String describe(Change change) {
-        Table table = change.table();
-        if (change instanceof Change.Insert insert) {
-            return "an insert into " + table.name() + key(table, insert.row());
-        }
-        if (change instanceof Change.Update update) {
-            return "an update of " + table.name() + key(table, update.after());
-        }
-        return change instanceof Change.Delete delete
-                ? "a delete from " + table.name() + key(table, delete.before())
-                : "a truncate of " + table.name();
-    }
-
-    private static String key(Table table, Row row) {
-        return table.key().isEmpty()
-                ? ""
-                : IntStream.of(table.keyIndexes())
-                        .mapToObj(i -> table.columns().get(i).name() + "=" + TextForms.brief(row.get(i)))
-                        .collect(joining(", ", " (", ")"));
     }
 }

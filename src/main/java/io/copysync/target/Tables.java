@@ -25,10 +25,12 @@ public final class Tables {
     private static final Logger LOG = LoggerFactory.getLogger(Tables.class);
 
     private final Session session;
+    private final Letters letters;
     private final Map<TableName, Destination> destinations = new HashMap<>();
 
     public Tables(Session session) {
         this.session = session;
+        this.letters = new Letters(session);
     }
 
     /**
@@ -48,6 +50,7 @@ public final class Tables {
             run(plan(table, source, session.table(table.name()), loosened, withKey));
             found = session.table(table.name());
         }
+        letters.follow(table);
         destinations.put(
                 table.name(),
                 new Destination(table, found.orElseThrow(), session.target().firing()));
@@ -77,6 +80,7 @@ public final class Tables {
         }
         run(statements);
         destinations.remove(from);
+        letters.renameTable(from, to);
         return true;
     }
 
@@ -89,6 +93,7 @@ public final class Tables {
         }
         run(List.of("ALTER TABLE " + Sql.quote(table) + " RENAME COLUMN " + Sql.quote(from) + " TO " + Sql.quote(to)));
         destinations.remove(table);
+        letters.renameColumn(table, from, to);
         return true;
     }
 
@@ -116,6 +121,11 @@ public final class Tables {
                 .filter(column -> !column.nullable() || table.key().contains(column.name()))
                 .map(Column::name)
                 .toList();
+    }
+
+    /** The dead letters, which follow their tables' names and shapes. */
+    Letters letters() {
+        return letters;
     }
 
     /** For a shape that the target fits already. */

@@ -24,6 +24,7 @@ import org.postgresql.ds.PGSimpleDataSource;
 public final class Target implements AutoCloseable {
     private final DataSource connections;
     private final @Nullable HikariDataSource ownPool;
+    private final Settings settings;
     private final String label;
     private final String name;
     private final boolean shared;
@@ -34,6 +35,7 @@ public final class Target implements AutoCloseable {
         DataSource lent = resources.dataSource();
         this.ownPool = lent == null ? pool(settings, resources) : null;
         this.connections = lent == null ? requireNonNull(ownPool) : lent;
+        this.settings = settings;
         this.label = label;
         this.name = settings.get(Keys.NAME);
         this.shared = resources.shared();
@@ -63,6 +65,10 @@ public final class Target implements AutoCloseable {
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to " + label, e);
         }
+    }
+
+    public Settings settings() {
+        return settings;
     }
 
     /** The sync's name. */

@@ -2,7 +2,10 @@ package io.copysync.source.live;
 
 import io.copysync.event.Row;
 import io.copysync.event.TableName;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** The source's rows as of one position: with every commit up to it, and none after. */
@@ -26,7 +29,22 @@ public interface Snapshot extends AutoCloseable {
         }
     }
 
+    /** Work that only reads, on a connection that sees the snapshot. */
+    interface Query<T> {
+        /** The relation is what follows FROM to mean the table's rows. */
+        T run(Connection connection, String relation) throws SQLException;
+    }
+
     String position();
+
+    /**
+     * Runs PostgreSQL's SQL on a table inside the source. Empty for any other kind of server.
+     *
+     * @throws Outdated if the table no longer fits its survey
+     */
+    default <T> Optional<T> query(SourceTable table, Query<T> query) {
+        return Optional.empty();
+    }
 
     /** The source's estimate, for progress. */
     long estimateRows(SourceTable table);

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
@@ -95,8 +96,7 @@ final class ExportedSnapshot implements Snapshot {
                         : columns.stream()
                                 .map(column -> allTypes.get(names.indexOf(column)))
                                 .toList());
-        String select = "SELECT " + Sql.quote(columns) + " FROM " + (table.partitioned() ? "" : "ONLY ")
-                + Sql.quote(table.name());
+        String select = "SELECT " + Sql.quote(columns) + " FROM " + relation(table);
         long pages = atMost == 1 ? 0 : inSnapshot(table, connection -> splittablePages(connection, table));
         long count = Math.max(1, Math.min(atMost, pages / PAGES_PER_PART));
         List<Part> parts = new ArrayList<>();
@@ -107,6 +107,15 @@ final class ExportedSnapshot implements Snapshot {
                     table, connection -> copy(connection, table, select + " WHERE true" + from + to, layout, rows)));
         }
         return parts;
+    }
+
+    @Override
+    public <T> Optional<T> query(SourceTable source, Query<T> query) {
+        CatalogTable table = requireNonNull(surveyed.get(source.id()));
+        return Optional.of(inSnapshot(table, connection -> {
+            lock(connection, table);
+            return query.run(connection, relation(table));
+        }));
     }
 
     @Override
@@ -128,14 +137,7 @@ final class ExportedSnapshot implements Snapshot {
     private boolean copy(
             Connection connection, CatalogTable table, String select, PackedRow.Layout layout, Consumer<Row> rows)
             throws SQLException {
-        // The lock keeps the table as it is. A rewrite or TRUNCATE before it would show this snapshot no rows.
-        Sql.execute(connection, select + " LIMIT 0");
-        CatalogTable then = catalog.tables(connection, table.oid()).get(table.oid());
-        if (then == null
-                || !then.isLike(table)
-                || !Sql.exists(connection, UNTOUCHED, oids(table), Sql.quote(table.name()), table.oid())) {
-            throw new Outdated(table.name());
-        }
+        lock(connection, table);
         String format = layout.binaryTypes() == null ? "text" : "binary";
         CopyOut copy = connection
                 .unwrap(PGConnection.class)
@@ -149,6 +151,21 @@ final class ExportedSnapshot implements Snapshot {
             }
         }
         return true;
+    }
+
+    /** The lock keeps the table as it is. A rewrite or TRUNCATE before it would show this snapshot no rows. */
+    private void lock(Connection connection, CatalogTable table) throws SQLException {
+        Sql.execute(connection, "SELECT 1 FROM " + relation(table) + " LIMIT 0");
+        CatalogTable then = catalog.tables(connection, table.oid()).get(table.oid());
+        if (then == null
+                || !then.isLike(table)
+                || !Sql.exists(connection, UNTOUCHED, oids(table), Sql.quote(table.name()), table.oid())) {
+            throw new Outdated(table.name());
+        }
+    }
+
+    private static String relation(CatalogTable table) {
+        return (table.partitioned() ? "" : "ONLY ") + Sql.quote(table.name());
     }
 
     private <T> T inSnapshot(CatalogTable table, Reading<T> reading) {

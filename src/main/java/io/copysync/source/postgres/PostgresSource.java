@@ -94,7 +94,12 @@ public final class PostgresSource implements LiveSource {
     @Override
     public Survey describe() {
         Catalog.View view = view(null);
-        return toSurvey(view, syncable(view).stream().map(Comparison::fresh).toList());
+        List<Comparison> tables = syncable(view).stream().map(Comparison::fresh).toList();
+        if (watch == null) {
+            // Until there is a survey, snapshots are of these.
+            surveyed = tables;
+        }
+        return toSurvey(view, tables);
     }
 
     @Override

@@ -1,0 +1,118 @@
+package io.copysync.monitor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.config.ValueType;
+import io.copysync.pipeline.Figures;
+import io.copysync.pipeline.Meters;
+import io.copysync.pipeline.Status;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.ToDoubleFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Fills {@code page.html}. It has no script: the browser loads it again every few seconds. */
+final class Page {
+    private static final Pattern SLOT = Pattern.compile("\\{\\{(\\w+)}}");
+    private static final String UNKNOWN = "–";
+    private static final int PLOT_HEIGHT = 100;
+    private static final String TEMPLATE = template();
+
+    private Page() {}
+
+    static String render(String name, Meters meters, List<History.Sample> samples) {
+        Optional<Status> status = meters.status();
+        double mostRows = top(samples, sample -> Math.max(sample.changes(), sample.rows()), 10);
+        double mostLag = top(samples, History.Sample::lagSeconds, 1);
+        Map<String, String> html = new HashMap<>();
+        html.put("name", escape(name));
+        html.put("state", ValueType.word(State.of(meters)));
+        html.put("failure", escape(meters.failure().orElse("")));
+        html.put("position", escape(status.map(Status::position).orElse(UNKNOWN)));
+        html.put("lag", Figures.seconds(meters.lag()));
+        html.put("lagBytes", bytes(status.map(last -> last.backlog().lagBytes())));
+        html.put("retained", bytes(status.map(last -> last.backlog().retainedBytes())));
+        html.put("changes", Figures.number(meters.changesRead()));
+        html.put("ratio", String.format(Locale.ROOT, "%.2f", meters.mergeRatio()));
+        html.put("retries", Figures.number(meters.retries()));
+        html.put(
+                "letters",
+                status.map(last -> Figures.number(last.deadLetters())).orElse(UNKNOWN));
+        html.put(
+                "minutes",
+                Long.toString(History.STEP.multipliedBy(History.LENGTH).toMinutes()));
+        html.put("box", "0 0 " + (History.LENGTH - 1) + " " + PLOT_HEIGHT);
+        html.put("mostRows", Figures.number((long) mostRows));
+        html.put("mostLag", Figures.number((long) mostLag));
+        html.put("changePoints", points(samples, History.Sample::changes, mostRows));
+        html.put("rowPoints", points(samples, History.Sample::rows, mostRows));
+        html.put("lagPoints", points(samples, History.Sample::lagSeconds, mostLag));
+        html.put(
+                "tables",
+                status.map(Status::tables).orElse(List.of()).stream()
+                        .map(table -> row(table, meters.written(table.target())))
+                        .collect(joining()));
+        return SLOT.matcher(TEMPLATE)
+                .replaceAll(slot -> Matcher.quoteReplacement(requireNonNull(html.get(slot.group(1)))));
+    }
+
+    private static String row(Status.Entry table, Meters.Written written) {
+        String numbers = Stream.of(
+                        written.copied(), written.inserted(), written.updated(), written.deleted(), table.deadLetters())
+                .map(number -> "<td class=number>" + Figures.number(number))
+                .collect(joining());
+        return "<tr><th scope=row>%s<td><span class=\"state %s\">%2$s</span><div class=remark>%s</div>%s\n"
+                .formatted(escape(table.source().toString()), table.state(), escape(table.remark()), numbers);
+    }
+
+    /** The top of an axis: the least of 1, 2 and 5 times a power of ten that holds every value. */
+    private static double top(List<History.Sample> samples, ToDoubleFunction<History.Sample> value, double least) {
+        double most = Math.max(least, samples.stream().mapToDouble(value).max().orElse(0));
+        double power = Math.pow(10, Math.floor(Math.log10(most)));
+        return power
+                * IntStream.of(1, 2, 5)
+                        .filter(step -> step * power >= most)
+                        .findFirst()
+                        .orElse(10);
+    }
+
+    private static String points(List<History.Sample> samples, ToDoubleFunction<History.Sample> value, double top) {
+        return IntStream.range(0, samples.size())
+                .mapToObj(i -> String.format(
+                        Locale.ROOT,
+                        "%d,%.1f",
+                        History.LENGTH - samples.size() + i,
+                        PLOT_HEIGHT * (1 - value.applyAsDouble(samples.get(i)) / top)))
+                .collect(joining(" "));
+    }
+
+    private static String bytes(Optional<OptionalLong> bytes) {
+        return bytes.filter(OptionalLong::isPresent)
+                .map(known -> Figures.bytes(known.getAsLong()))
+                .orElse(UNKNOWN);
+    }
+
+    private static String escape(String text) {
+        return text.replace("&", "&amp;").replace("<", "&lt;").replace("\"", "&quot;");
+    }
+
+    private static String template() {
+        try (InputStream file = requireNonNull(Page.class.getResourceAsStream("page.html"))) {
+            return new String(file.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package io.copysync.verify;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.TransientException;
+import io.copysync.config.Keys;
+import io.copysync.config.ServerUrl;
+import io.copysync.config.Settings;
+import io.copysync.event.TableName;
+import io.copysync.pipeline.Heartbeat;
+import io.copysync.pipeline.Hold;
+import io.copysync.pipeline.Ledger;
+import io.copysync.pipeline.Tracked;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Snapshot;
+import io.copysync.target.Session;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes the two snapshots. Beside a running sync it makes {@code verify}'s moves of a {@link Hold}. */
+final class Alignment {
+    private static final Logger LOG = LoggerFactory.getLogger(Alignment.class);
+    private static final String DOING = "Cannot read the sync's state in the target";
+    private static final int TRIES = 3;
+    private static final Duration POLL = Duration.ofMillis(20);
+    private static final Duration SLOW_POLL = Duration.ofSeconds(1);
+
+    private final Settings settings;
+    private final Session session;
+    private final LiveSource source;
+    private final Duration pause;
+    private final Ledger ledger;
+    private final Hold hold;
+    private int lapses;
+
+    Alignment(Settings settings, Session session, LiveSource source, Duration pause) {
+        this.settings = settings;
+        this.session = session;
+        this.source = source;
+        this.pause = pause;
+        this.ledger = new Ledger(session);
+        this.hold = new Hold(session);
+    }
+
+    Views take() {
+        Optional<String> owned = session.call(DOING, () -> ledger.exists() ? ledger.source() : Optional.empty());
+        if (owned.isEmpty()) {
+            return unaligned(Map.of());
+        }
+        if (!owned.get().equals(source.identity())) {
+            throw new NeedsAttentionException(
+                    "The sync '%s' reads %s, and source.url leads to %s.\nGive the sync's own URL."
+                            .formatted(session.target().name(), owned.get(), source.identity()));
+        }
+        boolean told = false;
+        while (Heartbeat.isRunning(session)) {
+            Hold.Turn asked = Hold.Turn.ask(pause);
+            if (session.call(DOING, ledger::isSettled) && hold.start(asked)) {
+                try {
+                    Optional<Views> views = aligned(asked);
+                    if (views.isPresent()) {
+                        return views.get();
+                    }
+                } finally {
+                    Connections.discard(() -> hold.end(asked));
+                }
+            } else {
+                if (!told) {
+                    LOG.info("Waiting for the sync to finish a copy, or for another verify");
+                }
+                told = true;
+                LockSupport.parkNanos(SLOW_POLL.toNanos());
+            }
+        }
+        return unaligned(session.call(DOING, ledger::tables));
+    }
+
+    /** The target's comes first, so that a sync which starts now cannot take it past the source's. */
+    private Views unaligned(Map<TableName, Tracked> tracked) {
+        Connection target = targetSnapshot();
+        try {
+            return new Views(source.describe(), source.snapshot(1), target, tracked, false);
+        } catch (RuntimeException e) {
+            Connections.discard(target);
+            throw e;
+        }
+    }
+
+    /** Empty if the sync has gone on, or has ended. */
+    private Optional<Views> aligned(Hold.Turn asked) {
+        Hold.Turn held = asked.at(Hold.Stage.HELD, "");
+        if (!answers(asked, held)) {
+            return Optional.empty();
+        }
+        Deque<AutoCloseable> opened = new ArrayDeque<>();
+        try {
+            LiveSource.Survey survey = source.describe();
+            Snapshot snapshot = source.snapshot(1);
+            opened.push(snapshot);
+            Hold.Turn bound = held.at(Hold.Stage.BOUND, snapshot.position());
+            Hold.Turn reached = held.at(Hold.Stage.REACHED, snapshot.position());
+            if (!hold.move(held, bound)) {
+                return lapsed();
+            }
+            if (!answers(bound, reached)) {
+                return Optional.empty();
+            }
+            Map<TableName, Tracked> tracked = session.call(DOING, ledger::tables);
+            Connection target = targetSnapshot();
+            opened.push(target);
+            if (!hold.turn(target).equals(Optional.of(reached))) {
+                return lapsed();
+            }
+            opened.clear();
+            return Optional.of(new Views(survey, snapshot, target, tracked, true));
+        } catch (SQLException e) {
+            throw SqlErrors.explain(DOING, e);
+        } finally {
+            opened.forEach(Connections::discard);
+        }
+    }
+
+    private boolean answers(Hold.Turn move, Hold.Turn answer) {
+        long pollsPerLook = SLOW_POLL.dividedBy(POLL);
+        for (long polls = 1; hold.turn().equals(Optional.of(move)); polls++) {
+            if (polls % pollsPerLook == 0 && !Heartbeat.isRunning(session)) {
+                return false;
+            }
+            if (polls == 5 * pollsPerLook) {
+                LOG.info("Waiting for the sync to catch up. copysync status tells how far behind it is.");
+            }
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        return hold.turn().equals(Optional.of(answer));
+    }
+
+    private Optional<Views> lapsed() {
+        if (++lapses == TRIES) {
+            throw new TransientException(
+                    ("%d times, a snapshot took longer than the %d ms for which the sync may pause."
+                                    + " The source's waits for the transactions that are open there.\nTry again when there"
+                                    + " are no long ones, or allow more:  --max-pause 5m")
+                            .formatted(TRIES, pause.toMillis()));
+        }
+        return Optional.empty();
+    }
+
+    private Connection targetSnapshot() {
+        ServerUrl url = settings.get(Keys.TARGET_URL);
+        Connection connection = null;
+        try {
+            connection = Connections.open(url);
+            Sql.execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ, READ WRITE; SELECT 1");
+            return connection;
+        } catch (SQLException e) {
+            Connections.discard(connection);
+            throw SqlErrors.explain("Cannot connect to the target " + url, e);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package io.copysync.verify;
+
+import io.copysync.SettingsException;
+import io.copysync.config.Glob;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.mapping.MappedTable;
+import io.copysync.mapping.Mapping;
+import io.copysync.pipeline.Resync;
+import io.copysync.pipeline.Sources;
+import io.copysync.pipeline.Tracked;
+import io.copysync.postgres.Sql;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
+import io.copysync.target.DeadLetters;
+import io.copysync.target.Resources;
+import io.copysync.target.Session;
+import io.copysync.target.Target;
+import io.copysync.target.schema.TargetTable;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Compares the target with the source, table by table, and has the tables that differ merged again. */
+public final class Verification {
+    private static final Logger LOG = LoggerFactory.getLogger(Verification.class);
+    private static final int ROUNDS = 3;
+
+    /** How long a running sync may be paused for a snapshot, unless the user says otherwise. */
+    public static final Duration USUAL_PAUSE = Duration.ofSeconds(30);
+
+    /**
+     * What a comparison found.
+     *
+     * @param repaired tables that differed, as they were before the repair
+     * @param notes what else explains the differences, each with what to do
+     */
+    public record Report(List<Verdict> tables, List<Verdict> repaired, List<String> notes) {
+        public boolean isEqual() {
+            return tables.stream().allMatch(Verdict::isEqual);
+        }
+    }
+
+    private final Settings settings;
+    private final Mapping mapping;
+    private final Duration pause;
+    private final Map<TableName, Verdict> verdicts = new TreeMap<>(Comparator.comparing(Sql::quote));
+    private Map<TableName, Tracked> tracked = Map.of();
+    private Map<TableName, Long> letters = Map.of();
+    private boolean aligned;
+
+    /** For one run. */
+    public Verification(Settings settings, Duration pause) {
+        this.settings = settings;
+        this.mapping = new Mapping(settings);
+        this.pause = pause;
+    }
+
+    /** Compares the tables whose source names fit the patterns, or all if there are none. Writes no row. */
+    public Report compare(List<String> patterns) {
+        compareAll(table -> patterns.isEmpty() || patterns.stream().anyMatch(pattern -> Glob.matches(pattern, table)));
+        for (String pattern : patterns) {
+            if (verdicts.keySet().stream().noneMatch(table -> Glob.matches(pattern, table))) {
+                throw new SettingsException(
+                        "No table that is synced fits " + pattern + ". copysync status lists them.");
+            }
+        }
+        if (verdicts.isEmpty()) {
+            throw new SettingsException(
+                    "The source has no table to compare.\nCheck the database in source.url, and tables.include.");
+        }
+        return report(List.of());
+    }
+
+    /** Compares, has the sync merge each table that differs, and compares those again. */
+    public Report repair(List<String> patterns) {
+        List<Verdict> broken = compare(patterns).tables().stream()
+                .filter(verdict -> verdict.differs() && obstacle(verdict).isEmpty())
+                .toList();
+        if (!broken.isEmpty()) {
+            Set<TableName> names = broken.stream().map(Verdict::table).collect(Collectors.toSet());
+            LOG.info("Repairing {}", names);
+            new Resync(settings).runFor(names.stream().map(mapping::name).toList());
+            compareAll(names::contains);
+        }
+        return report(broken);
+    }
+
+    /** A table that is altered or truncated while it waits for its turn gets newer snapshots. */
+    private void compareAll(Predicate<TableName> chosen) {
+        try (Target target = Target.open(settings, Resources.NONE);
+                Session session = target.session();
+                LiveSource source = Sources.open(settings)) {
+            Predicate<TableName> left = chosen;
+            for (int round = 0; round < ROUNDS; round++) {
+                Set<TableName> outdated;
+                try (Views views = new Alignment(settings, session, source, pause).take()) {
+                    outdated = compareIn(views, session, left);
+                }
+                if (outdated.isEmpty()) {
+                    break;
+                }
+                left = outdated::contains;
+            }
+            letters = tracked.isEmpty() ? Map.of() : new DeadLetters(session).counts();
+        }
+    }
+
+    private Set<TableName> compareIn(Views views, Session session, Predicate<TableName> chosen) {
+        tracked = views.tracked();
+        aligned = views.aligned();
+        boolean ownPublication = settings.find(Keys.SOURCE_PUBLICATION).isEmpty();
+        views.survey().pending().forEach((table, why) -> {
+            Tracked known = tracked.get(mapping.name(table));
+            if (chosen.test(table)
+                    && (ownPublication || (known != null && known.ownRows() != Tracked.OwnRows.UNKNOWN))) {
+                verdicts.put(table, Verdict.notCompared(table, why));
+            }
+        });
+        Set<TableName> outdated = new HashSet<>();
+        for (SourceTable table : views.survey().tables()) {
+            TableName name = table.table().name();
+            if (chosen.test(name)) {
+                try {
+                    verdicts.put(name, compareOne(views, session, table));
+                } catch (Snapshot.Outdated e) {
+                    outdated.add(name);
+                    verdicts.put(
+                            name,
+                            Verdict.notCompared(name, "It was altered or truncated meanwhile. Run verify again."));
+                }
+            }
+        }
+        return outdated;
+    }
+
+    private Verdict compareOne(Views views, Session session, SourceTable source) {
+        TableName name = source.table().name();
+        MappedTable mapped = mapping.map(source.table());
+        Table table = mapped.target();
+        Optional<TargetTable> found =
+                session.call("Cannot read " + table.name() + " in the target", () -> session.table(table.name()));
+        Optional<String> lacking = found.isEmpty()
+                ? Optional.of("the table " + table.name())
+                : table.columnNames().stream()
+                        .filter(column -> !found.get().attributes().containsKey(column))
+                        .findFirst()
+                        .map(column -> "the column " + column + " of " + table.name());
+        if (lacking.isPresent()) {
+            return Verdict.notCompared(
+                    name,
+                    "The target lacks " + lacking.get()
+                            + ". Give verify the sync's settings, or let the sync catch up.");
+        }
+        return new TableCheck(
+                        views, session.target().dialect(), source, mapped, found.orElseThrow(), keepsOwnRows(name))
+                .compare();
+    }
+
+    private Report report(List<Verdict> repaired) {
+        List<Verdict> differing =
+                verdicts.values().stream().filter(Verdict::differs).toList();
+        Set<String> notes = new LinkedHashSet<>();
+        if (!differing.isEmpty() && !aligned && !tracked.isEmpty()) {
+            notes.add("No sync is running, so what the source has changed since the last one stopped counts as a"
+                    + " difference. To apply that:  copysync run --until-caught-up");
+        }
+        for (Verdict verdict : differing) {
+            long count = letters.getOrDefault(mapping.name(verdict.table()), 0L);
+            if (count > 0) {
+                notes.add("%s has %d dead letters. See them:  copysync dead-letters list"
+                        .formatted(verdict.table(), count));
+            }
+            obstacle(verdict).ifPresent(notes::add);
+        }
+        if (repaired.isEmpty()
+                && differing.stream().anyMatch(verdict -> obstacle(verdict).isEmpty())) {
+            notes.add("To make the target equal:  copysync verify --repair");
+        }
+        return new Report(List.copyOf(verdicts.values()), repaired, List.copyOf(notes));
+    }
+
+    /** Why a table cannot be repaired. */
+    private Optional<String> obstacle(Verdict verdict) {
+        Tracked known = tracked.get(mapping.name(verdict.table()));
+        if (known == null || known.phase() == Tracked.Phase.GONE) {
+            return Optional.of("--repair cannot mend %s, which no live sync named '%s' writes. Check the name."
+                    .formatted(verdict.table(), settings.get(Keys.NAME)));
+        }
+        return verdict.kept() == 0
+                ? Optional.empty()
+                : Optional.of(("--repair leaves %s alone, since it would remove the rows that the target has kept."
+                                + " Save them, then:  copysync resync %1$s")
+                        .formatted(verdict.table()));
+    }
+
+    private boolean keepsOwnRows(TableName source) {
+        Tracked known = tracked.get(mapping.name(source));
+        return known != null && (known.ownRows() == Tracked.OwnRows.KEPT || known.ownRows() == Tracked.OwnRows.KEEP);
+    }
+}

@@ -1,0 +1,27 @@
+package io.copysync.verify;
+
+import io.copysync.event.TableName;
+import io.copysync.pipeline.Tracked;
+import io.copysync.postgres.Connections;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Snapshot;
+import java.sql.Connection;
+import java.util.Map;
+
+/**
+ * A snapshot of each side.
+ *
+ * @param survey the source's tables just before its snapshot
+ * @param target in a transaction that sees one state
+ * @param tracked what a live sync has stored about its tables, by target name; empty if the target has no such sync
+ * @param aligned whether a running sync had brought the target to just the source's position
+ */
+record Views(
+        LiveSource.Survey survey, Snapshot source, Connection target, Map<TableName, Tracked> tracked, boolean aligned)
+        implements AutoCloseable {
+    @Override
+    public void close() {
+        Connections.discard(source);
+        Connections.discard(target);
+    }
+}
