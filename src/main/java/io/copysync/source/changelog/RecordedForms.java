@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON forms of names, shapes, keys and rows in a recorded log, each way. */
+/** The JSON forms of names, shapes and rows in a recorded log, each way. */
 final class RecordedForms {
     private RecordedForms() {}
 
@@ -98,39 +98,6 @@ final class RecordedForms {
         } catch (IllegalArgumentException e) {
             throw new BadRecord(e.getMessage() + ".");
         }
-    }
-
-    static Map<String, Object> of(ForeignKey key) {
-        return object(
-                "child",
-                of(key.child()),
-                "childColumns",
-                key.childColumns(),
-                "parent",
-                of(key.parent()),
-                "parentColumns",
-                key.parentColumns(),
-                "onDelete",
-                key.onDelete(),
-                "onUpdate",
-                key.onUpdate());
-    }
-
-    static ForeignKey foreignKey(Map<String, ?> key) {
-        return new ForeignKey(
-                name(key, "child"),
-                Fields.texts(key, "childColumns"),
-                name(key, "parent"),
-                Fields.texts(key, "parentColumns"),
-                action(Fields.text(key, "onDelete")),
-                action(Fields.text(key, "onUpdate")));
-    }
-
-    private static ForeignKey.Action action(String name) {
-        return Stream.of(ForeignKey.Action.values())
-                .filter(action -> action.name().equals(name))
-                .findAny()
-                .orElseThrow(() -> BadRecord.expected("a foreign key's action", name));
     }
 
     private static Map<String, Object> of(UserType type) {

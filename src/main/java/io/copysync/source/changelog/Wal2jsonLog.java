@@ -119,7 +119,7 @@ final class Wal2jsonLog implements LogFormat {
             return;
         }
         if (action == 'U') {
-            known.logsWholeRows |= before.keySet().containsAll(after.keySet());
+            known.logsWholeRows |= before.keySet().containsAll(table.columnNames());
             table.retainColumns(column -> after.containsKey(column)
                     || before.containsKey(column)
                     || (!known.logsWholeRows && Wal2jsonTypes.mayBeOmitted(known.types.get(column))));
