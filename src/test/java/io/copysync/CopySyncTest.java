@@ -1,36 +1,38 @@
 package io.copysync;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import io.copysync.event.Column;
-import java.sql.Connection;
-import io.copysync.postgres.Connections;
-import java.util.concurrent.CountDownLatch;
-import io.copysync.testing.Database;
-import java.time.Duration;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
-import io.copysync.event.Position;
-import io.copysync.event.Row;
-import java.sql.SQLException;
-import io.copysync.config.ServerUrl;
-import java.util.Set;
-import io.copysync.postgres.Sql;
-import io.copysync.event.Table;
-import io.copysync.event.TableName;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import io.copysync.config.ServerUrl;
+import io.copysync.event.Column;
+import io.copysync.event.Position;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.testing.Database;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 class CopySyncTest {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
-    private static final Table EVENTS = new Table(new TableName("public", "events"), List.of(Column.of("n", "integer")), List.of());
+    private static final Table EVENTS =
+            new Table(new TableName("public", "events"), List.of(Column.of("n", "integer")), List.of());
 
     private Database target;
     private CopySync copySync;
@@ -52,15 +54,22 @@ class CopySyncTest {
         HikariConfig config = new HikariConfig();
         config.setJdbcUrl(Connections.jdbcUrl(url));
         config.setDataSourceProperties(Connections.properties(url));
-        config.setConnectionInitSql("SET search_path = mine; SET TimeZone = 'Asia/Tokyo'; SET statement_timeout = '1h'");
+        config.setConnectionInitSql(
+                "SET search_path = mine; SET TimeZone = 'Asia/Tokyo'; SET statement_timeout = '1h'");
         config.setMaximumPoolSize(8);
         SimpleMeterRegistry registry = new SimpleMeterRegistry();
         try (Database source = Database.source();
                 HikariDataSource pool = new HikariDataSource(config)) {
-            source.execute("CREATE TABLE t (id int PRIMARY KEY, at timestamptz); INSERT INTO t VALUES (1, now()), (2, now())");
+            source.execute(
+                    "CREATE TABLE t (id int PRIMARY KEY, at timestamptz); INSERT INTO t VALUES (1, now()), (2, now())");
             Set<String> settings = sessionStates(pool);
             Set<Thread> threads = Thread.getAllStackTraces().keySet();
-            CopySync live = CopySync.builder().source(source.url()).target(pool).meterRegistry(registry).set("name", source.name()).build();
+            CopySync live = CopySync.builder()
+                    .source(source.url())
+                    .target(pool)
+                    .meterRegistry(registry)
+                    .set("name", source.name())
+                    .build();
 
             try (Sync sync = live.start()) {
                 assertThat(sync.awaitCaughtUp(PATIENCE).rowsCopied()).isEqualTo(2);
@@ -83,7 +92,12 @@ class CopySyncTest {
         try (Database source = Database.source()) {
             source.execute("CREATE TABLE t (id int PRIMARY KEY)");
             target.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
-            try (Sync sync = CopySync.builder().source(source.url()).target(target.url()).set("name", source.name()).build().start()) {
+            try (Sync sync = CopySync.builder()
+                    .source(source.url())
+                    .target(target.url())
+                    .set("name", source.name())
+                    .build()
+                    .start()) {
                 assertThatThrownBy(() -> sync.awaitCaughtUp(PATIENCE))
                         .isInstanceOf(NeedsAttentionException.class)
                         .hasMessageContaining("snapshot.existing-rows");
@@ -107,7 +121,8 @@ class CopySyncTest {
                 }
             }
         }
-        assertThat(target.value("SELECT string_agg(n::text, '' ORDER BY n) FROM events")).isEqualTo("123456789");
+        assertThat(target.value("SELECT string_agg(n::text, '' ORDER BY n) FROM events"))
+                .isEqualTo("123456789");
     }
 
     @Test
@@ -128,7 +143,8 @@ class CopySyncTest {
             writer.update(parent, Row.of("b", 2));
             writer.update(parent, Row.of(2), Row.of(Row.UNCHANGED, 3));
             writer.flush(new Position("job", "1"));
-            assertThat(target.rows("SELECT * FROM parent FULL JOIN child ON parent = parent.id")).containsExactly("B|3|2|3");
+            assertThat(target.rows("SELECT * FROM parent FULL JOIN child ON parent = parent.id"))
+                    .containsExactly("B|3|2|3");
 
             writer.insert(child, Row.of(5, 404));
             assertThatThrownBy(() -> writer.flush(new Position("job", "2")))
@@ -140,7 +156,10 @@ class CopySyncTest {
 
     @Test
     void aPushedRowIsCheckedAndCopiedAtOnce() {
-        Table blobs = new Table(new TableName("public", "blobs"), List.of(Column.of("id", "integer"), Column.of("raw", "bytea")), List.of("id"));
+        Table blobs = new Table(
+                new TableName("public", "blobs"),
+                List.of(Column.of("id", "integer"), Column.of("raw", "bytea")),
+                List.of("id"));
         ChangeWriter writer = copySync.writer();
         try (writer) {
             assertThatThrownBy(() -> writer.insert(blobs, Row.of(1))).hasMessageContaining("cannot have 1 values");
@@ -177,7 +196,9 @@ class CopySyncTest {
         Sync sync = copySync.start(sink -> {
             throw new IOException("the queue is gone");
         });
-        assertThatThrownBy(sync::close).isInstanceOf(TransientException.class).hasMessageContaining("the queue is gone");
+        assertThatThrownBy(sync::close)
+                .isInstanceOf(TransientException.class)
+                .hasMessageContaining("the queue is gone");
     }
 
     @Test
@@ -185,7 +206,9 @@ class CopySyncTest {
         assertThatThrownBy(() -> CopySync.builder().set("batch.max-row", "1"))
                 .isInstanceOf(SettingsException.class)
                 .hasMessageContaining("batch.max-rows");
-        assertThatThrownBy(copySync::start).isInstanceOf(SettingsException.class).hasMessageContaining("source.url");
+        assertThatThrownBy(copySync::start)
+                .isInstanceOf(SettingsException.class)
+                .hasMessageContaining("source.url");
     }
 
     /** Per connection of the pool its settings, temporary tables and advisory locks. */
@@ -195,7 +218,7 @@ class CopySyncTest {
         for (int i = 0; i < pool.getMaximumPoolSize(); i++) {
             connections.add(pool.getConnection());
             states.add(Sql.text(connections.get(i), """
-                    SELECT concat_ws(' ', (SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings WHERE source = 'session'),
+                    SELECT concat_ws(' ', (SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings),
                       (SELECT count(*) FROM pg_class WHERE relnamespace = pg_my_temp_schema()),
                       (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()))"""));
         }

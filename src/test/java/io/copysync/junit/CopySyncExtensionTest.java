@@ -1,10 +1,11 @@
 package io.copysync.junit;
 
-import io.copysync.testing.Database;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.copysync.testing.Database;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.opentest4j.AssertionFailedError;
 
@@ -12,7 +13,8 @@ class CopySyncExtensionTest {
     private static final Database DATABASE = Database.target();
 
     @RegisterExtension
-    static final CopySyncExtension COPYSYNC = CopySyncExtension.target(DATABASE::url).set("schema.shop.rename", "public");
+    static final CopySyncExtension COPYSYNC =
+            CopySyncExtension.target(DATABASE::url).set("schema.shop.rename", "public");
 
     @AfterAll
     static void dropDatabase() {
@@ -54,12 +56,15 @@ class CopySyncExtensionTest {
                 NULL     | " a|""b""\\n"
                 {"a": 1} | x\\y
                 """);
-        assertThatThrownBy(() -> COPYSYNC.assertTable("odd", "column1\nNULL\nNULL\n{\"a\": 1}")).hasMessageContaining("+ \"NULL\"");
+        assertThatThrownBy(() -> COPYSYNC.assertTable("odd", "column1\nNULL\nNULL\n{\"a\": 1}"))
+                .hasMessageContaining("+ \"NULL\"");
     }
 
     @Test
     void aMissingLogOrTableIsNamed() {
         assertThatThrownBy(() -> COPYSYNC.replay("logs/none.jsonl")).hasMessageContaining("not on the class path");
-        assertThatThrownBy(() -> COPYSYNC.assertTable("none", "id")).isInstanceOf(AssertionError.class).hasMessageContaining("does not exist");
+        assertThatThrownBy(() -> COPYSYNC.assertTable("none", "id"))
+                .isInstanceOf(AssertionError.class)
+                .hasMessageContaining("does not exist");
     }
 }

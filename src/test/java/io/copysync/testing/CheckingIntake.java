@@ -1,19 +1,20 @@
 package io.copysync.testing;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.event.BinaryValue;
 import io.copysync.event.Change;
-import java.util.HashMap;
+import io.copysync.event.Position;
+import io.copysync.event.Row;
+import io.copysync.postgres.TextForms;
 import io.copysync.source.Intake;
+import java.lang.reflect.Proxy;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import io.copysync.event.Position;
-import io.copysync.event.Row;
-import io.copysync.postgres.TextForms;
 import java.util.function.UnaryOperator;
-import static java.util.Objects.requireNonNull;
-import java.lang.reflect.Proxy;
 
 /** An intake for fuzzing, which writes nowhere and checks that each change is well formed. */
 public final class CheckingIntake {
@@ -27,24 +28,25 @@ public final class CheckingIntake {
     public Intake intake(Optional<UnaryOperator<String>> targetTypes) {
         uncommitted = 0;
         uncommittedNotes.clear();
-        return (Intake) Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Intake.class}, (proxy, method, given) -> {
-            switch (method.getName()) {
-                case "position" -> {
-                    return Optional.ofNullable(offsets.get((String) given[0]));
-                }
-                case "notes" -> {
-                    return notes;
-                }
-                case "existing" -> {
-                    return targetTypes.map(types -> existing((List<?>) given[1], types));
-                }
-                case "remember" -> uncommittedNotes.put((String) given[0], (String) given[1]);
-                case "change" -> check((Change) given[0]);
-                case "commit" -> commit((Position) given[0]);
-                default -> {}
-            }
-            return method.getReturnType() == boolean.class ? false : null;
-        });
+        return (Intake) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Intake.class}, (proxy, method, given) -> {
+                    switch (method.getName()) {
+                        case "position" -> {
+                            return Optional.ofNullable(offsets.get((String) given[0]));
+                        }
+                        case "notes" -> {
+                            return notes;
+                        }
+                        case "existing" -> {
+                            return targetTypes.map(types -> existing((List<?>) given[1], types));
+                        }
+                        case "remember" -> uncommittedNotes.put((String) given[0], (String) given[1]);
+                        case "change" -> check((Change) given[0]);
+                        case "commit" -> commit((Position) given[0]);
+                        default -> {}
+                    }
+                    return method.getReturnType() == boolean.class ? false : null;
+                });
     }
 
     /** How many changes have been committed. */

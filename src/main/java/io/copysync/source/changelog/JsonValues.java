@@ -63,7 +63,8 @@ final class JsonValues implements Closeable {
         }
         start();
         if (token != JsonToken.START_OBJECT) {
-            return value(reader.read(like));
+            // The parser reads a number with the line end after it.
+            return token.isScalarValue() ? new Value(reader.read(like), line, line) : value(reader.read(like));
         }
         Map<String, ?> object = reader.readUpTo("change", like);
         inTransaction = parser.currentToken() == JsonToken.START_ARRAY;

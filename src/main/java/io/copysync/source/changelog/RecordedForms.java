@@ -1,7 +1,6 @@
 package io.copysync.source.changelog;
 
 import io.copysync.event.Column;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -13,7 +12,6 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The JSON forms of names, shapes and rows in a recorded log, each way. */

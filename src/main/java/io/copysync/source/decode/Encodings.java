@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,7 +24,7 @@ final class Encodings {
 
     private final Format format;
     private final Settings settings;
-    private final Set<String> warned = new HashSet<>();
+    private final Set<Place> warned = new HashSet<>();
     private @Nullable Binary binary;
     private @Nullable Boolean decimalsInBase64;
 
@@ -62,9 +63,10 @@ final class Encodings {
         return "--set " + setting.key().replace("*", place.toString()) + "=" + value;
     }
 
-    void warnOnce(Place place, String text) {
-        if (warned.add(place + text)) {
-            LOG.warn("{}: {}", place, text);
+    /** Once for each column. */
+    void warnOnce(Place place, Supplier<String> text) {
+        if (warned.add(place)) {
+            LOG.warn("{}: {}", place, text.get());
         }
     }
 

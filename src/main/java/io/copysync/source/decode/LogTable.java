@@ -36,7 +36,11 @@ public final class LogTable {
     private final LogTables log;
     private final LogColumns columns;
     private final Map<String, Optional<String>> laterFills = new HashMap<>();
+
+    // The target may not show these yet: names that a rename has freed, and dropped columns that it will have.
     private final Set<String> vacated = new HashSet<>();
+    private final Set<String> droppedAfterUse = new HashSet<>();
+
     private TableName name;
     private boolean included;
     private List<String> logKey = List.of();
@@ -244,6 +248,9 @@ public final class LogTable {
         LogColumn known = columns.find(column);
         columns.removeIf(other -> other == known);
         laterFills.remove(column);
+        if (known != null && shown.contains(known)) {
+            droppedAfterUse.add(known.name);
+        }
         if (!skipping()) {
             note.columns.put(known == null ? column : known.name, Made.DROPPED);
             log.store(name, note);
@@ -338,7 +345,7 @@ public final class LogTable {
                 String type =
                         existing.map(table -> table.types().get(column.name)).orElse(null);
                 Made made = note.columns.get(column.name);
-                if (made == Made.DROPPED && type != null && !note.dropped) {
+                if (made == Made.DROPPED && (type != null || droppedAfterUse.contains(column.name)) && !note.dropped) {
                     throw new BadRecord("the source dropped the column " + column.name + " of " + name
                             + " and has added another of that name. Drop the target's old one, and replay again.");
                 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class Numbers {
     private static final Pattern DECIMAL =
             Pattern.compile("[+-]?(?:(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d{1,6})?|(?i:nan|inf|infinity))");
+    private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]++={0,2}");
 
     /** What PostgreSQL's numeric holds: its digits take about 61,000 bytes. */
     private static final int MAX_SCALE = 16_383;
@@ -44,7 +45,11 @@ public final class Numbers {
     }
 
     static boolean isDecimal(String text) {
-        return DECIMAL.matcher(text).matches();
+        int digits = 0;
+        while (digits < text.length() && text.charAt(digits) >= '0' && text.charAt(digits) <= '9') {
+            digits++;
+        }
+        return (digits > 0 && digits == text.length()) || DECIMAL.matcher(text).matches();
     }
 
     /** Kafka Connect's decimal: the bytes of an unscaled value. */
@@ -112,6 +117,6 @@ public final class Numbers {
     }
 
     static boolean isBase64(String text) {
-        return !text.isEmpty() && text.length() % 4 == 0 && text.matches("[A-Za-z0-9+/]++={0,2}");
+        return !text.isEmpty() && text.length() % 4 == 0 && BASE64.matcher(text).matches();
     }
 }

@@ -80,7 +80,7 @@ final class TimeFit {
         if (zone == null) {
             encodings.warnOnce(
                     place,
-                    "the log names no time zone, so UTC is used. For another, give --set replay.time-zone=ZONE.");
+                    () -> "the log names no time zone, so UTC is used. For another, give --set replay.time-zone=ZONE.");
         }
         return local.atZone(zone == null ? ZoneOffset.UTC : zone).toInstant();
     }

@@ -125,16 +125,15 @@ final class ValueFit {
     }
 
     private BigDecimal byTargetScale(String text, @Nullable Integer scale) {
-        String option = Encodings.option(ReplayKeys.DECIMALS, place, "SCALE");
         // Any word of four letters is Base64. Without decimal places, nothing says that a decimal was meant.
         if (scale == null || (scale == 0 && !text.endsWith("="))) {
             throw new BadRecord(BadRecord.show(text) + " is not a number. If it is a decimal in Base64, give the source"
-                    + " column's scale: " + option + ".");
+                    + " column's scale: " + Encodings.option(ReplayKeys.DECIMALS, place, "SCALE") + ".");
         }
         encodings.warnOnce(
                 place,
-                "the log states no scale, so the target's is used: " + scale + ". If the source's differs, give "
-                        + option + ".");
+                () -> "the log states no scale, so the target's is used: " + scale + ". If the source's differs, give "
+                        + Encodings.option(ReplayKeys.DECIMALS, place, "SCALE") + ".");
         return Numbers.unscaled(text, scale);
     }
 

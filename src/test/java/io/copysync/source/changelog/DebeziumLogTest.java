@@ -1,7 +1,9 @@
 package io.copysync.source.changelog;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
 class DebeziumLogTest extends Replays {
     private static final String PLACEHOLDER = "'__debezium_unavailable_value'";
 
@@ -16,7 +18,8 @@ class DebeziumLogTest extends Replays {
     }
 
     private static String ddl(String statement) {
-        return "{'source':{'connector':'mysql','snapshot':'false'},'databaseName':'shop','ddl':'" + statement + "','tableChanges':[]}\n";
+        return "{'source':{'connector':'mysql','snapshot':'false'},'databaseName':'shop','ddl':'" + statement
+                + "','tableChanges':[]}\n";
     }
 
     private void create(String columns) {
@@ -28,7 +31,8 @@ class DebeziumLogTest extends Replays {
         String first = insert("{'id':1,'n':1,'mixed':true,'late':null,'doc':{'a':0.10},'never':null}");
         applies(first, "--key", "t=id", "--set", "batch.max-rows=1");
         applies(insert("{'id':2,'n':12345678901234567890.123456789012345678,'mixed':'x','doc':[1],'more':7}"));
-        assertThat(columns("shop.t")).isEqualTo("id bigint, n numeric, mixed text, doc jsonb, late text, never text, more bigint");
+        assertThat(columns("shop.t"))
+                .isEqualTo("id bigint, n numeric, mixed text, doc jsonb, late text, never text, more bigint");
         assertThat(target.rows("SELECT n, mixed, doc, more FROM shop.t ORDER BY id"))
                 .containsExactly("1|true|{\"a\": 0.10}|null", "12345678901234567890.123456789012345678|x|[1]|7");
     }
@@ -62,9 +66,12 @@ class DebeziumLogTest extends Replays {
     void aLogMayStartInTheMiddleOfATablesLife() {
         create("id int PRIMARY KEY, v text");
         target.execute("INSERT INTO shop.t VALUES (3, 'old')");
-        applies(event("u", "{'id':1,'v':'a'}", "{'id':1,'v':'b'}") + event("d", "{'id':2,'v':''}", "null") + insert("{'id':3,'v':'new'}"));
+        applies(event("u", "{'id':1,'v':'a'}", "{'id':1,'v':'b'}")
+                + event("d", "{'id':2,'v':''}", "null")
+                + insert("{'id':3,'v':'new'}"));
         assertThat(rows("shop.t")).containsExactly("(1,b)", "(3,new)");
-        assertThat(refusal(postgres("u", 1, "null", "{'id':4,'v':" + PLACEHOLDER + "}"))).contains("id=4");
+        assertThat(refusal(postgres("u", 1, "null", "{'id':4,'v':" + PLACEHOLDER + "}")))
+                .contains("id=4");
     }
 
     @Test
@@ -93,14 +100,17 @@ class DebeziumLogTest extends Replays {
 
     @Test
     void anUnchangedLargeValueSurvivesAnUpdateAndAChangeOfKey() {
-        applies("{'id':1}\t" + postgres("c", 1, "null", "{'id':1,'n':0,'body':'large'}")
-                + "{'id':1}\t" + postgres("u", 2, "null", "{'id':1,'n':1,'body':" + PLACEHOLDER + "}")
-                + "{'id':1}\t" + postgres("d", 3, "{'id':1,'n':0,'body':''}", "null")
-                + "{'id':1}\tnull\n"
-                + "{'id':2}\t" + postgres("c", 3, "null", "{'id':2,'n':1,'body':" + PLACEHOLDER + "}"),
-                "--set", "batch.max-rows=1");
+        applies(
+                "{'id':1}\t" + postgres("c", 1, "null", "{'id':1,'n':0,'body':'large'}")
+                        + "{'id':1}\t" + postgres("u", 2, "null", "{'id':1,'n':1,'body':" + PLACEHOLDER + "}")
+                        + "{'id':1}\t" + postgres("d", 3, "{'id':1,'n':0,'body':''}", "null")
+                        + "{'id':1}\tnull\n"
+                        + "{'id':2}\t" + postgres("c", 3, "null", "{'id':2,'n':1,'body':" + PLACEHOLDER + "}"),
+                "--set",
+                "batch.max-rows=1");
         assertThat(rows("shop.t")).containsExactly("(2,1,large)");
-        assertThat(refusal(postgres("c", 9, "null", "{'id':3,'n':1,'body':" + PLACEHOLDER + "}"))).contains("REPLICA IDENTITY FULL");
+        assertThat(refusal(postgres("c", 9, "null", "{'id':3,'n':1,'body':" + PLACEHOLDER + "}")))
+                .contains("REPLICA IDENTITY FULL");
     }
 
     @Test
@@ -124,7 +134,8 @@ class DebeziumLogTest extends Replays {
         create("id int PRIMARY KEY");
         target.execute("INSERT INTO shop.t VALUES (1), (2), (3), (4)");
         applies("{'id':1}\tnull\n{'id':5}\t" + insert("{'id':5}") + "{'id':2}\t\n");
-        applies("{'schema':{'type':'struct','name':'db.shop.t.Key'},'payload':{'id':3}}\t{'schema':null,'payload':null}");
+        applies(
+                "{'schema':{'type':'struct','name':'db.shop.t.Key'},'payload':{'id':3}}\t{'schema':null,'payload':null}");
         assertThat(rows("shop.t")).containsExactly("(4)", "(5)");
     }
 
@@ -132,7 +143,8 @@ class DebeziumLogTest extends Replays {
     void truncateAsTheOnlyRecordEmptiesTheTableAndMetadataIsPassedOver() {
         create("id int PRIMARY KEY");
         target.execute("INSERT INTO shop.t VALUES (1)");
-        applies("{'ts_ms':1}\n{'status':'BEGIN','id':'7','event_count':null}\n{'op':'m','source':{},'message':{}}\n" + event("t", "null", "null"));
+        applies("{'ts_ms':1}\n{'status':'BEGIN','id':'7','event_count':null}\n{'op':'m','source':{},'message':{}}\n"
+                + event("t", "null", "null"));
         assertThat(rows("shop.t")).isEmpty();
     }
 
@@ -143,9 +155,11 @@ class DebeziumLogTest extends Replays {
                 withSchema(id + ",{'field':'n','type':'int16'}", insert("{'id':1,'n':7}"))
                         + ddl("ALTER TABLE t CHANGE n amount BIGINT, ADD state VARCHAR(9) NOT NULL DEFAULT ^it^^s^")
                         + withSchema(
-                                id + ",{'field':'amount','type':'int64'},{'field':'state','type':'string'},{'field':'x','type':'int32','default':4}",
+                                id
+                                        + ",{'field':'amount','type':'int64'},{'field':'state','type':'string'},{'field':'x','type':'int32','default':4}",
                                 insert("{'id':2,'amount':5000000000,'state':'new','x':null}")),
-                "--key", "t=id");
+                "--key",
+                "t=id");
         assertThat(columns("shop.t")).isEqualTo("id integer, amount bigint, state text, x integer");
         assertThat(rows("shop.t")).containsExactly("(1,7,it's,4)", "(2,5000000000,new,)");
     }
@@ -156,17 +170,24 @@ class DebeziumLogTest extends Replays {
                 """
                 {'field':'span','type':'int64','name':'io.debezium.time.MicroTime'},\
                 {'field':'bits','type':'bytes','name':'io.debezium.data.Bits','parameters':{'length':'10'}},\
-                {'field':'shape','type':'struct','name':'io.debezium.data.geometry.Geometry'}""",
-                insert("{'span':-3020399000000,'bits':'AQI=','shape':{'wkb':'AQcAAAAAAAAA','srid':4326}}")));
-        assertThat(target.rows("SELECT * FROM shop.t")).containsExactly("-838:59:59|1000000001|\\x0107000020e610000000000000");
+                {'field':'shape','type':'struct','name':'io.debezium.data.geometry.Geometry'}""", insert("{'span':-3020399000000,'bits':'AQI=','shape':{'wkb':'AQcAAAAAAAAA','srid':4326}}")));
+        assertThat(target.rows("SELECT * FROM shop.t"))
+                .containsExactly("-838:59:59|1000000001|\\x0107000020e610000000000000");
     }
 
     @Test
     void mappingAppliesAndAnExcludedTableOrColumnIsNotExamined() {
         applies(
-                insert("{'id':1,'Secret':'x','Name':'a'}") + event("u", "null", "{'n':1}").replace("'t'", "'other'"),
-                "--set", "tables.exclude=other", "--set", "table.t.exclude-columns=Secret",
-                "--set", "table.t.rename=public.renamed", "--set", "tables.lower-case=true");
+                insert("{'id':1,'Secret':'x','Name':'a'}")
+                        + event("u", "null", "{'n':1}").replace("'t'", "'other'"),
+                "--set",
+                "tables.exclude=other",
+                "--set",
+                "table.t.exclude-columns=Secret",
+                "--set",
+                "table.t.rename=public.renamed",
+                "--set",
+                "tables.lower-case=true");
         assertThat(columns("renamed")).isEqualTo("id bigint, name text");
     }
 }

@@ -1,22 +1,22 @@
 package io.copysync.source.changelog;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.copysync.testing.Database;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Properties;
-import io.copysync.config.ServerUrl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.copysync.config.ServerUrl;
+import io.copysync.testing.Database;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Replays what Debezium itself writes for a real PostgreSQL table, in each of its modes. */
 class DebeziumModesTest extends Replays {
@@ -49,16 +49,22 @@ class DebeziumModesTest extends Replays {
             if (decimals.equals("double")) {
                 source.execute("UPDATE kinds SET exact = 0.25 WHERE id = 1");
             }
+            if (bytes.startsWith("base64")) {
+                // In these modes Debezium logs null for large bytes that did not change.
+                source.execute("UPDATE kinds SET blob = 'short' WHERE id = 1");
+            }
             boolean typesTell = schemas && decimals.equals("precise") && bytes.equals("bytes");
             if (!typesTell) {
                 target.execute(TABLE);
             }
-            byte[] log = record(source, Map.of(
-                    "decimal.handling.mode", decimals,
-                    "time.precision.mode", times,
-                    "binary.handling.mode", bytes,
-                    "interval.handling.mode", typesTell ? "string" : "numeric",
-                    "converter.schemas.enable", String.valueOf(schemas)));
+            byte[] log = record(
+                    source,
+                    Map.of(
+                            "decimal.handling.mode", decimals,
+                            "time.precision.mode", times,
+                            "binary.handling.mode", bytes,
+                            "interval.handling.mode", typesTell ? "string" : "numeric",
+                            "converter.schemas.enable", String.valueOf(schemas)));
 
             replay(log, "--set", "replay.time-unit.*=microseconds").assertExit(0);
 
@@ -101,7 +107,8 @@ class DebeziumModesTest extends Replays {
         try (engine) {
             thread.start();
             await().atMost(Duration.ofMinutes(2)).until(() -> lines.size() == 3);
-            source.execute("UPDATE kinds SET approx = 2.5 WHERE id = 1; UPDATE kinds SET id = 4 WHERE id = 1; DELETE FROM kinds WHERE id = 3");
+            source.execute(
+                    "UPDATE kinds SET approx = 2.5 WHERE id = 1; UPDATE kinds SET id = 4 WHERE id = 1; DELETE FROM kinds WHERE id = 3");
             await().atMost(Duration.ofMinutes(2)).until(() -> lines.size() == 9);
         }
         thread.join();

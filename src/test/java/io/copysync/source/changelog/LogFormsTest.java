@@ -1,28 +1,28 @@
 package io.copysync.source.changelog;
 
-import java.util.Arrays;
-import io.copysync.testing.Cli;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.io.OutputStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.copysync.testing.Cli;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** However a log was printed or saved, it gives the same rows, or a message with the line and the cause. */
 class LogFormsTest extends Replays {
@@ -41,7 +41,8 @@ class LogFormsTest extends Replays {
         }
         int half = LINES.length() * 2 / 3;
         return Stream.of(
-                arguments("BOM, CRLF and blank lines", ("\uFEFF\r\n" + LINES.replace("\n", " \r\n\r\n")).getBytes(UTF_8)),
+                arguments(
+                        "BOM, CRLF and blank lines", ("\uFEFF\r\n" + LINES.replace("\n", " \r\n\r\n")).getBytes(UTF_8)),
                 arguments("no last line end", LINES.strip().getBytes(UTF_8)),
                 arguments("no line ends", LINES.replace("\n", "").getBytes(UTF_8)),
                 arguments("UTF-16", ("\uFEFF" + LINES.replace("\n", "\r\n")).getBytes(UTF_16LE)),
@@ -87,8 +88,8 @@ class LogFormsTest extends Replays {
         ObjectMapper mapper = new ObjectMapper();
         StringBuilder log = new StringBuilder();
         for (int i = 0; i < 2; i++) {
-            log.append(mapper.writeValueAsString(
-                    Map.of("topic", "db.shop.t", "offset", i, "key", json(KEYS.get(i)), "payload", json(VALUES.get(i)))));
+            log.append(mapper.writeValueAsString(Map.of(
+                    "topic", "db.shop.t", "offset", i, "key", json(KEYS.get(i)), "payload", json(VALUES.get(i)))));
         }
         applies(log + "{'topic':'db.shop.t','offset':2,'key':'{\\'id\\':1}','payload':null}");
         assertThat(rows("shop.t")).containsExactly("(2,b)");
@@ -120,19 +121,30 @@ class LogFormsTest extends Replays {
                 .doesNotContain("\tat ");
         assertThat(rows("shop.t")).containsExactly("(1,a)");
 
-        assertThat(replay(insert("{'id':1,'v':'a'}") + last, options).assertExit(0).out()).contains("Skipped 1 records");
+        assertThat(replay(insert("{'id':1,'v':'a'}") + last, options)
+                        .assertExit(0)
+                        .out())
+                .contains("Skipped 1 records");
         assertThat(rows("shop.t")).containsExactly("(1,a)", "(4,d)");
     }
 
     @Test
     void anotherEncodingACutArchiveAndAForeignFileAreNamed() throws IOException {
-        assertThat(replay(json(insert("{'id':1}") + insert("{'v':'café au lait'}")).getBytes(ISO_8859_1)).assertExit(3).err())
+        assertThat(replay(json(insert("{'id':1}") + insert("{'v':'café au lait'}"))
+                                .getBytes(ISO_8859_1))
+                        .assertExit(3)
+                        .err())
                 .contains("line 2", "Save the log as UTF-8");
         byte[] packed = gzip(LINES);
-        assertThat(replay(Arrays.copyOf(packed, packed.length - 12)).assertExit(3).err()).contains("cut short");
+        assertThat(replay(Arrays.copyOf(packed, packed.length - 12))
+                        .assertExit(3)
+                        .err())
+                .contains("cut short");
         assertThat(refusal("{'id':1}\n{'id':2}\n")).contains("line 1", "is not a record of Debezium");
         assertThat(refusal(LINES, "--format", "canal")).contains("in the format debezium", "read as canal");
-        assertThat(Cli.run("replay", "no-such.jsonl", "--target", target.url()).assertExit(2).err())
+        assertThat(Cli.run("replay", "no-such.jsonl", "--target", target.url())
+                        .assertExit(2)
+                        .err())
                 .contains("no-such.jsonl does not exist");
         assertThat(replay("\n").assertExit(0).out()).contains("no records");
     }

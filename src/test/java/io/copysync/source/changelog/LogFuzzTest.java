@@ -1,22 +1,22 @@
 package io.copysync.source.changelog;
 
-import io.copysync.testing.CheckingIntake;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.copysync.source.Intake;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.copysync.config.Settings;
-import java.util.stream.Stream;
-import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.copysync.CopySyncException;
+import io.copysync.config.Settings;
+import io.copysync.source.Intake;
+import io.copysync.testing.CheckingIntake;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Jazzer's target for the log readers, and the inputs in {@code fuzz/logs} as tests: its seeds, and what it has found.
@@ -25,13 +25,29 @@ import java.io.ByteArrayInputStream;
 public class LogFuzzTest {
     private static final Settings SETTINGS = Settings.of(Map.of("replay.max-record-size", "1MB", "table.k.key", "id"));
     private static final List<String> TYPES = List.of(
-            "integer", "numeric(10,2)", "numeric", "boolean", "bytea", "date", "timestamp with time zone",
-            "time without time zone", "interval", "jsonb", "bit(4)", "text[]", "date[]", "public.hstore", "circle", "uuid", "text");
+            "integer",
+            "numeric(10,2)",
+            "numeric",
+            "boolean",
+            "bytea",
+            "date",
+            "timestamp with time zone",
+            "time without time zone",
+            "interval",
+            "jsonb",
+            "bit(4)",
+            "text[]",
+            "date[]",
+            "public.hstore",
+            "circle",
+            "uuid",
+            "text");
 
     public static void fuzzerTestOneInput(byte[] log) {
         for (Optional<UnaryOperator<String>> types : List.of(
                 Optional.<UnaryOperator<String>>empty(),
-                Optional.<UnaryOperator<String>>of(column -> TYPES.get(Math.floorMod(column.hashCode() + 15, TYPES.size()))))) {
+                Optional.<UnaryOperator<String>>of(
+                        column -> TYPES.get(Math.floorMod(column.hashCode() + 15, TYPES.size()))))) {
             CheckingIntake target = new CheckingIntake();
             if (replays(log, target.intake(types))) {
                 int committed = target.committed();

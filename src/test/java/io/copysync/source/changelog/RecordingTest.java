@@ -1,19 +1,20 @@
 package io.copysync.source.changelog;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
-import java.time.Duration;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.file.StandardOpenOption.APPEND;
-import static org.awaitility.Awaitility.await;
 
 class RecordingTest extends Replays {
     private Database source;
@@ -31,7 +32,9 @@ class RecordingTest extends Replays {
     }
 
     private Cli.Result record(String... arguments) {
-        return Cli.run(Stream.concat(Stream.of("record", "--source", source.url(), file.toString()), Stream.of(arguments)).toArray(String[]::new));
+        return Cli.run(
+                Stream.concat(Stream.of("record", "--source", source.url(), file.toString()), Stream.of(arguments))
+                        .toArray(String[]::new));
     }
 
     private void recordAndReplay() {
@@ -46,9 +49,11 @@ class RecordingTest extends Replays {
 
     @Test
     void aRecordingReplaysToTheSameTablesTypesAndKeys() {
-        source.execute(resource("/logs/wal2json/changes.sql") + "CREATE TABLE empty (a int, b int, c int NOT NULL, PRIMARY KEY (b, a))");
+        source.execute(resource("/logs/wal2json/changes.sql")
+                + "CREATE TABLE empty (a int, b int, c int NOT NULL, PRIMARY KEY (b, a))");
         record("--until-caught-up").assertExit(0);
-        source.execute("UPDATE large SET id = id + 10, n = 2; DELETE FROM tally WHERE a = 2; UPDATE kinds SET approx = 'NaN'");
+        source.execute(
+                "UPDATE large SET id = id + 10, n = 2; DELETE FROM tally WHERE a = 2; UPDATE kinds SET approx = 'NaN'");
         recordAndReplay();
         assertThat(columns("kinds")).contains("exact numeric(30,10)", "name character varying(20)", "state mood");
         assertThat(primaryKey("empty")).containsExactly("PRIMARY KEY (b, a)");
@@ -77,11 +82,15 @@ class RecordingTest extends Replays {
     @Test
     void aKilledRecordingCutsItsTornEndAndLosesNothing() throws Exception {
         source.execute("CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1)");
-        Process recorder = Cli.start(folder.resolve("output"), List.of(), "record", "--source", source.url(), file.toString());
+        Process recorder =
+                Cli.start(folder.resolve("output"), List.of(), "record", "--source", source.url(), file.toString());
         try {
-            await().atMost(Duration.ofMinutes(2)).ignoreExceptions().until(() -> Files.readString(file).contains("[\"1\"]"));
+            await().atMost(Duration.ofMinutes(2))
+                    .ignoreExceptions()
+                    .until(() -> Files.readString(file).contains("[\"1\"]"));
             source.execute("INSERT INTO t VALUES (2)");
-            await().atMost(Duration.ofMinutes(2)).until(() -> Files.readString(file).contains("[\"2\"]"));
+            await().atMost(Duration.ofMinutes(2))
+                    .until(() -> Files.readString(file).contains("[\"2\"]"));
             assertThat(record("--until-caught-up").assertExit(4).err()).contains("Another copysync");
             source.execute("INSERT INTO t VALUES (3)");
         } finally {

@@ -1,18 +1,20 @@
 package io.copysync.source.changelog;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
 /** A target database and a folder of logs. Tests write JSON with {@code '} for {@code "}, and {@code ^} for {@code '}. */
 abstract class Replays {
     @TempDir
@@ -59,8 +61,9 @@ abstract class Replays {
     Cli.Result replay(byte[] log, String... arguments) {
         try {
             Path file = Files.write(folder.resolve("log.jsonl"), log);
-            return Cli.run(Stream.concat(Stream.of("replay", file.toString(), "--target", target.url()), Stream.of(arguments))
-                    .toArray(String[]::new));
+            return Cli.run(
+                    Stream.concat(Stream.of("replay", file.toString(), "--target", target.url()), Stream.of(arguments))
+                            .toArray(String[]::new));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -79,8 +82,10 @@ abstract class Replays {
     }
 
     String columns(String table) {
-        return target.value("SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)"
-                + " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = '" + table + "'::regclass");
+        return target.value(
+                "SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)"
+                        + " FROM pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = '" + table
+                        + "'::regclass");
     }
 
     List<String> primaryKey(String table) {

@@ -1,22 +1,25 @@
 package io.copysync.source.changelog;
 
-import io.copysync.testing.Cli;
-import io.copysync.source.decode.Digests;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import io.copysync.source.decode.JsonReader;
-import java.util.List;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.copysync.CopySync;
+import io.copysync.source.decode.Digests;
+import io.copysync.source.decode.JsonReader;
+import io.copysync.testing.Cli;
 import java.io.ByteArrayInputStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** The table has no key, so that every record that is applied twice shows. */
 class ResumeTest extends Replays {
     private static String log(int... values) {
-        return IntStream.of(values).mapToObj(value -> insert("{'n':" + value + "}")).collect(joining());
+        return IntStream.of(values)
+                .mapToObj(value -> insert("{'n':" + value + "}"))
+                .collect(joining());
     }
 
     private String values() {
@@ -74,7 +77,10 @@ class ResumeTest extends Replays {
         try {
             replay.getOutputStream().write(json(log(1, 2) + "{'before':nu").getBytes(UTF_8));
             replay.getOutputStream().flush();
-            org.awaitility.Awaitility.await().atMost(Duration.ofMinutes(2)).ignoreExceptions().until(() -> values().equals("1 2"));
+            org.awaitility.Awaitility.await()
+                    .atMost(Duration.ofMinutes(2))
+                    .ignoreExceptions()
+                    .until(() -> values().equals("1 2"));
         } finally {
             replay.destroyForcibly().waitFor();
         }
@@ -85,6 +91,7 @@ class ResumeTest extends Replays {
     /** Checkpoints in users' targets hold these digests. */
     @Test
     void theDigestOfARecordNeverChanges() {
-        assertThat(Digests.of(JsonReader.parse(json("{'a':[1,2.50,'é',null,true],'b':{}}")))).isEqualTo(0L);
+        assertThat(Digests.of(JsonReader.parse(json("{'a':[1,2.50,'é',null,true],'b':{}}"))))
+                .isEqualTo(-5637868996098130712L);
     }
 }

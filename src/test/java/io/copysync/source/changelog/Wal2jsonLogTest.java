@@ -1,12 +1,14 @@
 package io.copysync.source.changelog;
 
-import java.util.Collections;
-import io.copysync.testing.Database;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.testing.Database;
+import java.util.Collections;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /**
  * Replays wal2json's own output for {@code changes.sql}. The logs called all-options have every {@code include-} option
  * on, and version 1 also pretty-print and write-in-chunks, without include-typmod. The bare one has no schemas, types or
@@ -16,7 +18,8 @@ class Wal2jsonLogTest extends Replays {
     private static final String FOLDER = "/logs/wal2json/";
 
     private static String insert(String type, String value) {
-        return "{'action':'I','schema':'public','table':'t','columns':[{'name':'v','type':'%s','value':%s}]}\n".formatted(type, value);
+        return "{'action':'I','schema':'public','table':'t','columns':[{'name':'v','type':'%s','value':%s}]}\n"
+                .formatted(type, value);
     }
 
     private static String change(String kind, String fields) {
@@ -24,7 +27,8 @@ class Wal2jsonLogTest extends Replays {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"v1-default", "v1-all-options", "v1-german-dates", "v2-default", "v2-all-options", "v2-bare"})
+    @ValueSource(
+            strings = {"v1-default", "v1-all-options", "v1-german-dates", "v2-default", "v2-all-options", "v2-bare"})
     void theTargetEqualsTheSourceAlsoAfterARepeat(String name) {
         try (Database source = Database.source()) {
             String statements = resource(FOLDER + "changes.sql");
@@ -52,7 +56,10 @@ class Wal2jsonLogTest extends Replays {
     @Test
     void aTransactionOfVersion1MayBeLargerThanARecord() {
         String change = "{'kind':'insert','table':'t','columnnames':['v'],'columnvalues':[1]}";
-        applies("{'change':[" + String.join(",", Collections.nCopies(2000, change)) + "]}", "--set", "replay.max-record-size=16KB");
+        applies(
+                "{'change':[" + String.join(",", Collections.nCopies(2000, change)) + "]}",
+                "--set",
+                "replay.max-record-size=16KB");
         assertThat(target.value("SELECT count(*) FROM t")).isEqualTo("2000");
     }
 

@@ -1,34 +1,34 @@
 package io.copysync.source.pgoutput;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import io.copysync.testing.CheckingIntake;
-import io.copysync.testing.Database;
-import io.copysync.source.live.Ending;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import io.copysync.source.live.LiveSource;
-import io.copysync.source.postgres.LogListener;
-import io.copysync.source.postgres.LogReader;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.copysync.source.postgres.PostgresSource;
-import java.sql.SQLException;
-import io.copysync.config.Settings;
-import io.copysync.source.postgres.Slot;
-import io.copysync.source.live.SourceTable;
-import java.util.stream.Stream;
-import io.copysync.source.live.StreamPlan;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.copysync.config.Settings;
+import io.copysync.source.live.Ending;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StreamPlan;
+import io.copysync.source.postgres.LogListener;
+import io.copysync.source.postgres.LogReader;
+import io.copysync.source.postgres.PostgresSource;
+import io.copysync.source.postgres.Slot;
+import io.copysync.testing.CheckingIntake;
+import io.copysync.testing.Database;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Jazzer's target for the pgoutput decoder, and the inputs in {@code fuzz/pgoutput} as tests. An input is a series of
@@ -47,9 +47,14 @@ public class PgOutputFuzzTest {
         database = Database.source();
         database.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
         tableOid = Integer.parseUnsignedInt(database.value("SELECT 't'::regclass::oid"));
-        source = PostgresSource.open(Settings.of(Map.of("source.url", database.url(), "name", database.name())), table -> true, new InputReader());
+        source = PostgresSource.open(
+                Settings.of(Map.of("source.url", database.url(), "name", database.name())),
+                table -> true,
+                new InputReader());
         String from = source.claim(LiveSource.Stored.NOTHING);
-        SourceTable table = source.survey(new LiveSource.Stored(from, Map.of(), Map.of())).tables().get(0);
+        SourceTable table = source.survey(new LiveSource.Stored(from, Map.of(), Map.of()))
+                .tables()
+                .get(0);
         plan = new StreamPlan(from, Map.of(table.id(), "0/0"), false, Map.of(), null);
     }
 
@@ -84,7 +89,8 @@ public class PgOutputFuzzTest {
 
     @Test
     void theSeedReachesTheRows() throws IOException {
-        assertThat(decode(Files.readAllBytes(Path.of("src/test/resources/fuzz/pgoutput/transaction")))).isEqualTo(4);
+        assertThat(decode(Files.readAllBytes(Path.of("src/test/resources/fuzz/pgoutput/transaction"))))
+                .isEqualTo(4);
     }
 
     /** Reads the input in place of a slot. In it, the OID 1 stands for the table's. */
