@@ -74,7 +74,7 @@ class LogFormsTest extends Replays {
                 "`__debezium.context.name:shop,__debezium.newkey:{'id':9}\t%s\t%s`!null"
             })
     void keysPrintedByKafkaToolsBecomeThePrimaryKey(String line, String tombstone) {
-        StringBuilder log = new StringBuilder("% Auto-selecting Consumer mode (use -P or -C to override)\n");
+        StringBuilder log = new StringBuilder("% Reached end of topic t [1] at offset 0\n");
         for (int i = 0; i < VALUES.size(); i++) {
             log.append(line.formatted(KEYS.get(i), VALUES.get(i))).append('\n');
         }

@@ -1,5 +1,10 @@
 package io.copysync.source.changelog;
 
+import java.util.ArrayList;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.copysync.CopySyncException;
@@ -43,6 +48,10 @@ public class LogFuzzTest {
             "uuid",
             "text");
 
+    private static final Pattern VALUE =
+            Pattern.compile("[:\\[](?=(\"[^\"]*\"|[-\\w.]+|\\[[^\\[\\]]*]|\\{[^{}]*}))");
+    private static final List<String> ODD_VALUES = List.of("null", "\"\"", "[[null]]", "{}", "-9223372036854775808", "1e999999999");
+
     public static void fuzzerTestOneInput(byte[] log) {
         for (Optional<UnaryOperator<String>> types : List.of(
                 Optional.<UnaryOperator<String>>empty(),
@@ -71,6 +80,25 @@ public class LogFuzzTest {
         try (Stream<Path> files = Files.list(Path.of("src/test/resources/fuzz/logs"))) {
             return files.sorted().toList();
         }
+    }
+
+    /** Random bytes seldom leave JSON valid, so this puts odd values in the place of each value in turn. */
+    @ParameterizedTest
+    @MethodSource("inputs")
+    void noValueInAnyPlaceGoesUnexplained(Path input) throws IOException {
+        String log = Files.readString(input, java.nio.charset.StandardCharsets.ISO_8859_1);
+        List<String> failures = new ArrayList<>();
+        for (Matcher value = VALUE.matcher(log); value.find(); ) {
+            for (String odd : ODD_VALUES) {
+                String changed = log.substring(0, value.start(1)) + odd + log.substring(value.end(1));
+                try {
+                    fuzzerTestOneInput(changed.getBytes(UTF_8));
+                } catch (RuntimeException | AssertionError e) {
+                    failures.add(odd + " at " + value.start(1) + ": " + e + " at " + e.getStackTrace()[0]);
+                }
+            }
+        }
+        assertThat(failures).isEmpty();
     }
 
     @ParameterizedTest
