@@ -53,12 +53,15 @@ public final class CopySync {
 
     /** Starts to copy the source database and then follow it, as the command {@code run} does. */
     public Sync start() {
-        return new Sync(new Replication(settings, resources(false)));
+        Replication live = new Replication(settings, resources(false));
+        return new Sync(live::run, live::catchUp, () -> new Report(live.meters(), 0), live::stop);
     }
 
     /** Connects to the target, and starts to read a source of the program's own. */
     public Sync start(Source source) {
-        return new Sync(source, writer());
+        ChangeWriter writer = writer();
+        SourceRun own = new SourceRun(source, writer);
+        return new Sync(own::run, own::ended, writer::report, own::stop);
     }
 
     /** Applies a change log, as the command {@code replay} does, and returns once it is in the target. */

@@ -2,15 +2,12 @@ package io.copysync;
 
 import static java.util.Objects.requireNonNull;
 
-import io.copysync.pipeline.Replication;
 import io.copysync.pipeline.Threads;
-import io.copysync.source.Source;
 import java.time.Duration;
-import java.util.Optional;
-import java.util.concurrent.Callable;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
@@ -19,26 +16,19 @@ import org.slf4j.LoggerFactory;
 
 /** A sync that runs in a thread of its own until it is closed. {@link CopySync#start()} gives it. For any thread. */
 public final class Sync implements AutoCloseable {
-    private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final Thread thread;
     private final Supplier<CompletableFuture<Void>> catchUp;
     private final Supplier<Report> report;
     private final Runnable stop;
-    private volatile boolean closing;
-    private volatile boolean failureWasThrown;
+    private final Set<Throwable> thrown = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable RuntimeException failure;
+    private boolean closed;
 
-    Sync(Replication replication) {
-        this.catchUp = replication::catchUp;
-        this.report = () -> new Report(replication.meters(), 0);
-        this.stop = replication::stop;
-        this.thread = Threads.start("copysync-source", () -> run(Executors.callable(replication::run)));
-    }
-
-    Sync(Source source, ChangeWriter writer) {
-        this.catchUp = () -> ended;
-        this.report = writer::report;
-        this.thread = Threads.start("copysync-source", () -> run(() -> read(source, writer)));
-        this.stop = thread::interrupt;
+    Sync(Runnable work, Supplier<CompletableFuture<Void>> catchUp, Supplier<Report> report, Runnable stop) {
+        this.catchUp = catchUp;
+        this.report = report;
+        this.stop = stop;
+        this.thread = Threads.start("copysync-source", () -> run(work));
     }
 
     /**
@@ -55,8 +45,11 @@ public final class Sync implements AutoCloseable {
             throw new TransientException(
                     "The sync has not caught up within " + timeout.toMillis() + " ms, and goes on.");
         } catch (ExecutionException e) {
-            failureWasThrown |= e.getCause() == failure();
-            throw unchecked(requireNonNull(e.getCause()));
+            Throwable cause = requireNonNull(e.getCause());
+            thrown.add(cause);
+            throw cause instanceof RuntimeException known
+                    ? known
+                    : new TransientException("The sync failed: " + cause, cause);
         }
     }
 
@@ -72,54 +65,23 @@ public final class Sync implements AutoCloseable {
      */
     @Override
     public synchronized void close() {
-        if (!closing) {
-            closing = true;
+        if (!closed) {
+            closed = true;
             stop.run();
             Threads.join(thread);
-            Throwable failure = failure();
-            if (failure != null && !failureWasThrown) {
-                throw unchecked(failure);
+            RuntimeException cause = failure;
+            if (cause != null && !thrown.contains(cause)) {
+                throw cause;
             }
         }
     }
 
-    private @Nullable Throwable failure() {
-        return ended.handle((done, failure) -> Optional.ofNullable(failure))
-                .getNow(Optional.empty())
-                .orElse(null);
-    }
-
-    private void run(Callable<?> work) {
+    private void run(Runnable work) {
         try {
-            work.call();
-            ended.complete(null);
-        } catch (Exception | Error e) {
-            if (!closing) {
-                LoggerFactory.getLogger(Sync.class).error("The sync has stopped: {}", e.toString());
-            }
-            ended.completeExceptionally(e);
+            work.run();
+        } catch (RuntimeException e) {
+            LoggerFactory.getLogger(Sync.class).error("The sync has stopped: {}", e.getMessage());
+            failure = e;
         }
-    }
-
-    private boolean read(Source source, ChangeWriter writer) throws Exception {
-        try (writer) {
-            try {
-                source.read(writer);
-            } catch (InterruptedException | TransientException e) {
-                if (!closing) {
-                    throw e;
-                }
-            } finally {
-                // What was committed is still to be written.
-                boolean unused = Thread.interrupted();
-            }
-        }
-        return true;
-    }
-
-    private static RuntimeException unchecked(Throwable failure) {
-        return failure instanceof RuntimeException known
-                ? known
-                : new TransientException("The source failed: " + failure, failure);
     }
 }

@@ -1,8 +1,5 @@
 package io.copysync.source.changelog;
 
-import java.util.ArrayList;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -15,10 +12,13 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -48,9 +48,9 @@ public class LogFuzzTest {
             "uuid",
             "text");
 
-    private static final Pattern VALUE =
-            Pattern.compile("[:\\[](?=(\"[^\"]*\"|[-\\w.]+|\\[[^\\[\\]]*]|\\{[^{}]*}))");
-    private static final List<String> ODD_VALUES = List.of("null", "\"\"", "[[null]]", "{}", "-9223372036854775808", "1e999999999");
+    private static final Pattern VALUE = Pattern.compile("[:\\[](?=(\"[^\"]*\"|[-\\w.]+|\\[[^\\[\\]]*]|\\{[^{}]*}))");
+    private static final List<String> ODD_VALUES =
+            List.of("null", "\"\"", "[[null]]", "{}", "-9223372036854775808", "1e999999999");
 
     public static void fuzzerTestOneInput(byte[] log) {
         for (Optional<UnaryOperator<String>> types : List.of(
