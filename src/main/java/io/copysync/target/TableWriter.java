@@ -102,7 +102,7 @@ final class TableWriter {
         if (!moves.isEmpty()) {
             move();
         }
-        if (!patches.isEmpty() && update(staging.changes(patches), false, Staging::newValue, "s.k") < patches.size()) {
+        if (!patches.isEmpty() && patch(patches) < patches.size()) {
             throw missingRow();
         }
         if (!upserts.isEmpty()) {
@@ -123,9 +123,24 @@ final class TableWriter {
                                         field -> to.isFixed(field) && !to.key().contains(field)));
     }
 
+    /** Changes rows that keep their keys, and returns how many there are. */
+    private long patch(List<Folded.Move> changes) throws SQLException {
+        String stage = staging.changes(changes);
+        return mustLift() ? liftAndPutBack(stage) : update(stage, false, Staging::newValue, "s.k");
+    }
+
+    private boolean mustLift() {
+        return to.found().partitioned()
+                && !to.fires()
+                && session.target().dialect().has(Dialect.Trait.ROWS_STAY_IN_PARTITION);
+    }
+
     private void upsert() throws SQLException {
+        long lifted = mustLift()
+                ? patch(upserts.stream().map(row -> new Folded.Move(row, row)).toList())
+                : 0;
         String stage = staging.rows(upserts, to.staged());
-        long rows = update(stage, false, field -> "s.c" + field.index(), "s.c");
+        long rows = mustLift() ? lifted : update(stage, false, field -> "s.c" + field.index(), "s.c");
         if (rows < upserts.size()) {
             if (manner.cascaded() && !wary) {
                 throw missingRow();
