@@ -1,5 +1,6 @@
 package io.copysync.pipeline;
 
+import java.time.Duration;
 import io.copysync.TransientException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
@@ -22,7 +23,17 @@ import org.jspecify.annotations.Nullable;
 final class BatchQueue {
     private static final long KEEP_ALIVE_MILLIS = 1000;
 
-    private final Dialect.Batching limits;
+    /** A source that is this far behind gains more from large batches, which merge more, than from prompt ones. */
+    private static final long BEHIND_MILLIS = 5000;
+
+    private static final int GROWTH_WHEN_BEHIND = 4;
+
+    /** The limits of {@link Dialect.Batching}, with the rows that a batch may have while the source is behind. */
+    record Limits(int rows, int rowsWhenBehind, long bytes, Duration delay) {
+ Dialect.Batching usual() { return new Dialect.Batching(rows, bytes, delay); }
+ }
+
+    private final Limits limits;
     private final Delivery delivery;
 
     // The source's thread alone uses these.
@@ -40,16 +51,17 @@ final class BatchQueue {
     private boolean closed;
     private volatile @Nullable RuntimeException failure;
 
-    BatchQueue(Dialect.Batching limits, Delivery delivery) {
+    BatchQueue(Limits limits, Delivery delivery) {
         this.limits = limits;
         this.delivery = delivery;
     }
 
     /** The dialect's limits, as far as the user has set none and the heap allows. */
-    static Dialect.Batching limits(Settings settings, Dialect dialect) {
+    static Limits limits(Settings settings, Dialect dialect) {
         Dialect.Batching usual = dialect.batching();
-        return new Dialect.Batching(
+        return new Limits(
                 settings.find(Keys.MAX_ROWS).orElse(usual.rows()),
+                settings.find(Keys.MAX_ROWS).orElse(usual.rows() * GROWTH_WHEN_BEHIND),
                 settings.find(Keys.MAX_BYTES)
                         .orElse(Math.min(usual.bytes(), Runtime.getRuntime().maxMemory() / 12)),
                 settings.find(Keys.MAX_DELAY).orElse(usual.delay()));
@@ -93,7 +105,7 @@ final class BatchQueue {
             growing.take(transaction);
             growing.offsets.put(position.stream(), position.offset());
             growing.sourceTime = sourceTime;
-            if (transactionIsSplit || growing.changes >= limits.rows() || growing.bytes >= limits.bytes()) {
+            if (transactionIsSplit || isFull(growing)) {
                 full = takeGrowing();
             }
         }
@@ -149,6 +161,13 @@ final class BatchQueue {
     /** Whether the source's thread has been told of a failure. */
     boolean failureWasThrown() {
         return failureWasThrown;
+    }
+
+    private boolean isFull(Batch batch) {
+        return batch.bytes >= limits.bytes()
+                || batch.changes >= limits.rowsWhenBehind()
+                || (batch.changes >= limits.rows()
+                        && (batch.sourceTime == 0 || System.currentTimeMillis() - batch.sourceTime < BEHIND_MILLIS));
     }
 
     private void cut() {

@@ -1,5 +1,11 @@
 package io.copysync.pipeline;
 
+import java.sql.Connection;
+import io.copysync.postgres.Connections;
+import io.copysync.config.ServerUrl;
+import io.copysync.SettingsException;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
@@ -104,8 +110,11 @@ final class Claim {
             refuse(survey.pending().values());
         }
         Map<TableName, Tracked> known = session.call(DOING, () -> ledger.exists() ? ledger.tables() : Map.of());
-        for (MappedTable mapped :
-                mapping.mapAll(survey.tables().stream().map(SourceTable::table).toList())) {
+        if (survey.tables().isEmpty()) {
+            LOG.warn("The source has no table to sync yet. If it should, check its database and tables.include.");
+        }
+        refuseLoop(survey);
+        for (MappedTable mapped : mapping.mapAll(survey.tables().stream().map(SourceTable::table).toList())) {
             Table table = mapped.target();
             session.run("Cannot read " + table.name() + " in the target", () -> {
                 Optional<TargetTable> found = session.table(table.name());
@@ -113,6 +122,27 @@ final class Claim {
                     Adoption.decide(session, table, found.get(), settings);
                 }
             });
+        }
+    }
+
+    /** A sync that read its own writes would multiply the source's rows. */
+    private void refuseLoop(LiveSource.Survey survey) {
+        ServerUrl url = settings.get(Keys.SOURCE_URL);
+        Optional<TableName> readAndWritten = survey.tables().stream()
+                .map(table -> mapping.name(table.table().name()))
+                .filter(mapping::includes)
+                .findFirst();
+        if (!url.isPostgres() || readAndWritten.isEmpty()) {
+            return;
+        }
+        String database = "SELECT pg_postmaster_start_time() || current_database()";
+        try (Connection connection = Connections.open(url)) {
+            if (Sql.text(connection, database).equals(session.call(DOING, () -> Sql.text(session.connection(), database)))) {
+                throw new SettingsException("Source and target are one database, so " + readAndWritten.get()
+                        + " would be both read and written.\nCorrect a URL, or rename the schema and exclude its new name.");
+            }
+        } catch (SQLException e) {
+            throw SqlErrors.explain("Cannot connect to the source " + url, e);
         }
     }
 

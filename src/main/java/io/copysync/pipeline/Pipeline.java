@@ -54,7 +54,7 @@ public final class Pipeline implements Intake, AutoCloseable {
     private long sourceTime;
     private boolean closed;
 
-    Pipeline(Mapping mapping, Writer writer, Dialect.Batching limits, Meters meters, Owner owner) {
+    Pipeline(Mapping mapping, Writer writer, BatchQueue.Limits limits, Meters meters, Owner owner) {
         this.mapping = mapping;
         this.cascades = new CascadeMapping(mapping);
         this.writer = writer;

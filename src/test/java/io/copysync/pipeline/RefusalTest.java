@@ -108,6 +108,13 @@ class RefusalTest {
     }
 
     @Test
+    void aSyncThatWouldReadItsOwnWritesIsRefused() {
+        pair.source.execute(TABLE);
+        assertThat(pair.set("target.url", pair.source.url()).catchUp().assertExit(2).err()).contains("one database");
+        pair.set("schema.public.rename", "copy").set("tables.exclude", "copy.*").catchUp().assertExit(0);
+    }
+
+    @Test
     void someoneElsesSlotIsNeitherReadNorDropped() {
         pair.source.execute(TABLE);
         pair.source.execute("SELECT pg_create_logical_replication_slot('" + pair.source.name() + "', 'pgoutput')");

@@ -1,5 +1,6 @@
 package io.copysync.source.postgres;
 
+import org.slf4j.LoggerFactory;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;
@@ -115,6 +116,7 @@ public final class PostgresSource implements LiveSource {
             if (!publication.exists(connection)) {
                 publication.create(connection);
             }
+            LoggerFactory.getLogger(PostgresSource.class).info("Creating the slot {}, which waits for the source's open transactions", slot.name());
             return slot.create(connection);
         });
     }
