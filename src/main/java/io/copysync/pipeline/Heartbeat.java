@@ -28,22 +28,27 @@ public record Heartbeat(
     /** Seconds by the target's clock, so that the two processes need not agree on the time. */
     private static final String NOW = "SELECT floor(extract(epoch FROM clock_timestamp()))::bigint::text";
 
-    private static final long FRESH_SECONDS = 20;
+    private static final long FRESH_SECONDS = 15;
 
     /** The rows that are copied, and the source's estimate of all. */
     public record Progress(long rows, long expected) {}
 
-    /** Whether a sync holds the name, or is between two attempts to take it. The target must have its state. */
-    public static boolean isRunning(Session session) {
-        try (Session other = session.target().session()) {
-            if (!other.tryTakeName()) {
-                return true;
-            }
-        }
+    /** Whether a sync holds the name, or says that it is retrying. The target must have its state. */
+    static boolean isRunning(Session session) {
         boolean lockTells = session.target().dialect().has(Dialect.Trait.ADVISORY_LOCKS);
-        return read(session)
-                .filter(last -> !lockTells || last.failure() != null)
-                .isPresent();
+        return isNameTaken(session)
+                || read(session).filter(last -> !lockTells || last.failure() != null).isPresent();
+    }
+
+    /** Also true for a sync that has just lost its connection, and so for a few seconds after one is killed. */
+    public static boolean mayBeRunning(Session session) {
+        return isNameTaken(session) || read(session).isPresent();
+    }
+
+    private static boolean isNameTaken(Session session) {
+        try (Session other = session.target().session()) {
+            return !other.tryTakeName();
+        }
     }
 
     /** Empty unless one was stored a moment ago. */

@@ -6,6 +6,9 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.merge.Folded;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -23,6 +26,30 @@ import org.jspecify.annotations.Nullable;
 public final class Meters {
     /** For how long the last batch's delay stands as the lag while nothing follows it. */
     private static final long LAG_LASTS_MILLIS = 10_000;
+    /** After how long without a new failure the last one is over, even if nothing was written since. */
+    private static final long RECOVERY_MILLIS = 30_000;
+
+    private enum Meter {
+        CHANGES_READ("Changes taken from the source"),
+        ROWS_WRITTEN("Rows written after merging"),
+        MERGE_RATIO("Changes read per row written"),
+        BATCH_SIZE("Changes per batch"),
+        STAGE_TIME("Time per batch in the target"),
+        LAG_SECONDS("From the source's commit to the target's"),
+        LAG_BYTES("Source log after the checkpoint"),
+        SOURCE_RETAINED_BYTES("Log that the source keeps for this sync"),
+        RETRIES("Attempts that failed and were repeated"),
+        DEAD_LETTERS("Changes that are set aside"),
+        TABLES_PENDING("Tables that cannot be synced until a person acts"),
+        TABLES_COPYING("Tables that are being copied");
+
+        final String id = "copysync." + name().toLowerCase(Locale.ROOT).replace('_', '.');
+        final String help;
+
+        Meter(String help) {
+            this.help = help;
+        }
+    }
 
     /** What was written to one table since the start. */
     public record Written(long inserted, long updated, long deleted, long copied) {
@@ -46,20 +73,23 @@ public final class Meters {
     private volatile @Nullable String failure;
     private volatile @Nullable Status status;
 
-    // The monitor guards these, which are in epoch milliseconds.
+    // The monitor guards these. Times are in epoch milliseconds.
     private long lastDelay;
     private long lastCommit;
     /** Since when the target may lack something that the source has; 0 while nothing is known to wait. */
     private long behindSince;
 
+    private long connectedAt;
+    private boolean writing;
+
     Meters(Settings settings, @Nullable MeterRegistry registry) {
         this.registry = registry;
         this.name = settings.get(Keys.NAME);
         if (registry != null) {
-            registry.counter("copysync.changes.read", tags());
-            registry.counter("copysync.retries", tags());
-            gauge(registry, "copysync.merge.ratio", Meters::mergeRatio);
-            gauge(registry, "copysync.lag.seconds", meters -> meters.lag().toMillis() / 1000.0);
+            count(Meter.CHANGES_READ, 0);
+            count(Meter.RETRIES, 0);
+            gauge(registry, Meter.MERGE_RATIO, Meters::mergeRatio);
+            gauge(registry, Meter.LAG_SECONDS, meters -> meters.lag().toMillis() / 1000.0);
         }
     }
 
@@ -114,11 +144,11 @@ public final class Meters {
     }
 
     void read(int changes) {
-        fallBehind();
+        fallBehind(true);
         changesRead.addAndGet(changes);
         if (registry != null && changes > 0) {
-            registry.counter("copysync.changes.read", tags()).increment(changes);
-            registry.summary("copysync.batch.size", tags()).record(changes);
+            count(Meter.CHANGES_READ, changes);
+            DistributionSummary.builder(Meter.BATCH_SIZE.id).description(Meter.BATCH_SIZE.help).tags(tags()).register(registry).record(changes);
         }
     }
 
@@ -150,7 +180,7 @@ public final class Meters {
 
     void took(String stage, long nanos) {
         if (registry != null) {
-            registry.timer("copysync.stage.time", tags().and("stage", stage)).record(Duration.ofNanos(nanos));
+            Timer.builder(Meter.STAGE_TIME.id).description(Meter.STAGE_TIME.help).tags(tags().and("stage", stage)).register(registry).record(Duration.ofNanos(nanos));
         }
     }
 
@@ -161,27 +191,30 @@ public final class Meters {
             lastCommit = now;
         }
         behindSince = 0;
-    }
-
-    /** An attempt has its connections. */
-    void connected() {
-        connected = true;
+        writing = false;
         failure = null;
     }
 
-    /** The target has all that the source had a moment ago, though nothing may have been committed to say so. */
-    synchronized void upToDate() {
-        behindSince = 0;
+    /** An attempt has its connections. It may yet fail as the last one did. */
+    synchronized void connected() {
+        connected = true;
+        connectedAt = System.currentTimeMillis();
     }
 
-    void retried(String cause) {
+    /** Ends a failure and its lag on an idle source, where no commit does that. */
+    private synchronized void recover(boolean hasWholeLog) {
+        if (connected && !writing && (hasWholeLog || System.currentTimeMillis() - connectedAt > RECOVERY_MILLIS)) {
+            behindSince = 0;
+            failure = null;
+        }
+    }
+
+    synchronized void retried(String cause) {
         connected = false;
         failure = cause;
-        fallBehind();
+        fallBehind(false);
         retries.incrementAndGet();
-        if (registry != null) {
-            registry.counter("copysync.retries", tags()).increment();
-        }
+        count(Meter.RETRIES, 1);
     }
 
     Heartbeat heartbeat() {
@@ -189,35 +222,42 @@ public final class Meters {
     }
 
     void observed(Status now) {
+        recover(now.backlog().lagBytes().orElse(-1) == 0 && now.count(Tracked.Phase.COPYING) == 0);
         boolean first = status == null;
         status = now;
         if (first && registry != null) {
-            statusGauge(registry, "copysync.lag.bytes", last -> last.backlog().lagBytes());
+            statusGauge(registry, Meter.LAG_BYTES, last -> last.backlog().lagBytes());
             statusGauge(
                     registry,
-                    "copysync.source.retained.bytes",
+                    Meter.SOURCE_RETAINED_BYTES,
                     last -> last.backlog().retainedBytes());
-            statusGauge(registry, "copysync.dead.letters", last -> OptionalLong.of(last.deadLetters()));
+            statusGauge(registry, Meter.DEAD_LETTERS, last -> OptionalLong.of(last.deadLetters()));
             statusGauge(
-                    registry, "copysync.tables.pending", last -> OptionalLong.of(last.count(Tracked.Phase.PENDING)));
+                    registry, Meter.TABLES_PENDING, last -> OptionalLong.of(last.count(Tracked.Phase.PENDING)));
             statusGauge(
-                    registry, "copysync.tables.copying", last -> OptionalLong.of(last.count(Tracked.Phase.COPYING)));
+                    registry, Meter.TABLES_COPYING, last -> OptionalLong.of(last.count(Tracked.Phase.COPYING)));
         }
     }
 
-    private synchronized void fallBehind() {
+    private synchronized void fallBehind(boolean nowWriting) {
+        writing = nowWriting;
         behindSince = System.currentTimeMillis() - lag().toMillis();
     }
 
     private long count(TableName table, String operation, int rows) {
-        if (registry != null && rows > 0) {
-            registry.counter("copysync.rows.written", tags().and("table", table.toString(), "operation", operation))
-                    .increment(rows);
-        }
-        return rows;
-    }
+        if (rows > 0) {
+ count(Meter.ROWS_WRITTEN, rows, "table", table.toString(), "operation", operation);
+ }
+ return rows;
+ }
 
-    private void statusGauge(MeterRegistry into, String meter, Function<Status, OptionalLong> value) {
+ private void count(Meter meter, long more, String... tags) {
+ if (registry != null) {
+ Counter.builder(meter.id).description(meter.help).tags(tags().and(tags)).register(registry).increment((double) more);
+ }
+ }
+
+    private void statusGauge(MeterRegistry into, Meter meter, Function<Status, OptionalLong> value) {
         gauge(
                 into,
                 meter,
@@ -228,9 +268,9 @@ public final class Meters {
     }
 
     /** Takes the place of an earlier run's gauge, which a lent registry may still have. */
-    private void gauge(MeterRegistry into, String meter, ToDoubleFunction<Meters> value) {
-        into.find(meter).tags(tags()).gauges().forEach(into::remove);
-        Gauge.builder(meter, this, value).tags(tags()).register(into);
+    private void gauge(MeterRegistry into, Meter meter, ToDoubleFunction<Meters> value) {
+        into.find(meter.id).tags(tags()).gauges().forEach(into::remove);
+        Gauge.builder(meter.id, this, value).description(meter.help).tags(tags()).register(into);
     }
 
     private Tags tags() {

@@ -77,13 +77,10 @@ final class Pulse implements AutoCloseable {
         try {
             target = target == null ? Target.open(settings, resources) : target;
             try (Session session = target.session()) {
-                Status status = Status.read(session, source, true, meters.heartbeat());
-                if (meters.isConnected() && status.backlog().lagBytes().orElse(-1) == 0) {
-                    meters.upToDate();
-                }
-                meters.observed(status);
-                Heartbeat.store(session, meters.heartbeat());
+                Heartbeat beat = meters.heartbeat();
+                Heartbeat.store(session, beat);
                 beating = true;
+                meters.observed(Status.read(session, source, true, beat));
             }
         } catch (CopySyncException e) {
             LOG.debug("The sync will meet and report this too", e);

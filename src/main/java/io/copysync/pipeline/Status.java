@@ -125,7 +125,7 @@ public record Status(
                                     .allMatch(table -> table.phase() == Tracked.Phase.STREAMING
                                             && live.compare(requireNonNull(table.position()), position) <= 0),
                             null));
-        } catch (CopySyncException e) {
+        } catch (CopySyncException | LogGap e) {
             return stored.with(UNKNOWN, false, e.getMessage());
         }
     }
@@ -141,7 +141,7 @@ public record Status(
             return checkpoint == null
                     ? this
                     : with(source.ask(null, live -> live.backlog(checkpoint)), consistent, null);
-        } catch (CopySyncException e) {
+        } catch (CopySyncException | LogGap e) {
             return with(UNKNOWN, consistent, e.getMessage());
         }
     }

@@ -47,7 +47,7 @@ final class LetterFold {
     private final Set<Long> edited = new TreeSet<>();
     private long counter;
 
-    /** New letters are numbered after the counter. */
+    /** New letters are numbered from the counter on. */
     LetterFold(List<Letter> letters, long counter) {
         this.counter = counter;
         letters.forEach(this::put);
@@ -206,7 +206,7 @@ final class LetterFold {
 
     private Letter numbered(Letter letter) {
         return new Letter(
-                ++counter,
+                counter++,
                 letter.table(),
                 letter.before(),
                 letter.after(),

@@ -80,10 +80,10 @@ final class Rejections {
         }
     }
 
-    /** Logs the letters that were numbered after this counter. */
+    /** Logs the letters that were numbered from this counter on. */
     static void logNew(List<Letter> edited, long counter) {
         List<Letter> made =
-                edited.stream().filter(letter -> letter.id() > counter).toList();
+                edited.stream().filter(letter -> letter.id() >= counter).toList();
         made.stream()
                 .limit(LOGGED_PER_PIECE)
                 .forEach(letter -> LOG.warn(

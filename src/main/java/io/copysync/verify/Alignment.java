@@ -63,7 +63,7 @@ final class Alignment {
                             .formatted(session.target().name(), owned.get(), source.identity()));
         }
         boolean told = false;
-        while (Heartbeat.isRunning(session)) {
+        while (Heartbeat.mayBeRunning(session)) {
             Hold.Turn asked = Hold.Turn.ask(pause);
             if (session.call(DOING, ledger::isSettled) && hold.start(asked)) {
                 try {
@@ -133,7 +133,7 @@ final class Alignment {
     private boolean answers(Hold.Turn move, Hold.Turn answer) {
         long pollsPerLook = SLOW_POLL.dividedBy(POLL);
         for (long polls = 1; hold.turn().equals(Optional.of(move)); polls++) {
-            if (polls % pollsPerLook == 0 && !Heartbeat.isRunning(session)) {
+            if (polls % pollsPerLook == 0 && !Heartbeat.mayBeRunning(session)) {
                 return false;
             }
             if (polls == 5 * pollsPerLook) {

@@ -110,7 +110,11 @@ public final class Verification {
                 try (Views views = new Alignment(settings, session, source, pause).take()) {
                     outdated = compareIn(views, session, left);
                 }
-                if (outdated.isEmpty()) {
+                if (!aligned && !tracked.isEmpty() && Heartbeat.mayBeRunning(session)) {
+ // A sync has come back meanwhile, so the rows that differ may have been on their way.
+ verdicts.values().stream().filter(Verdict::differs).forEach(verdict -> outdated.add(verdict.table()));
+ }
+ if (outdated.isEmpty()) {
                     break;
                 }
                 left = outdated::contains;

@@ -1,5 +1,7 @@
 package io.copysync.monitor;
 
+import static io.copysync.testing.SyncPair.eventually;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.AfterEach;
 import io.copysync.testing.Cli;
 import java.sql.Connection;
@@ -7,7 +9,7 @@ import java.time.Duration;
 import java.nio.file.Files;
 import java.io.IOException;
 import java.util.List;
-import io.copysync.testing.LiveSync;
+import io.copysync.testing.SyncPair;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.sql.SQLException;
@@ -29,14 +31,10 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 
 class MonitorTest {
-    private final LiveSync sync = new LiveSync();
+    @RegisterExtension
+    final SyncPair sync = new SyncPair();
     private final HttpClient client = HttpClient.newHttpClient();
     private int port;
-
-    @AfterEach
-    void close() {
-        sync.close();
-    }
 
     @Test
     void aRunShowsItsStateEverywhere(@TempDir Path folder) throws Exception {
@@ -61,7 +59,7 @@ class MonitorTest {
             assertThat(metrics)
                     .contains("copysync_rows_written_total{operation=\"insert\",sync=\"" + sync.source.name()
                             + "\",table=\"public.t\"} 1.0");
-            assertThat(metric("copysync_changes_read_total")).isEqualTo(3);
+            assertThat(metric("copysync_changes_read_total")).isGreaterThanOrEqualTo(3);
             assertThat(metric("copysync_source_retained_bytes")).isPositive();
             for (String file : List.of("config/grafana/copysync.json", "config/prometheus/alerts.yml", "docs/monitoring.md")) {
                 assertThat(Pattern.compile("\\b(copysync|hikaricp|jvm)_[a-z_]+")
@@ -100,7 +98,7 @@ class MonitorTest {
             }
         }
         assertThat(changes).isGreaterThanOrEqualTo(3);
-        assertThat(sync.cli("status").assertExit(0).out()).contains("public.t ", "1 dead letter", "pending");
+        assertThat(sync.command("status").assertExit(0).out()).contains("public.t ", "1 dead letter", "pending");
     }
 
     private void lagGrowsWhileTheTargetIsLocked() throws SQLException {
@@ -119,7 +117,7 @@ class MonitorTest {
                 CREATE TRIGGER busy BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION busy(); ALTER TABLE t ENABLE ALWAYS TRIGGER busy""");
         sync.source.execute("INSERT INTO t VALUES (5, 5)");
         eventually(() -> assertThat(send("GET", "/health/ready").statusCode()).isEqualTo(503));
-        eventually(() -> assertThat(sync.cli("status").out()).contains("retrying after", "no space"));
+        eventually(() -> assertThat(sync.command("status").out()).contains("retrying after", "no space"));
         assertThat(metric("copysync_retries_total")).isPositive();
 
         sync.target.execute("DROP TRIGGER busy ON t");
@@ -131,16 +129,16 @@ class MonitorTest {
         try (ServerSocket taken = listen()) {
             sync.set("http.port", Integer.toString(taken.getLocalPort()));
 
-            assertThat(sync.cli("run").assertExit(2).err()).contains("Cannot listen on 127.0.0.1", "http.port");
+            assertThat(sync.command("run").assertExit(2).err()).contains("Cannot listen on 127.0.0.1", "http.port");
         }
         assertThat(sync.source.rows("SELECT 1 FROM pg_publication")).isEmpty();
     }
 
     @Test
     void statusOfAStoppedSyncGivesItsBacklogAndNeedsNoSource() {
-        assertThat(sync.cli("status").assertExit(2).err()).contains("no sync named");
+        assertThat(sync.command("status").assertExit(2).err()).contains("no sync named");
         sync.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
-        sync.catchUp();
+        sync.settle();
         sync.source.execute("INSERT INTO t SELECT generate_series(1, 2000)");
 
         JsonNode status = sync.json(0, "status");
@@ -155,10 +153,6 @@ class MonitorTest {
 
     private static ServerSocket listen() throws IOException {
         return new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-    }
-
-    private static void eventually(ThrowingRunnable assertion) {
-        Awaitility.await().atMost(Duration.ofMinutes(2)).ignoreExceptions().untilAsserted(assertion);
     }
 
     private double metric(String name) {

@@ -5,13 +5,13 @@ import org.junit.jupiter.api.BeforeEach;
 import io.copysync.testing.Database;
 import java.nio.file.Files;
 import java.io.IOException;
-import io.copysync.testing.LiveSync;
+import io.copysync.testing.SyncPair;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 /** Runs every command with roles that have just what the SQL of docs/operations.md grants them. */
 class LeastPrivilegesTest {
-    private final LiveSync sync = new LiveSync().set("errors.policy", "dead-letter");
+    private final SyncPair sync = new SyncPair().set("errors.policy", "dead-letter");
     private final String reader = sync.source.name() + "_r";
     private final String writer = sync.target.name() + "_w";
     private final String owner = sync.source.name() + "_o";
@@ -55,20 +55,21 @@ class LeastPrivilegesTest {
     }
 
     private void runEveryCommand() {
-        sync.cli("check").assertExit(0);
+        sync.command("check").assertExit(0);
         sync.start();
+        sync.settle();
         sync.target.execute("ALTER TABLE sales.orders ADD CONSTRAINT positive CHECK (v > 0)");
         sync.source.execute("TRUNCATE sales.orders; INSERT INTO sales.orders VALUES (2, 2), (3, -3), (4, 4)");
-        sync.catchUp();
+        sync.settle();
         sync.source.execute("UPDATE sales.orders SET v = 5 WHERE id = 2; DELETE FROM sales.orders WHERE id = 4");
-        sync.catchUp();
+        sync.settle();
         assertThat(sync.json(0, "status").get("retainedBytes").isNumber()).isTrue();
         sync.target.execute("ALTER TABLE sales.orders DROP CONSTRAINT positive; UPDATE sales.orders SET v = 9");
         assertThat(sync.json(0, "dead-letters", "retry").get("written")).hasSize(1);
         assertThat(sync.json(0, "verify", "--repair").get("repaired")).hasSize(1);
         sync.target.assertEquals(sync.source);
         sync.stop();
-        assertThat(sync.cli("drop").assertExit(0).out()).contains("the slot");
+        assertThat(sync.command("drop").assertExit(0).out()).contains("the slot");
     }
 
     /** Runs the block of the docs that starts with this comment. */

@@ -1,10 +1,11 @@
 package io.copysync.target;
 
+import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.copysync.testing.Cli;
-import io.copysync.testing.LiveSync;
+import io.copysync.testing.SyncPair;
 import java.time.Duration;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
@@ -16,12 +17,8 @@ class DeadLettersTest {
     /** Stored out of line, so that the log omits it from an update that leaves it alone. */
     private static final String LARGE = "(SELECT string_agg(md5(%s || '/' || g), '') FROM generate_series(1, 100) g)";
 
-    private final LiveSync sync = new LiveSync().set("errors.policy", "dead-letter");
-
-    @AfterEach
-    void close() {
-        sync.close();
-    }
+    @RegisterExtension
+    final SyncPair sync = new SyncPair().set("errors.policy", "dead-letter");
 
     /** The target refuses a negative v. */
     private void start(String more) {
@@ -29,7 +26,7 @@ class DeadLettersTest {
                 CREATE TABLE t (id int PRIMARY KEY, v int, large text);
                 ALTER TABLE t ALTER large SET STORAGE EXTERNAL;
                 INSERT INTO t SELECT i, i, %s FROM generate_series(1, 3) i;""".formatted(LARGE.formatted("i")) + more);
-        sync.catchUp();
+        sync.settle();
         sync.target.execute("ALTER TABLE t ADD CONSTRAINT positive CHECK (v >= 0)");
     }
 
@@ -39,7 +36,7 @@ class DeadLettersTest {
 
     private void acceptAndRetry() {
         sync.target.execute("ALTER TABLE t DROP CONSTRAINT positive");
-        sync.cli("dead-letters", "retry").assertExit(0);
+        sync.command("dead-letters", "retry").assertExit(0);
         assertThat(letters()).isEmpty();
         sync.target.assertEquals(sync.source);
     }
@@ -50,7 +47,7 @@ class DeadLettersTest {
         sync.source.execute("""
                 INSERT INTO t SELECT i, CASE i WHEN 12345 THEN -1 ELSE i END, CASE i WHEN 12345 THEN E'it''s\\t"é😀\\\\' END
                 FROM generate_series(4, 30000) i""");
-        sync.catchUp();
+        sync.settle();
 
         assertThat(sync.target.value("SELECT count(*) FROM t")).isEqualTo("29999");
         assertThat(letters()).singleElement().satisfies(letter -> {
@@ -59,7 +56,7 @@ class DeadLettersTest {
             assertThat(letter.at("/after/large").asText()).isEqualTo("it's\t\"é😀\\");
             assertThat(letter.get("error").asText()).contains("positive");
         });
-        assertThat(sync.cli("dead-letters", "retry").assertExit(3).out()).contains("id=12345", "still rejects 1");
+        assertThat(sync.command("dead-letters", "retry").assertExit(3).out()).contains("id=12345", "still rejects 1");
         acceptAndRetry();
     }
 
@@ -67,14 +64,14 @@ class DeadLettersTest {
     void laterChangesFoldIntoALetterUntilOneSupersedesIt() {
         start("");
         sync.source.execute("UPDATE t SET v = -1");
-        sync.catchUp();
+        sync.settle();
         assertThat(letters()).hasSize(3);
 
         // The policy no longer matters to rows that have a letter.
         sync.set("errors.policy", "stop");
         sync.source.execute(
                 "UPDATE t SET v = -2 WHERE id = 1; UPDATE t SET v = 7 WHERE id = 2; DELETE FROM t WHERE id = 3");
-        sync.catchUp();
+        sync.settle();
 
         assertThat(sync.target.rows("SELECT id, v FROM t ORDER BY id")).containsExactly("1|1", "2|7");
         assertThat(letters()).singleElement().satisfies(letter -> {
@@ -88,9 +85,9 @@ class DeadLettersTest {
     void aRejectedKeyChangeKeepsItsValuesWhenAnotherRowTakesTheOldKey() {
         start("");
         sync.source.execute("UPDATE t SET id = 10, v = -1 WHERE id = 1");
-        sync.catchUp();
+        sync.settle();
         sync.source.execute("INSERT INTO t VALUES (1, 100, 'new')");
-        sync.catchUp();
+        sync.settle();
 
         assertThat(sync.target.value("SELECT large FROM t WHERE id = 1")).isEqualTo("new");
         acceptAndRetry();
@@ -103,6 +100,7 @@ class DeadLettersTest {
         sync.target.execute("ALTER TABLE bag ADD CONSTRAINT positive CHECK (v >= 0)"
                 + (seed == 2 ? "; ALTER TABLE t ADD own int" : ""));
         sync.set("batch.max-rows", seed == 3 ? "3" : "1000").start();
+        sync.settle();
         Random random = new Random(seed);
         int seen = 0;
         for (int round = 0; round < 6; round++) {
@@ -111,8 +109,8 @@ class DeadLettersTest {
                 script.append("BEGIN; ").append(randomChange(random)).append("; COMMIT;");
             }
             sync.source.execute(script.toString());
-            assertThat(sync.cli("dead-letters", "retry").exit()).isIn(0, 3);
-            sync.catchUp();
+            assertThat(sync.command("dead-letters", "retry").exit()).isIn(0, 3);
+            sync.settle();
             seen += letters().size();
             String good = "SELECT id, v, md5(large) FROM t WHERE v >= 0 ORDER BY id";
             assertThat(sync.target.rows(good)).containsAll(sync.source.rows(good));
@@ -146,14 +144,15 @@ class DeadLettersTest {
     void aRunningSyncForgetsALetterThatIsDiscarded() {
         start("");
         sync.start();
+        sync.settle();
         sync.source.execute("INSERT INTO t VALUES (4, -1), (5, -1)");
-        sync.catchUp();
+        sync.settle();
 
-        assertThat(sync.cli("dead-letters", "discard", "999").assertExit(2).err())
+        assertThat(sync.command("dead-letters", "discard", "999").assertExit(2).err())
                 .contains("no dead letter 999");
-        sync.cli("dead-letters", "discard", letters().get(0).get("id").asText()).assertExit(0);
+        sync.command("dead-letters", "discard", letters().get(0).get("id").asText()).assertExit(0);
         sync.source.execute("UPDATE t SET v = -2 WHERE id = 5");
-        sync.catchUp();
+        sync.settle();
 
         assertThat(letters())
                 .singleElement()
@@ -166,11 +165,11 @@ class DeadLettersTest {
         start("");
         sync.source.execute("INSERT INTO t SELECT i, -1 FROM generate_series(4, 23) i");
 
-        Cli.Result stopped = sync.set("errors.max-dead-letters", "10").cli("run", "--until-caught-up");
+        Cli.Result stopped = sync.set("errors.max-dead-letters", "10").command("run", "--until-caught-up");
 
         assertThat(stopped.assertExit(3).err()).contains("errors.max-dead-letters", "id=14");
         assertThat(letters()).isEmpty();
-        sync.set("errors.max-dead-letters", "20").catchUp();
+        sync.set("errors.max-dead-letters", "20").settle();
         assertThat(letters()).hasSize(20);
         acceptAndRetry();
     }
@@ -179,9 +178,9 @@ class DeadLettersTest {
     void aTruncateSupersedesTheLettersOfItsTable() {
         start("");
         sync.source.execute("INSERT INTO t VALUES (4, -1)");
-        sync.catchUp();
+        sync.settle();
         sync.source.execute("UPDATE t SET v = -2 WHERE id = 4; TRUNCATE t; INSERT INTO t VALUES (5, -5), (6, 6)");
-        sync.catchUp();
+        sync.settle();
 
         assertThat(letters())
                 .singleElement()
@@ -193,11 +192,11 @@ class DeadLettersTest {
     void aNewCopySupersedesLettersAndSetsItsOwnBadRowsAside() {
         start("");
         sync.source.execute("INSERT INTO t VALUES (4, -1), (5, -1)");
-        sync.catchUp();
+        sync.settle();
         sync.source.execute("UPDATE t SET v = 4 WHERE id = 4; UPDATE t SET v = -5 WHERE id = 5");
         sync.target.execute("ALTER TABLE t ADD own int; UPDATE t SET own = 9; INSERT INTO t VALUES (99, 99)");
 
-        sync.cli("resync").assertExit(0);
+        sync.command("resync").assertExit(0);
 
         assertThat(sync.target.rows("SELECT id, own FROM t ORDER BY id"))
                 .containsExactly("1|9", "2|9", "3|9", "4|null");
@@ -212,7 +211,7 @@ class DeadLettersTest {
         sync.source.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT i, i - 3 FROM generate_series(1, 100) i");
         sync.target.execute("CREATE TABLE t (id int PRIMARY KEY, v int CONSTRAINT positive CHECK (v >= 0))");
-        sync.catchUp();
+        sync.settle();
 
         assertThat(sync.target.value("SELECT count(*) FROM t")).isEqualTo("98");
         assertThat(letters()).hasSize(2);
@@ -223,10 +222,10 @@ class DeadLettersTest {
     void lettersFollowRenamesAndNewColumns() {
         start("");
         sync.source.execute("INSERT INTO t VALUES (4, -1, 'x')");
-        sync.catchUp();
+        sync.settle();
         sync.source.execute(
                 "ALTER TABLE t RENAME large TO small; ALTER TABLE t ADD later int DEFAULT 42; ALTER TABLE t RENAME TO u");
-        sync.catchUp();
+        sync.settle();
         sync.target.execute("ALTER TABLE u DROP CONSTRAINT positive");
 
         assertThat(sync.json(0, "dead-letters", "retry").get("written")).hasSize(1);
@@ -237,12 +236,13 @@ class DeadLettersTest {
     void aRowWithAnEnumLabelThatIsAMomentOldIsNoDeadLetter() {
         start("CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE m (id int PRIMARY KEY, mood mood)");
         sync.set("source.schema-interval", "1h").start();
+        sync.settle();
         sync.source.execute("INSERT INTO m VALUES (1, 'calm')");
-        awaitRows("m", 1);
+        sync.awaitInTarget("SELECT count(*) FROM m", "1");
         sync.source.execute("ALTER TYPE mood ADD VALUE 'glad'");
         sync.source.execute("INSERT INTO m VALUES (2, 'glad')");
 
-        awaitRows("m", 2);
+        sync.awaitInTarget("SELECT count(*) FROM m", "2");
         assertThat(letters()).isEmpty();
     }
 
@@ -252,27 +252,36 @@ class DeadLettersTest {
         sync.target.execute("ALTER TABLE child ADD FOREIGN KEY (parent) REFERENCES t");
         sync.set("target.fire-triggers", "true");
         sync.source.execute("INSERT INTO t VALUES (4, -1); INSERT INTO child VALUES (1, 4), (2, 1)");
-        sync.catchUp();
+        sync.settle();
 
         assertThat(letters()).hasSize(2);
         acceptAndRetry();
     }
 
     @Test
+    void aReplayedLogSetsAsideEvenACharacterThatNoColumnHolds(@TempDir Path folder) throws IOException {
+        sync.target.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
+        String record = """
+                {"action":"I","schema":"public","table":"t","columns":[{"name":"id","type":"integer","value":%d},{"name":"v","type":"text","value":"%s"}]}
+                """;
+        Path log = Files.writeString(
+                folder.resolve("log.jsonl"), record.formatted(1, "a\\u0000b") + record.formatted(2, "good"));
+
+        sync.command("replay", log.toString()).assertExit(0);
+
+        assertThat(sync.target.rows("SELECT v FROM t")).containsExactly("good");
+        assertThat(letters().at("/0/after/v").asText()).isEqualTo("a\0b");
+    }
+
+    @Test
     void dropRemovesTheLetters() {
         start("");
         sync.source.execute("INSERT INTO t VALUES (4, -1)");
-        sync.catchUp();
+        sync.settle();
 
-        assertThat(sync.cli("drop").assertExit(0).out()).contains("dead letters");
+        assertThat(sync.command("drop").assertExit(0).out()).contains("dead letters");
         assertThat(sync.target.rows("SELECT 1 FROM pg_namespace WHERE nspname = 'copysync'"))
                 .isEmpty();
-        assertThat(sync.cli("dead-letters", "list").assertExit(2).err()).contains("no sync named");
-    }
-
-    private void awaitRows(String table, int rows) {
-        org.awaitility.Awaitility.await()
-                .atMost(Duration.ofMinutes(2))
-                .until(() -> sync.target.rows("SELECT 1 FROM " + table).size() == rows);
+        assertThat(sync.command("dead-letters", "list").assertExit(2).err()).contains("no sync named");
     }
 }

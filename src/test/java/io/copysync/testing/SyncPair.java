@@ -1,5 +1,7 @@
 package io.copysync.testing;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.config.Settings;
@@ -54,6 +56,29 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
 
     public Cli.Result command(String... command) {
         return Cli.run(arguments(command));
+    }
+
+    /** The JSON report of a command, which must end with this exit code. */
+    public JsonNode json(int exit, String... command) {
+        String[] asked = Stream.concat(Stream.of(command), Stream.of("--json")).toArray(String[]::new);
+        try {
+            return new ObjectMapper().readTree(command(asked).assertExit(exit).out());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public Settings settings() {
+        return Settings.of(settings);
+    }
+
+    /** Waits until the service has caught up, or else runs a sync until it has. Compares nothing. */
+    public void settle() {
+        if (running == null) {
+            catchUp().assertExit(0);
+        } else {
+            running.catchUp().orTimeout(3, TimeUnit.MINUTES).join();
+        }
     }
 
     public Cli.Result catchUp() {

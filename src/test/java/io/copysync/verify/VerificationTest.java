@@ -1,5 +1,6 @@
 package io.copysync.verify;
 
+import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -15,7 +16,7 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.target.Resources;
 import io.copysync.target.Session;
 import io.copysync.target.Target;
-import io.copysync.testing.LiveSync;
+import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -30,12 +31,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class VerificationTest {
-    private final LiveSync sync = new LiveSync();
-
-    @AfterEach
-    void close() {
-        sync.close();
-    }
+    @RegisterExtension
+    final SyncPair sync = new SyncPair();
 
     /** Each difference as "table kind key". */
     private List<String> differences() {
@@ -61,8 +58,8 @@ class VerificationTest {
                 CREATE TABLE parts (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
                 CREATE TABLE part PARTITION OF parts DEFAULT; INSERT INTO parts VALUES (1, 'v');
                 CREATE TABLE nothing (id int PRIMARY KEY)""");
-        sync.catchUp();
-        assertThat(sync.cli("verify").assertExit(0).out()).contains("public.ints: equal (80,001 rows)", "in 5 tables");
+        sync.settle();
+        assertThat(sync.command("verify").assertExit(0).out()).contains("public.ints: equal (80,001 rows)", "in 5 tables");
 
         sync.target.execute("""
                 UPDATE ints SET v = 'w' WHERE id = -20001; DELETE FROM ints WHERE id = 4; INSERT INTO ints VALUES (9223372036854775807, 'v');
@@ -95,8 +92,8 @@ class VerificationTest {
         sync.source.execute("CREATE TABLE t " + columns.formatted("integer")
                 + "; INSERT INTO t SELECT i, '', 'ab', 1.0, 0.1, '{NULL}', 1 FROM generate_series(1, 9) i");
         sync.target.execute("CREATE TABLE t " + columns.formatted(targetType));
-        sync.catchUp();
-        sync.cli("verify").assertExit(0);
+        sync.settle();
+        sync.command("verify").assertExit(0);
 
         sync.target.execute("""
                 UPDATE t SET a = NULL WHERE id = 1; UPDATE t SET a = 'a', b = 'b' WHERE id = 2;
@@ -119,10 +116,10 @@ class VerificationTest {
                 INSERT INTO "T" VALUES (1, 's', now(), '1 day 2 hours');
                 ALTER DATABASE %s SET TimeZone = 'Asia/Tokyo'""".formatted(sync.source.name()));
         sync.target.execute("ALTER DATABASE %s SET IntervalStyle = 'iso_8601'".formatted(sync.target.name()));
-        sync.set("table.T.rename", "u").set("table.T.exclude-columns", "secret").catchUp();
+        sync.set("table.T.rename", "u").set("table.T.exclude-columns", "secret").settle();
         sync.target.execute("ALTER TABLE u ADD own int DEFAULT 1");
 
-        sync.cli("verify").assertExit(0);
+        sync.command("verify").assertExit(0);
         sync.target.execute("UPDATE u SET at = at + '1 microsecond'");
         assertThat(differences()).containsExactly("public.T changed (Id)=(1)");
     }
@@ -134,6 +131,7 @@ class VerificationTest {
                 INSERT INTO hot SELECT i, 0, repeat('x', 3000) FROM generate_series(1, 5) i;
                 CREATE TABLE queue (v int); ALTER TABLE queue REPLICA IDENTITY FULL""");
         sync.start();
+        sync.settle();
         AtomicBoolean busy = new AtomicBoolean(true);
         CompletableFuture<Void> load = CompletableFuture.runAsync(
                 () -> {
@@ -151,16 +149,16 @@ class VerificationTest {
                 work -> Threads.start("test-load", work));
         try {
             for (int i = 0; i < 3; i++) {
-                sync.cli("verify").assertExit(0);
+                sync.command("verify").assertExit(0);
             }
             sync.target.execute("UPDATE hot SET large = 'wrong' WHERE id = 3");
             assertThat(differences()).containsExactly("public.hot changed (id)=(3)");
-            assertThat(sync.cli("verify", "--repair").assertExit(0).out()).contains("Copied public.hot again");
+            assertThat(sync.command("verify", "--repair").assertExit(0).out()).contains("Copied public.hot again");
         } finally {
             busy.set(false);
             load.join();
         }
-        sync.catchUp();
+        sync.settle();
         sync.target.assertEquals(sync.source);
     }
 
@@ -168,13 +166,14 @@ class VerificationTest {
     void aSyncGoesOnWhenVerifyDiesWhileHoldingIt() {
         sync.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
         sync.start();
+        sync.settle();
         try (Target target = Target.open(sync.settings(), Resources.NONE);
                 Session session = target.session()) {
             Hold hold = new Hold(session);
             assertThat(hold.start(Hold.Turn.ask(Duration.ofMillis(300)))).isTrue();
             assertThat(hold.start(Hold.Turn.ask(Duration.ofMillis(300)))).isFalse();
             sync.source.execute("INSERT INTO t VALUES (1)");
-            sync.catchUp();
+            sync.settle();
 
             assertThat(hold.turn()).isEmpty();
         }
@@ -184,7 +183,7 @@ class VerificationTest {
     @Test
     void aTableThatIsTruncatedAfterTheSnapshotsIsOutdatedAndNotDifferent() throws SQLException {
         sync.source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
-        sync.catchUp();
+        sync.settle();
         try (Target target = Target.open(sync.settings(), Resources.NONE);
                 Session session = target.session();
                 LiveSource source = Sources.open(sync.settings());
@@ -208,16 +207,16 @@ class VerificationTest {
     @Test
     void withoutARunningSyncItSaysThatTheBacklogCounts() {
         sync.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
-        sync.catchUp();
+        sync.settle();
         sync.source.execute(
                 "INSERT INTO t VALUES (1); CREATE TABLE later (id int PRIMARY KEY); CREATE TABLE loose (v int)");
 
-        assertThat(sync.cli("verify").assertExit(1).out())
+        assertThat(sync.command("verify").assertExit(1).out())
                 .contains("public.t: 1 missing", "No sync is running")
                 .contains("public.later: not compared", "lacks the table")
                 .contains("public.loose: not compared", "REPLICA IDENTITY FULL");
-        assertThat(sync.cli("verify", "typo").assertExit(2).err()).contains("typo");
-        assertThat(sync.cli("verify", "--max-pause", "soon").assertExit(2).err())
+        assertThat(sync.command("verify", "typo").assertExit(2).err()).contains("typo");
+        assertThat(sync.command("verify", "--max-pause", "soon").assertExit(2).err())
                 .contains("--max-pause");
     }
 
@@ -225,12 +224,12 @@ class VerificationTest {
     void keptRowsAreNoDifferenceAndRepairNeverRemovesThem() {
         sync.source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
         sync.target.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (2)");
-        sync.set("snapshot.existing-rows", "keep").catchUp();
-        assertThat(sync.cli("verify").assertExit(0).out()).contains("1 kept row");
+        sync.set("snapshot.existing-rows", "keep").settle();
+        assertThat(sync.command("verify").assertExit(0).out()).contains("1 kept row");
 
         sync.target.execute("DELETE FROM t WHERE id = 1");
 
-        assertThat(sync.cli("verify", "--repair").assertExit(1).out()).contains("leaves public.t alone");
+        assertThat(sync.command("verify", "--repair").assertExit(1).out()).contains("leaves public.t alone");
         assertThat(sync.target.rows("SELECT id FROM t")).containsExactly("2");
     }
 
