@@ -205,7 +205,7 @@ final class Server implements AutoCloseable {
 
     static CopySyncException explain(String doing, SQLException e) {
         String cause = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
-        String message = doing + ": " + ServerUrl.hidePasswords(cause.replaceFirst("^\\(conn=-?\\d+\\) ", ""));
+        String message = doing + ": " + ServerUrl.hidePasswords(cause.replaceAll("^\\(conn=-?\\d+\\) |\\.$", "")) + ".";
         String state = SqlErrors.state(e);
         if (isDenied(e)) {
             return new NeedsAttentionException(
@@ -216,7 +216,7 @@ final class Server implements AutoCloseable {
                     message + "\nCheck the user and password in the URL or MYSQL_PWD, and the URL's sslMode.", e);
         }
         if (state.startsWith("08") || e.getErrorCode() <= 0) {
-            return new TransientException(message + "\nCheck the host and port, and that the server runs.", e);
+            return new TransientException(message + "\nCheck the URL's host, port and sslMode, and that the server runs.", e);
         }
         return PASSING.contains(e.getErrorCode())
                 ? new TransientException(message, e)
