@@ -51,7 +51,9 @@ final class Statements {
         if (sql.take("SET", "STATEMENT") && !sql.seek("FOR")) {
             return;
         }
-        if (sql.atAny(WRITES)) {
+        // On MariaDB, ANALYZE runs the statement that follows it.
+sql.skip("ANALYZE");
+if (sql.atAny(WRITES)) {
             unlogged();
         } else if (sql.take("TRUNCATE")) {
             sql.skip("TABLE");
@@ -181,7 +183,9 @@ final class Statements {
             if (!clause.atAny(KEYS)) {
                 clauses.add(new Effect.ChangeDefault(column(clause)));
             }
-        } else if (!KEEPS_ROWS.matcher(clause.peek().text()).matches() || clause.holds("VERSIONING")) {
+        } else if (!KEEPS_ROWS.matcher(clause.peek().text()).matches() || clause.holds("VERSIONING")
+                // Reorganizing list partitions drops the rows whose values are in no new list.
+                || (clause.atAny("REORGANIZE") && clause.holds("VALUES", "IN"))) {
             Effect.Opaque opaque = opaque("", clause);
             clauses.add(opaque);
             // EXCHANGE PARTITION and CONVERT PARTITION or TABLE name a second table.

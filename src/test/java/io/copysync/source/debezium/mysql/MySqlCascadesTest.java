@@ -96,6 +96,15 @@ class MySqlCascadesTest extends OnMySql {
     }
 
     @Test
+    void aColumnThatIsComputedFromTheKeyFollowsIt() {
+        sync.sync("""
+                CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1);
+                CREATE TABLE c (id int, p int, twice int AS (p * 2) VIRTUAL, FOREIGN KEY (p) REFERENCES p (id) ON UPDATE CASCADE);
+                INSERT INTO c (id, p) VALUES (1, 1)""");
+        sync.sync("UPDATE p SET id = 4");
+    }
+
+    @Test
     void aKeyActsOnlyWhileItExists() {
         sync.sync("""
                 CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY, p int);
