@@ -1,34 +1,20 @@
 package io.copysync.source.pgoutput;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
-
-import io.copysync.config.Settings;
-import io.copysync.source.live.Ending;
-import io.copysync.source.live.LiveSource;
-import io.copysync.source.live.SourceTable;
-import io.copysync.source.live.StreamPlan;
-import io.copysync.source.postgres.LogListener;
-import io.copysync.source.postgres.LogReader;
-import io.copysync.source.postgres.PostgresSource;
-import io.copysync.source.postgres.Slot;
-import io.copysync.testing.CheckingIntake;
-import io.copysync.testing.Database;
-import java.io.IOException;
 import java.nio.ByteBuffer;
+import io.copysync.testing.CheckingIntake;
 import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import io.copysync.source.postgres.Listeners;
+import org.junit.jupiter.params.provider.MethodSource;
+import java.util.Optional;
+import org.junit.jupiter.params.ParameterizedTest;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 /**
  * Jazzer's target for the pgoutput decoder, and the inputs in {@code fuzz/pgoutput} as tests. An input is a series of
@@ -36,96 +22,43 @@ import org.junit.jupiter.params.provider.MethodSource;
  * stream is broken.
  */
 public class PgOutputFuzzTest {
-    private static Database database;
-    private static LiveSource source;
-    private static StreamPlan plan;
-    private static int tableOid;
-    private static byte[] input;
-
-    @BeforeAll
-    public static void fuzzerInitialize() {
-        database = Database.source();
-        database.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
-        tableOid = Integer.parseUnsignedInt(database.value("SELECT 't'::regclass::oid"));
-        source = PostgresSource.open(
-                Settings.of(Map.of("source.url", database.url(), "name", database.name())),
-                table -> true,
-                new InputReader());
-        String from = source.claim(LiveSource.Stored.NOTHING);
-        SourceTable table = source.survey(new LiveSource.Stored(from, Map.of(), Map.of()))
-                .tables()
-                .get(0);
-        plan = new StreamPlan(from, Map.of(table.id(), "0/0"), false, Map.of(), null);
-    }
-
-    @AfterAll
-    public static void fuzzerTearDown() {
-        source.close();
-        database.close();
-    }
+    private static final Path INPUTS = Path.of("src/test/resources/fuzz/pgoutput");
 
     public static void fuzzerTestOneInput(byte[] messages) {
-        decode(messages);
+        decode(messages, false);
+        decode(messages, true);
     }
 
-    private static int decode(byte[] messages) {
-        input = messages;
+    /** Returns how many changes were committed. */
+    private static int decode(byte[] messages, boolean binary) {
         CheckingIntake target = new CheckingIntake();
-        source.stream(plan, target.intake(Optional.empty()));
+        PgOutputDecoder decoder = new PgOutputDecoder(Listeners.ofOneTable(binary, target.intake(Optional.empty())));
+        try {
+            for (int at = 0; at < messages.length; ) {
+                int end = Math.min(messages.length, at + 1 + (messages[at] & 0xFF));
+                decoder.decode(ByteBuffer.wrap(messages, at + 1, end - at - 1));
+                at = end;
+            }
+        } catch (SQLException e) {
+            assertThat(e).hasMessageContaining("is not pgoutput");
+        }
         return target.committed();
     }
 
     static List<Path> inputs() throws IOException {
-        try (Stream<Path> files = Files.list(Path.of("src/test/resources/fuzz/pgoutput"))) {
+        try (Stream<Path> files = Files.list(INPUTS)) {
             return files.sorted().toList();
         }
     }
 
     @ParameterizedTest
     @MethodSource("inputs")
-    void theDecoderGivesChangesOrSaysThatTheStreamIsBroken(Path file) {
-        assertThatCode(() -> decode(Files.readAllBytes(file))).doesNotThrowAnyException();
+    void theDecoderGivesChangesOrSaysThatTheStreamIsBroken(Path input) {
+        assertThatCode(() -> fuzzerTestOneInput(Files.readAllBytes(input))).doesNotThrowAnyException();
     }
 
     @Test
     void theSeedReachesTheRows() throws IOException {
-        assertThat(decode(Files.readAllBytes(Path.of("src/test/resources/fuzz/pgoutput/transaction"))))
-                .isEqualTo(4);
-    }
-
-    /** Reads the input in place of a slot. In it, the OID 1 stands for the table's. */
-    private static final class InputReader implements LogReader {
-        @Override
-        public Ending read(Slot slot, StreamPlan plan, LogListener listener) throws SQLException {
-            PgOutputDecoder decoder = new PgOutputDecoder(listener);
-            try {
-                for (int at = 0; at < input.length; ) {
-                    int end = Math.min(input.length, at + 1 + (input[at] & 0xFF));
-                    ByteBuffer message = ByteBuffer.wrap(Arrays.copyOfRange(input, at + 1, end));
-                    int oidAt = message.hasRemaining() && message.get(0) == 'T' ? 6 : 1;
-                    if (message.limit() >= oidAt + Integer.BYTES && message.getInt(oidAt) == 1) {
-                        message.putInt(oidAt, tableOid);
-                    }
-                    decoder.decode(message);
-                    at = end;
-                }
-            } catch (SQLException e) {
-                if (!"08P01".equals(e.getSQLState())) {
-                    throw e;
-                }
-            }
-            return new Ending.Stopped();
-        }
-
-        @Override
-        public boolean readsBinary() {
-            return false;
-        }
-
-        @Override
-        public void acknowledge(long lsn) {}
-
-        @Override
-        public void close() {}
+        assertThat(decode(Files.readAllBytes(INPUTS.resolve("transaction")), false)).isEqualTo(4);
     }
 }
