@@ -30,6 +30,7 @@ import java.util.stream.IntStream;
 
 /** Runs a plan. Methods take turns, so that a server that slows down meanwhile treats them all alike. */
 public final class Bench {
+    private static final int PROBES = 4;
     private static final int PROBE_ROWS = 300;
     private static final double TRIAL_SECONDS = 0.7;
     private static final int[] FITTED_ROWS = {500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000};
@@ -64,6 +65,9 @@ public final class Bench {
                 Settings settings = isolated(mode);
                 Dialect dialect = Dialects.detect(scratch.connection(), settings);
                 trials.add(new Trial(scratch, settings, dialect, plan.connections(), () -> stopping));
+            }
+            if (plan.rows() == null) {
+                warmCompiler(trials.get(0));
             }
             for (Workload workload : plan.workloads()) {
                 int rows = plan.rows() != null ? plan.rows() : fittedRows(trials, workload);
@@ -106,6 +110,14 @@ public final class Bench {
                 .with(StorageKeys.WRITE_MODE.key(), ValueType.word(mode));
     }
 
+    /** Short runs end before the JVM has compiled their code. The methods that use COPY get there quickly anywhere. */
+    private void warmCompiler(Trial trial) throws SQLException {
+        Script script = new Script(Workload.MIX, 30_000);
+        for (Method method : List.of(Method.CSV_COPY, Method.BINARY_COPY, Method.MERGE)) {
+            trial.run(method, script, 10_000);
+        }
+    }
+
     /** A round number of changes that the slowest method makes in about {@link #TRIAL_SECONDS}. */
     private int fittedRows(List<Trial> trials, Workload workload) throws SQLException {
         Method slowest = plan.methods().stream()
@@ -116,8 +128,11 @@ public final class Bench {
         double seconds = 0;
         for (Trial trial : trials) {
             int size = plan.transactionRows().stream().min(Integer::compare).orElse(PROBE_ROWS);
-            trial.run(slowest, probe, size);
-            seconds = Math.max(seconds, trial.run(slowest, probe, size).seconds());
+            double best = Double.MAX_VALUE;
+            for (int i = 0; i < PROBES; i++) {
+                best = Math.min(best, trial.run(slowest, probe, size).seconds());
+            }
+            seconds = Math.max(seconds, best);
         }
         double fitting = PROBE_ROWS * TRIAL_SECONDS / seconds;
         return IntStream.of(FITTED_ROWS).filter(rows -> rows <= fitting).max().orElse(PROBE_ROWS);
