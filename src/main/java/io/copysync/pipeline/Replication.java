@@ -33,7 +33,9 @@ public final class Replication {
         this.settings = settings;
         this.resources = resources;
         this.meters = new Meters(settings, resources.registry());
-        settings.get(Keys.SOURCE_URL);
+        if (!Sources.isOtherConnector(settings)) {
+            settings.get(Keys.SOURCE_URL);
+        }
     }
 
     public Meters meters() {
@@ -95,9 +97,18 @@ public final class Replication {
         long failingSince = System.nanoTime();
         Duration pause = FIRST_PAUSE;
         while (!control.stopping()) {
-            try (Attempt attempt = new Attempt(settings, resources, meters, control)) {
-                started = true;
-                attempt.run();
+            try {
+                if (Sources.isOtherConnector(settings)) {
+                    try (ConnectorAttempt attempt = new ConnectorAttempt(settings, resources, meters, control)) {
+                        started = true;
+                        attempt.run();
+                    }
+                } else {
+                    try (Attempt attempt = new Attempt(settings, resources, meters, control)) {
+                        started = true;
+                        attempt.run();
+                    }
+                }
             } catch (TransientException e) {
                 if (control.takeProgress()) {
                     failingSince = System.nanoTime();

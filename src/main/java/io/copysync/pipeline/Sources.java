@@ -18,11 +18,25 @@ public final class Sources {
 
     /** Connects to the source, and changes nothing. */
     public static LiveSource open(Settings settings) {
+        if (isOtherConnector(settings)) {
+            throw new SettingsException("This command reads the source's catalog, which source.debezium.connector.class"
+                    + " does not give.\nWith such a connector, use run, status, dead-letters and drop.");
+        }
         Mapping mapping = new Mapping(settings);
         if (!settings.get(Keys.SOURCE_URL).isPostgres()) {
             return MySqlSource.open(settings, mapping::includes, mapping::includes);
         }
         return PostgresSource.open(settings, mapping::includes, reader(settings));
+    }
+
+    /** Whether the source is a Debezium connector that the user names, in place of a URL. */
+    static boolean isOtherConnector(Settings settings) {
+        boolean named = settings.each(DebeziumKeys.PASS_THROUGH).containsKey("connector.class");
+        if (named && settings.find(Keys.SOURCE_URL).isPresent()) {
+            throw new SettingsException("source.url and source.debezium.connector.class each name a source. Remove one:"
+                    + " a connector takes its address from source.debezium.database.*.");
+        }
+        return named;
     }
 
     private static LogReader reader(Settings settings) {

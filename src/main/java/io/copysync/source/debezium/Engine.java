@@ -199,11 +199,11 @@ public final class Engine implements AutoCloseable {
     }
 
     /**
-     * The schema history so far, one JSON document per change. It may run ahead of the records: on a restart, Debezium
+     * The schema history so far without its first changes, one JSON document each. It may run ahead of the records: on a restart, Debezium
      * reads it only up to its offset.
      */
-    public List<String> history() {
-        return List.copyOf(history);
+    public List<String> history(int skipped) {
+        return history.stream().skip(skipped).toList();
     }
 
     void record(String schemaChange) {

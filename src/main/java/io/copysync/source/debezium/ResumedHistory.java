@@ -24,7 +24,7 @@ public final class ResumedHistory extends AbstractSchemaHistory {
     @Override
     protected void recoverRecords(Consumer<HistoryRecord> records) {
         try {
-            for (String document : run().history()) {
+            for (String document : run().history(0)) {
                 records.accept(new HistoryRecord(DocumentReader.defaultReader().read(document)));
             }
         } catch (IOException e) {
@@ -34,7 +34,7 @@ public final class ResumedHistory extends AbstractSchemaHistory {
 
     @Override
     public boolean exists() {
-        return !run().history().isEmpty();
+        return !run().history(0).isEmpty();
     }
 
     @Override

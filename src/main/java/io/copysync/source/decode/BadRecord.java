@@ -16,6 +16,14 @@ public final class BadRecord extends RuntimeException {
         return new BadRecord(show(value) + " is not " + what + ".");
     }
 
+    /** The message for a reader that has settings, and not the flags of {@code replay}. */
+    public String inTermsOfSettings() {
+        return String.valueOf(getMessage())
+                .replaceAll("--key (\\S+)=", "table.$1.key=")
+                .replace("--key", "table.*.key")
+                .replace("replay again", "start again");
+    }
+
     /** The start of a value, as JSON. */
     public static String show(@Nullable Object value) {
         String json = Texts.json(value);

@@ -231,7 +231,8 @@ public final class DebeziumEvents {
         return value == null || Texts.of(value).matches("|0|0\\.0+|false|AA==|\\{}|\\[]|1970-01-01.*|00:00.*");
     }
 
-    private LogTable tableOf(KafkaMessage message, Map<String, ?> source) {
+    /** The table that an event is about, given its {@code source} block. */
+    public LogTable tableOf(KafkaMessage message, Map<String, ?> source) {
         String name = Fields.optionalText(source, "table");
         if (name != null) {
             String schema = Fields.optionalText(source, "schema");

@@ -40,6 +40,7 @@ final class AnnotatedStream implements PGReplicationStream {
 
     private final PGReplicationStream slot;
     private final LongSupplier acknowledged;
+    private final Window window;
 
     /** Debezium emits nothing for the rows of a table without columns. */
     private final Set<Integer> withoutColumns = new HashSet<>();
@@ -48,7 +49,8 @@ final class AnnotatedStream implements PGReplicationStream {
     private long changes;
     private long idleAt;
 
-    AnnotatedStream(PGReplicationStream slot, LongSupplier acknowledged) {
+    AnnotatedStream(PGReplicationStream slot, LongSupplier acknowledged, Window window) {
+        this.window = window;
         this.slot = slot;
         this.acknowledged = acknowledged;
     }
@@ -59,6 +61,9 @@ final class AnnotatedStream implements PGReplicationStream {
         if (queued != null) {
             next = null;
             return queued;
+        }
+        if (window.isFull()) {
+            return null;
         }
         ByteBuffer message = slot.readPending();
         if (message != null) {
@@ -122,8 +127,11 @@ final class AnnotatedStream implements PGReplicationStream {
     private ByteBuffer annotate(ByteBuffer message) {
         int start = message.position();
         switch (message.get(start)) {
-            case 'I', 'U', 'D' ->
-                changes += !withoutColumns.isEmpty() && withoutColumns.contains(message.getInt(start + 1)) ? 0 : 1;
+            case 'I', 'U', 'D' -> {
+                if (withoutColumns.isEmpty() || !withoutColumns.contains(message.getInt(start + 1))) {
+                    window.sent(++changes, message.remaining());
+                }
+            }
             case 'T' -> changes += message.getInt(start + 1);
             case 'B' -> next = note(MESSAGE, message);
             case 'C' -> {

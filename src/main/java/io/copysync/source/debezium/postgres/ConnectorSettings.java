@@ -52,9 +52,6 @@ final class ConnectorSettings {
             "snapshot\\..*",
             "snapshot.existing-rows and snapshot.workers steer the copy.");
 
-    private static final long QUEUE_BYTES =
-            Math.min(32L << 20, Runtime.getRuntime().maxMemory() / 32);
-
     private ConnectorSettings() {}
 
     /** The user's settings, if each can have its effect and is valid. */
@@ -76,7 +73,6 @@ final class ConnectorSettings {
         Map<String, String> all = new HashMap<>();
         all.put("poll.interval.ms", "10");
         all.put("status.update.interval.ms", "500");
-        all.put("max.queue.size.in.bytes", Long.toString(QUEUE_BYTES));
         all.put("extended.headers.enabled", "false");
         all.putAll(given);
         all.putAll(FIXED);

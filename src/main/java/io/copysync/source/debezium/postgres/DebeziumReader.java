@@ -41,7 +41,7 @@ public final class DebeziumReader implements LogReader {
         close();
         SlotAccess opened = SlotAccess.register(slot, acknowledged::get);
         access = opened;
-        Records records = new Records(listener);
+        Records records = new Records(listener, opened.window());
         // An offset that names no processed event makes Debezium start there and skip nothing.
         Map<String, Long> offset = Map.of("lsn", Lsn.parse(plan.from()));
         try {

@@ -19,10 +19,12 @@ import org.jspecify.annotations.Nullable;
 final class Records {
     private final LogListener listener;
     private final PgOutputDecoder messages;
+    private final Window window;
     private long changes;
     private long idleAt;
 
-    Records(LogListener listener) {
+    Records(LogListener listener, Window window) {
+        this.window = window;
         this.listener = listener;
         this.messages = new PgOutputDecoder(listener);
     }
@@ -40,6 +42,7 @@ final class Records {
                 return ending;
             }
         }
+        window.taken(changes);
         listener.idle(idleAt);
         return listener.ending();
     }

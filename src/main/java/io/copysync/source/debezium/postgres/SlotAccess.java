@@ -53,6 +53,7 @@ final class SlotAccess implements AutoCloseable {
     }
 
     private final String id = UUID.randomUUID().toString();
+    private final Window window = new Window();
     private final Slot slot;
     private final LongSupplier acknowledged;
     private volatile @Nullable Connection replication;
@@ -72,6 +73,10 @@ final class SlotAccess implements AutoCloseable {
 
     String id() {
         return id;
+    }
+
+    Window window() {
+        return window;
     }
 
     /** Why a connection could not be opened. Debezium's validation keeps only the text of that. */
@@ -153,7 +158,7 @@ final class SlotAccess implements AutoCloseable {
                             .withSlotOption(
                                     "publication_names",
                                     Sql.quote(slot.publication()).replace("'", "''"))::start),
-                    acknowledged);
+                    acknowledged, window);
             stream = started;
             return started;
         }

@@ -1,0 +1,68 @@
+package io.copysync.connect;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import io.copysync.pipeline.Pipeline;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.sink.SinkConnector;
+
+/** Writes Debezium's topics to the target, exactly once. {@code docs/kafka-connect.md} is its manual. */
+public final class CopySyncSinkConnector extends SinkConnector {
+    private Map<String, String> config = Map.of();
+
+    /** Kafka Connect calls this. */
+    public CopySyncSinkConnector() {}
+
+    @Override
+    public String version() {
+        return release();
+    }
+
+    @Override
+    public ConfigDef config() {
+        return SinkSettings.definition();
+    }
+
+    @Override
+    public Config validate(Map<String, String> given) {
+        return SinkSettings.validate(given);
+    }
+
+    @Override
+    public void start(Map<String, String> given) {
+        config = new HashMap<>(given);
+    }
+
+    @Override
+    public Class<? extends Task> taskClass() {
+        return CopySyncSinkTask.class;
+    }
+
+    @Override
+    public List<Map<String, String>> taskConfigs(int maxTasks) {
+        return Collections.nCopies(maxTasks, config);
+    }
+
+    /** The target's offsets overrule Kafka's, so Connect's request to alter or reset them must reach it too. */
+    @Override
+    public boolean alterOffsets(Map<String, String> given, Map<TopicPartition, Long> offsets) {
+        try (Pipeline pipeline = Pipeline.open(SinkSettings.of(given), Assignment.SHARED)) {
+            offsets.forEach((partition, next) -> pipeline.commit(Progress.at(partition, next).position()));
+            pipeline.flush();
+        }
+        return true;
+    }
+
+    @Override
+    public void stop() {}
+
+    static String release() {
+        return Objects.toString(CopySyncSinkConnector.class.getPackage().getImplementationVersion(), "unknown");
+    }
+}

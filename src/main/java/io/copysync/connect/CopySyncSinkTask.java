@@ -1,0 +1,168 @@
+package io.copysync.connect;
+
+import io.copysync.config.Keys;
+import java.util.Collection;
+import io.copysync.postgres.Connections;
+import io.copysync.CopySyncException;
+import java.util.HashMap;
+import java.util.HashSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import io.copysync.config.Settings;
+import io.copysync.TransientException;
+import static java.util.Objects.requireNonNull;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.errors.ConnectException;
+import org.apache.kafka.connect.errors.RetriableException;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTask;
+
+/**
+ * One task of the sink. A rebalance and every fault take the same path: connect anew, read the target's offsets, and
+ * send the consumer back to them. Public only for Connect to load.
+ */
+public final class CopySyncSinkTask extends SinkTask {
+    private static final Logger LOG = LoggerFactory.getLogger(CopySyncSinkTask.class);
+
+    /** The writer's failure shows on the next call, so Connect must make one soon also while no record comes. */
+    private static final long POLL_MILLIS = 1000;
+
+    private static final long LONGEST_PAUSE_MILLIS = 10_000;
+
+    private final Set<TopicPartition> assigned = new HashSet<>();
+
+    /** Where to go back to while the target has no offset for a partition. */
+    private final Map<TopicPartition, Long> firstOffsets = new HashMap<>();
+
+    private @Nullable Settings settings;
+    private @Nullable Assignment assignment;
+    private @Nullable RuntimeException failure;
+
+    /** The offsets from which the target was last tried, and those from which it last refused something. */
+    private Map<TopicPartition, Long> startedAt = Map.of();
+
+    private @Nullable Map<TopicPartition, Long> refusedAt;
+    private long pauseMillis;
+
+    /** Whether Connect holds records to deliver again, which no seek removes. */
+    private boolean redelivery;
+
+    /** Kafka Connect calls this. */
+    public CopySyncSinkTask() {}
+
+    @Override
+    public String version() {
+        return CopySyncSinkConnector.release();
+    }
+
+    @Override
+    public void start(Map<String, String> config) {
+        settings = SinkSettings.of(config);
+        LOG.info("Writing to {} under the name {}", settings.get(Keys.TARGET_URL), settings.get(Keys.NAME));
+    }
+
+    @Override
+    public void open(Collection<TopicPartition> partitions) {
+        assigned.addAll(partitions);
+        disconnect();
+        if (!redelivery) {
+            attempt(this::connect);
+        }
+    }
+
+    @Override
+    public void close(Collection<TopicPartition> partitions) {
+        assigned.removeAll(partitions);
+        firstOffsets.keySet().removeAll(partitions);
+        disconnect();
+    }
+
+    @Override
+    public void put(Collection<SinkRecord> records) {
+        if (!firstOffsets.keySet().containsAll(assigned)) {
+            records.forEach(record -> firstOffsets.putIfAbsent(Assignment.partitionOf(record), record.originalKafkaOffset()));
+        }
+        Assignment current = assignment;
+        if (current != null) {
+            attempt(() -> current.take(records));
+        } else if (failure == null && !assigned.isEmpty()) {
+            // These records are dropped, and come again after the seek.
+            attempt(this::connect);
+        }
+        RuntimeException cause = failure;
+        failure = null;
+        redelivery = cause != null;
+        if (cause != null) {
+            throw retryOrFail(cause);
+        }
+        context.timeout(POLL_MILLIS);
+    }
+
+    /** Kafka's offsets serve to show the lag, and as the start of a partition that the target knows nothing of. */
+    @Override
+    public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
+        Map<TopicPartition, OffsetAndMetadata> durable = new HashMap<>();
+        Assignment current = assignment;
+        if (current != null) {
+            attempt(() -> {
+                current.flush();
+                current.offsets().forEach((partition, next) -> durable.put(partition, new OffsetAndMetadata(next)));
+            });
+        }
+        durable.keySet().retainAll(consumed.keySet());
+        return durable;
+    }
+
+    @Override
+    public void stop() {
+        disconnect();
+    }
+
+    private void connect() {
+        Assignment opened = new Assignment(requireNonNull(settings), assigned, context.errantRecordReporter());
+        assignment = opened;
+        Map<TopicPartition, Long> stored = opened.offsets();
+        pauseMillis = stored.equals(startedAt) ? pauseMillis : 0;
+        startedAt = stored;
+        Map<TopicPartition, Long> starts = new HashMap<>(firstOffsets);
+        starts.putAll(stored);
+        context.offset(starts);
+    }
+
+    private void disconnect() {
+        Assignment current = assignment;
+        assignment = null;
+        if (current != null) {
+            attempt(current::close);
+        }
+    }
+
+    /** Connect takes a failure well only from {@link #put}, so it is kept for the next call of that. */
+    private void attempt(Runnable work) {
+        try {
+            work.run();
+        } catch (CopySyncException e) {
+            failure = e;
+            Connections.discard(assignment);
+            assignment = null;
+        }
+    }
+
+    /** A refusal may rest on a table that another task has changed since, so only one that comes again is final. */
+    private ConnectException retryOrFail(RuntimeException cause) {
+        if (!(cause instanceof TransientException)) {
+            if (startedAt.equals(refusedAt)) {
+                return new ConnectException(cause.getMessage(), cause);
+            }
+            refusedAt = startedAt;
+        }
+        pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(100, 2 * pauseMillis));
+        LOG.warn("{} Trying again in {} ms.", String.valueOf(cause.getMessage()).lines().findFirst().orElse(""), pauseMillis);
+        context.timeout(pauseMillis);
+        return new RetriableException(cause.getMessage());
+    }
+}

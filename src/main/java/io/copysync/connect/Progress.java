@@ -1,0 +1,85 @@
+package io.copysync.connect;
+
+import io.copysync.source.decode.Fields;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.JsonReader;
+import java.util.List;
+import java.util.Map;
+import io.copysync.NeedsAttentionException;
+import org.jspecify.annotations.Nullable;
+import io.copysync.event.Position;
+import io.copysync.event.TableName;
+import io.copysync.source.decode.Texts;
+import java.util.TreeMap;
+import org.apache.kafka.common.TopicPartition;
+
+/** How far one partition has been read, with what a tombstone at that place needs to know of the records before it. */
+final class Progress {
+    /** For {@link #next}: nothing has been read, so Connect chooses the start. */
+    static final long UNKNOWN = -1;
+
+    private static final long FORMAT = 1;
+
+    final TopicPartition partition;
+    long next = UNKNOWN;
+
+    /** The table of the last record that named one. */
+    @Nullable
+    TableName table;
+
+    /** Whether records have named more than one. */
+    boolean mixed;
+
+    /** Whether the last record was an event that deleted a row. */
+    boolean afterDelete;
+
+    /** That row's key. It is not stored: to delete a row twice does no harm. */
+    @Nullable
+    Object deletedKey;
+
+    private Progress(TopicPartition partition) {
+        this.partition = partition;
+    }
+
+    static Progress at(TopicPartition partition, @Nullable Long next) {
+        Progress progress = new Progress(partition);
+        progress.next = next == null ? UNKNOWN : next;
+        return progress;
+    }
+
+    static Progress stored(TopicPartition partition, Intake target) {
+        Progress progress = new Progress(partition);
+        target.position(progress.stream()).ifPresent(progress::parse);
+        return progress;
+    }
+
+    void saw(TableName named) {
+        mixed |= table != null && !table.equals(named);
+        table = named;
+    }
+
+    Position position() {
+        List<String> name = table == null ? List.of() : List.of(table.schema(), table.name());
+        return new Position(
+                stream(),
+                Texts.json(new TreeMap<>(
+                        Map.of("format", FORMAT, "next", next, "table", name, "mixed", mixed, "afterDelete", afterDelete))));
+    }
+
+    private String stream() {
+        return "kafka/" + partition.topic() + "/" + partition.partition();
+    }
+
+    private void parse(String stored) {
+        Map<String, ?> fields = Fields.asObject(JsonReader.parse(stored));
+        if (Fields.number(fields, "format") != FORMAT) {
+            throw new NeedsAttentionException("The target's offset of " + partition + " has format " + fields.get("format")
+                    + ".\nRun the release that wrote it, or a later one.");
+        }
+        List<String> name = Fields.texts(fields, "table");
+        next = Fields.number(fields, "next");
+        table = name.isEmpty() ? null : new TableName(name.get(0), name.get(1));
+        mixed = Boolean.TRUE.equals(fields.get("mixed"));
+        afterDelete = Boolean.TRUE.equals(fields.get("afterDelete"));
+    }
+}

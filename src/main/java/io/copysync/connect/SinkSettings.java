@@ -1,0 +1,104 @@
+package io.copysync.connect;
+
+import io.copysync.config.Keys;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import io.copysync.config.Setting;
+import io.copysync.config.Settings;
+import io.copysync.SettingsException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.zip.CRC32;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
+
+/** Picks copysync's settings out of a connector's configuration, and shows their declarations to Connect. */
+final class SinkSettings {
+    /** Keys that are copysync's. The others are Connect's. */
+    private static final Pattern OURS = Pattern.compile("(?i)(target|tables?|schema|batch|replay|source|snapshot)\\..*"
+            + "|errors\\.(policy|max-dead-letters)");
+
+    /** Those of them that are for a live source or a file. */
+    private static final Pattern UNUSED =
+            Pattern.compile("(?i)(source|snapshot)\\..*|replay\\.(format|max-record-size)");
+
+    /** Left over from Debezium's JDBC sink, they would be ignored although they choose what is written. */
+    private static final Pattern OF_THE_JDBC_SINK = Pattern.compile(
+            "(connection|collection\\.nam(e|ing)|column\\.naming|primary\\.key|field\\.(in|ex)clude|table\\.nam(e|ing))\\..*"
+                    + "|insert\\.mode|(delete|truncate)\\.enabled|schema\\.evolution|quote\\.identifiers|batch\\.size");
+
+    private static final int LONGEST_NAME = 50;
+
+    private SinkSettings() {}
+
+    static Settings of(Map<String, String> config) {
+        Settings settings = Settings.of(Map.of(Keys.NAME.key(), syncName(config.getOrDefault("name", "copysync"))));
+        for (Map.Entry<String, String> entry : config.entrySet()) {
+            settings = with(settings, entry.getKey(), entry.getValue());
+        }
+        return settings;
+    }
+
+    /** Connect cannot list a key with a wildcard. Those are checked all the same. */
+    static ConfigDef definition() {
+        ConfigDef definition = new ConfigDef();
+        for (Setting<?> setting : Keys.all()) {
+            String key = setting.key();
+            if (OURS.matcher(key).matches() && !UNUSED.matcher(key).matches() && !setting.hasWildcard()) {
+                boolean isUrl = setting.equals(Keys.TARGET_URL);
+                definition.define(
+                        key,
+                        isUrl ? ConfigDef.Type.PASSWORD : ConfigDef.Type.STRING,
+                        isUrl ? ConfigDef.NO_DEFAULT_VALUE : setting.fallback(),
+                        isUrl ? ConfigDef.Importance.HIGH : ConfigDef.Importance.MEDIUM,
+                        setting.help() + " Takes " + setting.type().expected() + ".");
+            }
+        }
+        return definition;
+    }
+
+    static Config validate(Map<String, String> config) {
+        Map<String, ConfigValue> values = new LinkedHashMap<>(definition().validateAll(config));
+        config.forEach((key, value) -> {
+            try {
+                Settings unused = with(Settings.of(Map.of()), key, value);
+            } catch (SettingsException e) {
+                values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(e.getMessage());
+            }
+        });
+        return new Config(List.copyOf(values.values()));
+    }
+
+    /** The connector's name if a sync can have it, else a likeness that no other connector's has. */
+    static String syncName(String connector) {
+        String plain = connector.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9_]", "_");
+        if (plain.equals(connector) && plain.length() <= LONGEST_NAME) {
+            return plain;
+        }
+        CRC32 checksum = new CRC32();
+        checksum.update(connector.getBytes(UTF_8));
+        String suffix = "_%08x".formatted(checksum.getValue());
+        return plain.substring(0, Math.min(plain.length(), LONGEST_NAME - suffix.length())) + suffix;
+    }
+
+    private static Settings with(Settings settings, String key, @Nullable String value) {
+        if (OF_THE_JDBC_SINK.matcher(key).matches()
+                && Keys.all().stream().noneMatch(setting -> setting.hasWildcard() && fits(setting, key))) {
+            throw new SettingsException(key + " is a setting of the JDBC sink. Remove it: docs/kafka-connect.md"
+                    + " tells what takes its place.");
+        }
+        if (UNUSED.matcher(key).matches()) {
+            throw new SettingsException(key + " has no effect on a sink. Remove it.");
+        }
+        return value != null && OURS.matcher(key).matches() ? settings.with(key, value) : settings;
+    }
+
+    /** A table may be called {@code name}. */
+    private static boolean fits(Setting<?> setting, String key) {
+        return setting.key().replace("*", "name").equals(key);
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * The Kafka Connect sink. It turns records into changes for the pipeline, and keeps each partition's offset in the
+ * target. Only the name of {@link io.copysync.connect.CopySyncSinkConnector} and its settings are public API.
+ */
+@NullMarked
+package io.copysync.connect;
+
+import org.jspecify.annotations.NullMarked;

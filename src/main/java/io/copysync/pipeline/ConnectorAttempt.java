@@ -1,0 +1,90 @@
+package io.copysync.pipeline;
+
+import java.util.ArrayDeque;
+import io.copysync.target.Checkpoints;
+import io.copysync.postgres.Connections;
+import io.copysync.source.debezium.ConnectorStream;
+import io.copysync.merge.Delivery;
+import java.util.Deque;
+import java.time.Instant;
+import java.util.List;
+import io.copysync.target.Loader;
+import java.util.Map;
+import io.copysync.mapping.Mapping;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.copysync.target.Resources;
+import io.copysync.target.Session;
+import io.copysync.config.Settings;
+import io.copysync.event.TableName;
+import io.copysync.target.Tables;
+import io.copysync.target.Target;
+import io.copysync.target.schema.TargetTable;
+import io.copysync.target.Writer;
+import static java.util.Objects.requireNonNull;
+/** A sync from a Debezium connector that copysync has no source of its own for, and whose catalog it cannot read. */
+final class ConnectorAttempt implements AutoCloseable {
+    private final Control control;
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    private final Pipeline pipeline;
+    private volatile @Nullable ConnectorStream stream;
+
+    /** Connects, takes the name and starts the connector. */
+    ConnectorAttempt(Settings settings, Resources resources, Meters meters, Control control) {
+        this.control = control;
+        Mapping mapping = new Mapping(settings);
+        try {
+            Target target = Target.open(settings, resources);
+            opened.push(target);
+            Session session = target.session();
+            opened.push(session);
+            Checkpoints.takeName(session, control::stopping);
+            this.pipeline = new Pipeline(
+                    mapping,
+                    new Writer(session, new Tables(session), Checkpoints.read(session), Delivery.LOOSE),
+                    BatchQueue.limits(settings, target.dialect()),
+                    meters,
+                    new Pipeline.Owner(control::stopping, this::stored, () -> {}));
+            opened.push(pipeline);
+            stream = new ConnectorStream(settings, pipeline, table -> holdsRows(target, mapping.name(table)));
+            opened.push(stream);
+        } catch (RuntimeException e) {
+            opened.forEach(Connections::discard);
+            throw e;
+        }
+    }
+
+    /** Returns when told to stop. */
+    void run() {
+        ConnectorStream records = requireNonNull(stream);
+        Instant asked = Instant.now();
+        while (!pipeline.stopping()) {
+            asked = control.takeNewWaiters() ? Instant.now() : asked;
+            records.poll();
+            if (control.awaited() && records.hasPassed(asked)) {
+                pipeline.flush();
+                control.caughtUp(List.of());
+            }
+        }
+        pipeline.flush();
+    }
+
+    @Override
+    public void close() {
+        opened.forEach(Connections::discard);
+    }
+
+    private void stored(Map<String, String> positions) {
+        requireNonNull(stream).acknowledge(positions);
+        control.progressed();
+    }
+
+    private static boolean holdsRows(Target target, TableName table) {
+        try (Session session = target.session()) {
+            return session.call("Cannot read the target's table " + table, () -> {
+                Optional<TargetTable> found = session.table(table);
+                return found.isPresent() && !Loader.isEmpty(session, found.get());
+            });
+        }
+    }
+}

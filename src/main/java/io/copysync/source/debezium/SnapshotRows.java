@@ -1,0 +1,69 @@
+package io.copysync.source.debezium;
+
+import java.util.HashSet;
+import io.copysync.source.Intake;
+import io.copysync.config.Keys;
+import io.copysync.source.decode.LogTable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.copysync.NeedsAttentionException;
+import java.util.function.Predicate;
+import java.util.Set;
+import io.copysync.postgres.Sql;
+import io.copysync.event.TableName;
+import java.util.TreeSet;
+/** Keeps the rows that a target table held before apart from those of a connector's snapshot. */
+final class SnapshotRows {
+    private static final Logger LOG = LoggerFactory.getLogger(SnapshotRows.class);
+    private static final String ADOPTED = "debezium.table.1:";
+
+    private final Intake intake;
+    private final Keys.ExistingRows policy;
+    private final Predicate<TableName> holdsRows;
+    private final Set<String> adopted = new TreeSet<>();
+    private final Set<LogTable> met = new HashSet<>();
+    private final Set<LogTable> inSnapshot = new HashSet<>();
+
+    SnapshotRows(Intake intake, Keys.ExistingRows policy, Predicate<TableName> holdsRows) {
+        this.intake = intake;
+        this.policy = policy;
+        this.holdsRows = holdsRows;
+        intake.notes().keySet().stream()
+                .filter(key -> key.startsWith(ADOPTED))
+                .forEach(key -> adopted.add(key.substring(ADOPTED.length())));
+    }
+
+    /**
+     * Called before each change.
+     *
+     * @param whole whether it belongs to a snapshot of all of the table's rows
+     */
+    void before(LogTable table, boolean whole) {
+        if (table.skipping()) {
+            return;
+        }
+        if (met.add(table) && adopted.add(Sql.quote(table.name()))) {
+            if (policy == Keys.ExistingRows.STOP && holdsRows.test(table.name())) {
+                throw new NeedsAttentionException("The target's table for " + table.name() + " holds rows that this"
+                        + " sync did not put there.\nSet snapshot.existing-rows to replace, or to keep, which merges by key.");
+            }
+            intake.remember(ADOPTED + Sql.quote(table.name()), "");
+        }
+        if (whole && inSnapshot.add(table) && policy != Keys.ExistingRows.KEEP) {
+            table.truncate();
+        }
+    }
+
+    /** A snapshot says nothing of a table that is empty, and nothing of one that it leaves out. */
+    void endSnapshot() {
+        if (inSnapshot.isEmpty()) {
+            return;
+        }
+        Set<String> silent = new TreeSet<>(adopted);
+        inSnapshot.forEach(table -> silent.remove(Sql.quote(table.name())));
+        inSnapshot.clear();
+        if (!silent.isEmpty()) {
+            LOG.warn("The snapshot had no row of {}, so the target keeps its own. Empty those that are empty in the source.", silent);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+package io.copysync.source.debezium.postgres;
+
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+class WindowTest {
+    @Test
+    void aRowLargerThanTheWindowHoldsTheNextBackUntilItIsTaken() {
+        Window window = new Window();
+        window.sent(1, 100);
+        assertThat(window.isFull()).isFalse();
+        window.sent(2, 50 << 20);
+        window.taken(1);
+        assertThat(window.isFull()).isTrue();
+        window.taken(2);
+        assertThat(window.isFull()).isFalse();
+    }
+}
