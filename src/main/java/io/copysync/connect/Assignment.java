@@ -1,28 +1,29 @@
 package io.copysync.connect;
 
-import io.copysync.source.decode.BadRecord;
-import java.util.Collection;
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.TransientException;
+import io.copysync.config.ReplayKeys;
+import io.copysync.config.Settings;
+import io.copysync.pipeline.Pipeline;
 import io.copysync.postgres.Connections;
+import io.copysync.source.decode.BadRecord;
 import io.copysync.source.decode.DebeziumEvents;
-import java.util.concurrent.ExecutionException;
 import io.copysync.source.decode.Fields;
-import java.util.HashMap;
 import io.copysync.source.decode.KafkaMessage;
 import io.copysync.source.decode.LogTable;
 import io.copysync.source.decode.LogTables;
-import java.util.Map;
-import io.copysync.NeedsAttentionException;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.copysync.pipeline.Pipeline;
-import io.copysync.config.ReplayKeys;
 import io.copysync.target.Resources;
-import io.copysync.config.Settings;
-import io.copysync.TransientException;
-import static java.util.Objects.requireNonNull;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A task's partitions on one connection to the target, from the offsets that it had stored. Each commit is guarded by
@@ -93,7 +94,8 @@ final class Assignment implements AutoCloseable {
     }
 
     private static boolean isOf(TopicPartition partition, SinkRecord record) {
-        return partition.partition() == record.originalKafkaPartition() && partition.topic().equals(record.originalTopic());
+        return partition.partition() == record.originalKafkaPartition()
+                && partition.topic().equals(record.originalTopic());
     }
 
     private void commit(@Nullable Progress progress) {
@@ -106,7 +108,8 @@ final class Assignment implements AutoCloseable {
     private void take(SinkRecord record, Progress progress) {
         long offset = record.originalKafkaOffset();
         if (offset < progress.next) {
-            throw new NeedsAttentionException("The target has " + progress.partition + " up to offset " + (progress.next - 1)
+            throw new NeedsAttentionException("The target has " + progress.partition + " up to offset "
+                    + (progress.next - 1)
                     + ", and Kafka went back to " + offset + ", so the topic has been cut short or made anew.\nStop the"
                     + " connector, and reset its offsets with DELETE /connectors/NAME/offsets.");
         }
@@ -116,7 +119,8 @@ final class Assignment implements AutoCloseable {
             KafkaMessage message = messages.read(record);
             Map<String, ?> value = message.value();
             if (value == null) {
-                boolean repeatsDelete = followsDelete && (progress.mixed || Objects.equals(message.key(), progress.deletedKey));
+                boolean repeatsDelete =
+                        followsDelete && (progress.mixed || Objects.equals(message.key(), progress.deletedKey));
                 if (!repeatsDelete && message.key() instanceof Map) {
                     deleteByKey(message, progress);
                 }
@@ -140,10 +144,12 @@ final class Assignment implements AutoCloseable {
         Map<String, ?> event = requireNonNull(message.value());
         Object op = event.get("op");
         if (!"m".equals(op)) {
-            LogTable table = events.tableOf(message, Objects.requireNonNullElse(Fields.optionalObject(event, "source"), Map.of()));
+            LogTable table = events.tableOf(
+                    message, Objects.requireNonNullElse(Fields.optionalObject(event, "source"), Map.of()));
             if ("t".equals(op) && !table.skipping() && hasSiblings(progress.partition)) {
-                throw new BadRecord("it truncates " + table.name() + ", and has no order with the rows in the topic's other"
-                        + " partitions. Give the topic one partition, or set skipped.operations=t in the source.");
+                throw new BadRecord(
+                        "it truncates " + table.name() + ", and has no order with the rows in the topic's other"
+                                + " partitions. Give the topic one partition, or set skipped.operations=t in the source.");
             }
             progress.saw(table.name());
             progress.afterDelete = "d".equals(op);

@@ -1,11 +1,11 @@
 package io.copysync.connect;
 
+import io.copysync.pipeline.Pipeline;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import io.copysync.pipeline.Pipeline;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
@@ -53,7 +53,8 @@ public final class CopySyncSinkConnector extends SinkConnector {
     @Override
     public boolean alterOffsets(Map<String, String> given, Map<TopicPartition, Long> offsets) {
         try (Pipeline pipeline = Pipeline.open(SinkSettings.of(given), Assignment.SHARED)) {
-            offsets.forEach((partition, next) -> pipeline.commit(Progress.at(partition, next).position()));
+            offsets.forEach((partition, next) ->
+                    pipeline.commit(Progress.at(partition, next).position()));
             pipeline.flush();
         }
         return true;

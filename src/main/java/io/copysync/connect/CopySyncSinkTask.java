@@ -1,25 +1,26 @@
 package io.copysync.connect;
 
-import io.copysync.config.Keys;
-import java.util.Collection;
-import io.copysync.postgres.Connections;
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.CopySyncException;
+import io.copysync.TransientException;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
+import io.copysync.postgres.Connections;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import io.copysync.config.Settings;
-import io.copysync.TransientException;
-import static java.util.Objects.requireNonNull;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One task of the sink. A rebalance and every fault take the same path: connect anew, read the target's offsets, and
@@ -84,7 +85,8 @@ public final class CopySyncSinkTask extends SinkTask {
     @Override
     public void put(Collection<SinkRecord> records) {
         if (!firstOffsets.keySet().containsAll(assigned)) {
-            records.forEach(record -> firstOffsets.putIfAbsent(Assignment.partitionOf(record), record.originalKafkaOffset()));
+            records.forEach(
+                    record -> firstOffsets.putIfAbsent(Assignment.partitionOf(record), record.originalKafkaOffset()));
         }
         Assignment current = assignment;
         if (current != null) {
@@ -161,7 +163,10 @@ public final class CopySyncSinkTask extends SinkTask {
             refusedAt = startedAt;
         }
         pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(100, 2 * pauseMillis));
-        LOG.warn("{} Trying again in {} ms.", String.valueOf(cause.getMessage()).lines().findFirst().orElse(""), pauseMillis);
+        LOG.warn(
+                "{} Trying again in {} ms.",
+                String.valueOf(cause.getMessage()).lines().findFirst().orElse(""),
+                pauseMillis);
         context.timeout(pauseMillis);
         return new RetriableException(cause.getMessage());
     }

@@ -1,19 +1,18 @@
 package io.copysync.connect;
 
+import io.copysync.event.TableName;
 import io.copysync.source.decode.BadRecord;
 import io.copysync.source.decode.DebeziumEvents;
 import io.copysync.source.decode.Fields;
-import java.util.HashMap;
 import io.copysync.source.decode.KafkaMessage;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import java.util.Optional;
-import io.copysync.event.TableName;
 import org.apache.kafka.connect.header.Header;
 import org.apache.kafka.connect.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a change event of what is not one: a row that {@code ExtractNewRecordState} flattened, or a tombstone. */
 final class Envelopes {
@@ -26,7 +25,9 @@ final class Envelopes {
     /** Stricter than for a log, since here a row may have columns called op and source. */
     static boolean isEvent(Map<String, ?> value) {
         return value.get("op") instanceof String
-                && (value.get("source") instanceof Map || value.get("after") instanceof Map || value.get("before") instanceof Map);
+                && (value.get("source") instanceof Map
+                        || value.get("after") instanceof Map
+                        || value.get("before") instanceof Map);
     }
 
     /** Whether it is a heartbeat, the border of a transaction or a schema change, and no row that looks like one. */
@@ -62,12 +63,14 @@ final class Envelopes {
 
     /** The table that a tombstone deletes from, as far as its partition's earlier records tell. */
     static TableName tableOf(KafkaMessage tombstone, Progress progress) {
-        if (progress.table == null || (progress.mixed && Fields.asObject(tombstone.key()).containsKey(ROUTED_FROM))) {
+        if (progress.table == null
+                || (progress.mixed && Fields.asObject(tombstone.key()).containsKey(ROUTED_FROM))) {
             return tableOf(tombstone);
         }
         if (progress.mixed) {
-            throw new BadRecord("it is a tombstone that follows no delete, in a topic of several tables. Give each table its"
-                    + " own topic, or set delete.tombstone.handling.mode=rewrite where the records are flattened.");
+            throw new BadRecord(
+                    "it is a tombstone that follows no delete, in a topic of several tables. Give each table its"
+                            + " own topic, or set delete.tombstone.handling.mode=rewrite where the records are flattened.");
         }
         return progress.table;
     }
@@ -84,7 +87,7 @@ final class Envelopes {
     /** By the last two parts of {@code prefix.schema.table}. A name without a dot is in {@code public}. */
     private static TableName tableOf(KafkaMessage message) {
         Object routed = message.key() instanceof Map<?, ?> key ? key.get(ROUTED_FROM) : null;
-        String[] parts = Objects.toString(routed, message.topic()).split("\\.", -1);
+        String[] parts = (routed != null ? routed.toString() : message.topic()).split("\\.", -1);
         return new TableName(parts.length > 1 ? parts[parts.length - 2] : "public", parts[parts.length - 1]);
     }
 

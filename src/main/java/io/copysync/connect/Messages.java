@@ -1,14 +1,15 @@
 package io.copysync.connect;
 
-import io.copysync.source.decode.BadRecord;
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.copysync.source.debezium.ConnectRecords;
+import io.copysync.source.decode.BadRecord;
 import io.copysync.source.decode.JsonReader;
 import io.copysync.source.decode.KafkaMessage;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.ByteBuffer;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a record as its converters left it: a struct, a map, or JSON that is still text or bytes. For one thread. */
 final class Messages {

@@ -1,17 +1,17 @@
 package io.copysync.connect;
 
-import io.copysync.source.decode.Fields;
-import io.copysync.source.Intake;
-import io.copysync.source.decode.JsonReader;
-import java.util.List;
-import java.util.Map;
 import io.copysync.NeedsAttentionException;
-import org.jspecify.annotations.Nullable;
 import io.copysync.event.Position;
 import io.copysync.event.TableName;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.JsonReader;
 import io.copysync.source.decode.Texts;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /** How far one partition has been read, with what a tombstone at that place needs to know of the records before it. */
 final class Progress {
@@ -62,8 +62,8 @@ final class Progress {
         List<String> name = table == null ? List.of() : List.of(table.schema(), table.name());
         return new Position(
                 stream(),
-                Texts.json(new TreeMap<>(
-                        Map.of("format", FORMAT, "next", next, "table", name, "mixed", mixed, "afterDelete", afterDelete))));
+                Texts.json(new TreeMap<>(Map.of(
+                        "format", FORMAT, "next", next, "table", name, "mixed", mixed, "afterDelete", afterDelete))));
     }
 
     private String stream() {
@@ -73,8 +73,8 @@ final class Progress {
     private void parse(String stored) {
         Map<String, ?> fields = Fields.asObject(JsonReader.parse(stored));
         if (Fields.number(fields, "format") != FORMAT) {
-            throw new NeedsAttentionException("The target's offset of " + partition + " has format " + fields.get("format")
-                    + ".\nRun the release that wrote it, or a later one.");
+            throw new NeedsAttentionException("The target's offset of " + partition + " has format "
+                    + fields.get("format") + ".\nRun the release that wrote it, or a later one.");
         }
         List<String> name = Fields.texts(fields, "table");
         next = Fields.number(fields, "next");

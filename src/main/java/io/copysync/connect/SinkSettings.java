@@ -1,26 +1,27 @@
 package io.copysync.connect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.copysync.SettingsException;
 import io.copysync.config.Keys;
+import io.copysync.config.Setting;
+import io.copysync.config.Settings;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
-import io.copysync.config.Setting;
-import io.copysync.config.Settings;
-import io.copysync.SettingsException;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.zip.CRC32;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
+import org.jspecify.annotations.Nullable;
 
 /** Picks copysync's settings out of a connector's configuration, and shows their declarations to Connect. */
 final class SinkSettings {
     /** Keys that are copysync's. The others are Connect's. */
-    private static final Pattern OURS = Pattern.compile("(?i)(target|tables?|schema|batch|replay|source|snapshot)\\..*"
-            + "|errors\\.(policy|max-dead-letters)");
+    private static final Pattern OURS = Pattern.compile(
+            "(?i)(target|tables?|schema|batch|replay|source|snapshot)\\..*" + "|errors\\.(policy|max-dead-letters)");
 
     /** Those of them that are for a live source or a file. */
     private static final Pattern UNUSED =

@@ -56,9 +56,9 @@ final class Page {
         html.put("box", "0 0 " + (History.LENGTH - 1) + " " + PLOT_HEIGHT);
         html.put("mostRows", Figures.number((long) mostRows));
         History.Sample now = samples.isEmpty() ? new History.Sample(0, 0, 0) : samples.get(samples.size() - 1);
- html.put("changesNow", Figures.number(Math.round(now.changes())));
- html.put("rowsNow", Figures.number(Math.round(now.rows())));
- html.put("mostLag", Figures.number((long) mostLag));
+        html.put("changesNow", Figures.number(Math.round(now.changes())));
+        html.put("rowsNow", Figures.number(Math.round(now.rows())));
+        html.put("mostLag", Figures.number((long) mostLag));
         html.put("changePoints", points(samples, History.Sample::changes, mostRows));
         html.put("rowPoints", points(samples, History.Sample::rows, mostRows));
         html.put("lagPoints", points(samples, History.Sample::lagSeconds, mostLag));

@@ -1,6 +1,5 @@
 package io.copysync.pipeline;
 
-import java.time.Duration;
 import io.copysync.TransientException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
@@ -10,6 +9,7 @@ import io.copysync.merge.Delivery;
 import io.copysync.source.Cascade;
 import io.copysync.target.Step;
 import io.copysync.target.dialect.Dialect;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
@@ -30,8 +30,10 @@ final class BatchQueue {
 
     /** The limits of {@link Dialect.Batching}, with the rows that a batch may have while the source is behind. */
     record Limits(int rows, int rowsWhenBehind, long bytes, Duration delay) {
- Dialect.Batching usual() { return new Dialect.Batching(rows, bytes, delay); }
- }
+        Dialect.Batching usual() {
+            return new Dialect.Batching(rows, bytes, delay);
+        }
+    }
 
     private final Limits limits;
     private final Delivery delivery;

@@ -1,25 +1,25 @@
 package io.copysync.pipeline;
 
-import java.sql.Connection;
-import io.copysync.postgres.Connections;
-import io.copysync.config.ServerUrl;
-import io.copysync.SettingsException;
-import io.copysync.postgres.Sql;
-import io.copysync.postgres.SqlErrors;
 import io.copysync.NeedsAttentionException;
+import io.copysync.SettingsException;
 import io.copysync.config.Keys;
+import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.mapping.MappedTable;
 import io.copysync.mapping.Mapping;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.SourceTable;
 import io.copysync.target.Checkpoints;
 import io.copysync.target.Session;
 import io.copysync.target.schema.TargetTable;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -114,7 +114,8 @@ final class Claim {
             LOG.warn("The source has no table to sync yet. If it should, check its database and tables.include.");
         }
         refuseLoop(survey);
-        for (MappedTable mapped : mapping.mapAll(survey.tables().stream().map(SourceTable::table).toList())) {
+        for (MappedTable mapped :
+                mapping.mapAll(survey.tables().stream().map(SourceTable::table).toList())) {
             Table table = mapped.target();
             session.run("Cannot read " + table.name() + " in the target", () -> {
                 Optional<TargetTable> found = session.table(table.name());
@@ -137,9 +138,11 @@ final class Claim {
         }
         String database = "SELECT pg_postmaster_start_time() || current_database()";
         try (Connection connection = Connections.open(url)) {
-            if (Sql.text(connection, database).equals(session.call(DOING, () -> Sql.text(session.connection(), database)))) {
-                throw new SettingsException("Source and target are one database, so " + readAndWritten.get()
-                        + " would be both read and written.\nCorrect a URL, or rename the schema and exclude its new name.");
+            if (Sql.text(connection, database)
+                    .equals(session.call(DOING, () -> Sql.text(session.connection(), database)))) {
+                throw new SettingsException(
+                        "Source and target are one database, so " + readAndWritten.get()
+                                + " would be both read and written.\nCorrect a URL, or rename the schema and exclude its new name.");
             }
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to the source " + url, e);

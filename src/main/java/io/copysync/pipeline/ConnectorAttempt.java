@@ -1,27 +1,29 @@
 package io.copysync.pipeline;
 
-import java.util.ArrayDeque;
-import io.copysync.target.Checkpoints;
-import io.copysync.postgres.Connections;
-import io.copysync.source.debezium.ConnectorStream;
-import io.copysync.merge.Delivery;
-import java.util.Deque;
-import java.time.Instant;
-import java.util.List;
-import io.copysync.target.Loader;
-import java.util.Map;
-import io.copysync.mapping.Mapping;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.copysync.target.Resources;
-import io.copysync.target.Session;
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
+import io.copysync.mapping.Mapping;
+import io.copysync.merge.Delivery;
+import io.copysync.postgres.Connections;
+import io.copysync.source.debezium.ConnectorStream;
+import io.copysync.target.Checkpoints;
+import io.copysync.target.Loader;
+import io.copysync.target.Resources;
+import io.copysync.target.Session;
 import io.copysync.target.Tables;
 import io.copysync.target.Target;
-import io.copysync.target.schema.TargetTable;
 import io.copysync.target.Writer;
-import static java.util.Objects.requireNonNull;
+import io.copysync.target.schema.TargetTable;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** A sync from a Debezium connector that copysync has no source of its own for, and whose catalog it cannot read. */
 final class ConnectorAttempt implements AutoCloseable {
     private final Control control;

@@ -37,7 +37,9 @@ public record Heartbeat(
     static boolean isRunning(Session session) {
         boolean lockTells = session.target().dialect().has(Dialect.Trait.ADVISORY_LOCKS);
         return isNameTaken(session)
-                || read(session).filter(last -> !lockTells || last.failure() != null).isPresent();
+                || read(session)
+                        .filter(last -> !lockTells || last.failure() != null)
+                        .isPresent();
     }
 
     /** Also true for a sync that has just lost its connection, and so for a few seconds after one is killed. */

@@ -8,11 +8,12 @@ import io.copysync.event.TableName;
 import io.copysync.merge.Folded;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
-import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -148,7 +149,11 @@ public final class Meters {
         changesRead.addAndGet(changes);
         if (registry != null && changes > 0) {
             count(Meter.CHANGES_READ, changes);
-            DistributionSummary.builder(Meter.BATCH_SIZE.id).description(Meter.BATCH_SIZE.help).tags(tags()).register(registry).record(changes);
+            DistributionSummary.builder(Meter.BATCH_SIZE.id)
+                    .description(Meter.BATCH_SIZE.help)
+                    .tags(tags())
+                    .register(registry)
+                    .record(changes);
         }
     }
 
@@ -180,7 +185,11 @@ public final class Meters {
 
     void took(String stage, long nanos) {
         if (registry != null) {
-            Timer.builder(Meter.STAGE_TIME.id).description(Meter.STAGE_TIME.help).tags(tags().and("stage", stage)).register(registry).record(Duration.ofNanos(nanos));
+            Timer.builder(Meter.STAGE_TIME.id)
+                    .description(Meter.STAGE_TIME.help)
+                    .tags(tags().and("stage", stage))
+                    .register(registry)
+                    .record(Duration.ofNanos(nanos));
         }
     }
 
@@ -232,10 +241,8 @@ public final class Meters {
                     Meter.SOURCE_RETAINED_BYTES,
                     last -> last.backlog().retainedBytes());
             statusGauge(registry, Meter.DEAD_LETTERS, last -> OptionalLong.of(last.deadLetters()));
-            statusGauge(
-                    registry, Meter.TABLES_PENDING, last -> OptionalLong.of(last.count(Tracked.Phase.PENDING)));
-            statusGauge(
-                    registry, Meter.TABLES_COPYING, last -> OptionalLong.of(last.count(Tracked.Phase.COPYING)));
+            statusGauge(registry, Meter.TABLES_PENDING, last -> OptionalLong.of(last.count(Tracked.Phase.PENDING)));
+            statusGauge(registry, Meter.TABLES_COPYING, last -> OptionalLong.of(last.count(Tracked.Phase.COPYING)));
         }
     }
 
@@ -246,16 +253,20 @@ public final class Meters {
 
     private long count(TableName table, String operation, int rows) {
         if (rows > 0) {
- count(Meter.ROWS_WRITTEN, rows, "table", table.toString(), "operation", operation);
- }
- return rows;
- }
+            count(Meter.ROWS_WRITTEN, rows, "table", table.toString(), "operation", operation);
+        }
+        return rows;
+    }
 
- private void count(Meter meter, long more, String... tags) {
- if (registry != null) {
- Counter.builder(meter.id).description(meter.help).tags(tags().and(tags)).register(registry).increment((double) more);
- }
- }
+    private void count(Meter meter, long more, String... tags) {
+        if (registry != null) {
+            Counter.builder(meter.id)
+                    .description(meter.help)
+                    .tags(tags().and(tags))
+                    .register(registry)
+                    .increment((double) more);
+        }
+    }
 
     private void statusGauge(MeterRegistry into, Meter meter, Function<Status, OptionalLong> value) {
         gauge(
@@ -270,7 +281,10 @@ public final class Meters {
     /** Takes the place of an earlier run's gauge, which a lent registry may still have. */
     private void gauge(MeterRegistry into, Meter meter, ToDoubleFunction<Meters> value) {
         into.find(meter.id).tags(tags()).gauges().forEach(into::remove);
-        Gauge.builder(meter.id, this, value).description(meter.help).tags(tags()).register(into);
+        Gauge.builder(meter.id, this, value)
+                .description(meter.help)
+                .tags(tags())
+                .register(into);
     }
 
     private Tags tags() {

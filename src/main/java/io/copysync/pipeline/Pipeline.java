@@ -19,7 +19,6 @@ import io.copysync.target.Step;
 import io.copysync.target.Tables;
 import io.copysync.target.Target;
 import io.copysync.target.Writer;
-import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.TargetTable;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -77,7 +77,8 @@ public final class Preflight {
     private void checkTarget(Session session) {
         Target target = session.target();
         dialect = target.dialect().name();
-        findings.addAll(target.dialect().inspect(BatchQueue.limits(settings, target.dialect()).usual()));
+        findings.addAll(target.dialect()
+                .inspect(BatchQueue.limits(settings, target.dialect()).usual()));
         session.run("Cannot read the sync's state in the target", () -> {
             Ledger ledger = new Ledger(session);
             known = ledger.exists()

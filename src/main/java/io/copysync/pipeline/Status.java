@@ -7,6 +7,7 @@ import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
 import io.copysync.event.TableName;
 import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.LogGap;
 import io.copysync.target.DeadLetters;
 import io.copysync.target.Resources;
 import io.copysync.target.Session;

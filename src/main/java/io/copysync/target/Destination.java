@@ -125,7 +125,10 @@ final class Destination {
 
     /** A stage in the order of the key's index, so that its look-ups visit each page once. */
     String inKeyOrder(String stage) {
-        return index.map(on -> "(SELECT * FROM %s ORDER BY c%d)".formatted(stage, table.columnNames().indexOf(on.columns().get(0)))).orElse(stage);
+        return index.map(on -> "(SELECT * FROM %s ORDER BY c%d)"
+                        .formatted(
+                                stage, table.columnNames().indexOf(on.columns().get(0))))
+                .orElse(stage);
     }
 
     /** All written values of a row of the table as one text, which is equal only for rows that are exactly alike. */

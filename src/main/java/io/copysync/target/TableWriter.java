@@ -227,13 +227,15 @@ final class TableWriter {
                     "SELECT count(*) FROM %s AS s, %s WHERE %s".formatted(stage, to.aliased(), condition)));
         }
         return session.join(
-                "UPDATE %s SET %s FROM %s AS s WHERE %s".formatted(to.aliased(), assignments, to.inKeyOrder(stage), condition),
+                "UPDATE %s SET %s FROM %s AS s WHERE %s"
+                        .formatted(to.aliased(), assignments, to.inKeyOrder(stage), condition),
                 to.indexed());
     }
 
     private void deleteStaged(String stage, String keyPrefix) throws SQLException {
         session.join(
-                "DELETE FROM %s USING %s AS s WHERE %s".formatted(to.aliased(), to.inKeyOrder(stage), to.keyEquals(keyPrefix)),
+                "DELETE FROM %s USING %s AS s WHERE %s"
+                        .formatted(to.aliased(), to.inKeyOrder(stage), to.keyEquals(keyPrefix)),
                 to.indexed());
     }
 

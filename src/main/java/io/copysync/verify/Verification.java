@@ -8,6 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.mapping.MappedTable;
 import io.copysync.mapping.Mapping;
+import io.copysync.pipeline.Heartbeat;
 import io.copysync.pipeline.Resync;
 import io.copysync.pipeline.Sources;
 import io.copysync.pipeline.Tracked;
@@ -111,10 +112,12 @@ public final class Verification {
                     outdated = compareIn(views, session, left);
                 }
                 if (!aligned && !tracked.isEmpty() && Heartbeat.mayBeRunning(session)) {
- // A sync has come back meanwhile, so the rows that differ may have been on their way.
- verdicts.values().stream().filter(Verdict::differs).forEach(verdict -> outdated.add(verdict.table()));
- }
- if (outdated.isEmpty()) {
+                    // A sync has come back meanwhile, so the rows that differ may have been on their way.
+                    verdicts.values().stream()
+                            .filter(Verdict::differs)
+                            .forEach(verdict -> outdated.add(verdict.table()));
+                }
+                if (outdated.isEmpty()) {
                     break;
                 }
                 left = outdated::contains;

@@ -1,29 +1,16 @@
 package io.copysync.connect;
 
-import java.util.ArrayList;
-import io.copysync.testing.Database;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import io.copysync.config.ServerUrl;
-import java.util.stream.Stream;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.copysync.config.ServerUrl;
+import io.copysync.testing.Database;
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
@@ -32,6 +19,19 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
@@ -53,16 +53,18 @@ final class Cluster implements AutoCloseable {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern DEBEZIUM = Pattern.compile(
             "(debezium-(api|config|util|openlineage|storage-api|connect-plugins|connector-(common|postgres))|postgresql|protobuf|sketches).*");
-    private static final Pattern WORKER = Pattern.compile("(kafka-clients|connect-(api|runtime|json|transforms)|jackson|jakarta"
-            + "|javax|jaxb|jersey|jetty|hk2|aopalliance|osgi|javassist|classgraph|maven-artifact|plexus|swagger|slf4j|logback"
-            + "|log4j|jose4j|commons-lang3|zstd|lz4|snappy).*\\.jar");
+    private static final Pattern WORKER =
+            Pattern.compile("(kafka-clients|connect-(api|runtime|json|transforms)|jackson|jakarta"
+                    + "|javax|jaxb|jersey|jetty|hk2|aopalliance|osgi|javassist|classgraph|maven-artifact|plexus|swagger|slf4j|logback"
+                    + "|log4j|jose4j|commons-lang3|zstd|lz4|snappy).*\\.jar");
 
     private final Path folder;
     private final String broker = LOOPBACK + ":" + freePort();
     private final KafkaRaftServer server;
     private final Admin admin;
     private final Map<String, Process> workers = new LinkedHashMap<>();
-    private final HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+    private final HttpClient http =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     /** Starts the broker, and installs the archive beside Debezium's PostgreSQL connector. */
     Cluster(Path folder, Path archive) throws IOException {
@@ -89,8 +91,11 @@ final class Cluster implements AutoCloseable {
                 group.initial.rebalance.delay.ms=0
                 log.cleaner.enable=false
                 log.dirs=%3$s
-                """.formatted(broker, LOOPBACK + ":" + freePort(), slashed(folder.resolve("broker"))));
-        String[] format = {"format", "-c", config.toString(), "-t", Uuid.randomUuid().toString()};
+                """.formatted(
+                        broker, LOOPBACK + ":" + freePort(), slashed(folder.resolve("broker"))));
+        String[] format = {
+            "format", "-c", config.toString(), "-t", Uuid.randomUuid().toString()
+        };
         assertThat(StorageTool.execute(format, System.err)).isZero();
         server = new KafkaRaftServer(
                 KafkaConfig.fromProps(org.apache.kafka.common.utils.Utils.loadProps(config.toString())), Time.SYSTEM);
@@ -129,20 +134,27 @@ final class Cluster implements AutoCloseable {
                             .start());
         }
         for (String id : workers.keySet()) {
-            await().atMost(LIMIT).ignoreExceptions().until(() -> call(id, "GET", "/health", null).statusCode() == 200);
+            await().atMost(LIMIT)
+                    .ignoreExceptions()
+                    .until(() -> call(id, "GET", "/health", null).statusCode() == 200);
         }
     }
 
     void createTopics(int partitions, String... names) throws ExecutionException, InterruptedException {
-        admin.createTopics(Stream.of(names).map(name -> new NewTopic(name, partitions, (short) 1)).toList())
+        admin.createTopics(Stream.of(names)
+                        .map(name -> new NewTopic(name, partitions, (short) 1))
+                        .toList())
                 .all()
                 .get();
     }
 
     long recordsIn(String topic, int partitions) throws ExecutionException, InterruptedException {
         Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
-        IntStream.range(0, partitions).forEach(partition -> ends.put(new TopicPartition(topic, partition), OffsetSpec.latest()));
-        return admin.listOffsets(ends).all().get().values().stream().mapToLong(end -> end.offset()).sum();
+        IntStream.range(0, partitions)
+                .forEach(partition -> ends.put(new TopicPartition(topic, partition), OffsetSpec.latest()));
+        return admin.listOffsets(ends).all().get().values().stream()
+                .mapToLong(end -> end.offset())
+                .sum();
     }
 
     /** Creates or changes a connector. The cluster turns requests away while it rebalances. */
@@ -175,11 +187,14 @@ final class Cluster implements AutoCloseable {
     /** The tasks of a connector, each with its state, worker_id and trace. */
     List<JsonNode> tasks(String connector) throws IOException, InterruptedException {
         List<JsonNode> tasks = new ArrayList<>();
-        JSON.readTree(call("GET", "/connectors/" + connector + "/status", null).body()).path("tasks").forEach(tasks::add);
+        JSON.readTree(call("GET", "/connectors/" + connector + "/status", null).body())
+                .path("tasks")
+                .forEach(tasks::add);
         return tasks;
     }
 
-    HttpResponse<String> call(String method, String path, Map<String, String> body) throws IOException, InterruptedException {
+    HttpResponse<String> call(String method, String path, Map<String, String> body)
+            throws IOException, InterruptedException {
         return call(workers.keySet().iterator().next(), method, path, body);
     }
 
@@ -206,7 +221,9 @@ final class Cluster implements AutoCloseable {
                 HttpRequest.newBuilder(URI.create("http://" + worker + path))
                         .timeout(Duration.ofSeconds(60))
                         .header("Content-Type", "application/json")
-                        .method(method, HttpRequest.BodyPublishers.ofString(body == null ? "" : JSON.writeValueAsString(body)))
+                        .method(
+                                method,
+                                HttpRequest.BodyPublishers.ofString(body == null ? "" : JSON.writeValueAsString(body)))
                         .build(),
                 HttpResponse.BodyHandlers.ofString());
     }

@@ -1,24 +1,24 @@
 package io.copysync.connect;
 
-import java.util.concurrent.atomic.AtomicReference;
-import io.copysync.testing.Database;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.io.IOException;
-import io.copysync.config.Keys;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.copysync.config.Keys;
+import io.copysync.testing.Database;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ConnectClusterIT {
     private static final Path ARCHIVE = Path.of(System.getProperty("artifact") + "-kafka-connect.zip");
@@ -62,7 +62,8 @@ class ConnectClusterIT {
                 "topics", "shop.public.orders,shop.public.clicks",
                 "target.url", target.url(),
                 "batch.max-row", "100"));
-        assertThat(cluster.call("PUT", "/connector-plugins/CopySyncSinkConnector/config/validate", sink).body())
+        assertThat(cluster.call("PUT", "/connector-plugins/CopySyncSinkConnector/config/validate", sink)
+                        .body())
                 .contains("\"error_count\":1", "Did you mean 'batch.max-rows'", Keys.MAX_ROWS.help());
         sink.remove("batch.max-row");
         cluster.put("shop-sink", sink);
@@ -91,7 +92,8 @@ class ConnectClusterIT {
         // Debezium may repeat records when its task moves, so the keyless table is held against its topic.
         await().atMost(Cluster.LIMIT).ignoreExceptions().untilAsserted(() -> {
             for (String query : List.of(
-                    "SELECT id, amount, placed, note, paid FROM orders ORDER BY id", "SELECT DISTINCT n FROM clicks ORDER BY n")) {
+                    "SELECT id, amount, placed, note, paid FROM orders ORDER BY id",
+                    "SELECT DISTINCT n FROM clicks ORDER BY n")) {
                 assertThat(target.rows(query)).isEqualTo(source.rows(query));
             }
             assertThat(target.rows("TABLE clicks")).hasSize((int) cluster.recordsIn("shop.public.clicks", PARTITIONS));

@@ -1,25 +1,26 @@
 package io.copysync.connect;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.metrics.PluginMetrics;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTaskContext;
 import org.apache.kafka.connect.storage.Converter;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.metrics.PluginMetrics;
 
 /** Topics in memory, and the part of a worker that feeds a task from them: seeks, and delivering again on request. */
 final class Partitions {
@@ -63,7 +64,12 @@ final class Partitions {
                     .until(() -> {
                         poll();
                         Map<TopicPartition, OffsetAndMetadata> ends = new HashMap<>();
-                        positions.keySet().forEach(partition -> ends.put(partition, new OffsetAndMetadata(logs.get(partition).size())));
+                        positions
+                                .keySet()
+                                .forEach(partition -> ends.put(
+                                        partition,
+                                        new OffsetAndMetadata(
+                                                logs.get(partition).size())));
                         return task.preCommit(ends).equals(ends);
                     });
         }
@@ -88,7 +94,13 @@ final class Partitions {
                     SchemaAndValue key = convert(log.get(offset).key());
                     SchemaAndValue value = convert(log.get(offset).value());
                     records.add(new SinkRecord(
-                            partition.topic(), partition.partition(), key.schema(), key.value(), value.schema(), value.value(), offset));
+                            partition.topic(),
+                            partition.partition(),
+                            key.schema(),
+                            key.value(),
+                            value.schema(),
+                            value.value(),
+                            offset));
                 }
                 return (long) log.size();
             });
@@ -96,7 +108,8 @@ final class Partitions {
         }
 
         private SchemaAndValue convert(String json) {
-            return converter.toConnectData("", json == null ? null : json.replace('\'', '"').getBytes(UTF_8));
+            return converter.toConnectData(
+                    "", json == null ? null : json.replace('\'', '"').getBytes(UTF_8));
         }
 
         @Override

@@ -1,20 +1,21 @@
 package io.copysync.connect;
 
-import java.sql.Connection;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.copysync.config.ServerUrl;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
 import io.copysync.testing.Database;
-import java.time.Duration;
 import java.nio.file.Files;
-import java.util.function.Function;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import io.copysync.config.ServerUrl;
-import io.copysync.postgres.Sql;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import java.util.function.Function;
 
 /**
  * Times this sink and Debezium's JDBC sink on the same topics, on one worker. Arguments: the plugin archive, a folder
@@ -36,14 +37,18 @@ final class SinkBenchmark {
         int changes = Integer.parseInt(arguments[3]);
         try (Database source = Database.source();
                 Cluster cluster = new Cluster(Path.of(arguments[2]), Path.of(arguments[0]))) {
-            Files.createSymbolicLink(cluster.plugins().resolve("jdbc"), Path.of(arguments[1]).toAbsolutePath());
+            Files.createSymbolicLink(
+                    cluster.plugins().resolve("jdbc"), Path.of(arguments[1]).toAbsolutePath());
             cluster.startWorkers(1, "-Xmx2g", "-XX:+UseParallelGC");
             fill(source, cluster, changes);
             for (String table : List.of("warmup", "inserts", "mix")) {
                 double peer = seconds(source, cluster, table, SinkBenchmark::jdbcSink);
                 double same = seconds(source, cluster, table, target -> copysync(target, Map.of()));
                 double raw = seconds(
-                        source, cluster, table, target -> copysync(target, Map.of("key.converter", BYTES, "value.converter", BYTES)));
+                        source,
+                        cluster,
+                        table,
+                        target -> copysync(target, Map.of("key.converter", BYTES, "value.converter", BYTES)));
                 System.out.printf(
                         "%-8s JDBC sink %.1f s; copysync %.1f s (%.1fx); with ByteArrayConverter %.1f s (%.1fx)%n",
                         table, peer, same, peer / same, raw, peer / raw);
@@ -69,16 +74,21 @@ final class SinkBenchmark {
                       WHERE id = ANY (ARRAY(SELECT 1 + (random() * i * 4)::bigint FROM generate_series(1, 5)));
                       DELETE FROM %3$s WHERE id = (SELECT 1 + (random() * i * 4)::bigint); COMMIT;
                     END LOOP; END $$""".formatted(
-                            changes / (table.equals("mix") ? 10 : 100), INSERT.formatted(table, "i * 4 + 1", "i * 4 + 4"), table));
+                            changes / (table.equals("mix") ? 10 : 100),
+                            INSERT.formatted(table, "i * 4 + 1", "i * 4 + 4"),
+                            table));
         }
         tables.forEach(table -> source.execute(INSERT.formatted(table, 0, 0)));
         source.execute("CREATE TABLE done (id int PRIMARY KEY); INSERT INTO done VALUES (1)");
-        await().atMost(Duration.ofMinutes(30)).ignoreExceptions().until(() -> cluster.recordsIn("shop.public.done", 1) > 0);
+        await().atMost(Duration.ofMinutes(30))
+                .ignoreExceptions()
+                .until(() -> cluster.recordsIn("shop.public.done", 1) > 0);
         cluster.call("DELETE", "/connectors/source", null);
     }
 
     /** From the task's start until the topic's last row is in the target, which must then equal the source. */
-    private static double seconds(Database source, Cluster cluster, String table, Function<Database, Map<String, String>> sink)
+    private static double seconds(
+            Database source, Cluster cluster, String table, Function<Database, Map<String, String>> sink)
             throws Exception {
         try (Database target = Database.target();
                 Connection watch = target.connect()) {
@@ -88,12 +98,15 @@ final class SinkBenchmark {
             config.put("consumer.override.max.poll.records", "16384");
             config.put("consumer.override.max.partition.fetch.bytes", "4194304");
             cluster.put(target.name(), config);
-            await().atMost(Cluster.LIMIT).until(() -> !cluster.tasks(target.name()).isEmpty());
+            await().atMost(Cluster.LIMIT)
+                    .until(() -> !cluster.tasks(target.name()).isEmpty());
             long start = System.nanoTime();
-            await().atMost(Duration.ofMinutes(30)).until(() -> Sql.exists(watch, "SELECT FROM " + table + " WHERE id = 0"));
+            await().atMost(Duration.ofMinutes(30))
+                    .until(() -> Sql.exists(watch, "SELECT FROM " + table + " WHERE id = 0"));
             double seconds = (System.nanoTime() - start) / 1e9;
             String digest = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM " + table + " t";
-            await().atMost(Duration.ofSeconds(5)).untilAsserted(() -> assertThat(target.rows(digest)).isEqualTo(source.rows(digest)));
+            await().atMost(Duration.ofSeconds(5))
+                    .untilAsserted(() -> assertThat(target.rows(digest)).isEqualTo(source.rows(digest)));
             cluster.call("DELETE", "/connectors/" + target.name(), null);
             return seconds;
         }

@@ -1,20 +1,18 @@
 package io.copysync.connect;
 
-import org.junit.jupiter.api.AfterEach;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.copysync.testing.Database;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import io.copysync.testing.Database;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.connect.converters.ByteArrayConverter;
@@ -22,7 +20,10 @@ import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.storage.Converter;
 import org.apache.kafka.connect.storage.StringConverter;
-import java.util.concurrent.CyclicBarrier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SinkTaskTest {
     private static final TopicPartition FIRST = new TopicPartition("shop.public.t", 0);
@@ -52,17 +53,17 @@ class SinkTaskTest {
         topics.append(FIRST, typedKey(1), typed(event("u", null, row.formatted(1, null))));
         topics.append(FIRST, typedKey(2), typed(event("d", "{'id':2}", null)));
         topics.append(FIRST, typedKey(2), null);
-        Converter chosen =
-                switch (converter) {
-                    case "structs" -> json(true);
-                    case "maps" -> json(false);
-                    case "text" -> new StringConverter();
-                    default -> new ByteArrayConverter();
-                };
+        Converter chosen = switch (converter) {
+            case "structs" -> json(true);
+            case "maps" -> json(false);
+            case "text" -> new StringConverter();
+            default -> new ByteArrayConverter();
+        };
         try (Partitions.Worker worker = topics.new Worker(config, chosen, FIRST)) {
             worker.drain();
         }
-        assertThat(target.rows("SELECT id, price, day, tags, note FROM t")).containsExactly("1|1.50|1969-12-31|{0.5,NULL}|null");
+        assertThat(target.rows("SELECT id, price, day, tags, note FROM t"))
+                .containsExactly("1|1.50|1969-12-31|{0.5,NULL}|null");
     }
 
     @Test
@@ -88,7 +89,8 @@ class SinkTaskTest {
         topics.append(FIRST, "{'serverName':'shop'}", "{'ts_ms':5}");
         topics.append(FIRST, "{'id':'7:8'}", "{'status':'END','id':'7:8','event_count':1,'data_collections':[]}");
         drain(FIRST);
-        assertThat(target.rows("SELECT id, op, source, status, event_count FROM t")).containsExactly("1|d|web|END|3");
+        assertThat(target.rows("SELECT id, op, source, status, event_count FROM t"))
+                .containsExactly("1|d|web|END|3");
     }
 
     @Test
@@ -137,8 +139,14 @@ class SinkTaskTest {
         List<CompletableFuture<Void>> running = new ArrayList<>();
         for (int task = 0; task < tasks; task++) {
             TopicPartition partition = new TopicPartition(FIRST.topic(), task);
-            topics.append(partition, key(task), event("c", null, "{'id':%d,'n':%s}".formatted(task, task % 2 == 0 ? "1" : "1.5")));
-            topics.append(partition, key(task + 10), event("c", null, "{'id':%d,'n':2,'own%d':true,'added':'x'}".formatted(task + 10, task)));
+            topics.append(
+                    partition,
+                    key(task),
+                    event("c", null, "{'id':%d,'n':%s}".formatted(task, task % 2 == 0 ? "1" : "1.5")));
+            topics.append(
+                    partition,
+                    key(task + 10),
+                    event("c", null, "{'id':%d,'n':2,'own%d':true,'added':'x'}".formatted(task + 10, task)));
             running.add(CompletableFuture.runAsync(
                     () -> {
                         try (Partitions.Worker worker = topics.new Worker(config, json(false), partition)) {
@@ -151,7 +159,8 @@ class SinkTaskTest {
                     work -> new Thread(work).start()));
         }
         running.forEach(CompletableFuture::join);
-        assertThat(target.value("SELECT count(*), sum(n), count(added), count(own0), count(own3) FROM t")).isEqualTo("8|13.0|4|1|1");
+        assertThat(target.value("SELECT count(*), sum(n), count(added), count(own0), count(own3) FROM t"))
+                .isEqualTo("8|13.0|4|1|1");
     }
 
     @Test
@@ -221,14 +230,17 @@ class SinkTaskTest {
                 "table.name.key", "id",
                 "errors.tolerance", "all");
         List<ConfigValue> values = new CopySyncSinkConnector().validate(wrong).configValues();
-        assertThat(values.stream().filter(value -> !value.errorMessages().isEmpty()).map(ConfigValue::name))
+        assertThat(values.stream()
+                        .filter(value -> !value.errorMessages().isEmpty())
+                        .map(ConfigValue::name))
                 .containsExactlyInAnyOrder("target.url", "table.t.write-mode", "field.exclude.list");
         assertThat(values.toString()).doesNotContain("sec/ret");
     }
 
     @Test
     void connectorsWhoseNamesDifferHaveTheirOwnOffsets() {
-        assertThat(Stream.of("shop_sink", "shop-sink", "Shop.sink", "x".repeat(60), "x".repeat(61)).map(SinkSettings::syncName))
+        assertThat(Stream.of("shop_sink", "shop-sink", "Shop.sink", "x".repeat(60), "x".repeat(61))
+                        .map(SinkSettings::syncName))
                 .startsWith("shop_sink")
                 .doesNotHaveDuplicates()
                 .allMatch(name -> name.matches("[a-z0-9_]{1,50}"));
@@ -259,7 +271,8 @@ class SinkTaskTest {
     }
 
     private static String event(String op, String before, String after) {
-        return "{'op':'%s','before':%s,'after':%s,'source':{'schema':'public','table':'t'}}".formatted(op, before, after);
+        return "{'op':'%s','before':%s,'after':%s,'source':{'schema':'public','table':'t'}}"
+                .formatted(op, before, after);
     }
 
     private static String typed(String event) {

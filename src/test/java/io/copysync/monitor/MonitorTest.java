@@ -1,38 +1,36 @@
 package io.copysync.monitor;
 
 import static io.copysync.testing.SyncPair.eventually;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.AfterEach;
-import io.copysync.testing.Cli;
-import java.sql.Connection;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import io.copysync.testing.SyncPair;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.sql.SQLException;
-import io.copysync.postgres.Sql;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.copysync.postgres.Sql;
+import io.copysync.testing.Cli;
+import io.copysync.testing.SyncPair;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.MatchResult;
-import org.awaitility.Awaitility;
-import org.awaitility.core.ThrowingRunnable;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 class MonitorTest {
     @RegisterExtension
     final SyncPair sync = new SyncPair();
+
     private final HttpClient client = HttpClient.newHttpClient();
     private int port;
 
@@ -46,14 +44,16 @@ class MonitorTest {
         }
         sync.set("http.port", Integer.toString(port)).set("errors.policy", "dead-letter");
         Path log = folder.resolve("log");
-        Process run = Cli.start(log, List.of(), sync.arguments("run", "--set", "log.format=json", "--set", "log.interval=1s"));
+        Process run = Cli.start(
+                log, List.of(), sync.arguments("run", "--set", "log.format=json", "--set", "log.interval=1s"));
         try {
             eventually(() -> assertThat(send("GET", "/health/ready").body()).isEqualTo("streaming\n"));
             sync.target.execute("ALTER TABLE t ADD CHECK (v > 0)");
             sync.source.execute("INSERT INTO t VALUES (2, 1); UPDATE t SET v = 2 WHERE id = 2");
             eventually(() -> assertThat(metric("copysync_merge_ratio")).isEqualTo(2));
             sync.source.execute("INSERT INTO t VALUES (3, -1); CREATE TABLE keyless (v int)");
-            eventually(() -> assertThat(metric("copysync_dead_letters") + metric("copysync_tables_pending")).isEqualTo(2));
+            eventually(() -> assertThat(metric("copysync_dead_letters") + metric("copysync_tables_pending"))
+                    .isEqualTo(2));
 
             String metrics = send("GET", "/metrics").body();
             assertThat(metrics)
@@ -61,7 +61,8 @@ class MonitorTest {
                             + "\",table=\"public.t\"} 1.0");
             assertThat(metric("copysync_changes_read_total")).isGreaterThanOrEqualTo(3);
             assertThat(metric("copysync_source_retained_bytes")).isPositive();
-            for (String file : List.of("config/grafana/copysync.json", "config/prometheus/alerts.yml", "docs/monitoring.md")) {
+            for (String file :
+                    List.of("config/grafana/copysync.json", "config/prometheus/alerts.yml", "docs/monitoring.md")) {
                 assertThat(Pattern.compile("\\b(copysync|hikaricp|jvm)_[a-z_]+")
                                 .matcher(Files.readString(Path.of(file)))
                                 .results()
@@ -80,7 +81,8 @@ class MonitorTest {
             assertThat(status.get("state").asText()).isEqualTo("running");
             assertThat(status.get("deadLetters").asInt()).isEqualTo(1);
             assertThat(status.get("consistent").asBoolean()).isTrue();
-            assertThat(status.get("tables").findValuesAsText("state")).containsExactly("streaming", "pending", "streaming");
+            assertThat(status.get("tables").findValuesAsText("state"))
+                    .containsExactly("streaming", "pending", "streaming");
 
             lagGrowsWhileTheTargetIsLocked();
             isNotReadyWhileItRetries();
@@ -107,7 +109,8 @@ class MonitorTest {
             sync.source.execute("INSERT INTO t VALUES (4, 4)");
             eventually(() -> assertThat(metric("copysync_lag_seconds")).isGreaterThan(2));
         }
-        eventually(() -> assertThat(sync.target.rows("SELECT 1 FROM t WHERE id = 4")).hasSize(1));
+        eventually(() ->
+                assertThat(sync.target.rows("SELECT 1 FROM t WHERE id = 4")).hasSize(1));
     }
 
     /** A trigger gives the error of a full disk. */

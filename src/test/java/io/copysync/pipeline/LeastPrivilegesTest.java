@@ -1,14 +1,16 @@
 package io.copysync.pipeline;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.testing.Database;
+import io.copysync.testing.SyncPair;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import io.copysync.testing.Database;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.copysync.testing.SyncPair;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** Runs every command with roles that have just what the SQL of docs/operations.md grants them. */
 class LeastPrivilegesTest {
     private final SyncPair sync = new SyncPair().set("errors.policy", "dead-letter");

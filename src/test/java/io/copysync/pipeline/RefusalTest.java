@@ -110,8 +110,15 @@ class RefusalTest {
     @Test
     void aSyncThatWouldReadItsOwnWritesIsRefused() {
         pair.source.execute(TABLE);
-        assertThat(pair.set("target.url", pair.source.url()).catchUp().assertExit(2).err()).contains("one database");
-        pair.set("schema.public.rename", "copy").set("tables.exclude", "copy.*").catchUp().assertExit(0);
+        assertThat(pair.set("target.url", pair.source.url())
+                        .catchUp()
+                        .assertExit(2)
+                        .err())
+                .contains("one database");
+        pair.set("schema.public.rename", "copy")
+                .set("tables.exclude", "copy.*")
+                .catchUp()
+                .assertExit(0);
     }
 
     @Test

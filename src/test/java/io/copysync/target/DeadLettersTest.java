@@ -1,15 +1,17 @@
 package io.copysync.target;
 
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.copysync.testing.Cli;
 import io.copysync.testing.SyncPair;
-import java.time.Duration;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Random;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -150,7 +152,8 @@ class DeadLettersTest {
 
         assertThat(sync.command("dead-letters", "discard", "999").assertExit(2).err())
                 .contains("no dead letter 999");
-        sync.command("dead-letters", "discard", letters().get(0).get("id").asText()).assertExit(0);
+        sync.command("dead-letters", "discard", letters().get(0).get("id").asText())
+                .assertExit(0);
         sync.source.execute("UPDATE t SET v = -2 WHERE id = 5");
         sync.settle();
 

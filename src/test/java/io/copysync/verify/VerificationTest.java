@@ -1,6 +1,5 @@
 package io.copysync.verify;
 
-import org.junit.jupiter.api.extension.RegisterExtension;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -25,8 +24,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -59,7 +58,8 @@ class VerificationTest {
                 CREATE TABLE part PARTITION OF parts DEFAULT; INSERT INTO parts VALUES (1, 'v');
                 CREATE TABLE nothing (id int PRIMARY KEY)""");
         sync.settle();
-        assertThat(sync.command("verify").assertExit(0).out()).contains("public.ints: equal (80,001 rows)", "in 5 tables");
+        assertThat(sync.command("verify").assertExit(0).out())
+                .contains("public.ints: equal (80,001 rows)", "in 5 tables");
 
         sync.target.execute("""
                 UPDATE ints SET v = 'w' WHERE id = -20001; DELETE FROM ints WHERE id = 4; INSERT INTO ints VALUES (9223372036854775807, 'v');

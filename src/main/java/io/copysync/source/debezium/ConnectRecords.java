@@ -1,22 +1,22 @@
 package io.copysync.source.debezium;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.util.Collections;
 import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.KafkaMessage;
+import java.util.AbstractMap;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
-import io.copysync.source.decode.KafkaMessage;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
-import java.util.AbstractMap;
-import org.apache.kafka.connect.connector.ConnectRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Shows Kafka Connect's records as {@code source.decode} reads them. It needs none of Debezium's classes. For one thread. */
 public final class ConnectRecords {

@@ -1,14 +1,15 @@
 package io.copysync.source.debezium;
 
-import io.copysync.source.decode.Fields;
-import java.util.HashMap;
-import io.copysync.source.decode.JsonReader;
-import java.util.Map;
 import io.copysync.NeedsAttentionException;
-import org.jspecify.annotations.Nullable;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.JsonReader;
 import io.copysync.source.decode.Numeral;
 import io.copysync.source.decode.Texts;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The offsets of all of a connector's partitions. They are stored as one position, since one commit may move several.
  */

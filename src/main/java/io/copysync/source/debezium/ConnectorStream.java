@@ -1,36 +1,37 @@
 package io.copysync.source.debezium;
 
-import io.copysync.source.decode.BadRecord;
-import io.copysync.postgres.Connections;
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.CopySyncException;
-import io.copysync.source.decode.DebeziumEvents;
+import io.copysync.NeedsAttentionException;
+import io.copysync.SettingsException;
+import io.copysync.TransientException;
 import io.copysync.config.DebeziumKeys;
-import java.time.Duration;
-import io.copysync.source.decode.Fields;
-import java.util.HashMap;
-import java.io.IOException;
-import java.time.Instant;
-import io.copysync.source.Intake;
-import io.copysync.source.decode.KafkaMessage;
 import io.copysync.config.Keys;
+import io.copysync.config.ReplayKeys;
+import io.copysync.config.Settings;
+import io.copysync.event.Position;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.source.Intake;
+import io.copysync.source.decode.BadRecord;
+import io.copysync.source.decode.DebeziumEvents;
+import io.copysync.source.decode.Fields;
+import io.copysync.source.decode.KafkaMessage;
+import io.copysync.source.decode.LogTables;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import io.copysync.source.decode.LogTables;
 import java.util.Map;
-import io.copysync.NeedsAttentionException;
 import java.util.Objects;
 import java.util.Optional;
-import io.copysync.event.Position;
-import java.util.function.Predicate;
-import io.copysync.config.ReplayKeys;
-import java.sql.SQLException;
-import io.copysync.config.Settings;
-import io.copysync.SettingsException;
-import io.copysync.postgres.SqlErrors;
-import io.copysync.event.TableName;
-import io.copysync.TransientException;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Predicate;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
@@ -88,11 +89,12 @@ public final class ConnectorStream implements AutoCloseable {
         all.put("topic.prefix", settings.get(Keys.NAME));
         all.put("slot.name", settings.get(Keys.NAME));
         all.putAll(settings.each(DebeziumKeys.PASS_THROUGH));
-        String placeholder = all.computeIfAbsent("unavailable.value.placeholder", key -> settings.get(ReplayKeys.PLACEHOLDER));
+        String placeholder =
+                all.computeIfAbsent("unavailable.value.placeholder", key -> settings.get(ReplayKeys.PLACEHOLDER));
         this.intake = intake;
         this.connector = requireNonNull(all.get("connector.class"));
-        this.events = new DebeziumEvents(
-                new LogTables(intake, settings.with(ReplayKeys.PLACEHOLDER.key(), placeholder), ReplayKeys.Format.DEBEZIUM));
+        this.events = new DebeziumEvents(new LogTables(
+                intake, settings.with(ReplayKeys.PLACEHOLDER.key(), placeholder), ReplayKeys.Format.DEBEZIUM));
         this.rows = new SnapshotRows(intake, settings.get(Keys.EXISTING_ROWS), holdsRows);
         this.committed = intake.position(STREAM).orElseGet(new ConnectorOffsets()::write);
         this.reached = ConnectorOffsets.parse(committed);
@@ -210,7 +212,9 @@ public final class ConnectorStream implements AutoCloseable {
         }
         String message = String.valueOf(failure.getMessage());
         // Validation also fails, with the same words, while the source cannot be reached.
-        if (starting && message.contains("configuration is not valid") && !message.matches("(?s).*(validating|[Cc]onnect to|timed out).*")) {
+        if (starting
+                && message.contains("configuration is not valid")
+                && !message.matches("(?s).*(validating|[Cc]onnect to|timed out).*")) {
             return new SettingsException(connector + " refuses source.debezium.*: " + message);
         }
         Optional<SQLException> refusal = failure.find(SQLException.class);

@@ -1,17 +1,18 @@
 package io.copysync.source.debezium;
 
-import java.util.HashSet;
-import io.copysync.source.Intake;
+import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import io.copysync.source.Intake;
 import io.copysync.source.decode.LogTable;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.copysync.NeedsAttentionException;
-import java.util.function.Predicate;
-import java.util.Set;
-import io.copysync.postgres.Sql;
-import io.copysync.event.TableName;
-import java.util.TreeSet;
+
 /** Keeps the rows that a target table held before apart from those of a connector's snapshot. */
 final class SnapshotRows {
     private static final Logger LOG = LoggerFactory.getLogger(SnapshotRows.class);
@@ -44,8 +45,9 @@ final class SnapshotRows {
         }
         if (met.add(table) && adopted.add(Sql.quote(table.name()))) {
             if (policy == Keys.ExistingRows.STOP && holdsRows.test(table.name())) {
-                throw new NeedsAttentionException("The target's table for " + table.name() + " holds rows that this"
-                        + " sync did not put there.\nSet snapshot.existing-rows to replace, or to keep, which merges by key.");
+                throw new NeedsAttentionException(
+                        "The target's table for " + table.name() + " holds rows that this"
+                                + " sync did not put there.\nSet snapshot.existing-rows to replace, or to keep, which merges by key.");
             }
             intake.remember(ADOPTED + Sql.quote(table.name()), "");
         }
@@ -63,7 +65,9 @@ final class SnapshotRows {
         inSnapshot.forEach(table -> silent.remove(Sql.quote(table.name())));
         inSnapshot.clear();
         if (!silent.isEmpty()) {
-            LOG.warn("The snapshot had no row of {}, so the target keeps its own. Empty those that are empty in the source.", silent);
+            LOG.warn(
+                    "The snapshot had no row of {}, so the target keeps its own. Empty those that are empty in the source.",
+                    silent);
         }
     }
 }

@@ -1,6 +1,5 @@
 package io.copysync.source.postgres;
 
-import org.slf4j.LoggerFactory;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;
@@ -32,6 +31,7 @@ import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A PostgreSQL database as a live source. Apart from snapshots and acknowledgements, it is for one thread. */
 public final class PostgresSource implements LiveSource {
@@ -116,7 +116,8 @@ public final class PostgresSource implements LiveSource {
             if (!publication.exists(connection)) {
                 publication.create(connection);
             }
-            LoggerFactory.getLogger(PostgresSource.class).info("Creating the slot {}, which waits for the source's open transactions", slot.name());
+            LoggerFactory.getLogger(PostgresSource.class)
+                    .info("Creating the slot {}, which waits for the source's open transactions", slot.name());
             return slot.create(connection);
         });
     }

@@ -1,28 +1,29 @@
 package io.copysync.source.debezium;
 
-import io.copysync.testing.MySqlSync;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.copysync.config.ServerUrl;
+import io.copysync.config.Settings;
+import io.copysync.pipeline.Replication;
+import io.copysync.postgres.Sql;
+import io.copysync.target.Resources;
 import io.copysync.testing.Cli;
-import java.util.concurrent.CompletableFuture;
-import java.sql.Connection;
 import io.copysync.testing.Database;
+import io.copysync.testing.MySqlSync;
+import java.nio.file.Path;
+import java.sql.Connection;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import io.copysync.pipeline.Replication;
-import io.copysync.target.Resources;
-import io.copysync.config.ServerUrl;
-import io.copysync.config.Settings;
-import io.copysync.postgres.Sql;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Runs Debezium's own connectors by their class names, as any other would be. */
 class ConnectorStreamTest {
@@ -40,7 +41,8 @@ class ConnectorStreamTest {
     @Test
     void anInterruptedSnapshotLeavesNoRowAndTheStreamResumesExactly(@TempDir Path folder) throws Exception {
         String events = "CREATE TABLE a_events (n int); ALTER TABLE a_events REPLICA IDENTITY FULL;";
-        String orders = "CREATE TABLE b_orders (id int PRIMARY KEY, amount numeric, day date, note text DEFAULT 'none');";
+        String orders =
+                "CREATE TABLE b_orders (id int PRIMARY KEY, amount numeric, day date, note text DEFAULT 'none');";
         source.execute(events + orders + """
                 INSERT INTO a_events SELECT g % 50 FROM generate_series(1, 500) g;
                 INSERT INTO b_orders SELECT g, 1.50, '1969-12-31', NULL FROM generate_series(1, 500) g""");
@@ -49,9 +51,10 @@ class ConnectorStreamTest {
             Sql.execute(blocker, "BEGIN; LOCK b_orders IN SHARE MODE");
             Process sync = Cli.start(folder.resolve("log"), List.of(), arguments("batch.max-bytes=4KB"));
             try {
-                await().atMost(LIMIT).until(() -> !target.rows(
-                                "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'")
-                        .isEmpty());
+                await().atMost(LIMIT)
+                        .until(() -> !target.rows(
+                                        "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'")
+                                .isEmpty());
             } finally {
                 sync.destroyForcibly().waitFor();
             }
@@ -60,7 +63,8 @@ class ConnectorStreamTest {
 
         source.execute("DELETE FROM a_events WHERE n < 10; DELETE FROM b_orders WHERE id < 10");
         runUntilEqual();
-        source.execute("INSERT INTO a_events VALUES (7), (7); UPDATE b_orders SET id = -id, amount = 'NaN' WHERE id = 10");
+        source.execute(
+                "INSERT INTO a_events VALUES (7), (7); UPDATE b_orders SET id = -id, amount = 'NaN' WHERE id = 10");
         runUntilEqual();
         source.execute("INSERT INTO a_events VALUES (7); DELETE FROM b_orders WHERE id = 11");
         String head = source.value("SELECT pg_current_wal_insert_lsn()");
@@ -82,9 +86,12 @@ class ConnectorStreamTest {
 
     @Test
     void aMissingConnectorOrAWrongSettingIsTheUsersMistake() {
-        assertThat(catchUp("source.debezium.connector.class=org.example.Missing").assertExit(2).err())
+        assertThat(catchUp("source.debezium.connector.class=org.example.Missing")
+                        .assertExit(2)
+                        .err())
                 .contains("org.example.Missing", "class path");
-        assertThat(catchUp("source.debezium.max.batch.size=many").assertExit(2).err()).contains("many");
+        assertThat(catchUp("source.debezium.max.batch.size=many").assertExit(2).err())
+                .contains("many");
     }
 
     @Test
@@ -101,7 +108,8 @@ class ConnectorStreamTest {
             mysql.source("CREATE TABLE t (id int PRIMARY KEY, a int); INSERT INTO t VALUES (1, 1)");
             runUntil(settings, mysql::assertEqual);
             // Only the history tells that the second value of the next row is a.
-            mysql.source("INSERT INTO t VALUES (2, 2); ALTER TABLE t ADD b int AFTER id; INSERT INTO t VALUES (3, 30, 3)");
+            mysql.source(
+                    "INSERT INTO t VALUES (2, 2); ALTER TABLE t ADD b int AFTER id; INSERT INTO t VALUES (3, 30, 3)");
             runUntil(settings, mysql::assertEqual);
             mysql.source("UPDATE t SET b = 10 WHERE id = 1");
             runUntil(settings, mysql::assertEqual);
@@ -124,7 +132,8 @@ class ConnectorStreamTest {
     }
 
     private Cli.Result catchUp(String... more) {
-        return Cli.run(Stream.concat(Stream.of(arguments(more)), Stream.of("--until-caught-up")).toArray(String[]::new));
+        return Cli.run(Stream.concat(Stream.of(arguments(more)), Stream.of("--until-caught-up"))
+                .toArray(String[]::new));
     }
 
     private String[] arguments(String... more) {
@@ -145,11 +154,17 @@ class ConnectorStreamTest {
         ServerUrl url = ServerUrl.parse(sourceUrl);
         String[] address = url.hosts().split(":", -1);
         return new HashMap<>(Map.of(
-                "target.url", target.url(),
-                "source.debezium.connector.class", connector,
-                "source.debezium.database.hostname", address[0],
-                "source.debezium.database.port", address[1],
-                "source.debezium.database.user", url.user(),
-                "source.debezium.database.password", Objects.toString(url.password(), "")));
+                "target.url",
+                target.url(),
+                "source.debezium.connector.class",
+                connector,
+                "source.debezium.database.hostname",
+                address[0],
+                "source.debezium.database.port",
+                address[1],
+                "source.debezium.database.user",
+                url.user(),
+                "source.debezium.database.password",
+                Objects.toString(url.password(), "")));
     }
 }

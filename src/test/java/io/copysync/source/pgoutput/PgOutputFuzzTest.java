@@ -1,20 +1,21 @@
 package io.copysync.source.pgoutput;
 
-import java.nio.ByteBuffer;
-import io.copysync.testing.CheckingIntake;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import io.copysync.source.postgres.Listeners;
-import org.junit.jupiter.params.provider.MethodSource;
-import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.sql.SQLException;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
+
+import io.copysync.source.postgres.Listeners;
+import io.copysync.testing.CheckingIntake;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Jazzer's target for the pgoutput decoder, and the inputs in {@code fuzz/pgoutput} as tests. An input is a series of
@@ -40,7 +41,7 @@ public class PgOutputFuzzTest {
                 at = end;
             }
         } catch (SQLException e) {
-            assertThat(e).hasMessageContaining("is not pgoutput");
+            assertThat(e.getMessage()).contains("is not pgoutput");
         }
         return target.committed();
     }
@@ -59,6 +60,7 @@ public class PgOutputFuzzTest {
 
     @Test
     void theSeedReachesTheRows() throws IOException {
-        assertThat(decode(Files.readAllBytes(INPUTS.resolve("transaction")), false)).isEqualTo(4);
+        assertThat(decode(Files.readAllBytes(INPUTS.resolve("transaction")), false))
+                .isEqualTo(4);
     }
 }

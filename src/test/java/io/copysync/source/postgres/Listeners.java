@@ -1,12 +1,13 @@
 package io.copysync.source.postgres;
 
 import io.copysync.event.Column;
-import java.time.Duration;
+import io.copysync.event.TableName;
 import io.copysync.source.Intake;
+import io.copysync.source.live.StreamPlan;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import io.copysync.source.live.StreamPlan;
-import io.copysync.event.TableName;
+
 /** A listener as a stream has it, without a server. */
 public final class Listeners {
     private Listeners() {}
@@ -17,8 +18,18 @@ public final class Listeners {
                 new CatalogTable.Attribute(1, Column.of("id", "integer"), 23, "int4", true, "", false),
                 new CatalogTable.Attribute(2, Column.of("v", "text"), 25, "text", true, "", false));
         CatalogTable table = new CatalogTable(
-                1, new TableName("public", "t"), false, 1, attributes, 2, List.of("id"), "", List.of(), "",
-                new SourceTypes.Needs(List.of(), List.of()), null);
+                1,
+                new TableName("public", "t"),
+                false,
+                1,
+                attributes,
+                2,
+                List.of("id"),
+                "",
+                List.of(),
+                "",
+                new SourceTypes.Needs(List.of(), List.of()),
+                null);
         Catalog.View catalog = new Catalog.View(Map.of(1L, table), 0, 0);
         return new LogListener(
                 List.of(Comparison.fresh(table)),

@@ -218,7 +218,7 @@ record Catalog(Map<TableName, TableDefinition> tables, Map<TableName, Map<String
         // The catalog rounds floats, and shows a question mark for what it cannot print.
         boolean exact = switch (kind) {
             case INTEGER, YEAR -> text.matches("-?\\d+");
-case DECIMAL, TIME -> true;
+            case DECIMAL, TIME -> true;
             case TEXT, ENUM, SET -> !text.contains("?") && !text.contains("\0");
             case DATE, DATETIME -> Moment.isDate(text);
             // MySQL shows it in the time zone of the session that set it.

@@ -216,7 +216,8 @@ final class Server implements AutoCloseable {
                     message + "\nCheck the user and password in the URL or MYSQL_PWD, and the URL's sslMode.", e);
         }
         if (state.startsWith("08") || e.getErrorCode() <= 0) {
-            return new TransientException(message + "\nCheck the URL's host, port and sslMode, and that the server runs.", e);
+            return new TransientException(
+                    message + "\nCheck the URL's host, port and sslMode, and that the server runs.", e);
         }
         return PASSING.contains(e.getErrorCode())
                 ? new TransientException(message, e)

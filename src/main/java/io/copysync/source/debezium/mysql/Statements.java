@@ -52,8 +52,8 @@ final class Statements {
             return;
         }
         // On MariaDB, ANALYZE runs the statement that follows it.
-sql.skip("ANALYZE");
-if (sql.atAny(WRITES)) {
+        sql.skip("ANALYZE");
+        if (sql.atAny(WRITES)) {
             unlogged();
         } else if (sql.take("TRUNCATE")) {
             sql.skip("TABLE");
@@ -183,7 +183,8 @@ if (sql.atAny(WRITES)) {
             if (!clause.atAny(KEYS)) {
                 clauses.add(new Effect.ChangeDefault(column(clause)));
             }
-        } else if (!KEEPS_ROWS.matcher(clause.peek().text()).matches() || clause.holds("VERSIONING")
+        } else if (!KEEPS_ROWS.matcher(clause.peek().text()).matches()
+                || clause.holds("VERSIONING")
                 // Reorganizing list partitions drops the rows whose values are in no new list.
                 || (clause.atAny("REORGANIZE") && clause.holds("VALUES", "IN"))) {
             Effect.Opaque opaque = opaque("", clause);

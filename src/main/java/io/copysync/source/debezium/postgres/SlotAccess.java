@@ -158,7 +158,8 @@ final class SlotAccess implements AutoCloseable {
                             .withSlotOption(
                                     "publication_names",
                                     Sql.quote(slot.publication()).replace("'", "''"))::start),
-                    acknowledged, window);
+                    acknowledged,
+                    window);
             stream = started;
             return started;
         }

@@ -2,6 +2,7 @@ package io.copysync.source.debezium.postgres;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+
 /**
  * Bounds the bytes of the rows that are under way inside Debezium. Its own limit in bytes encodes every string of every
  * record once more to measure it.

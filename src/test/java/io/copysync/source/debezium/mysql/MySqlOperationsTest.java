@@ -89,7 +89,8 @@ class MySqlOperationsTest extends OnMySql {
 
     @Test
     void verifyFindsAChangedRowAndRepairsIt() {
-        sync.sync(TABLE + "CREATE TABLE plain (id int, at date) ENGINE=MyISAM; INSERT INTO plain VALUES (1, '2026-01-02')");
+        sync.sync(TABLE
+                + "CREATE TABLE plain (id int, at date) ENGINE=MyISAM; INSERT INTO plain VALUES (1, '2026-01-02')");
         sync.command("verify").assertExit(0);
         sync.inTarget("UPDATE ~.t SET id = 2; DELETE FROM ~.plain");
         assertThat(sync.command("verify").assertExit(1).out()).contains(".t", ".plain");

@@ -1,5 +1,19 @@
 package io.copysync.source.debezium.mysql;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.config.Settings;
+import io.copysync.pipeline.Replication;
+import io.copysync.pipeline.Threads;
+import io.copysync.postgres.Sql;
+import io.copysync.target.Resources;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+
 class MySqlVerifyTest extends OnMySql {
     @Test
     void underLoadVerifyReportsNoRowInFlightYetFindsAndRepairsWrongOnes() throws SQLException {
@@ -8,7 +22,9 @@ class MySqlVerifyTest extends OnMySql {
                 CREATE TABLE cold (name varchar(9) PRIMARY KEY, note text, f float, at timestamp(3) NULL, b blob);
                 CREATE TABLE bag (v int)""");
         Replication service = new Replication(
-                Settings.of(Map.of("source.url", sync.url(), "target.url", sync.target().url())), Resources.NONE);
+                Settings.of(Map.of(
+                        "source.url", sync.url(), "target.url", sync.target().url())),
+                Resources.NONE);
         Thread running = Threads.start("service", service::run);
         AtomicBoolean busy = new AtomicBoolean(true);
         try (Connection writer = sync.connect()) {

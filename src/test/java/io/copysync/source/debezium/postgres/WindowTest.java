@@ -1,7 +1,9 @@
 package io.copysync.source.debezium.postgres;
 
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
 class WindowTest {
     @Test
     void aRowLargerThanTheWindowHoldsTheNextBackUntilItIsTaken() {
