@@ -35,4 +35,4 @@ errors:
 
 http:
   # Serves /metrics, /health/live, /health/ready and a status page on loopback.
-  # port: 9404
+  #port: 9404

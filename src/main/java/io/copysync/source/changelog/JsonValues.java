@@ -129,7 +129,7 @@ final class JsonValues implements Closeable {
     }
 
     private void start() {
-        line = currentLine();
+        line = parser.currentTokenLocation().getLineNr() + gaps.lines();
         inValue = true;
     }
 

@@ -71,12 +71,12 @@ public final class Engine implements AutoCloseable {
             DebeziumEngine.RecordCommitter<RecordChangeEvent<SourceRecord>> committer) {}
 
     private final String id = UUID.randomUUID().toString();
-    private final Function<Map<String, ?>, @Nullable Map<String, ?>> offsets;
     private final List<String> history;
     private final BlockingQueue<List<SourceRecord>> batches = new ArrayBlockingQueue<>(1);
     private final CountDownLatch startedOrEnded = new CountDownLatch(1);
     private final DebeziumEngine<RecordChangeEvent<SourceRecord>> engine;
     private final Thread thread;
+    private volatile Function<Map<String, ?>, @Nullable Map<String, ?>> offsets;
     private volatile @Nullable Delivery latest;
     private volatile @Nullable Throwable ending;
 
@@ -182,6 +182,8 @@ public final class Engine implements AutoCloseable {
      * counts for the partition of the latest record, and has no effect before the first.
      */
     public synchronized void acknowledge(Function<Map<String, ?>, @Nullable Map<String, ?>> reached) {
+        // PostgreSQL's connector takes the offset to confirm from the store, and others from the commit.
+        offsets = reached;
         Delivery delivery = latest;
         Map<String, ?> offset =
                 delivery == null ? null : reached.apply(delivery.last().record().sourcePartition());

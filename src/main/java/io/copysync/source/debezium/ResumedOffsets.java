@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a connector the offsets that its {@link Engine} was started with. It stores none, since the target has
+ * Gives a connector the offsets that its {@link Engine} knows to be in the target. It stores none, since the target has
  * committed an offset before the engine hears of it. Debezium finds it as a service.
  */
 public final class ResumedOffsets implements OffsetStoreProvider {

@@ -91,7 +91,7 @@ class ConnectorStreamTest {
                         .err())
                 .contains("org.example.Missing", "class path");
         assertThat(catchUp("source.debezium.max.batch.size=many").assertExit(2).err())
-                .contains("many");
+                .contains("max.batch.size", "An integer is expected");
     }
 
     @Test
