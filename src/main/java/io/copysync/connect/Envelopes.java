@@ -87,7 +87,8 @@ final class Envelopes {
     /** By the last two parts of {@code prefix.schema.table}. A name without a dot is in {@code public}. */
     private static TableName tableOf(KafkaMessage message) {
         Object routed = message.key() instanceof Map<?, ?> key ? key.get(ROUTED_FROM) : null;
-        String[] parts = String.valueOf(routed != null ? routed : message.topic()).split("\\.", -1);
+        String[] parts =
+                String.valueOf(routed != null ? routed : message.topic()).split("\\.", -1);
         return new TableName(parts.length > 1 ? parts[parts.length - 2] : "public", parts[parts.length - 1]);
     }
 

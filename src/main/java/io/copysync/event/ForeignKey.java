@@ -8,18 +8,11 @@ public record ForeignKey(
         List<String> childColumns,
         TableName parent,
         List<String> parentColumns,
-        Action onDelete,
-        Action onUpdate) {
-
-    public enum Action {
-        NONE,
-        CASCADE,
-        SET_NULL,
-        SET_DEFAULT
-    }
+        KeyAction onDelete,
+        KeyAction onUpdate) {
 
     /** Whether a change to the parent can change the child's rows. */
     public boolean acts() {
-        return onDelete != Action.NONE || onUpdate != Action.NONE;
+        return onDelete != KeyAction.NONE || onUpdate != KeyAction.NONE;
     }
 }

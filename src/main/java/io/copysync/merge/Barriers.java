@@ -2,6 +2,7 @@ package io.copysync.merge;
 
 import io.copysync.event.Change;
 import io.copysync.event.ForeignKey;
+import io.copysync.event.KeyAction;
 import io.copysync.event.Row;
 import io.copysync.event.TableName;
 import java.util.ArrayList;
@@ -72,8 +73,8 @@ public final class Barriers {
     private boolean acts(Change change) {
         for (ForeignKey key : byParent.getOrDefault(change.table().name(), List.of())) {
             boolean acts = change instanceof Change.Update update
-                    ? key.onUpdate() != ForeignKey.Action.NONE && mayChange(update, key.parentColumns())
-                    : change instanceof Change.Delete && key.onDelete() != ForeignKey.Action.NONE;
+                    ? key.onUpdate() != KeyAction.NONE && mayChange(update, key.parentColumns())
+                    : change instanceof Change.Delete && key.onDelete() != KeyAction.NONE;
             if (acts) {
                 return true;
             }

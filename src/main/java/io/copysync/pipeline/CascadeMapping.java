@@ -2,13 +2,14 @@ package io.copysync.pipeline;
 
 import io.copysync.mapping.Mapping;
 import io.copysync.source.Cascade;
+import io.copysync.source.CascadeLink;
 import java.util.List;
 
 /** Puts cascades under the target's names. A source sends the same list of links with each, which is mapped once. */
 final class CascadeMapping {
     private final Mapping mapping;
-    private List<Cascade.Link> sourceLinks = List.of();
-    private List<Cascade.Link> targetLinks = List.of();
+    private List<CascadeLink> sourceLinks = List.of();
+    private List<CascadeLink> targetLinks = List.of();
 
     CascadeMapping(Mapping mapping) {
         this.mapping = mapping;
@@ -18,10 +19,10 @@ final class CascadeMapping {
         if (!cascade.links().equals(sourceLinks)) {
             sourceLinks = cascade.links();
             targetLinks = sourceLinks.stream()
-                    .map(link -> new Cascade.Link(mapping.map(link.key()), link.collations()))
+                    .map(link -> new CascadeLink(mapping.map(link.key()), link.collations()))
                     .toList();
         }
-        Cascade.Link first = targetLinks.get(sourceLinks.indexOf(cascade.link()));
+        CascadeLink first = targetLinks.get(sourceLinks.indexOf(cascade.link()));
         return new Cascade(first, targetLinks, cascade.before(), cascade.after());
     }
 }

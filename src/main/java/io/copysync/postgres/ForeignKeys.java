@@ -1,6 +1,7 @@
 package io.copysync.postgres;
 
 import io.copysync.event.ForeignKey;
+import io.copysync.event.KeyAction;
 import io.copysync.event.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -34,12 +35,12 @@ public final class ForeignKeys {
                         action(row.getString(6))));
     }
 
-    private static ForeignKey.Action action(String code) {
+    private static KeyAction action(String code) {
         return switch (code) {
-            case "c" -> ForeignKey.Action.CASCADE;
-            case "n" -> ForeignKey.Action.SET_NULL;
-            case "d" -> ForeignKey.Action.SET_DEFAULT;
-            default -> ForeignKey.Action.NONE;
+            case "c" -> KeyAction.CASCADE;
+            case "n" -> KeyAction.SET_NULL;
+            case "d" -> KeyAction.SET_DEFAULT;
+            default -> KeyAction.NONE;
         };
     }
 }

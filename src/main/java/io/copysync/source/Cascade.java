@@ -1,11 +1,9 @@
 package io.copysync.source;
 
-import io.copysync.event.ForeignKey;
 import io.copysync.event.Row;
 import io.copysync.event.TableName;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -17,20 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param after those that it has now, each {@link Row#UNCHANGED} if it stayed; null if the parent was deleted
  */
 public record Cascade(
-        Link link, List<Link> links, Row before, @Nullable Row after) {
-    /**
-     * A foreign key.
-     *
-     * @param collations by their place in the key, those of its text columns
-     */
-    public record Link(ForeignKey key, Map<Integer, Collation> collations) {}
-
-    /** The source's rules for comparing text, by which {@code 'ann '} may refer to {@code 'Ann'}. */
-    public interface Collation {
-        /** For each of the spellings that equals one of the values, that value. Called from any thread. */
-        Map<String, String> match(List<String> spellings, List<String> values);
-    }
-
+        CascadeLink link,
+        List<CascadeLink> links,
+        Row before,
+        @Nullable Row after) {
     /** Whether both start at the same key, and may go on along the same ones. */
     public boolean hasCourseOf(Cascade other) {
         return link.equals(other.link) && links.equals(other.links);
@@ -42,7 +30,7 @@ public record Cascade(
         for (int known = 0; known < tables.size(); ) {
             known = tables.size();
             links.stream()
-                    .map(Link::key)
+                    .map(CascadeLink::key)
                     .filter(key -> tables.contains(key.parent()))
                     .forEach(key -> tables.add(key.child()));
         }

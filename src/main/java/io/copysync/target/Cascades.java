@@ -6,10 +6,13 @@ import static java.util.stream.Collectors.joining;
 
 import io.copysync.TransientException;
 import io.copysync.event.ForeignKey;
+import io.copysync.event.KeyAction;
 import io.copysync.event.Row;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.source.Cascade;
+import io.copysync.source.CascadeLink;
+import io.copysync.source.Collation;
 import io.copysync.target.copy.Field;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.TargetTable;
@@ -55,12 +58,12 @@ final class Cascades {
      *
      * @param changed the places in the key whose values changed; none for a delete
      */
-    private record Wave(Cascade.Link link, String stage, List<Integer> changed, int depth) {
+    private record Wave(CascadeLink link, String stage, List<Integer> changed, int depth) {
         ForeignKey key() {
             return link.key();
         }
 
-        ForeignKey.Action action() {
+        KeyAction action() {
             return changed.isEmpty() ? key().onDelete() : key().onUpdate();
         }
     }
@@ -105,7 +108,7 @@ final class Cascades {
     }
 
     /** Changes the child's rows, and returns what that sets off. */
-    private List<Wave> act(Wave wave, List<Cascade.Link> links) throws SQLException {
+    private List<Wave> act(Wave wave, List<CascadeLink> links) throws SQLException {
         ForeignKey key = wave.key();
         boolean indexed = index(wave.link());
         List<String> conditions = new ArrayList<>();
@@ -113,14 +116,13 @@ final class Cascades {
         for (int i = 0; i < key.childColumns().size(); i++) {
             String column = "t." + Sql.quote(key.childColumns().get(i));
             conditions.add(column + " = s.c" + i);
-            Cascade.Collation collation = wave.link().collations().get(i);
+            Collation collation = wave.link().collations().get(i);
             if (collation != null) {
                 addSpellings(wave, i, collation);
                 conditions.add(LIKENESS.formatted(column) + " = " + LIKENESS.formatted("s.c" + i));
             }
-            if (wave.action() == ForeignKey.Action.SET_NULL || wave.changed().contains(i)) {
-                assignments.put(
-                        key.childColumns().get(i), wave.action() == ForeignKey.Action.SET_NULL ? "NULL" : "s.n" + i);
+            if (wave.action() == KeyAction.SET_NULL || wave.changed().contains(i)) {
+                assignments.put(key.childColumns().get(i), wave.action() == KeyAction.SET_NULL ? "NULL" : "s.n" + i);
             }
         }
         String table = child(key).only() + " AS t";
@@ -145,16 +147,16 @@ final class Cascades {
 
     /** Stages, for a key that refers to the child, the rows that are about to be deleted or assigned to. */
     private Optional<Wave> stageNext(
-            Cascade.Link link, int number, int depth, Map<String, String> assignments, String from, boolean indexed)
+            CascadeLink link, int number, int depth, Map<String, String> assignments, String from, boolean indexed)
             throws SQLException {
         List<String> referred = link.key().parentColumns();
         List<Integer> changed = IntStream.range(0, referred.size())
                 .filter(i -> assignments.containsKey(referred.get(i)))
                 .boxed()
                 .toList();
-        ForeignKey.Action action =
+        KeyAction action =
                 assignments.isEmpty() ? link.key().onDelete() : link.key().onUpdate();
-        if (action == ForeignKey.Action.NONE || changed.isEmpty() != assignments.isEmpty()) {
+        if (action == KeyAction.NONE || changed.isEmpty() != assignments.isEmpty()) {
             return Optional.empty();
         }
         String stage = stage(link.key(), number, depth, 1);
@@ -167,7 +169,7 @@ final class Cascades {
     }
 
     /** Stages each parent again under every other spelling that the child has for one of its text values. */
-    private void addSpellings(Wave wave, int place, Cascade.Collation collation) throws SQLException {
+    private void addSpellings(Wave wave, int place, Collation collation) throws SQLException {
         ForeignKey key = wave.key();
         String staged = "c" + place;
         String column = "t." + Sql.quote(key.childColumns().get(place));
@@ -196,7 +198,7 @@ final class Cascades {
     }
 
     /** Tells whether the child's rows are found by an index, which it builds for a large table that it may index. */
-    private boolean index(Cascade.Link link) throws SQLException {
+    private boolean index(CascadeLink link) throws SQLException {
         TargetTable child = child(link.key());
         List<String> columns = link.key().childColumns();
         if (link.collations().isEmpty() && child.indexOn(columns).isPresent()) {

@@ -1,6 +1,7 @@
 package io.copysync.source.debezium.mysql;
 
 import io.copysync.event.ForeignKey;
+import io.copysync.event.KeyAction;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
@@ -267,10 +268,10 @@ record Catalog(Map<TableName, TableDefinition> tables, Map<TableName, Map<String
         return list.bracketed().stream().map(item -> item.next().text()).toList();
     }
 
-    private static ForeignKey.Action action(Tokens key, String event) {
+    private static KeyAction action(Tokens key, String event) {
         if (key.holds("ON", event, "CASCADE")) {
-            return ForeignKey.Action.CASCADE;
+            return KeyAction.CASCADE;
         }
-        return key.holds("ON", event, "SET", "NULL") ? ForeignKey.Action.SET_NULL : ForeignKey.Action.NONE;
+        return key.holds("ON", event, "SET", "NULL") ? KeyAction.SET_NULL : KeyAction.NONE;
     }
 }

@@ -3,10 +3,13 @@ package io.copysync.source.debezium.mysql;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.ForeignKey;
+import io.copysync.event.KeyAction;
 import io.copysync.event.Row;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.source.Cascade;
+import io.copysync.source.CascadeLink;
+import io.copysync.source.Collation;
 import io.copysync.source.Intake;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +35,7 @@ final class ForeignKeyActions {
      * @param repeatable whether the target has all the columns that repeating its actions takes
      */
     @SuppressWarnings("ArrayRecordComponent") // Edges are told apart by identity.
-    private record Edge(Cascade.Link link, Followed child, int[] parentColumns, boolean repeatable) {}
+    private record Edge(CascadeLink link, Followed child, int[] parentColumns, boolean repeatable) {}
 
     private final Server server;
     private final Intake intake;
@@ -40,7 +43,7 @@ final class ForeignKeyActions {
     private final Map<TableName, List<Edge>> byParent = new HashMap<>();
     private final Set<Followed> waiting = new HashSet<>();
     private final IdentityHashMap<Edge, Optional<Followed>> beyondReach = new IdentityHashMap<>();
-    private List<Cascade.Link> links = List.of();
+    private List<CascadeLink> links = List.of();
 
     ForeignKeyActions(
             Server server, Map<TableName, Followed> tables, BiPredicate<TableName, String> included, Intake intake) {
@@ -73,7 +76,7 @@ final class ForeignKeyActions {
                         && key.childColumns().stream().allMatch(column -> included.test(table.name(), column))
                         && !recomputes(table, key);
                 byParent.computeIfAbsent(key.parent(), name -> new ArrayList<>())
-                        .add(new Edge(new Cascade.Link(key, collations(table, key)), child, above, repeatable));
+                        .add(new Edge(new CascadeLink(key, collations(table, key)), child, above, repeatable));
                 if (!child.id.isEmpty()) {
                     waiting.add(child);
                 }
@@ -107,8 +110,8 @@ final class ForeignKeyActions {
             ForeignKey key = edge.link().key();
             int[] columns = edge.parentColumns();
             boolean acts = after == null
-                    ? key.onDelete() != ForeignKey.Action.NONE
-                    : key.onUpdate() != ForeignKey.Action.NONE
+                    ? key.onDelete() != KeyAction.NONE
+                    : key.onUpdate() != KeyAction.NONE
                             && IntStream.of(columns)
                                     .anyMatch(column -> column < 0 || parent.differs(before, after, column));
             if (!acts) {
@@ -183,7 +186,7 @@ final class ForeignKeyActions {
 
     /** Whether an action that updates the child also changes a column that the source computes. */
     private static boolean recomputes(TableDefinition child, ForeignKey key) {
-        boolean updates = key.onUpdate() != ForeignKey.Action.NONE || key.onDelete() == ForeignKey.Action.SET_NULL;
+        boolean updates = key.onUpdate() != KeyAction.NONE || key.onDelete() == KeyAction.SET_NULL;
         return updates
                 && child.columns().stream()
                         .map(ColumnDefinition::generation)
@@ -193,8 +196,8 @@ final class ForeignKeyActions {
                                         .anyMatch(expression::contains));
     }
 
-    private Map<Integer, Cascade.Collation> collations(TableDefinition child, ForeignKey key) {
-        Map<Integer, Cascade.Collation> collations = new HashMap<>();
+    private Map<Integer, Collation> collations(TableDefinition child, ForeignKey key) {
+        Map<Integer, Collation> collations = new HashMap<>();
         for (int i = 0; i < key.childColumns().size(); i++) {
             ColumnDefinition column = child.column(key.childColumns().get(i));
             if (column.kind() == ColumnKind.TEXT) {

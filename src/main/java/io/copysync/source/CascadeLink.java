@@ -1,0 +1,11 @@
+package io.copysync.source;
+
+import io.copysync.event.ForeignKey;
+import java.util.Map;
+
+/**
+ * A foreign key along which a {@link Cascade} goes. Not part of the public API.
+ *
+ * @param collations by their place in the key, those of its text columns
+ */
+public record CascadeLink(ForeignKey key, Map<Integer, Collation> collations) {}

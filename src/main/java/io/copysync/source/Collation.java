@@ -1,0 +1,10 @@
+package io.copysync.source;
+
+import java.util.List;
+import java.util.Map;
+
+/** A source's rules for comparing text, by which {@code 'ann '} may refer to {@code 'Ann'}. Not part of the public API. */
+public interface Collation {
+    /** For each of the spellings that equals one of the values, that value. Called from any thread. */
+    Map<String, String> match(List<String> spellings, List<String> values);
+}
