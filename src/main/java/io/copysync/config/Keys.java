@@ -80,7 +80,7 @@ public final class Keys {
             "batch.max-rows",
             number(1, 10_000_000),
             null,
-            "Changes after which a batch is cut, at the next source commit. By default 30,000; more in bulk mode, and four times as many while a live source is behind.");
+            "Changes after which a batch is cut, at the next source commit. By default 30,000; more in bulk mode, and four times as many for updates and deletes while a live source is behind.");
     public static final Setting<Long> MAX_BYTES = new Setting<>(
             "batch.max-bytes",
             BYTES,

@@ -22,6 +22,9 @@ final class Batch {
     int changes;
     long bytes;
 
+    /** Whether it has a change other than an insert. Only then can a larger batch save work. */
+    boolean merges;
+
     /** When the source committed its last transaction, in epoch milliseconds; 0 if unknown. */
     long sourceTime;
 
@@ -35,6 +38,7 @@ final class Batch {
     void add(Change change) {
         place(change);
         changes++;
+        merges |= !(change instanceof Change.Insert);
         bytes += change.weight() + CHANGE_OVERHEAD;
     }
 
@@ -65,10 +69,12 @@ final class Batch {
         }
         changes += later.changes;
         bytes += later.bytes;
+        merges |= later.merges;
         later.steps.clear();
         later.endPiece();
         later.changes = 0;
         later.bytes = 0;
+        later.merges = false;
     }
 
     /** Whether it ends at a source commit. Otherwise it is the start or the middle of one large transaction. */

@@ -10,15 +10,13 @@ import io.copysync.source.Cascade;
 import io.copysync.target.Step;
 import io.copysync.target.dialect.Dialect;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts batches at source commits, by rows, bytes or age, and hands them from the source's thread to the writer's. It is
- * bounded in bytes.
+ * Cuts batches at source commits, by rows, bytes or age, and hands them from the source's thread to the writer's. One
+ * batch waits at most: a longer queue only gives the garbage collector more to copy.
  */
 final class BatchQueue {
     private static final long KEEP_ALIVE_MILLIS = 1000;
@@ -45,10 +43,9 @@ final class BatchQueue {
     private Runnable keepAlive = () -> {};
 
     // The monitor guards these.
-    private final Deque<Batch> ready = new ArrayDeque<>();
+    private @Nullable Batch ready;
     private Batch growing = new Batch();
     private long growingSince;
-    private long readyBytes;
     private boolean writing;
     private boolean closed;
     private volatile @Nullable RuntimeException failure;
@@ -120,7 +117,7 @@ final class BatchQueue {
     /** Waits until all that was committed has been written. */
     void flush() {
         cut();
-        await(() -> ready.isEmpty() && !writing);
+        await(() -> ready == null && !writing);
     }
 
     /** Ends the writer's loop, once it has taken what is ready. */
@@ -133,7 +130,7 @@ final class BatchQueue {
     synchronized @Nullable Batch next() throws InterruptedException {
         writing = false;
         notifyAll();
-        while (ready.isEmpty()) {
+        while (ready == null) {
             if (closed) {
                 return null;
             }
@@ -145,8 +142,9 @@ final class BatchQueue {
             }
             TimeUnit.NANOSECONDS.timedWait(this, left);
         }
-        Batch batch = ready.remove();
-        readyBytes -= batch.bytes;
+        Batch batch = ready;
+        ready = null;
+        notifyAll();
         writing = true;
         return batch;
     }
@@ -168,8 +166,11 @@ final class BatchQueue {
     private boolean isFull(Batch batch) {
         return batch.bytes >= limits.bytes()
                 || batch.changes >= limits.rowsWhenBehind()
-                || (batch.changes >= limits.rows()
-                        && (batch.sourceTime == 0 || System.currentTimeMillis() - batch.sourceTime < BEHIND_MILLIS));
+                || (batch.changes >= limits.rows() && !(batch.merges && isBehind(batch)));
+    }
+
+    private static boolean isBehind(Batch batch) {
+        return batch.sourceTime != 0 && System.currentTimeMillis() - batch.sourceTime >= BEHIND_MILLIS;
     }
 
     private void cut() {
@@ -191,10 +192,9 @@ final class BatchQueue {
                 piece.folded(delivery);
             }
         }
-        await(() -> ready.isEmpty() || readyBytes + batch.bytes <= limits.bytes());
+        await(() -> ready == null);
         synchronized (this) {
-            ready.add(batch);
-            readyBytes += batch.bytes;
+            ready = batch;
             notifyAll();
         }
     }

@@ -14,6 +14,7 @@ import io.copysync.target.Sieve;
 import io.copysync.target.Tables;
 import io.copysync.target.Target;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -159,7 +160,7 @@ final class CopyJob implements AutoCloseable {
                 empty &= Loader.isEmpty(session, session.table(each.name()).orElseThrow());
             }
             if (empty && references.keys().stream().noneMatch(key -> linked.contains(key.child()))) {
-                planParts(table, snapshot);
+                planParts(table, snapshot, mostParts(session.table(table.name()).orElseThrow()));
             } else {
                 boolean append = empty;
                 tasks.add(worker -> {
@@ -172,9 +173,21 @@ final class CopyJob implements AutoCloseable {
         }
     }
 
-    private void planParts(Synced table, Snapshot snapshot) {
-        List<Loader.Load> loads =
-                loads(table, snapshot, target.dialect().has(Dialect.Trait.CONCURRENT_COPY) ? workers : 1);
+    /**
+     * COPYs that share an index cost half as much CPU again as one that appends to it, which pays only with cores to
+     * spare. SQL does not tell the server's, so this machine's stand in for them.
+     */
+    private int mostParts(TargetTable table) {
+        if (!target.dialect().has(Dialect.Trait.CONCURRENT_COPY)) {
+            return 1;
+        }
+        return table.indexes().isEmpty()
+                ? workers
+                : Math.min(workers, Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
+    }
+
+    private void planParts(Synced table, Snapshot snapshot, int atMost) {
+        List<Loader.Load> loads = loads(table, snapshot, atMost);
         AtomicInteger left = new AtomicInteger(loads.size());
         AtomicBoolean rejected = new AtomicBoolean();
         for (Loader.Load load : loads) {

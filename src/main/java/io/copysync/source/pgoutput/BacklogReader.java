@@ -25,7 +25,9 @@ import org.slf4j.LoggerFactory;
 final class BacklogReader {
     private static final Logger LOG = LoggerFactory.getLogger(BacklogReader.class);
     private static final long LARGEST_CHUNK = 512L << 20;
-    private static final int GROWTH = 3;
+
+    /** Writing a chunk takes about this many times as long as decoding it, so the next is ready in time. */
+    private static final double GROWTH = 1.6;
 
     private final Slot slot;
     private final Map<String, String> options;
@@ -77,7 +79,7 @@ final class BacklogReader {
                             return;
                         }
                     }
-                    size = Math.min(LARGEST_CHUNK, size * GROWTH);
+                    size = Math.min(LARGEST_CHUNK, (long) Math.ceil(size * GROWTH));
                     if (chunk.end() < end) {
                         next = new BacklogChunk(slot.url(), chunk.slot(), chunkEnd(chunk.end(), size, end), options);
                     }
@@ -110,6 +112,6 @@ final class BacklogReader {
     }
 
     private static long chunkEnd(long start, long size, long end) {
-        return end - start < size * 2 ? end : start + size;
+        return end - start < size * 3 / 2 ? end : start + size;
     }
 }
