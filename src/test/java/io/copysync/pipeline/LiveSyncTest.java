@@ -146,11 +146,15 @@ class LiveSyncTest {
 
     @Test
     void aBacklogReadBySqlInManyChunksArrivesExactlyOnce() {
-        pair.set("source.large-backlog", "8KB").sync("CREATE TABLE t (v int); ALTER TABLE t REPLICA IDENTITY FULL");
-        for (int run = 0; run < 2; run++) {
-            pair.sync(
-                    "DO $$ BEGIN FOR i IN 1..300 LOOP INSERT INTO t SELECT generate_series(1, i % 40); COMMIT; END LOOP; END $$");
-        }
+        pair.set("source.large-backlog", "64KB").sync("CREATE TABLE t (v int); ALTER TABLE t REPLICA IDENTITY FULL");
+        String commits =
+                "DO $$ BEGIN FOR i IN 1..300 LOOP INSERT INTO t SELECT generate_series(1, i % 40); COMMIT; END LOOP; END $$";
+        pair.sync(commits);
+
+        // The stream takes over at a transaction that spans a whole chunk.
+        pair.source.execute(commits);
+        pair.source.execute("INSERT INTO t SELECT generate_series(1, 40000)");
+        pair.sync(commits);
         SyncPair.eventually(() -> assertThat(pair.source.rows(
                         "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"))
                 .containsExactly(pair.source.name()));

@@ -82,6 +82,18 @@ final class BacklogChunk implements AutoCloseable {
         }
     }
 
+    /** Whether it has no commit, once it is decoded and before it is read. */
+    boolean isEmpty() {
+        return requireNonNull(first)[COPY_HEADER] < 0;
+    }
+
+    /** How much of the log before its end the next chunk would read again, once this one is decoded. */
+    long toReread(Connection other) throws SQLException {
+        return end
+                - Lsn.parse(Sql.text(
+                        other, "SELECT restart_lsn::text FROM pg_replication_slots WHERE slot_name = ?", slot));
+    }
+
     /** The next pgoutput message; null after the last. */
     @Nullable
     ByteBuffer next() throws SQLException {

@@ -20,7 +20,8 @@ import org.slf4j.LoggerFactory;
  * of its work; a query's result goes out in full buffers.
  *
  * <p>Each query reads the log anew from the slot's restart point and answers only when it is done. So chunks start
- * small and grow, and the next is decoded while this one is written.
+ * small and grow, and the next is decoded while this one is written. Behind a long transaction every query would
+ * decode the same changes again, so there the stream takes over.
  */
 final class BacklogReader {
     private static final Logger LOG = LoggerFactory.getLogger(BacklogReader.class);
@@ -68,8 +69,9 @@ final class BacklogReader {
     private void readChunks(Connection connection, long end, long firstSize) throws SQLException {
         long advanced = advance(connection);
         long size = firstSize;
+        long reached = listener.reached();
         PgOutputDecoder decoder = new PgOutputDecoder(listener);
-        BacklogChunk next = new BacklogChunk(slot.url(), slot.name(), chunkEnd(listener.reached(), size, end), options);
+        BacklogChunk next = new BacklogChunk(slot.url(), slot.name(), chunkEnd(reached, size, end), options);
         try {
             while (next != null) {
                 try (BacklogChunk chunk = next) {
@@ -80,8 +82,9 @@ final class BacklogReader {
                         }
                     }
                     size = Math.min(LARGEST_CHUNK, (long) Math.ceil(size * GROWTH));
-                    if (chunk.end() < end) {
-                        next = new BacklogChunk(slot.url(), chunk.slot(), chunkEnd(chunk.end(), size, end), options);
+                    reached = chunk.end();
+                    if (reached < end && !chunk.isEmpty() && chunk.toReread(connection) <= 2 * LARGEST_CHUNK) {
+                        next = new BacklogChunk(slot.url(), chunk.slot(), chunkEnd(reached, size, end), options);
                     }
                     for (ByteBuffer message = chunk.next(); message != null; message = chunk.next()) {
                         decoder.decode(message);
@@ -94,7 +97,9 @@ final class BacklogReader {
                     advanced = advance(connection);
                 }
             }
-            listener.idle(end);
+            if (reached == end) {
+                listener.idle(end);
+            }
         } finally {
             Connections.discard(next);
         }

@@ -1,30 +1,18 @@
 package io.copysync.source.debezium.mysql;
 
+import static io.copysync.source.debezium.DebeziumRace.CHANGES;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.copysync.source.debezium.Engine;
-import io.copysync.testing.Cli;
+import io.copysync.source.debezium.DebeziumRace;
 import io.debezium.connector.mariadb.MariaDbConnector;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.stream.Stream;
-import org.apache.kafka.connect.source.SourceRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * A benchmark, which only {@code mvn test -Dtest=MariaDbRace} runs: a whole sync against Debezium's own connector with
- * a consumer that discards everything. Each runs in a new JVM, and its time includes the start.
- */
+/** A {@link DebeziumRace}, which only {@code mvn test -Dtest=MariaDbRace} runs. */
 class MariaDbRace extends OnMySql {
-    private static final int CHANGES = Integer.getInteger("changes", 1_000_000);
-    private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=4");
     private static final String INSERT = """
             INSERT INTO orders SELECT id, id %% 65536, 'new', id %% 100000 / 100, id %% 7, '2026-01-01' + INTERVAL id SECOND, id %% 2, MD5(id)
             FROM (SELECT %s + seq AS id FROM seq_1_to_%d) AS ids""";
@@ -44,64 +32,28 @@ class MariaDbRace extends OnMySql {
                 DELETE FROM orders WHERE id = %1$d + 1 + i * 10""".formatted(CHANGES)));
     }
 
-    /** Runs Debezium's connector until it has delivered the changes. Takes its settings as {@code key=value}. */
-    public static void main(String[] arguments) {
-        Map<String, String> settings = new HashMap<>();
-        Stream.of(arguments).map(pair -> pair.split("=", 2)).forEach(pair -> settings.put(pair[0], pair[1]));
-        Map<String, ?> offset = settings.containsKey("file")
-                ? Map.of("file", settings.get("file"), "pos", Long.valueOf(settings.get("pos")))
-                : null;
-        Engine engine = Engine.start(settings, partition -> offset, List.of());
-        for (int left = Integer.parseInt(settings.get("changes")); left > 0; ) {
-            for (SourceRecord record : engine.poll(Duration.ofSeconds(1))) {
-                left -= record.topic().endsWith(".orders") ? 1 : 0;
-            }
-        }
-        Runtime.getRuntime().halt(0);
-    }
-
     private void lap(Path folder, String workload, String changes) throws Exception {
         String[] head = sync.sourceRows("SHOW MASTER STATUS").get(0).split("\\|", -1);
         sync.source(changes);
-        Path log = folder.resolve(workload);
-        double ours = seconds(log, () -> Cli.start(log, JVM, sync.arguments("run", "--until-caught-up")));
+        List<String> peer = new ArrayList<>(List.of(
+                "connector.class=" + MariaDbConnector.class.getName(),
+                "database.hostname=" + sync.server().host(),
+                "database.port=" + sync.server().port(),
+                "database.user=root",
+                "database.server.id=77",
+                "database.include.list=" + sync.name()));
+        if (!workload.equals("snapshot")) {
+            peer.addAll(List.of("snapshot.mode=recovery", "file=" + head[0], "pos=" + head[1]));
+        }
+        DebeziumRace.lap(folder.resolve(workload), sync.arguments("run", "--until-caught-up"), this::check, peer);
+    }
+
+    private void check() {
         String row = "concat_ws(',', id, customer, status, amount, qty, placed, paid, note)";
         assertThat(sync.targetRows(
                         "SELECT count(*), sum(('x' || left(md5(" + row + "), 7))::bit(28)::int) FROM ~.orders"))
                 .isEqualTo(sync.sourceRows(
                         "SELECT COUNT(*), SUM(CAST(CONV(LEFT(MD5(" + row + "), 7), 16, 10) AS SIGNED)) FROM orders"));
-
-        List<String> peer = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        peer.addAll(JVM);
-        peer.addAll(List.of(
-                "-cp", System.getProperty("java.class.path"), MariaDbRace.class.getName(), "changes=" + CHANGES));
-        peer.addAll(List.of("name=race", "topic.prefix=race", "connector.class=" + MariaDbConnector.class.getName()));
-        peer.addAll(List.of(
-                "database.hostname=" + sync.server().host(),
-                "database.port=" + sync.server().port()));
-        peer.addAll(List.of("database.user=root", "database.server.id=77", "database.include.list=" + sync.name()));
-        peer.addAll(List.of(
-                "max.batch.size=8192", "max.queue.size=32768", "poll.interval.ms=10", "tombstones.on.delete=false"));
-        if (!workload.equals("snapshot")) {
-            peer.addAll(List.of("snapshot.mode=recovery", "file=" + head[0], "pos=" + head[1]));
-        }
-        double theirs = seconds(
-                log,
-                () -> new ProcessBuilder(peer)
-                        .redirectErrorStream(true)
-                        .redirectOutput(log.toFile())
-                        .start());
-        System.out.printf(
-                Locale.ROOT, "%s: copysync %.1f s, Debezium %.1f s, %.2fx%n", workload, ours, theirs, theirs / ours);
-    }
-
-    private static double seconds(Path log, java.util.concurrent.Callable<Process> contestant) throws Exception {
-        long start = System.nanoTime();
-        int exit = contestant.call().waitFor();
-        double seconds = (System.nanoTime() - start) / 1e9;
-        assertThat(exit).as(Files.readString(log)).isZero();
-        return seconds;
     }
 
     private static String transactions(int count, String body) {
