@@ -74,6 +74,7 @@ final class ConnectorSettings {
         all.put("poll.interval.ms", "10");
         all.put("status.update.interval.ms", "500");
         all.put("extended.headers.enabled", "false");
+        all.put("statistics.metrics.enabled", "false");
         all.putAll(given);
         all.putAll(FIXED);
         all.put("name", slot.name());
