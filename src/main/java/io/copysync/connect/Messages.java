@@ -3,10 +3,7 @@ package io.copysync.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.copysync.source.debezium.ConnectRecords;
-import io.copysync.source.decode.BadRecord;
-import io.copysync.source.decode.JsonReader;
 import io.copysync.source.decode.KafkaMessage;
-import java.nio.ByteBuffer;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -15,10 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class Messages {
     private final ConnectRecords structs = new ConnectRecords();
 
-    /** The last JSON value, whose schema the next one most likely repeats. */
-    private @Nullable Object lastValue;
-
-    private @Nullable Object lastKey;
+    private final JsonTexts keys = new JsonTexts();
+    private final JsonTexts values = new JsonTexts();
 
     KafkaMessage read(SinkRecord record) {
         Object key = key(record.key());
@@ -26,32 +21,16 @@ final class Messages {
             KafkaMessage message = structs.read(record);
             return new KafkaMessage(record.topic(), null, KafkaMessage.payload(key), message.schema(), message.value());
         }
-        Object value = record.value();
-        if (value instanceof String || value instanceof byte[]) {
-            value = parse(value, lastValue);
-            lastValue = value == null ? lastValue : value;
-        }
-        return KafkaMessage.of(record.topic(), key, value);
+        byte[] json = bytes(record.value());
+        return KafkaMessage.of(record.topic(), key, json == null ? record.value() : values.parse(json));
     }
 
     private @Nullable Object key(@Nullable Object key) {
-        if ((key instanceof String text && text.startsWith("{"))
-                || (key instanceof byte[] bytes && bytes.length > 0 && bytes[0] == '{')) {
-            lastKey = parse(key, lastKey);
-            return lastKey;
-        }
-        return ConnectRecords.plain(key);
+        byte[] json = bytes(key);
+        return json != null && json.length > 0 && json[0] == '{' ? keys.parse(json) : ConnectRecords.plain(key);
     }
 
-    private static @Nullable Object parse(Object json, @Nullable Object like) {
-        return JsonReader.parse(json instanceof byte[] bytes ? text(bytes) : (String) json, like, Long.MAX_VALUE);
-    }
-
-    private static String text(byte[] bytes) {
-        try {
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-        } catch (java.nio.charset.CharacterCodingException e) {
-            throw new BadRecord("it is not JSON in UTF-8. Set the converter that the topic was written with.");
-        }
+    private static byte @Nullable [] bytes(@Nullable Object value) {
+        return value instanceof String text ? text.getBytes(UTF_8) : value instanceof byte[] raw ? raw : null;
     }
 }

@@ -79,6 +79,7 @@ final class SinkBenchmark {
                             table));
         }
         tables.forEach(table -> source.execute(INSERT.formatted(table, 0, 0)));
+        cluster.createTopics(1, "shop.public.done");
         source.execute("CREATE TABLE done (id int PRIMARY KEY); INSERT INTO done VALUES (1)");
         await().atMost(Duration.ofMinutes(30))
                 .ignoreExceptions()

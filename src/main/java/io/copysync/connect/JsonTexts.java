@@ -1,0 +1,86 @@
+package io.copysync.connect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.copysync.source.decode.BadRecord;
+import io.copysync.source.decode.JsonReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Parses one record's JSON after another. Most of each is a schema that the one before had too, so those bytes are only
+ * compared.
+ */
+final class JsonTexts {
+    /** The last envelope's bytes before its payload, and the schema that they hold. */
+    private byte[] head = {};
+
+    private @Nullable Object schema;
+    private @Nullable Object last;
+    private @Nullable Object lastPayload;
+
+    @Nullable
+    Object parse(byte[] json) {
+        Object known = schema;
+        if (known != null && repeatsHead(json)) {
+            try {
+                lastPayload = parse(json, head.length, json.length - 1, lastPayload);
+                if (lastPayload != null) {
+                    return Map.of("schema", known, "payload", lastPayload);
+                }
+            } catch (BadRecord e) {
+                // More fields may follow the payload. If it is broken, so is the whole.
+                schema = null;
+            }
+        }
+        last = parse(json, 0, json.length, last);
+        if (last instanceof Map<?, ?> envelope && envelope.get("schema") instanceof Map<?, ?> stated) {
+            head = Arrays.copyOf(json, payloadOffset(json));
+            schema = head.length == 0 ? null : stated;
+        }
+        return last;
+    }
+
+    private boolean repeatsHead(byte[] json) {
+        return json.length > head.length
+                && json[json.length - 1] == '}'
+                && Arrays.equals(head, 0, head.length, json, 0, head.length);
+    }
+
+    /** 0 unless the envelope starts with its schema, and goes on with an object as its payload. */
+    private static int payloadOffset(byte[] json) {
+        try (JsonParser parser = JsonReader.FACTORY.createParser(json)) {
+            parser.nextToken();
+            if (!"schema".equals(parser.nextFieldName())) {
+                return 0;
+            }
+            parser.nextToken();
+            parser.skipChildren();
+            return "payload".equals(parser.nextFieldName()) && parser.nextToken() == JsonToken.START_OBJECT
+                    ? (int) parser.currentTokenLocation().getByteOffset()
+                    : 0;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static @Nullable Object parse(byte[] json, int from, int to, @Nullable Object like) {
+        try {
+            return JsonReader.parse(
+                    UTF_8.newDecoder()
+                            .decode(ByteBuffer.wrap(json, from, to - from))
+                            .toString(),
+                    like,
+                    Long.MAX_VALUE);
+        } catch (CharacterCodingException e) {
+            throw new BadRecord("it is not JSON in UTF-8. Set the converter that the topic was written with.");
+        }
+    }
+}
