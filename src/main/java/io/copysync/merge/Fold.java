@@ -24,8 +24,12 @@ public final class Fold {
             if (change instanceof Change.Truncate) {
                 since.truncated = true;
                 since.changes.clear();
+                since.inserted.clear();
             } else {
                 since.changes.add(change);
+                if (change instanceof Change.Insert insert) {
+                    since.inserted.add(insert.row());
+                }
             }
         }
         return tables.values().stream().map(table -> table.fold(delivery)).toList();
@@ -35,6 +39,7 @@ public final class Fold {
     private static final class Since {
         final Table table;
         final List<Change> changes = new ArrayList<>();
+        final List<Row> inserted = new ArrayList<>();
         boolean truncated;
 
         Since(Table table) {
@@ -43,11 +48,8 @@ public final class Fold {
 
         Folded fold(Delivery delivery) {
             boolean keyed = !table.key().isEmpty();
-            if ((delivery == Delivery.EXACT || !keyed) && changes.stream().allMatch(Change.Insert.class::isInstance)) {
-                List<Row> rows = changes.stream()
-                        .map(change -> ((Change.Insert) change).row())
-                        .toList();
-                return new Folded(table, truncated, List.of(), List.of(), List.of(), rows);
+            if ((delivery == Delivery.EXACT || !keyed) && inserted.size() == changes.size()) {
+                return new Folded(table, truncated, List.of(), List.of(), List.of(), inserted);
             }
             return keyed
                     ? new KeyedFold(table, delivery, changes.size()).fold(changes, truncated)

@@ -18,6 +18,7 @@ import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -47,6 +48,7 @@ final class CopyJob implements AutoCloseable {
     private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
     private static final String TOKEN = "copy";
     private static final int COUNTED_TOGETHER = 4096;
+    private static final int PARTS_PER_LANE = 8;
 
     private final Target target;
     private final LiveSource source;
@@ -160,7 +162,7 @@ final class CopyJob implements AutoCloseable {
                 empty &= Loader.isEmpty(session, session.table(each.name()).orElseThrow());
             }
             if (empty && references.keys().stream().noneMatch(key -> linked.contains(key.child()))) {
-                planParts(table, snapshot, mostParts(session.table(table.name()).orElseThrow()));
+                planParts(table, snapshot, lanes(session.table(table.name()).orElseThrow()));
             } else {
                 boolean append = empty;
                 tasks.add(worker -> {
@@ -174,44 +176,52 @@ final class CopyJob implements AutoCloseable {
     }
 
     /**
-     * COPYs that share an index cost half as much CPU again as one that appends to it, which pays only with cores to
-     * spare. SQL does not tell the server's, so this machine's stand in for them.
+     * How many COPYs load one table at a time. Of those that share an index, all but one pay double, since only one can
+     * append to it. So there are no more than cores, for which this machine's stand in: SQL does not tell the server's.
      */
-    private int mostParts(TargetTable table) {
+    private int lanes(TargetTable table) {
         if (!target.dialect().has(Dialect.Trait.CONCURRENT_COPY)) {
             return 1;
         }
         return table.indexes().isEmpty()
                 ? workers
-                : Math.min(workers, Math.max(1, Runtime.getRuntime().availableProcessors() / 2));
+                : Math.min(workers, Runtime.getRuntime().availableProcessors());
     }
 
-    private void planParts(Synced table, Snapshot snapshot, int atMost) {
-        List<Loader.Load> loads = loads(table, snapshot, atMost);
-        AtomicInteger left = new AtomicInteger(loads.size());
+    /** Each lane takes the next part when it is free, so that unequal lanes end together. */
+    private void planParts(Synced table, Snapshot snapshot, int mostLanes) {
+        Queue<Loader.Load> parts =
+                new ConcurrentLinkedQueue<>(loads(table, snapshot, mostLanes == 1 ? 1 : mostLanes * PARTS_PER_LANE));
+        int lanes = Math.min(mostLanes, parts.size());
+        AtomicInteger running = new AtomicInteger(lanes);
         AtomicBoolean rejected = new AtomicBoolean();
-        for (Loader.Load load : loads) {
-            tasks.add(worker -> {
-                Session.Action append = () -> {
-                    new Loader(worker).append(load, () -> {
-                        guard(worker);
-                        worker.commit();
-                    });
-                    guard(worker);
-                };
+        Consumer<Session> lane = worker -> {
+            for (Loader.Load part = parts.poll(); part != null && !rejected.get(); part = parts.poll()) {
+                Session.Action append = appending(worker, part);
                 if (isRejected(() -> worker.run(doing(table), append))) {
                     rejected.set(true);
                 }
-                if (left.decrementAndGet() > 0) {
-                    return;
-                }
-                if (rejected.get()) {
-                    sieve(worker, List.of(table), snapshot);
-                } else {
-                    worker.run(doing(table), () -> finish(worker, List.of(table), Set.of(), snapshot));
-                }
+            }
+            if (running.decrementAndGet() > 0) {
+                return;
+            }
+            if (rejected.get()) {
+                sieve(worker, List.of(table), snapshot);
+            } else {
+                worker.run(doing(table), () -> finish(worker, List.of(table), Set.of(), snapshot));
+            }
+        };
+        tasks.addAll(Collections.nCopies(lanes, lane));
+    }
+
+    private Session.Action appending(Session worker, Loader.Load part) {
+        return () -> {
+            new Loader(worker).append(part, () -> {
+                guard(worker);
+                worker.commit();
             });
-        }
+            guard(worker);
+        };
     }
 
     /** Whether a load has failed on a row that can be set aside. It throws any other failure. */

@@ -130,6 +130,21 @@ class MySqlOperationsTest extends OnMySql {
     }
 
     @Test
+    void aLargeTableIsCopiedInRangesThatMeetAndReachBothEndsOfItsKey() {
+        sync.source("CREATE TABLE t (id bigint PRIMARY KEY); INSERT INTO t VALUES (0);"
+                + IntStream.range(0, 17)
+                        .mapToObj(bit -> "INSERT INTO t SELECT id + " + (1 << bit) + " FROM t;")
+                        .collect(joining())
+                + "ANALYZE TABLE t; CREATE TABLE wide LIKE t; INSERT INTO wide SELECT id FROM t;"
+                + "INSERT INTO wide VALUES (" + Long.MIN_VALUE + "), (" + Long.MAX_VALUE + "); ANALYZE TABLE wide");
+        sync.catchUp();
+        String summary = "SELECT count(*), min(id), max(id), count(DISTINCT xmin::text) > 1 FROM ~.";
+        assertThat(sync.targetRows(summary + "t")).containsExactly("131072|0|131071|t");
+        assertThat(sync.targetRows(summary + "wide"))
+                .containsExactly("131074|" + Long.MIN_VALUE + "|" + Long.MAX_VALUE + "|t");
+    }
+
+    @Test
     void aRunningSyncFollowsDdlAndComesBackAfterItsConnectionsAreCut(@TempDir Path folder) throws Exception {
         sync.source(TABLE + "GRANT ALL ON *.* TO " + sync.asNewUser());
         Process service = Cli.start(folder.resolve("log"), List.of(), sync.arguments("run"));
