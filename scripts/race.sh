@@ -4,7 +4,8 @@
 . "$(dirname "$0")/servers.sh"
 
 n=${2:-2000000}
-tuning=("shared_buffers = 2GB" "max_wal_size = 16GB" "checkpoint_timeout = 1h" "autovacuum = off" "wal_retrieve_retry_interval = 50ms")
+tuning=("shared_buffers = 2GB" "min_wal_size = 4GB" "max_wal_size = 16GB" "checkpoint_timeout = 1h"
+  "autovacuum = off" "wal_retrieve_retry_interval = 50ms")
 start_server source_server "${tuning[@]}"
 start_server target_server "${tuning[@]}"
 source=$source_server/postgres
@@ -33,6 +34,9 @@ done
 sql "$source" "$(add 1 "$rows"); CREATE PUBLICATION native FOR TABLE sales"
 sql "$source" "VACUUM ANALYZE"
 sql "$target_server/native" "CREATE SUBSCRIPTION native CONNECTION '$source' PUBLICATION native WITH (binary, enabled = false)"
+
+# Otherwise the first contestant would create the log files that the second reuses.
+sql "$target_server/postgres" "SELECT count(pg_logical_emit_message(false, 'ballast', repeat('x', 1000000))) FROM generate_series(1, 2000)" >/dev/null
 
 ours() { "$copysync" run --source "$source" --target "$target_server/ours" --until-caught-up; }
 native() {
