@@ -5,7 +5,7 @@
 
   <groupId>io.copysync</groupId>
   <artifactId>copysync</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
 
   <name>copysync</name>
   <description>Change data capture into PostgreSQL, Greenplum, YMatrix and YugabyteDB, on the COPY path.</description>

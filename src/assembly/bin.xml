@@ -16,6 +16,7 @@
       <includes>
         <include>config/**</include>
         <include>docs/**</include>
+        <include>CHANGELOG.md</include>
         <include>CONTRIBUTING.md</include>
         <include>LICENSE</include>
         <include>README.md</include>
