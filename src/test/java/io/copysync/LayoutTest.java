@@ -20,7 +20,7 @@ class LayoutTest {
      * holds the embedding API. Its exceptions are the one thing that every package may use.
      */
     private static final List<String> ORDER = Stream.of("""
-        event config postgres
+        support event config postgres
         source source.live
         source.postgres.catalog source.postgres source.postgres.pgoutput
         source.mysql.sql source.mysql.server source.mysql.catalog source.mysql.value source.mysql.snapshot

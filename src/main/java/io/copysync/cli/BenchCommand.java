@@ -1,6 +1,5 @@
 package io.copysync.cli;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.copysync.SettingsException;
 import io.copysync.bench.Bench;
 import io.copysync.bench.Method;
@@ -118,14 +117,11 @@ final class BenchCommand implements Callable<Integer> {
         Bench bench = new Bench(plan, settings, spec.commandLine().getErr()::println);
         Shutdown.onSignal(bench::stop);
         Report report = bench.run();
-        spec.commandLine()
-                .getOut()
-                .println(
-                        json
-                                ? new ObjectMapper()
-                                        .writerWithDefaultPrettyPrinter()
-                                        .writeValueAsString(report)
-                                : report.text().stripTrailing());
+        if (json) {
+            Reports.json(spec.commandLine().getOut(), report);
+        } else {
+            spec.commandLine().getOut().println(report.text().stripTrailing());
+        }
         if (html != null) {
             Files.writeString(html, report.html());
         }

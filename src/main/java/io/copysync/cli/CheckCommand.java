@@ -1,6 +1,5 @@
 package io.copysync.cli;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.copysync.admin.Preflight;
 import io.copysync.config.IdleSettings;
 import io.copysync.config.Settings;
@@ -48,9 +47,11 @@ final class CheckCommand implements Callable<Integer> {
         }
         IdleSettings.warn(settings, IdleSettings.Job.SYNC);
         Preflight.Report report = Preflight.check(settings);
-        spec.commandLine()
-                .getOut()
-                .println(json ? new ObjectMapper().valueToTree(report).toPrettyString() : text(report));
+        if (json) {
+            Reports.json(spec.commandLine().getOut(), report);
+        } else {
+            spec.commandLine().getOut().println(text(report));
+        }
         return report.ready() ? 0 : 1;
     }
 

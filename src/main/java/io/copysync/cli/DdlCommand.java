@@ -2,8 +2,8 @@ package io.copysync.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.copysync.admin.CreationScript;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -32,16 +32,12 @@ final class DdlCommand implements Callable<Integer> {
     public Integer call() {
         List<String> statements =
                 CreationScript.of(options.settings(), spec.commandLine().getErr()::println);
-        spec.commandLine()
-                .getOut()
-                .println(
-                        json
-                                ? new ObjectMapper()
-                                        .valueToTree(Map.of("statements", statements))
-                                        .toPrettyString()
-                                : statements.stream()
-                                        .map(statement -> statement + ";")
-                                        .collect(joining("\n\n")));
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            Reports.json(out, Map.of("statements", statements));
+        } else {
+            out.println(statements.stream().map(statement -> statement + ";").collect(joining("\n\n")));
+        }
         return 0;
     }
 }

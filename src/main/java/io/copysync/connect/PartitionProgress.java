@@ -1,16 +1,12 @@
 package io.copysync.connect;
 
-import io.copysync.NeedsAttentionException;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.Position;
 import io.copysync.event.TableName;
 import io.copysync.source.Intake;
-import io.copysync.source.changelog.json.Fields;
-import io.copysync.source.changelog.json.JsonReader;
-import io.copysync.source.changelog.json.Texts;
+import io.copysync.support.StoredFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
@@ -22,8 +18,18 @@ final class PartitionProgress {
     /** For {@link #next}: nothing has been read, so Connect chooses the start. */
     static final long UNKNOWN = -1;
 
-    private static final long FORMAT = 1;
+    private static final StoredFormat<Stored> FORMAT = StoredFormat.numberedAsFormat(Stored.class, 1);
     private static final Pattern STREAM = Pattern.compile("kafka/(.+)/(\\d+)");
+
+    /** The names of these components are stored. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record Stored(
+            long next,
+            List<String> table,
+            boolean mixed,
+            boolean afterDelete,
+            @Nullable Long timestamp,
+            boolean restartIfReplaced) {}
 
     final TopicPartition partition;
     long next = UNKNOWN;
@@ -89,34 +95,23 @@ final class PartitionProgress {
 
     Position position() {
         List<String> name = table == null ? List.of() : List.of(table.schema(), table.name());
-        Map<String, Object> fields = new TreeMap<>(
-                Map.of("format", FORMAT, "next", next, "table", name, "mixed", mixed, "afterDelete", afterDelete));
-        if (timestamp != null) {
-            fields.put("timestamp", timestamp);
-        }
-        if (restartIfReplaced) {
-            fields.put("restartIfReplaced", true);
-        }
-        return new Position(stream(), Texts.json(fields));
+        return new Position(
+                stream(), FORMAT.write(new Stored(next, name, mixed, afterDelete, timestamp, restartIfReplaced)));
     }
 
     private String stream() {
         return "kafka/" + partition.topic() + "/" + partition.partition();
     }
 
-    private void parse(String stored) {
-        Map<String, ?> fields = Fields.asObject(JsonReader.parse(stored));
-        if (Fields.number(fields, "format") != FORMAT) {
-            throw new NeedsAttentionException("The target's offset of " + partition + " has format "
-                    + fields.get("format") + ".\nRun the release that wrote it, or a later one.");
-        }
-        List<String> name = Fields.texts(fields, "table");
-        next = Fields.number(fields, "next");
+    private void parse(String text) {
+        Stored stored = FORMAT.read(text, "The target's offset of " + partition);
+        List<String> name = stored.table();
+        next = stored.next();
         table = name.isEmpty() ? null : new TableName(name.get(0), name.get(1));
-        timestamp = fields.get("timestamp") instanceof Long millis ? millis : null;
+        timestamp = stored.timestamp();
         unverified = timestamp != null;
-        restartIfReplaced = Boolean.TRUE.equals(fields.get("restartIfReplaced"));
-        mixed = Boolean.TRUE.equals(fields.get("mixed"));
-        afterDelete = Boolean.TRUE.equals(fields.get("afterDelete"));
+        restartIfReplaced = stored.restartIfReplaced();
+        mixed = stored.mixed();
+        afterDelete = stored.afterDelete();
     }
 }

@@ -1,12 +1,10 @@
 package io.copysync.migrate;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Finding;
 import io.copysync.postgres.Sql;
 import io.copysync.state.TableStateStore;
+import io.copysync.support.StoredFormat;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import java.time.Duration;
@@ -22,8 +20,7 @@ public final class CutoverState {
     /** Stands for all data in a {@link #claim}. */
     public static final String EVERYTHING = "*";
 
-    private static final int VERSION = 1;
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final StoredFormat<Mark> FORMAT = StoredFormat.of(Mark.class, 1);
     private static final String MARK = "cutover";
     private static final String COPIED = "carried/";
     private static final String LOCK = "(1668248697, pg_catalog.hashtext('cutover of ' || ?))";
@@ -35,7 +32,7 @@ public final class CutoverState {
      * @param at when the target became the primary, in ISO 8601
      * @param wayBack whether the opposite direction has been prepared
      */
-    public record Mark(int version, String at, boolean wayBack) {}
+    public record Mark(String at, boolean wayBack) {}
 
     private final TargetSession session;
 
@@ -44,30 +41,14 @@ public final class CutoverState {
     }
 
     public Optional<Mark> mark() {
-        return get(MARK).map(text -> {
-            try {
-                JsonNode row = JSON.readTree(text);
-                return new Mark(
-                        row.path("version").asInt(),
-                        row.path("at").asText(),
-                        row.path("wayBack").asBoolean());
-            } catch (JsonProcessingException e) {
-                throw new NeedsAttentionException(
-                        session.state().table() + " in the target holds a row that copysync did not write.", e);
-            }
-        });
+        return get(MARK).map(text -> FORMAT.read(text, session.state().place(MARK)));
     }
 
     /** Ends the sync, also for a release that does not know the mark. */
     public void storeMark(Instant at, boolean wayBack) {
         session.run(TableStateStore.STORING, () -> {
             session.state().raiseFormat(session.connection());
-            session.state()
-                    .put(
-                            session.connection(),
-                            MARK,
-                            JSON.valueToTree(new Mark(VERSION, at.toString(), wayBack))
-                                    .toString());
+            session.state().put(session.connection(), MARK, FORMAT.write(new Mark(at.toString(), wayBack)));
         });
     }
 
@@ -87,7 +68,7 @@ public final class CutoverState {
     public void claim(String data) {
         session.run(
                 TableStateStore.STORING,
-                () -> session.state().put(session.connection(), COPIED + data, "{\"version\":" + VERSION + "}"));
+                () -> session.state().put(session.connection(), COPIED + data, "{\"version\":1}"));
     }
 
     /** Whether another session is cutting the sync over. */

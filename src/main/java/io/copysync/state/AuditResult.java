@@ -1,13 +1,10 @@
 package io.copysync.state;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
-import java.io.UncheckedIOException;
+import io.copysync.support.StoredFormat;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param finding what was wrong at the last comparison that found anything; it outlasts a repair
  * @param foundAt when that was
  */
+@JsonIgnoreProperties(ignoreUnknown = true)
 public record AuditResult(
         long comparedAt,
         Outcome outcome,
@@ -26,8 +24,7 @@ public record AuditResult(
         long differingRows,
         @Nullable String finding,
         long foundAt) {
-    private static final ObjectMapper JSON =
-            new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+    private static final StoredFormat<AuditResult> FORMAT = StoredFormat.unnumbered(AuditResult.class);
     private static final String PREFIX = "audit/";
 
     /** The result before a table's first comparison. */
@@ -43,14 +40,11 @@ public record AuditResult(
 
     /** The stored results, by the quoted name of each target table. */
     public static Map<String, AuditResult> readAll(StateSession session) {
-        Map<String, AuditResult> results = new HashMap<>();
-        session.call(TableStateStore.READING, () -> session.state().under(session.connection(), PREFIX))
-                .forEach((table, text) -> results.put(table, parse(text)));
-        return results;
+        return session.call(TableStateStore.READING, () -> session.state().under(session.connection(), PREFIX, FORMAT));
     }
 
     public void store(StateSession session, TableName table) {
-        String text = JSON.valueToTree(this).toString();
+        String text = FORMAT.write(this);
         session.run(
                 TableStateStore.STORING,
                 () -> session.state().put(session.connection(), PREFIX + Sql.quote(table), text));
@@ -77,13 +71,5 @@ public record AuditResult(
             case REPAIRING -> found + ", being repaired; " + last;
             case DIFFERS, NOT_COMPARED -> found + "; " + last;
         };
-    }
-
-    private static AuditResult parse(String text) {
-        try {
-            return JSON.readValue(text, AuditResult.class);
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

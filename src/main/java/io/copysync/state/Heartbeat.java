@@ -1,10 +1,8 @@
 package io.copysync.state;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.copysync.postgres.Sql;
-import java.io.UncheckedIOException;
+import io.copysync.support.StoredFormat;
 import java.sql.Connection;
 import java.util.Map;
 import java.util.Optional;
@@ -16,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param copied the rows so far of each table that is being copied, by its target name
  * @param failure what it is retrying after; null while it is connected
  */
+@JsonIgnoreProperties(ignoreUnknown = true)
 public record Heartbeat(
         long lagMillis,
         Map<String, Progress> copied,
         @Nullable String failure) {
-    private static final ObjectMapper JSON =
-            new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+    private static final StoredFormat<Heartbeat> FORMAT = StoredFormat.unnumbered(Heartbeat.class);
     private static final String KEY = "heartbeat";
 
     /** Seconds by the target's clock, so that the two processes need not agree on the time. */
@@ -42,11 +40,7 @@ public record Heartbeat(
             if (Long.parseLong(Sql.text(session.connection(), NOW)) - Long.parseLong(parts[0]) > FRESH_SECONDS) {
                 return Optional.empty();
             }
-            try {
-                return Optional.of(JSON.readValue(parts[1], Heartbeat.class));
-            } catch (JsonProcessingException e) {
-                throw new UncheckedIOException(e);
-            }
+            return Optional.of(FORMAT.read(parts[1], session.state().place(KEY)));
         });
     }
 
@@ -54,10 +48,7 @@ public record Heartbeat(
         boolean unused = session.callAmongOthers("Cannot store the sync's heartbeat in the target", () -> {
             Connection connection = session.connection();
             session.state()
-                    .put(
-                            connection,
-                            KEY,
-                            beat == null ? null : Sql.text(connection, NOW) + " " + JSON.valueToTree(beat));
+                    .put(connection, KEY, beat == null ? null : Sql.text(connection, NOW) + " " + FORMAT.write(beat));
             return true;
         });
     }

@@ -1,12 +1,10 @@
 package io.copysync.state;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
+import io.copysync.support.StoredFormat;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -19,28 +17,19 @@ import org.jspecify.annotations.Nullable;
  * live syncs all store this. Every method works in the caller's transaction.
  */
 public final class KeepingStore {
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final StoredFormat<Entry> FORMAT = StoredFormat.of(Entry.class, 1);
     private static final String PREFIX = "keeping/";
-    private static final int VERSION = 1;
 
     /** The names of these components are the stored format. */
     public record Entry(
-            int version,
-            TableName table,
-            Keep keep,
-            @Nullable String origin,
-            List<String> columns) {
+            TableName table, Keep keep, @Nullable String origin, List<String> columns) {
         public static Entry of(Table table) {
             return new Entry(
-                    VERSION,
-                    table.name(),
-                    table.keeping().keep(),
-                    table.keeping().origin(),
-                    table.columnNames());
+                    table.name(), table.keeping().keep(), table.keeping().origin(), table.columnNames());
         }
 
         public Entry renamed(TableName name) {
-            return new Entry(version, name, keep, origin, columns);
+            return new Entry(name, keep, origin, columns);
         }
 
         public TableName slot() {
@@ -57,24 +46,14 @@ public final class KeepingStore {
     /** The entries by {@link Table#slot}. */
     public Map<TableName, Entry> read(Connection connection) throws SQLException {
         Map<TableName, Entry> entries = new HashMap<>();
-        for (String text : state.under(connection, PREFIX).values()) {
-            try {
-                Entry entry = JSON.readValue(text, Entry.class);
-                if (entry.version != VERSION) {
-                    throw new NeedsAttentionException(unreadable());
-                }
-                entries.put(entry.slot(), entry);
-            } catch (JsonProcessingException e) {
-                throw new NeedsAttentionException(unreadable(), e);
-            }
-        }
+        state.under(connection, PREFIX, FORMAT).values().forEach(entry -> entries.put(entry.slot(), entry));
         return entries;
     }
 
     /** A release that knows nothing of these tables would take them for mirrors, so the state's format is raised. */
     public void put(Connection connection, Entry entry) throws SQLException {
         state.raiseFormat(connection);
-        state.put(connection, key(entry), JSON.valueToTree(entry).toString());
+        state.put(connection, key(entry), FORMAT.write(entry));
     }
 
     public void remove(Connection connection, Entry entry) throws SQLException {
@@ -83,10 +62,5 @@ public final class KeepingStore {
 
     private static String key(Entry entry) {
         return PREFIX + Sql.quote(entry.slot());
-    }
-
-    private String unreadable() {
-        return state.table()
-                + " in the target has a row that was edited, or written by a later release.\nRun the release that wrote it.";
     }
 }

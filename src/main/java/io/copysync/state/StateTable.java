@@ -5,6 +5,7 @@ import io.copysync.TransientException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.support.StoredFormat;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -113,6 +114,22 @@ public final class StateTable {
         return Sql.list(connection, "SELECT value FROM " + table + " WHERE key = ?", row -> row.getString(1), key)
                 .stream()
                 .findAny();
+    }
+
+    public <T> Optional<T> get(Connection connection, String key, StoredFormat<T> format) throws SQLException {
+        return get(connection, key).map(text -> format.read(text, place(key)));
+    }
+
+    /** Names a row for a message. */
+    public String place(String key) {
+        return "The row '" + key + "' of " + table + " in the target";
+    }
+
+    /** The records whose keys start with a prefix, by the rest of their keys. */
+    public <T> Map<String, T> under(Connection connection, String prefix, StoredFormat<T> format) throws SQLException {
+        Map<String, T> records = new TreeMap<>();
+        under(connection, prefix).forEach((key, text) -> records.put(key, format.read(text, place(prefix + key))));
+        return records;
     }
 
     /** The entries whose keys start with a prefix, by the rest of their keys. */

@@ -2,13 +2,11 @@ package io.copysync.state;
 
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.LiveSource;
+import io.copysync.support.StoredFormat;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -27,7 +25,7 @@ public final class TableStateStore {
 
     public static final String STORING = "Cannot store the sync's state in the target";
 
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final StoredFormat<StoredTableState> FORMAT = StoredFormat.unnumbered(StoredTableState.class);
     private static final String SOURCE = "source";
     private static final String TABLE = "table/";
     private static final String REQUEST = "resync/";
@@ -86,16 +84,8 @@ public final class TableStateStore {
     /** The tables of any sync in the target, by target name. */
     static Map<TableName, TableState> read(Connection connection, StateTable state) throws SQLException {
         Map<TableName, TableState> tables = new LinkedHashMap<>();
-        for (String text : state.under(connection, TABLE).values()) {
-            try {
-                TableState table = JSON.readValue(text, StoredTableState.class).restore();
-                tables.put(table.target(), table);
-            } catch (JsonProcessingException e) {
-                throw new NeedsAttentionException(
-                        state.table() + " in the target holds a row that copysync did not write."
-                                + "\nRestore it, or start over with copysync drop.",
-                        e);
-            }
+        for (StoredTableState stored : state.under(connection, TABLE, FORMAT).values()) {
+            tables.put(stored.target(), stored.restore());
         }
         return tables;
     }
@@ -134,10 +124,7 @@ public final class TableStateStore {
     }
 
     public void put(TableState table) throws SQLException {
-        state.put(
-                session.connection(),
-                TABLE + Sql.quote(table.target()),
-                JSON.valueToTree(StoredTableState.of(table)).toString());
+        state.put(session.connection(), TABLE + Sql.quote(table.target()), FORMAT.write(StoredTableState.of(table)));
     }
 
     public void remove(TableName table) throws SQLException {

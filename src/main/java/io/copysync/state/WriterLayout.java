@@ -1,5 +1,6 @@
 package io.copysync.state;
 
+import io.copysync.support.StoredFormat;
 import java.util.Map;
 import java.util.UUID;
 
@@ -8,12 +9,12 @@ import java.util.UUID;
  * run can tell which writer had which change, whatever {@code target.writers} says by then. The names of these
  * components are the stored format.
  *
- * @param version stands for this format and for the hash of keys
  * @param token tells the positions of these writers from those of any other stream's
  * @param tables by the source's id for each table
  */
-public record WriterLayout(int version, String token, int writers, Map<String, Route> tables) {
-    public static final int VERSION = 1;
+public record WriterLayout(String token, int writers, Map<String, Route> tables) {
+    /** The version also stands for the hash of keys. */
+    static final StoredFormat<WriterLayout> FORMAT = StoredFormat.of(WriterLayout.class, 1);
 
     /**
      * Where one table's changes go.
@@ -24,7 +25,7 @@ public record WriterLayout(int version, String token, int writers, Map<String, R
     public record Route(int writer, Map<String, String> hashed) {}
 
     public static WriterLayout of(int writers, Map<String, Route> tables) {
-        return new WriterLayout(VERSION, UUID.randomUUID().toString(), writers, tables);
+        return new WriterLayout(UUID.randomUUID().toString(), writers, tables);
     }
 
     /** The stream under which a writer stores its position. */

@@ -1,10 +1,8 @@
 package io.copysync.state;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.copysync.NeedsAttentionException;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.LiveSource;
+import io.copysync.support.StoredFormat;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,7 +17,6 @@ import java.util.Optional;
 public final class WriterPositions {
     static final String STREAMS = "writer/";
 
-    private static final ObjectMapper JSON = new ObjectMapper();
     private static final String LAYOUT = "writers";
     private static final String FENCED = "=";
 
@@ -42,8 +39,7 @@ public final class WriterPositions {
     /** Starts all writers at the checkpoint. */
     public void open(WriterLayout layout, String checkpoint) throws SQLException {
         state.raiseFormat(session.connection());
-        state.replace(
-                session.connection(), LAYOUT, null, JSON.valueToTree(layout).toString());
+        state.replace(session.connection(), LAYOUT, null, WriterLayout.FORMAT.write(layout));
         for (int writer = 0; writer < layout.writers(); writer++) {
             state.replace(session.connection(), Checkpoints.OFFSET + layout.stream(writer), null, checkpoint);
         }
@@ -51,19 +47,7 @@ public final class WriterPositions {
 
     /** The layout of a stream that is running, or that ended before its writers had met. */
     public Optional<WriterLayout> layout() throws SQLException {
-        Optional<String> stored = state.get(session.connection(), LAYOUT);
-        if (stored.isEmpty()) {
-            return Optional.empty();
-        }
-        try {
-            WriterLayout layout = JSON.readValue(stored.get(), WriterLayout.class);
-            if (layout.version() == WriterLayout.VERSION) {
-                return Optional.of(layout);
-            }
-            throw new NeedsAttentionException(unreadable());
-        } catch (JsonProcessingException e) {
-            throw new NeedsAttentionException(unreadable(), e);
-        }
+        return state.get(session.connection(), LAYOUT, WriterLayout.FORMAT);
     }
 
     /**
@@ -113,7 +97,7 @@ public final class WriterPositions {
         for (int writer = 0; writer < layout.writers(); writer++) {
             String position = offsets.get(layout.stream(writer));
             if (position == null) {
-                throw new NeedsAttentionException(unreadable());
+                throw StoredFormat.unreadable(state.place(LAYOUT));
             }
             positions.add(unmarked(position));
         }
@@ -122,10 +106,5 @@ public final class WriterPositions {
 
     private static String unmarked(String position) {
         return position.startsWith(FENCED) ? position.substring(FENCED.length()) : position;
-    }
-
-    private String unreadable() {
-        return "The writers' positions in " + state.table() + " were edited, or written by a later release."
-                + "\nRun the release that wrote them, or start over with copysync drop.";
     }
 }

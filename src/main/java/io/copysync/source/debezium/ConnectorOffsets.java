@@ -1,10 +1,10 @@
 package io.copysync.source.debezium;
 
-import io.copysync.NeedsAttentionException;
 import io.copysync.source.changelog.json.Fields;
 import io.copysync.source.changelog.json.JsonReader;
 import io.copysync.source.changelog.json.Numeral;
 import io.copysync.source.changelog.json.Texts;
+import io.copysync.support.StoredFormat;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
@@ -21,8 +21,7 @@ final class ConnectorOffsets {
     static ConnectorOffsets parse(String stored) {
         Map<String, ?> document = Fields.asObject(JsonReader.parse(stored));
         if (Fields.number(document, "format") != FORMAT) {
-            throw new NeedsAttentionException("The connector's offsets in the target have format "
-                    + document.get("format") + ".\nRun the release that wrote them, or a later one.");
+            throw StoredFormat.unreadable("The connector's position in the target");
         }
         ConnectorOffsets offsets = new ConnectorOffsets();
         Fields.object(document, "offsets").forEach((partition, offset) -> {

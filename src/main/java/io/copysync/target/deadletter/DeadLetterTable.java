@@ -3,11 +3,6 @@ package io.copysync.target.deadletter;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Keeping;
 import io.copysync.event.Row;
@@ -15,8 +10,8 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateTable;
+import io.copysync.support.StoredFormat;
 import io.copysync.target.dialect.Dialect;
-import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -37,11 +32,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeadLetterTable {
     private static final String COUNTER = "dead-letters";
-    private static final int FORMAT = 1;
+    private static final StoredFormat<Content> FORMAT = StoredFormat.numberedAsFormat(Content.class, 1);
 
     /** The JSON in the column {@code content}. A row lacks the columns whose values the source omitted. */
     record Content(
-            int format,
             Map<String, String> types,
             List<String> key,
             @Nullable Map<String, @Nullable String> before,
@@ -49,12 +43,6 @@ public final class DeadLetterTable {
 
             @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
             Keeping keeping) {}
-
-    /** Loads Jackson only when there is a letter. It writes ASCII, since the target may have rejected a character. */
-    private static final class Json {
-        static final ObjectMapper MAPPER =
-                JsonMapper.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
-    }
 
     private final StateTable state;
     private final String table;
@@ -143,30 +131,20 @@ public final class DeadLetterTable {
         letter.table().columns().forEach(column -> types.put(column.name(), column.type()));
         Row before = letter.before();
         Row after = letter.after();
-        try {
-            return Json.MAPPER.writeValueAsString(new Content(
-                    FORMAT,
-                    types,
-                    letter.table().key(),
-                    before == null ? null : letter.named(before),
-                    after == null ? null : letter.named(after),
-                    letter.table().keeping().mirrors() ? null : letter.table().keeping()));
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
+        return FORMAT.writeAscii(new Content(
+                types,
+                letter.table().key(),
+                before == null ? null : letter.named(before),
+                after == null ? null : letter.named(after),
+                letter.table().keeping().mirrors() ? null : letter.table().keeping()));
     }
 
     private DeadLetter letter(ResultSet row) throws SQLException {
         long id = row.getLong("id");
-        Content content;
-        try {
-            content = Json.MAPPER.readValue(row.getString("content"), Content.class);
-        } catch (JsonProcessingException e) {
-            throw unreadable(id);
-        }
-        if (content.format() != FORMAT) {
-            throw unreadable(id);
-        }
+        Content content = FORMAT.parse(row.getString("content"))
+                .orElseThrow(() -> StoredFormat.unreadable(
+                        "The dead letter " + id,
+                        "Restore it, or run on the target:  DELETE FROM " + table + " WHERE id = " + id + ";"));
         Table shape = new Table(
                         new TableName(row.getString("table_schema"), row.getString("table_name")),
                         content.types().entrySet().stream()
@@ -190,11 +168,5 @@ public final class DeadLetterTable {
                 : Row.of(shape.columnNames().stream()
                         .map(name -> values.containsKey(name) ? values.get(name) : Row.UNCHANGED)
                         .toArray());
-    }
-
-    private NeedsAttentionException unreadable(long id) {
-        return new NeedsAttentionException(("The dead letter %d was edited, or written by a later release.\nRestore"
-                        + " it, or run on the target:  DELETE FROM %s WHERE id = %1$d;")
-                .formatted(id, table));
     }
 }

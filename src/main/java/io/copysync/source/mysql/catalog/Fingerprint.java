@@ -1,11 +1,9 @@
 package io.copysync.source.mysql.catalog;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.TableName;
 import io.copysync.source.mysql.server.BinlogPosition;
 import io.copysync.source.mysql.sql.Effect;
+import io.copysync.support.StoredFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -25,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * @param term the {@link BinlogCheckpoint#term} of its positions; null before the first failover
  */
 public record Fingerprint(
-        int version,
         TableDefinition table,
         BinlogPosition since,
         BinlogPosition asOf,
@@ -35,9 +32,7 @@ public record Fingerprint(
         @Nullable String createdAt,
         @Nullable String term) {
 
-    static final int VERSION = 1;
-
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final StoredFormat<Fingerprint> FORMAT = StoredFormat.of(Fingerprint.class, 1);
 
     /**
      * How a table's rows were logged up to a position.
@@ -55,17 +50,16 @@ public record Fingerprint(
     /** Creates the fingerprint of a table that has no history before the given position. */
     public static Fingerprint startingAt(
             BinlogPosition at, TableDefinition table, List<TableDefinition> outsiders, @Nullable String createdAt) {
-        return new Fingerprint(VERSION, table, at, at, List.of(), Set.of(), outsiders, createdAt, null);
+        return new Fingerprint(table, at, at, List.of(), Set.of(), outsiders, createdAt, null);
     }
 
     /** This fingerprint, with the history that an earlier one leads to. */
     Fingerprint withHistory(BinlogPosition since, BinlogPosition asOf, List<Era> eras, Set<String> retired) {
-        return new Fingerprint(VERSION, table, since, asOf, eras, retired, outsiders, createdAt, term);
+        return new Fingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term);
     }
 
     Fingerprint inTerm(String name) {
-        return new Fingerprint(
-                VERSION, table, since, asOf, eras, retired, outsiders, createdAt, name.isEmpty() ? null : name);
+        return new Fingerprint(table, since, asOf, eras, retired, outsiders, createdAt, name.isEmpty() ? null : name);
     }
 
     boolean isOfTerm(String name) {
@@ -85,18 +79,7 @@ public record Fingerprint(
     }
 
     public static Fingerprint parse(String text) {
-        try {
-            if (JSON.readTree(text).path("version").asInt() != VERSION) {
-                throw new NeedsAttentionException(
-                        "The target's state was written by a later version of copysync.\nRun that version or a newer one.");
-            }
-            return JSON.readValue(text, Fingerprint.class);
-        } catch (JsonProcessingException e) {
-            throw new NeedsAttentionException(
-                    "The target's state for this sync is not that of a MySQL source."
-                            + "\nGive this sync another name, or remove the old one with:  copysync drop",
-                    e);
-        }
+        return FORMAT.read(text, "The target's state for this sync is not that of a MySQL source, or it");
     }
 
     /**
@@ -115,10 +98,6 @@ public record Fingerprint(
     }
 
     String text() {
-        try {
-            return JSON.writeValueAsString(this);
-        } catch (JsonProcessingException e) {
-            throw new IllegalStateException(e);
-        }
+        return FORMAT.write(this);
     }
 }

@@ -2,9 +2,7 @@ package io.copysync.source.postgres.catalog;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.copysync.NeedsAttentionException;
+import io.copysync.support.StoredFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +34,7 @@ public record Fingerprint(
         Shape baseline,
         long changedAt) {
 
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final StoredFormat<Fingerprint> FORMAT = StoredFormat.unnumbered(Fingerprint.class);
 
     record Attribute(String name, String type, long typeOid, String stamp) {}
 
@@ -101,17 +99,11 @@ public record Fingerprint(
     }
 
     public static Fingerprint parse(String text) {
-        try {
-            return JSON.readValue(text, Fingerprint.class);
-        } catch (JsonProcessingException e) {
-            throw new NeedsAttentionException(
-                    "The sync's state in the target is not that of a PostgreSQL source.\nStart over with copysync drop.",
-                    e);
-        }
+        return FORMAT.read(text, "The target's state for this sync is not that of a PostgreSQL source, or it");
     }
 
     String print() {
-        return JSON.valueToTree(this).toString();
+        return FORMAT.write(this);
     }
 
     /**
