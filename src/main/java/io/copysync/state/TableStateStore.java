@@ -82,7 +82,7 @@ public final class TableStateStore {
     }
 
     /** The tables of any sync in the target, by target name. */
-    static Map<TableName, TableState> read(Connection connection, StateTable state) throws SQLException {
+    public static Map<TableName, TableState> read(Connection connection, StateTable state) throws SQLException {
         Map<TableName, TableState> tables = new LinkedHashMap<>();
         for (StoredTableState stored : state.under(connection, TABLE, FORMAT).values()) {
             tables.put(stored.target(), stored.restore());

@@ -9,6 +9,7 @@ import io.copysync.target.Alterations;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.footprint.Footprints;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
@@ -39,11 +40,13 @@ public final class TargetTables {
     private final Set<Table> alteredAhead = new HashSet<>();
 
     private KeepingGuard guard;
+    private Footprints footprints;
 
     public TargetTables(TargetSession session) {
         this.session = session;
         this.rounds = session.settings().get(ValueKeys.ROUNDING) == ValueKeys.Rounding.ROUND;
         this.guard = new KeepingGuard(session);
+        this.footprints = new Footprints(session, session.state());
         this.letters = new DeadLetterCache(session);
         this.renames = new Renames(session, this);
     }
@@ -87,6 +90,7 @@ public final class TargetTables {
     void rolledBack() {
         alteredAhead.forEach(table -> destinations.remove(table.slot()));
         guard = new KeepingGuard(session);
+        footprints = new Footprints(session, session.state());
         letters.forget();
     }
 
@@ -113,6 +117,7 @@ public final class TargetTables {
         List<String> statements = plan(table, source, found, loosened, withKey);
         completeTypes(table, !statements.isEmpty());
         if (statements.isEmpty()) {
+            footprints.record(table, source, found, found.orElseThrow());
             return found;
         }
         session.changeSchema(() -> {
@@ -122,7 +127,9 @@ public final class TargetTables {
             // A first run may create hundreds of tables, which its caller sums up.
             run(plan(table, source, now, loosened, withKey), now.isPresent() ? Level.INFO : Level.DEBUG);
         });
-        return session.table(table.name());
+        Optional<TargetTable> fitted = session.table(table.name());
+        footprints.record(table, source, found, fitted.orElseThrow());
+        return fitted;
     }
 
     /** Whether the target takes a defined table's values in these binary types. */
@@ -196,6 +203,11 @@ public final class TargetTables {
                 .filter(column -> !column.nullable() || table.key().contains(column.name()))
                 .map(Column::name)
                 .toList();
+    }
+
+    /** What the sync has written, which is recorded whenever a table is defined. */
+    public Footprints footprints() {
+        return footprints;
     }
 
     /** The dead letters, which are kept in step when their tables are renamed or altered. */

@@ -39,7 +39,7 @@ public final class TargetCatalog {
             SELECT root AS relation, id::regclass::text AS name FROM tree JOIN pg_class c ON c.oid = id
             WHERE c.relpersistence = 'u' AND c.relkind = 'r' ORDER BY 2""";
     private static final String ATTRIBUTES = TypeSql.DOMAINS + """
-            SELECT a.attrelid AS relation, a.attname, format_type(a.atttypid, a.atttypmod) AS type,
+            SELECT a.attrelid AS relation, a.attname, a.attnum, format_type(a.atttypid, a.atttypmod) AS type,
               format_type(b.oid, coalesce(d.typmod, a.atttypmod)) AS base_type, %s AS binary_type, %s AS collation_name,
               a.attnotnull, a.atthasdef, %s AS generation, %s AS identity, %s AS sender
             FROM pg_attribute a %s WHERE a.attrelid = ANY (?::oid[]) AND a.attnum > 0 AND NOT a.attisdropped
@@ -157,7 +157,14 @@ public final class TargetCatalog {
                     .toList();
             tables.put(
                     relation.name,
-                    new TargetTable(relation.name, storage, columns, usable, relation.hooks, relation.truncatable));
+                    new TargetTable(
+                            relation.name,
+                            relation.oid,
+                            storage,
+                            columns,
+                            usable,
+                            relation.hooks,
+                            relation.truncatable));
         }
         return tables;
     }
@@ -189,6 +196,7 @@ public final class TargetCatalog {
         };
         return new TargetTable.Attribute(
                 row.getString("attname"),
+                row.getInt("attnum"),
                 new TargetTable.Type(
                         row.getString("type"),
                         row.getString("base_type"),

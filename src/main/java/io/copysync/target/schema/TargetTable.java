@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record TargetTable(
         TableName name,
+        long oid,
         Storage storage,
         Map<String, Attribute> attributes,
         List<Index> indexes,
@@ -70,10 +71,12 @@ public record TargetTable(
     /**
      * A column.
      *
+     * @param number its {@code attnum}, which no other column of the table ever gets
      * @param generation its expression, if it is generated
      */
     public record Attribute(
             String name,
+            int number,
             Type declared,
             boolean notNull,
             Filling filling,

@@ -1,0 +1,132 @@
+package io.copysync.target.footprint;
+
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
+import io.copysync.target.schema.TargetTable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one sync has written in one target table. The catalog's numbers tell the table and its columns from others that
+ * take their names later. The names of all components here are the stored format.
+ *
+ * @param stateOid the OID of the sync's state table. If that differs, the database was restored from a dump, and the
+ *     other numbers mean nothing
+ * @param made whether the sync created the table
+ * @param columns those that the sync has written
+ */
+public record Footprint(
+        TableName table, long oid, long stateOid, boolean made, Map<String, Written> columns, List<Feed> feeds) {
+    /**
+     * A column that the sync has written.
+     *
+     * @param made whether the sync added it, alone or with the table
+     */
+    public record Written(int number, boolean made) {}
+
+    /**
+     * A source table whose rows have gone to this table.
+     *
+     * @param key the target's key columns when it was last written; empty if there are none or they are not known
+     * @param columns all that it has ever written
+     */
+    public record Feed(@Nullable String origin, TableName source, List<String> key, List<String> columns) {
+        Feed retaining(Map<String, Written> kept) {
+            return new Feed(
+                    origin,
+                    source,
+                    key,
+                    columns.stream().filter(kept::containsKey).toList());
+        }
+    }
+
+    /** The footprint of a table whose maker is not known. */
+    static Footprint unproven(TableName table, List<Feed> feeds) {
+        Map<String, Written> columns = new LinkedHashMap<>();
+        feeds.forEach(feed -> feed.columns().forEach(column -> columns.put(column, new Written(0, false))));
+        return new Footprint(table, 0, 0, false, columns, feeds);
+    }
+
+    public TableShare shareOf(Feed feed) {
+        return new TableShare(table, feed.origin());
+    }
+
+    public boolean made(String column) {
+        Written written = columns.get(column);
+        return written != null && written.made();
+    }
+
+    /** What is left of this footprint in the table as it is now. Empty if that is another table. */
+    Optional<Footprint> in(TargetTable found, long currentStateOid) {
+        boolean comparable = stateOid == currentStateOid;
+        if (comparable && oid != found.oid()) {
+            return Optional.empty();
+        }
+        Map<String, Written> left = new LinkedHashMap<>();
+        for (TargetTable.Attribute attribute : found.attributes().values()) {
+            Written written = columns.get(attribute.name());
+            if (written != null && (!comparable || written.number() == attribute.number())) {
+                left.put(attribute.name(), new Written(attribute.number(), comparable && written.made()));
+            }
+        }
+        return Optional.of(new Footprint(
+                found.name(),
+                found.oid(),
+                currentStateOid,
+                comparable && made,
+                left,
+                feeds.stream().map(feed -> feed.retaining(left)).toList()));
+    }
+
+    /** Adds the columns of a shape that the table has been fitted to, with what {@code written} says of each. */
+    Footprint fed(Table shape, TableName source, Map<String, Written> written) {
+        String origin = shape.keeping().origin();
+        Map<String, Written> all = new LinkedHashMap<>(columns);
+        all.putAll(written);
+        List<Feed> fed = new ArrayList<>(feeds);
+        int place = feeds.stream().map(Feed::origin).toList().indexOf(origin);
+        List<String> earlier = place < 0 ? List.of() : fed.remove(place).columns();
+        List<String> ever = Stream.concat(earlier.stream(), shape.columnNames().stream())
+                .distinct()
+                .toList();
+        fed.add(place < 0 ? fed.size() : place, new Feed(origin, source, shape.key(), ever));
+        return new Footprint(table, oid, stateOid, made, all, fed);
+    }
+
+    /** This footprint once an origin's rows have been removed. */
+    public Footprint withoutOrigin(@Nullable String origin) {
+        return with(feeds.stream()
+                .filter(feed -> !Objects.equals(feed.origin(), origin))
+                .toList());
+    }
+
+    /** This footprint once a column has been emptied in an origin's rows. */
+    public Footprint withoutValues(String origin, String column) {
+        Map<String, Written> others = new LinkedHashMap<>(columns);
+        others.remove(column);
+        return editing(origin, feed -> feed.retaining(others));
+    }
+
+    /** This footprint once an origin's rows have been given another origin, which had none. */
+    public Footprint renamingOrigin(String from, String to) {
+        return withoutOrigin(to).editing(from, feed -> new Feed(to, feed.source(), feed.key(), feed.columns()));
+    }
+
+    private Footprint editing(String origin, UnaryOperator<Feed> edit) {
+        return with(feeds.stream()
+                .map(feed -> origin.equals(feed.origin()) ? edit.apply(feed) : feed)
+                .toList());
+    }
+
+    private Footprint with(List<Feed> newFeeds) {
+        return new Footprint(table, oid, stateOid, made, columns, newFeeds);
+    }
+}

@@ -1,0 +1,152 @@
+package io.copysync.target.footprint;
+
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import io.copysync.state.KeepingStore;
+import io.copysync.state.StateTable;
+import io.copysync.state.TableState;
+import io.copysync.state.TableStateStore;
+import io.copysync.support.StoredFormat;
+import io.copysync.target.TargetSession;
+import io.copysync.target.schema.TargetTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One sync's stored {@link Footprint}s, which are read once. Every method works in the session's transaction. */
+public final class Footprints {
+    private static final StoredFormat<Footprint> FORMAT = StoredFormat.of(Footprint.class, 1);
+    private static final String PREFIX = "footprint/";
+
+    private final TargetSession session;
+    private final StateTable state;
+    private @Nullable Map<TableName, Footprint> byTable;
+    private long stateOid;
+
+    /** Takes the state table of the session's own sync, or of another. */
+    public Footprints(TargetSession session, StateTable state) {
+        this.session = session;
+        this.state = state;
+    }
+
+    /** All footprints as they were stored, also those of tables that have been dropped or replaced since. */
+    public Collection<Footprint> all() throws SQLException {
+        return List.copyOf(stored().values());
+    }
+
+    /** The sync's footprint in a table as it is now. */
+    public Optional<Footprint> in(TargetTable found) throws SQLException {
+        return Optional.ofNullable(stored().get(found.name())).flatMap(footprint -> footprint.in(found, stateOid));
+    }
+
+    /**
+     * Records that a table takes rows of this shape.
+     *
+     * @param before the table before it was fitted to the shape; empty if it had to be created
+     */
+    public void record(Table shape, TableName source, Optional<TargetTable> before, TargetTable after)
+            throws SQLException {
+        Footprint known = stored().get(after.name());
+        if (stateOid == 0 || next(shape, source, before, after).equals(known)) {
+            return;
+        }
+        if (session.sharesName()) {
+            // Another task of the same sink may have recorded more meanwhile.
+            session.lockSchema();
+            byTable = null;
+        }
+        Footprint next = next(shape, source, before, after);
+        Optional<Footprint> former = sameTable(after);
+        if (former.isPresent() && !former.get().table().equals(after.name())) {
+            remove(former.get().table());
+        }
+        put(next);
+    }
+
+    public void put(Footprint footprint) throws SQLException {
+        stored().put(footprint.table(), footprint);
+        state.put(session.connection(), PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint));
+    }
+
+    public void remove(TableName table) throws SQLException {
+        stored().remove(table);
+        state.put(session.connection(), PREFIX + Sql.quote(table), null);
+    }
+
+    private Footprint next(Table shape, TableName source, Optional<TargetTable> before, TargetTable after)
+            throws SQLException {
+        Optional<Footprint> same = sameTable(after);
+        Map<String, Footprint.Written> written = new LinkedHashMap<>();
+        for (TargetTable.Attribute column : after.attributes().values()) {
+            if (shape.columnNames().contains(column.name())) {
+                // A column keeps its number when it is renamed.
+                Footprint.Written own = new Footprint.Written(column.number(), true);
+                boolean made = before.isEmpty()
+                        || !before.get().attributes().containsKey(column.name())
+                        || (same.isPresent() && same.get().columns().containsValue(own));
+                written.put(column.name(), made ? own : new Footprint.Written(column.number(), false));
+            }
+        }
+        Footprint blank = new Footprint(after.name(), after.oid(), stateOid, before.isEmpty(), Map.of(), List.of());
+        Optional<Footprint> earlier =
+                same.isPresent() ? same.get().in(after, stateOid) : before.isEmpty() ? Optional.empty() : in(after);
+        return earlier.orElse(blank).fed(shape, source, written);
+    }
+
+    /** The footprint that is proved to be this table's, under its present name or an earlier one. */
+    private Optional<Footprint> sameTable(TargetTable found) throws SQLException {
+        return Stream.concat(Stream.ofNullable(stored().get(found.name())), stored().values().stream())
+                .filter(footprint -> footprint.oid() == found.oid() && footprint.stateOid() == stateOid)
+                .findFirst();
+    }
+
+    private Map<TableName, Footprint> stored() throws SQLException {
+        if (byTable == null) {
+            Map<TableName, Footprint> read = new HashMap<>();
+            if (state.exists(session.connection())) {
+                stateOid = Long.parseLong(Sql.text(session.connection(), "SELECT ?::regclass::oid", state.table()));
+                unrecorded().forEach((table, feeds) -> read.put(table, Footprint.unproven(table, feeds)));
+                state.under(session.connection(), PREFIX, FORMAT)
+                        .values()
+                        .forEach(footprint -> read.put(footprint.table(), footprint));
+            }
+            byTable = read;
+        }
+        return byTable;
+    }
+
+    /**
+     * Release 0.2.0 stored no footprints. Its state tells which tables and columns it wrote last and which columns it
+     * left out, but not whether it made them.
+     */
+    private Map<TableName, List<Footprint.Feed>> unrecorded() throws SQLException {
+        Map<TableName, KeepingStore.Entry> kept = new KeepingStore(state).read(session.connection());
+        Map<TableName, List<Footprint.Feed>> feeds = new HashMap<>();
+        for (TableState table :
+                TableStateStore.read(session.connection(), state).values()) {
+            KeepingStore.Entry entry = kept.remove(table.target());
+            TableState.Shape shape = table.columns();
+            List<String> columns = Stream.concat(shape.all().stream(), shape.excluded().stream())
+                    .distinct()
+                    .toList();
+            if (table.isAdopted()) {
+                feeds.computeIfAbsent(entry == null ? table.target() : entry.table(), name -> new ArrayList<>())
+                        .add(new Footprint.Feed(
+                                entry == null ? null : entry.origin(), table.source(), shape.key(), columns));
+            }
+        }
+        for (KeepingStore.Entry entry : kept.values()) {
+            feeds.computeIfAbsent(entry.table(), name -> new ArrayList<>())
+                    .add(new Footprint.Feed(entry.origin(), entry.table(), List.of(), entry.columns()));
+        }
+        return feeds;
+    }
+}
