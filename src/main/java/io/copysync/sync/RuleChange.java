@@ -7,6 +7,7 @@ import io.copysync.shape.TablePlan;
 import io.copysync.state.TableState;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.schema.ChosenTypes;
+import io.copysync.target.schema.KeptValues;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -79,7 +80,8 @@ final class RuleChange {
                             present,
                             column,
                             plan.converts(source),
-                            plan.source().name() + "." + source));
+                            plan.source().name() + "." + source,
+                            KeptValues.areIn(plan.target())));
         }
     }
 

@@ -13,11 +13,13 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.KeepingStore;
+import io.copysync.state.StateTable;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.KeptValues;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
@@ -144,10 +146,15 @@ final class TableAlignment {
                 }
             }
         }
-        // Any table of the sync may use these types, and no copy restores kept rows or those of other origins.
-        boolean allRowsAreCopied = new KeepingStore(session.state())
-                .read(session.connection()).values().stream()
-                        .allMatch(entry -> entry.keep() == Keep.CURRENT && entry.origin() == null);
+        // Any table of any sync may use these types, and no copy restores kept rows or those of other origins.
+        List<StateTable> syncs = new ArrayList<>(session.state().others(session.connection()));
+        syncs.add(session.state());
+        boolean allRowsAreCopied = true;
+        for (StateTable sync : syncs) {
+            allRowsAreCopied &= new KeepingStore(sync)
+                    .read(session.connection()).values().stream()
+                            .allMatch(entry -> entry.keep() == Keep.CURRENT && entry.origin() == null);
+        }
         tables.run(types.alterations(allRowsAreCopied));
     }
 
@@ -194,8 +201,8 @@ final class TableAlignment {
                     && !Objects.equals(attribute.generation(), column.generation())) {
                 throw new NeedsAttentionException(
                         ("The source computes %s.%s in another way now.\nRun on the target, and"
-                                        + " copysync adds it again:  ALTER TABLE %s DROP COLUMN %s;")
-                                .formatted(table.name(), name, Sql.quote(table.name()), Sql.quote(name)));
+                                        + " copysync adds it again:  %s")
+                                .formatted(table.name(), name, KeptValues.freeName(table, present, attribute)));
             }
         }
     }

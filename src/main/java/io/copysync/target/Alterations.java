@@ -7,8 +7,10 @@ import io.copysync.config.ValueKeys;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.TypeWidths;
 import io.copysync.target.dialect.Retyping;
 import io.copysync.target.schema.Evolution;
+import io.copysync.target.schema.KeptValues;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -47,11 +49,13 @@ public final class Alterations {
         if (before.startsWith("character varying") && next.createdType().matches("character varying[(\\d)]*|text")) {
             return;
         }
+        String type = KeptValues.areIn(wanted) && !TypeWidths.holds(next.createdType(), before)
+                ? KeptValues.commonType(before, next.createdType())
+                : next.declaredType();
         throw new NeedsAttentionException(
                 ("%s.%s must become %s. This engine rewrites the table for that, and would lose the rows that other"
                                 + " writers commit meanwhile.\nStop all that write the table, then run on the target:  ALTER TABLE %s"
                                 + " ALTER COLUMN %s TYPE %3$s;")
-                        .formatted(
-                                found.name(), column, next.declaredType(), Sql.quote(found.name()), Sql.quote(column)));
+                        .formatted(found.name(), column, type, Sql.quote(found.name()), Sql.quote(column)));
     }
 }

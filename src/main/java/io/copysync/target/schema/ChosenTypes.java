@@ -16,9 +16,11 @@ public final class ChosenTypes {
      * @param wanted under the target's name
      * @param chosen whether a rule has chosen its type
      * @param origin the source's column, as a rule names it
+     * @param keepsValues whether the table has {@link KeptValues}, which no statement may convert
      * @throws NeedsAttentionException with the statement that gives it that type
      */
-    public static void requireFollowed(TargetTable table, Column wanted, boolean chosen, String origin) {
+    public static void requireFollowed(
+            TargetTable table, Column wanted, boolean chosen, String origin, boolean keepsValues) {
         TargetTable.Attribute found = table.attributes().get(wanted.name());
         if (found == null
                 || (chosen
@@ -26,6 +28,12 @@ public final class ChosenTypes {
                         : TypeWidths.fits(found.baseType(), wanted))
                 || found.type().equals(wanted.type())) {
             return;
+        }
+        if (keepsValues) {
+            throw new NeedsAttentionException(
+                    ("%s.%s is %s in the target, but the rules now make it %s. That would change the values of kept rows, old versions"
+                                    + " or other origins.\nKeep its type:  --set 'column.%s.type=%3$s'\nor send the rows to a new table with table.*.rename.")
+                            .formatted(table.name(), wanted.name(), found.type(), wanted.createdType(), origin));
         }
         String column = Sql.quote(wanted.name());
         Optional<String> cast = Conversion.of(column, found.baseType(), wanted.createdType());

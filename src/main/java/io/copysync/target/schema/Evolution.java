@@ -69,7 +69,7 @@ public final class Evolution {
                 // A generated column comes after the changes to the columns that it reads.
                 (column.generation() == null ? statements : generated).addAll(add(column));
             } else if (!attribute.generated()) {
-                refuseUncomputed(column);
+                refuseUncomputed(attribute, column);
                 statements.addAll(retype(attribute, column));
             }
         }
@@ -96,12 +96,12 @@ public final class Evolution {
         }
     }
 
-    private void refuseUncomputed(Column column) {
+    private void refuseUncomputed(TargetTable.Attribute attribute, Column column) {
         if (column.generation() != null) {
             throw new NeedsAttentionException(
                     found.name() + "." + column.name() + " is generated in the source, but not"
-                            + " in the target. Leave it out with table.*.exclude-columns, or drop it, and copysync adds it again."
-                            + RUN + alter + "DROP COLUMN " + Sql.quote(column.name()) + ";");
+                            + " in the target. Leave it out with table.*.exclude-columns, or free its name, and copysync adds it again."
+                            + RUN + KeptValues.freeName(wanted, found, attribute));
         }
     }
 
@@ -127,12 +127,13 @@ public final class Evolution {
             return List.of();
         }
         if (!holds && !TypeWidths.holds(column.createdType(), attribute.type())) {
-            throw new NeedsAttentionException(cannotHold(attribute, column));
+            throw new NeedsAttentionException(
+                    KeptValues.areIn(wanted) ? cannotHoldBoth(attribute, column) : cannotHold(attribute, column));
         }
-        String dependents = dropDependents(attribute);
+        String dependents = freeDependents(attribute);
         if (!dependents.isEmpty()) {
             throw new NeedsAttentionException(
-                    ("%s.%s must become %s in the target, which a generated column prevents. Drop that, and copysync"
+                    ("%s.%s must become %s in the target, which a generated column prevents. Free its name, and copysync"
                                             + " adds it again if the source has it.")
                                     .formatted(found.name(), column.name(), column.declaredType())
                             + RUN
@@ -171,15 +172,34 @@ public final class Evolution {
         return statements;
     }
 
+    /** The old values stay, so the column needs a type that holds them as well as the new ones. */
+    private String cannotHoldBoth(TargetTable.Attribute attribute, Column column) throws SQLException {
+        String type = KeptValues.commonType(attribute.baseType(), column.createdType());
+        List<String> retype =
+                alterType(attribute, column, "TYPE %s USING %s::%1$s".formatted(type, Sql.quote(column.name())));
+        return ("%s.%s is %s in the target, which cannot hold the source's %s. No copy restores its kept rows, old versions or other origins,"
+                        + " so the fix gives it a type that holds both.%s%s%s;")
+                .formatted(
+                        found.name(),
+                        column.name(),
+                        attribute.type(),
+                        column.type(),
+                        RUN,
+                        beforeRetyping(attribute),
+                        String.join("; ", retype));
+    }
+
+    private String beforeRetyping(TargetTable.Attribute attribute) {
+        String filling = attribute.filling() == TargetTable.Filling.DEFAULT ? "DROP DEFAULT; " : "DROP IDENTITY; ";
+        return freeDependents(attribute) + (attribute.filled() ? alterColumn(attribute, filling) : "");
+    }
+
     private String cannotHold(TargetTable.Attribute attribute, Column column) throws SQLException {
-        Optional<String> conversion =
-                Conversion.of(Sql.quote(column.name()), attribute.baseType(), column.createdType());
-        StringBuilder fix = new StringBuilder(dropDependents(attribute));
-        if (attribute.filled()) {
-            fix.append(alterColumn(
-                    attribute,
-                    attribute.filling() == TargetTable.Filling.DEFAULT ? "DROP DEFAULT; " : "DROP IDENTITY; "));
-        }
+        // The text of one composite is no value of another that has other attributes.
+        Optional<String> conversion = TypeEvolution.isReplacedComposite(attribute.baseType(), column, wanted.types())
+                ? Optional.empty()
+                : Conversion.of(Sql.quote(column.name()), attribute.baseType(), column.createdType());
+        StringBuilder fix = new StringBuilder(beforeRetyping(attribute));
         String loss = mayRound(attribute, column) ? " To let it round instead:  --set values.rounding=round" : "";
         if (conversion.isEmpty() && isInKey(attribute)) {
             loss = " No cast converts its values, so the fix removes the table's rows." + recovery();
@@ -196,21 +216,20 @@ public final class Evolution {
     }
 
     /** PostgreSQL refuses to change the type of a column that a generated column reads. */
-    private String dropDependents(TargetTable.Attribute attribute) {
+    private String freeDependents(TargetTable.Attribute attribute) {
         Pattern reference = Pattern.compile("(?<![\\w$:.'\"])(%s|%s)(?![\\w$(.'\"])"
                 .formatted(Pattern.quote(attribute.name()), Pattern.quote(Sql.quote(attribute.name()))));
         return found.attributes().values().stream()
                 .filter(other -> other.generation() != null
                         && reference.matcher(other.generation()).find())
-                .map(other -> alter + "DROP COLUMN " + Sql.quote(other.name()) + "; ")
+                .map(other -> KeptValues.freeName(wanted, found, other) + " ")
                 .collect(joining());
     }
 
     private String recovery() {
-        return wanted.keeping().mirrors()
-                ? " A live sync copies them again."
-                : " A live sync copies only this source's current rows again, so first save any kept rows, old versions and"
-                        + " rows of other origins.";
+        return KeptValues.areIn(wanted)
+                ? " A live sync copies only this source's current rows again. Kept rows, old versions and other origins stay in the old table."
+                : " A live sync copies them again.";
     }
 
     private boolean mayRound(TargetTable.Attribute attribute, Column column) {

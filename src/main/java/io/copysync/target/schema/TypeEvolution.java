@@ -11,6 +11,8 @@ import java.util.Optional;
 
 /** Compares a source's type with the target's type of the same name, and plans the DDL that makes the two agree. */
 final class TypeEvolution {
+    private static final String REPLACED = "replaced";
+
     private TypeEvolution() {}
 
     /** The statements that add an enum's missing labels, each in its place. Empty for any other type. */
@@ -33,20 +35,34 @@ final class TypeEvolution {
     static Optional<String> conflict(UserType wanted, TargetType found) {
         if (wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target) {
             List<String> statements = alterAttributes(source, target);
+            String drop = "ALTER TYPE " + source.name() + " DROP ATTRIBUTE ";
+            if (statements.stream().anyMatch(statement -> statement.startsWith(drop))) {
+                // Dropping an attribute would remove its values from every row of every table.
+                return Optional.of(moveAside(wanted, found));
+            }
             return statements.isEmpty()
                     ? Optional.empty()
                     : Optional.of("The type " + wanted.name()
                             + " has other attributes in the target than in the source,"
                             + " so values would land under the wrong names. Once it is altered, resync the tables that"
-                            + " already hold such values. The SQL also changes kept rows, old versions and other origins' rows.\nRun on the target:  "
+                            + " already hold such values.\nRun on the target:  "
                             + String.join("; ", statements) + ";");
         }
-        return holdsValues(wanted, found)
-                ? Optional.empty()
-                : Optional.of("The type " + wanted.name() + " in the target cannot hold the values of the source's type"
-                        + " of that name. Move it aside, and copysync creates the new one.\nRun on the target:  ALTER TYPE "
-                        + wanted.name() + " RENAME TO " + Sql.quote(generatedName("replaced", wanted.name() + found))
-                        + ";");
+        return holdsValues(wanted, found) ? Optional.empty() : Optional.of(moveAside(wanted, found));
+    }
+
+    /** Whether a column's present type was moved aside on the advice of {@link #conflict}, for a composite of the source. */
+    static boolean isReplacedComposite(String presentType, Column wanted, List<UserType> types) {
+        return presentType.contains("." + REPLACED + "_")
+                && types.stream()
+                        .anyMatch(type -> type instanceof UserType.Composite
+                                && wanted.type().startsWith(type.name()));
+    }
+
+    private static String moveAside(UserType wanted, TargetType found) {
+        return "The type " + wanted.name() + " in the target cannot hold the values of the source's type"
+                + " of that name. Move it aside, and copysync creates the new one.\nRun on the target:  ALTER TYPE "
+                + wanted.name() + " RENAME TO " + Sql.quote(generatedName(REPLACED, wanted.name() + found)) + ";";
     }
 
     /**

@@ -1,0 +1,48 @@
+package io.copysync.target.schema;
+
+import io.copysync.event.Keep;
+import io.copysync.event.Table;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.TypeWidths;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Words the fixes for a table that holds values which no copy restores: old versions, kept deletes, or the rows of other
+ * origins. No statement from here changes or removes a value.
+ */
+public final class KeptValues {
+    private KeptValues() {}
+
+    public static boolean areIn(Table table) {
+        return table.keeping().keep() != Keep.CURRENT || table.keeping().origin() != null;
+    }
+
+    /** A type that holds every value of both types exactly. */
+    public static String commonType(String one, String other) {
+        return Stream.of(one, other, "numeric", "numeric[]", "text[]")
+                .filter(type -> TypeWidths.holds(type, one) && TypeWidths.holds(type, other))
+                .findFirst()
+                .orElse("text");
+    }
+
+    /**
+     * The SQL that frees a column's name, so that copysync can add the column anew. It drops the column if a copy restores
+     * all rows, and otherwise keeps its values under another name.
+     */
+    public static String freeName(Table wanted, TargetTable found, TargetTable.Attribute column) {
+        String alter = "ALTER TABLE " + Sql.quote(found.name()) + " ";
+        String name = Sql.quote(column.name());
+        if (!areIn(wanted)) {
+            return alter + "DROP COLUMN " + name + ";";
+        }
+        String unused = IntStream.iterate(1, number -> number + 1)
+                .mapToObj(number -> "old" + number + "_" + column.name())
+                .filter(candidate -> !found.attributes().containsKey(candidate))
+                .findFirst()
+                .orElseThrow();
+        return (column.generated() ? alter + "ALTER COLUMN " + name + " DROP EXPRESSION; " : "")
+                + (column.notNull() ? alter + "ALTER COLUMN " + name + " DROP NOT NULL; " : "")
+                + alter + "RENAME COLUMN " + name + " TO " + Sql.quote(unused) + ";";
+    }
+}

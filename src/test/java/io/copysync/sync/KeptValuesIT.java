@@ -1,0 +1,72 @@
+package io.copysync.sync;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.testing.Cli;
+import io.copysync.testing.SyncPair;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The SQL that a stop prints leaves the values of old versions as they were recorded. */
+class KeptValuesIT {
+    @RegisterExtension
+    final SyncPair pair = new SyncPair().set("table.orders.keep", "history");
+
+    @Test
+    void aColumnGetsATypeThatHoldsItsOldValuesAndItsNewOnes() {
+        start(
+                "CREATE TABLE orders (id int PRIMARY KEY, total numeric(8, 2), paid int); INSERT INTO orders VALUES (1, 9.49, 86400)");
+        followAdvice(
+                "ALTER TABLE orders ALTER total TYPE bigint USING total * 100, ALTER paid TYPE date USING '1970-01-02'");
+        assertThat(versions("total, paid")).containsExactly("9.49|86400", "949|1970-01-02");
+    }
+
+    @Test
+    void aGeneratedColumnKeepsWhatItsOldExpressionGave() {
+        start(
+                "CREATE TABLE orders (id int PRIMARY KEY, net int, tax int GENERATED ALWAYS AS (net / 10) STORED); INSERT INTO orders VALUES (1, 100)");
+        followAdvice(
+                "ALTER TABLE orders DROP tax; ALTER TABLE orders ADD tax int GENERATED ALWAYS AS (net / 5) STORED");
+        assertThat(versions("old1_tax, tax")).containsExactly("10|20");
+    }
+
+    @Test
+    void aCompositeKeepsAnAttributeThatTheSourceHasDropped() {
+        start(
+                "CREATE TYPE price AS (amount int, unit text); CREATE TABLE orders (id int PRIMARY KEY, total price); INSERT INTO orders VALUES (1, '(9,EUR)')");
+        followAdvice("ALTER TYPE price DROP ATTRIBUTE unit");
+        assertThat(versions("total")).containsExactly("(9,EUR)", "(9)");
+    }
+
+    @Test
+    void aRuleForANarrowerTypeIsRefusedWithoutAnySql() {
+        start("CREATE TABLE orders (id int PRIMARY KEY, total numeric(8, 2)); INSERT INTO orders VALUES (1, 9.49)");
+        assertThat(pair.set("column.orders.total.type", "bigint")
+                        .catchUp()
+                        .assertExit(3)
+                        .err())
+                .contains("Keep its type")
+                .doesNotContain("ALTER TABLE");
+    }
+
+    private void start(String sql) {
+        pair.source.execute(sql);
+        pair.catchUp().assertExit(0);
+    }
+
+    private void followAdvice(String change) {
+        pair.source.execute(change);
+        Cli.Result result = pair.catchUp().assertExit(3);
+        for (int stops = 0; result.exit() == 3 && stops < 3; stops++) {
+            pair.target.execute(result.err().substring(result.err().indexOf("ALTER T")));
+            result = pair.catchUp();
+        }
+        result.assertExit(0);
+        pair.command("verify").assertExit(0);
+    }
+
+    private List<String> versions(String columns) {
+        return pair.target.rows("SELECT " + columns + " FROM orders ORDER BY _valid_from");
+    }
+}
