@@ -1,12 +1,15 @@
 package io.copysync.source.changelog.format;
 
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.event.TableName;
 import io.copysync.source.changelog.infer.LogTable;
 import io.copysync.source.changelog.infer.LogTables;
 import io.copysync.source.changelog.json.BadRecord;
 import io.copysync.source.changelog.json.BitString;
+import io.copysync.source.changelog.json.Numbers;
+import io.copysync.source.changelog.json.Numeral;
 import io.copysync.source.mysql.sql.Clause;
-import io.copysync.source.mysql.sql.ColumnKind;
 import io.copysync.source.mysql.sql.ColumnSpec;
 import io.copysync.source.mysql.sql.DdlParser;
 import io.copysync.source.mysql.sql.Effect;
@@ -142,35 +145,59 @@ final class MysqlDdl {
     }
 
     /** The value that MySQL gives existing rows in a new column: its default, or else NULL or the type's zero. */
-    private @Nullable String fill(LogTable table, ColumnSpec column) {
+    private @Nullable Object fill(LogTable table, ColumnSpec column) {
         if (!column.computed() && column.constant() == null && !column.notNull()) {
             return null;
         }
         MySqlType type = column.type();
-        String value = column.computed() ? null : column.constant() == null ? zero(type) : column.constant();
-        if (value != null && isWrittenAsInSql(type.kind())) {
-            return value.startsWith("0000-00") ? null : value;
-        }
-        if (value != null && type.kind() == ColumnKind.BIT && types != Types.FROM_ROWS) {
-            return types == Types.FROM_DDL
-                    ? BitString.ofNumber(value, MysqlTypes.bitsOf(type)).toString()
-                    : value;
-        }
-        if (!table.skipping() && table.exists()) {
+        String literal = column.computed() ? null : column.constant() == null ? zero(type) : column.constant();
+        Object value = literal == null ? null : stored(type, literal);
+        if (value == null && !table.skipping() && table.exists()) {
             LOG.warn(
                     "{}.{}: the log does not show what the rows got when this column was added.",
                     table.name(),
                     column.name());
         }
-        return null;
+        return value;
     }
 
-    private boolean isWrittenAsInSql(ColumnKind kind) {
-        return switch (kind) {
-            case INTEGER, YEAR, TEXT, ENUM, SET -> true;
-            case DECIMAL, FLOAT, DOUBLE, DATE, DATETIME, TIMESTAMP, TIME -> types != Types.FROM_ROWS;
-            default -> false;
+    /** What a column of this type holds when it is given a literal, or null if that is unknown or has no equal in the target. */
+    private @Nullable Object stored(MySqlType type, String literal) {
+        boolean typed = types != Types.FROM_ROWS;
+        return switch (type.kind()) {
+            case INTEGER, YEAR ->
+                Objects.<Object>requireNonNullElse(Numbers.wholeOrNull(literal), new Numeral(literal));
+            case TEXT -> type.name().equals("char") ? literal.replaceFirst(" +$", "") : literal;
+            case ENUM -> label(type, literal);
+            case SET -> {
+                List<@Nullable String> members = Pattern.compile(",")
+                        .splitAsStream(literal)
+                        .filter(member -> !member.isEmpty())
+                        .map(member -> label(type, member))
+                        .toList();
+                yield members.contains(null)
+                        ? null
+                        : type.labels().stream().filter(members::contains).collect(joining(","));
+            }
+            case DECIMAL, FLOAT, DOUBLE, TIME -> typed ? literal : null;
+            case DATE, DATETIME, TIMESTAMP ->
+                typed && !literal.matches("0|0000-.*|\\d+-(\\d+-)?00\\b.*") ? literal : null;
+            case BIT ->
+                types == Types.FROM_DDL
+                        ? BitString.ofNumber(literal, MysqlTypes.bitsOf(type)).toString()
+                        : typed ? literal : null;
+            default -> null;
         };
+    }
+
+    /** MySQL also finds a label that is written in another case. */
+    private static @Nullable String label(MySqlType type, String literal) {
+        return type.labels().contains(literal)
+                ? literal
+                : type.labels().stream()
+                        .filter(literal::equalsIgnoreCase)
+                        .findFirst()
+                        .orElse(null);
     }
 
     private static @Nullable String zero(MySqlType type) {

@@ -33,9 +33,9 @@ final class LogColumn {
     @Nullable
     LogType stated;
 
-    /** The value, as text, that existing rows get when this column is added. */
+    /** The value that existing rows get when this column is added. */
     @Nullable
-    String fill;
+    Object fill;
 
     /** The index of its value in a {@link LogColumns#gather gathered} image. */
     int position;
@@ -122,7 +122,7 @@ final class LogColumn {
         // Only key columns are NOT NULL. A former key column stays so, or the pipeline would drop the constraint.
         wasKey |= isKey;
         Column column = Column.of(name, type)
-                .withFill(targetType == null ? fill : null)
+                .withFill(targetType == null && fill != null ? Texts.of(fill) : null)
                 .withSourceType(stated != null && making() != null ? stated.sourceType() : null);
         return wasKey ? column.notNull() : column;
     }

@@ -77,8 +77,8 @@ public final class LogTable {
     }
 
     /** Sets the value that the present rows get if this column is added, unless an earlier record has set it. */
-    public void fill(String column, @Nullable String text) {
-        target.fill(column, text);
+    public void fill(String column, @Nullable Object value) {
+        target.fill(column, value);
     }
 
     /** Notes the key that the log names. An empty list changes nothing. */

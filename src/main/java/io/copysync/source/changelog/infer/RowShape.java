@@ -3,7 +3,6 @@ package io.copysync.source.changelog.infer;
 import static io.copysync.source.changelog.infer.LogColumns.NULL;
 import static io.copysync.source.changelog.infer.LogColumns.at;
 import static io.copysync.source.changelog.infer.LogColumns.hasValue;
-import static java.util.Objects.requireNonNullElse;
 
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.event.Column;
@@ -11,7 +10,6 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.source.changelog.json.BadRecord;
-import io.copysync.source.changelog.json.Numbers;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +32,7 @@ record RowShape(Table table, List<LogColumn> columns, List<LogColumn> key) {
                 column.observe("", format);
             } else if (column.type() == null && column.fill != null) {
                 // The older rows get the default and this one has NULL, so the column must exist from here on.
-                column.observe(requireNonNullElse(Numbers.wholeOrNull(column.fill), ""), format);
+                column.observe(column.fill, format);
             }
         }
         List<LogColumn> typed =

@@ -22,7 +22,7 @@ final class TargetCounterpart {
     private final LogTables log;
 
     /** Per column that may be added later, the value that the rows before it get. */
-    private final Map<String, Optional<String>> fills = new HashMap<>();
+    private final Map<String, Optional<Object>> fills = new HashMap<>();
 
     /** Names that a rename has freed. */
     private final Set<String> vacated = new HashSet<>();
@@ -87,8 +87,8 @@ final class TargetCounterpart {
         note.key = key;
     }
 
-    void fill(String column, @Nullable String text) {
-        fills.putIfAbsent(column, Optional.ofNullable(text));
+    void fill(String column, @Nullable Object value) {
+        fills.putIfAbsent(column, Optional.ofNullable(value));
     }
 
     /** The table's shape as the target has it. */

@@ -166,6 +166,15 @@ class DebeziumLogIT extends Replays {
     }
 
     @Test
+    void aTextDefaultOfDigitsDoesNotMakeItsColumnANumber() {
+        applies(insert("{'id':1}")
+                + ddl("ALTER TABLE t ADD d varchar(3) DEFAULT ^007^, ADD n int DEFAULT 7")
+                + insert("{'id':2,'d':null,'n':null}"));
+        assertThat(columns("shop.t")).isEqualTo("id bigint, d text, n bigint");
+        assertThat(rows("shop.t")).containsExactly("(1,007,7)", "(2,,)");
+    }
+
+    @Test
     void mysqlTimesBeyondADayBitsAndGeometryAreKept() {
         applies(withSchema(
                 """

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.copysync.source.changelog.Replays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MysqlDdlIT extends Replays {
@@ -24,6 +25,25 @@ class MysqlDdlIT extends Replays {
         target.execute("ALTER TABLE shop.t ALTER ok TYPE boolean USING ok = '1'");
         applies(row(2));
         assertThat(target.rows("SELECT ok FROM shop.t")).containsExactly("t", "t");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "varchar(10) NOT NULL DEFAULT ^0000-00-00^|0000-00-00",
+                "enum(^0000-00^,^b^) NOT NULL|0000-00",
+                "date DEFAULT ^0000-00-00^|none",
+                "date DEFAULT ^2024-02-00^|none",
+                "date DEFAULT ^2024-02-01^|2024-02-01",
+                "char(5) DEFAULT ^a  ^|a",
+                "enum(^on^,^off^) DEFAULT ^OFF^|off",
+                "set(^a^,^b^) DEFAULT ^b,A^|a,b"
+            })
+    void olderRowsGetADefaultAsTheColumnsOwnTypeReadsIt(String definition, String value) {
+        applies(row(1) + ddl("ALTER TABLE t ADD d " + definition));
+        assertThat(target.rows("SELECT coalesce(d::text, 'none') FROM shop.t")).containsExactly(value);
     }
 
     @ParameterizedTest
