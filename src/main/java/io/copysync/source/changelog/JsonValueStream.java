@@ -8,8 +8,8 @@ import io.copysync.source.changelog.json.Fields;
 import io.copysync.source.changelog.json.JsonReader;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
+import java.io.Reader;
+import java.io.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,15 +28,15 @@ final class JsonValueStream implements Closeable {
     private final JsonParser parser;
     private final JsonReader reader;
     private final long maxValues;
-    private final OutputStream nowhere = OutputStream.nullOutputStream();
+    private final Writer nowhere = Writer.nullWriter();
     private boolean inArray;
     private boolean inTransaction;
     private boolean inValue;
     private long line = 1;
     private @Nullable Object lastChange;
 
-    JsonValueStream(InputStream bytes, long maxRecord) throws IOException {
-        this.filter = new KafkaDumpFilter(bytes, maxRecord);
+    JsonValueStream(Reader text, long maxRecord) throws IOException {
+        this.filter = new KafkaDumpFilter(text, maxRecord);
         this.parser = JsonReader.FACTORY.createParser(filter);
         this.maxValues = maxRecord / VALUE_WEIGHT;
         this.reader = new JsonReader(parser, maxValues);
@@ -96,12 +96,9 @@ final class JsonValueStream implements Closeable {
         parser.close();
     }
 
-    /** Skips what Kafka tools print between values. A UTF-16 parser cannot return its unread bytes, so such a log must be plain JSON. */
+    /** Skips what Kafka tools print between values.  */
     private @Nullable JsonToken nextAtRoot() throws IOException {
-        int unused = parser.releaseBuffered(nowhere);
-        if (unused >= 0) {
-            filter.skip(unused);
-        }
+        filter.skip(parser.releaseBuffered(nowhere));
         return parser.nextToken();
     }
 

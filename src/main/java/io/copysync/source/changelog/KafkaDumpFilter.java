@@ -1,17 +1,19 @@
 package io.copysync.source.changelog;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.copysync.source.changelog.json.BadRecord;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.Reader;
+import java.util.Arrays;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Feeds a log's bytes to the JSON parser. Between values, it skips the offsets, headers and separators that {@code kcat} and {@code kafka-console-consumer} print. It also limits the size of a record. */
-final class KafkaDumpFilter extends InputStream {
+/** Feeds a log's text to the JSON parser. Between values, it skips the offsets, headers and separators that {@code kcat} and {@code kafka-console-consumer} print. It also limits the size of a record. */
+final class KafkaDumpFilter extends Reader {
     private static final String SEPARATOR = "[-|:;,=#@~^>/]{1,4}";
-    private static final String ALSO_SKIPPED = "|\\xEF\\xBB\\xBF|NULL\\b";
+    /** Files that were joined have U+FEFF where each of them began. */
+    private static final String ALSO_SKIPPED = "|\\uFEFF|NULL\\b";
+
     private static final Pattern AT_LINE_START = Pattern.compile(
             "(?:(?:CreateTime|LogAppendTime|Partition|Offset|Epoch|Delivery):(?:-?\\d+|NOT_PRESENT)|NO_TIMESTAMP|NO_HEADERS)"
                     + "(?: ?" + SEPARATOR + ")?"
@@ -21,33 +23,29 @@ final class KafkaDumpFilter extends InputStream {
     private static final Pattern AFTER_VALUE =
             Pattern.compile(SEPARATOR + "(?=\\s*(?:\\{|null|NULL|$))" + ALSO_SKIPPED);
 
-    /** After each value the parser returns the bytes that it has not used, so it is fed in small pieces. */
+    /** After each value the parser returns the characters that it has not used, so it is fed in small pieces. */
     private static final int SERVING = 2048;
 
     private static final int KEPT = 4 * SERVING;
     private static final int LONGEST_PREFIX = 32 << 10;
 
-    private final InputStream in;
+    private final Reader in;
     private final long maxRecord;
-    private final byte[] buffer = new byte[128 << 10];
+    private final char[] buffer = new char[128 << 10];
     private int position;
     private int end;
     private long served;
     private long lines;
     private boolean lineStart = true;
+    private @Nullable IOException failure;
 
-    KafkaDumpFilter(InputStream in, long maxRecord) {
+    KafkaDumpFilter(Reader in, long maxRecord) {
         this.in = in;
         this.maxRecord = maxRecord;
     }
 
     @Override
-    public int read() throws IOException {
-        return position < end || fill() ? buffer[position++] & 0xFF : -1;
-    }
-
-    @Override
-    public int read(byte[] into, int offset, int length) throws IOException {
+    public int read(char[] into, int offset, int length) throws IOException {
         if (served > maxRecord + KEPT) {
             throw new BadRecord("the record is larger than " + maxRecord + " bytes. Raise replay.max-record-size, and"
                     + " give Java a heap of 16 times as much.");
@@ -62,6 +60,10 @@ final class KafkaDumpFilter extends InputStream {
         return count;
     }
 
+    /** The log's input is closed by its owner, since a pipe may be read again. */
+    @Override
+    public void close() {}
+
     void startRecord() {
         served = 0;
     }
@@ -71,12 +73,12 @@ final class KafkaDumpFilter extends InputStream {
         return lines;
     }
 
-    /** Takes back the bytes that the parser has not used, and moves to the start of the next value. */
+    /** Takes back the characters that the parser has not used, and moves to the start of the next value. */
     void skip(int unused) throws IOException {
         position -= unused;
-        byte previous = 0;
+        char previous = 0;
         while (position < end || fill()) {
-            byte next = buffer[position];
+            char next = buffer[position];
             if (next == '\n' || next == '\r') {
                 lines += next == '\n' && previous == '\r' ? 0 : 1;
                 lineStart = true;
@@ -99,22 +101,36 @@ final class KafkaDumpFilter extends InputStream {
                 && buffer[position + length] != '\r') {
             length++;
         }
-        Matcher decoration =
-                (lineStart ? AT_LINE_START : AFTER_VALUE).matcher(new String(buffer, position, length, ISO_8859_1));
+        Matcher decoration = (lineStart ? AT_LINE_START : AFTER_VALUE).matcher(new String(buffer, position, length));
         boolean found = decoration.lookingAt();
         position += found ? decoration.end() : 0;
         return found;
     }
 
     private boolean fill() throws IOException {
+        if (failure != null) {
+            throw failure;
+        }
         int dropped = position - KEPT;
         if (dropped > 0) {
             System.arraycopy(buffer, dropped, buffer, 0, end - dropped);
             position -= dropped;
             end -= dropped;
         }
-        int count = in.read(buffer, end, buffer.length - end);
-        end += Math.max(0, count);
-        return count > 0;
+        int start = end;
+        int limit = Math.min(buffer.length, end + KEPT);
+        Arrays.fill(buffer, start, limit, '\0');
+        try {
+            end += Math.max(0, in.read(buffer, start, limit - start));
+        } catch (IOException e) {
+            // A reader that fails does not say how much it has delivered. That text is parsed first, so that the
+            // records before the damage are applied and the error names the right line.
+            while (end < limit && buffer[end] != 0) {
+                end++;
+            }
+            failure = e;
+            return end > start || fill();
+        }
+        return end > start;
     }
 }

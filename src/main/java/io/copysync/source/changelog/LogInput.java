@@ -9,6 +9,7 @@ import java.io.FileInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.Reader;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -17,8 +18,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** The bytes of a log, decompressed if they are gzip. A file can be read again. A pipe can be only while its start is still in memory. */
+/** The text of a log, decompressed if it is gzip. A file can be read again. A pipe can be only while its start is still in memory. */
 public final class LogInput implements Closeable {
     private static final int REMEMBERED = 8 << 20;
     private static final int BUFFER = 1 << 16;
@@ -90,7 +92,7 @@ public final class LogInput implements Closeable {
 
     /** Opens the log at its start. Returns null for a pipe that has been read too far to start again. */
     @Nullable
-    InputStream open() throws IOException {
+    Reader open() throws IOException {
         InputStream bytes = pipe;
         if (bytes == null || reopens) {
             close();
@@ -107,8 +109,8 @@ public final class LogInput implements Closeable {
         bytes.mark(reopens ? Short.BYTES : REMEMBERED + BUFFER);
         boolean gzip = (bytes.read() | bytes.read() << Byte.SIZE) == GZIPInputStream.GZIP_MAGIC;
         bytes.reset();
-        unpacker = gzip ? new GZIPInputStream(new NeverDry(bytes), BUFFER) : null;
-        return unpacker == null ? bytes : unpacker;
+        unpacker = gzip ? new GZIPInputStream(new AlwaysAvailable(bytes), BUFFER) : null;
+        return new UnicodeReader(unpacker == null ? bytes : unpacker);
     }
 
     private final class Counted extends InputStream {
@@ -134,8 +136,8 @@ public final class LogInput implements Closeable {
     }
 
     /** GZIPInputStream drops the later members of a file unless its source says that bytes are available. */
-    private static final class NeverDry extends FilterInputStream {
-        NeverDry(InputStream in) {
+    private static final class AlwaysAvailable extends FilterInputStream {
+        AlwaysAvailable(InputStream in) {
             super(in);
         }
 

@@ -11,7 +11,7 @@ import io.copysync.source.changelog.format.LogFormat;
 import io.copysync.source.changelog.infer.LogTables;
 import io.copysync.source.changelog.json.BadRecord;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.Reader;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -112,13 +112,13 @@ public final class LogReplay {
         @Nullable
         Outcome run() {
             try {
-                InputStream bytes = input.open();
-                if (bytes == null) {
+                Reader text = input.open();
+                if (text == null) {
                     throw new BadRecord(
                             "this log starts like one that was replayed before, and then differs, and a pipe"
                                     + " cannot be read again. Give it as a file, or give --from-start.");
                 }
-                try (MessageReader records = new MessageReader(bytes, settings, maxRecord)) {
+                try (MessageReader records = new MessageReader(text, settings, maxRecord)) {
                     if (!readAll(records)) {
                         return null;
                     }

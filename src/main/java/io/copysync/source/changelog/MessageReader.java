@@ -18,10 +18,10 @@ import io.copysync.source.changelog.format.MaxwellLog;
 import io.copysync.source.changelog.json.BadRecord;
 import io.copysync.source.changelog.json.Digests;
 import io.copysync.source.changelog.json.Fields;
-import java.io.CharConversionException;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.Reader;
+import java.nio.charset.CharacterCodingException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,8 +53,8 @@ final class MessageReader implements Closeable {
     private long line = 1;
     private long digest;
 
-    MessageReader(InputStream bytes, Settings settings, long maxRecord) throws IOException {
-        this.values = new JsonValueStream(bytes, maxRecord);
+    MessageReader(Reader text, Settings settings, long maxRecord) throws IOException {
+        this.values = new JsonValueStream(text, maxRecord);
         this.known = new KnownFields(settings);
         this.tableGiven = settings.find(EnvelopeKeys.TABLE).isPresent();
         this.format = settings.find(ReplayKeys.FORMAT).orElse(tableGiven ? Format.DEBEZIUM : null);
@@ -311,21 +311,23 @@ final class MessageReader implements Closeable {
         ahead = null;
         try {
             return value != null ? value : values.next(like);
-        } catch (JacksonException | CharConversionException e) {
+        } catch (CharacterCodingException e) {
             line = values.failedLine();
-            String cause = String.valueOf(
-                            e instanceof JacksonException json ? json.getOriginalMessage() : e.getMessage())
+            throw new BadRecord("not valid Unicode" + nearLine() + ". Save the log as UTF-8.");
+        } catch (JacksonException e) {
+            line = values.failedLine();
+            String cause = String.valueOf(e.getOriginalMessage())
                     .replaceAll("(?s)\\s*\\((?:start marker|for \\w+ starting) at .*", "")
                     // The parser's advice to enable one of its features is of no use to the user.
                     .replaceAll("(?s): (?:enable `|maybe a \\(non-standard).*", "");
-            String near = values.currentLine() == line ? "" : ", near line " + values.currentLine();
-            throw new BadRecord(
-                    cause.contains("UTF-")
-                            ? "not valid Unicode" + near + " (" + BadRecord.quote(cause) + "). Save the log as UTF-8."
-                            : "not valid JSON" + near + " (" + BadRecord.quote(cause) + ").");
+            throw new BadRecord("not valid JSON" + nearLine() + " (" + BadRecord.quote(cause) + ").");
         } catch (BadRecord | IOException e) {
             line = values.failedLine();
             throw e;
         }
+    }
+
+    private String nearLine() {
+        return values.currentLine() == line ? "" : ", near line " + values.currentLine();
     }
 }

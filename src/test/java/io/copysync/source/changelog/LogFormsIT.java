@@ -1,6 +1,7 @@
 package io.copysync.source.changelog;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -46,6 +47,10 @@ class LogFormsIT extends Replays {
                 arguments("no last line end", LINES.strip().getBytes(UTF_8)),
                 arguments("no line ends", LINES.replace("\n", "").getBytes(UTF_8)),
                 arguments("UTF-16", ("\uFEFF" + LINES.replace("\n", "\r\n")).getBytes(UTF_16LE)),
+                arguments("joined files", ("\uFEFF" + LINES.replace("\n", "\n\uFEFF")).getBytes(UTF_8)),
+                arguments(
+                        "UTF-16 with Kafka's offsets",
+                        LINES.replaceAll("(?m)^", "Offset:7\t").getBytes(UTF_16)),
                 arguments("an array", ("[\n" + LINES.strip().replace("\n", ",\n") + "\n]").getBytes(UTF_8)),
                 arguments("pretty", pretty.toString().getBytes(UTF_8)),
                 arguments("gzip in two members", gzip(LINES.substring(0, half), LINES.substring(half))));

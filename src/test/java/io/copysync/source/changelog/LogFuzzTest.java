@@ -2,7 +2,6 @@ package io.copysync.source.changelog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.copysync.CopySyncException;
 import io.copysync.config.Settings;
@@ -24,8 +23,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Jazzer's target for the log readers, and the inputs in {@code fuzz/logs} as tests: its seeds, and what it has found.
- * Whatever the bytes, a replay ends or explains itself, and a repeat commits nothing.
+ * Jazzer's target for the log readers, and its seeds in {@code fuzz/logs} as tests.
+ * Each of those is a good log. Whatever the bytes, a replay ends or explains itself, and a repeat commits nothing.
  */
 public class LogFuzzTest {
     private static final Settings SETTINGS = Settings.of(Map.of("replay.max-record-size", "1MB", "table.k.key", "id"));
@@ -69,11 +68,15 @@ public class LogFuzzTest {
 
     private static boolean replays(byte[] log, Intake intake) {
         try {
-            new LogReplay(intake, () -> {}, SETTINGS).replay(LogInput.of("log", new ByteArrayInputStream(log)), false);
+            replay(log, intake);
             return true;
         } catch (CopySyncException explained) {
             return false;
         }
+    }
+
+    private static void replay(byte[] log, Intake intake) {
+        new LogReplay(intake, () -> {}, SETTINGS).replay(LogInput.of("log", new ByteArrayInputStream(log)), false);
     }
 
     static List<Path> inputs() throws IOException {
@@ -103,7 +106,11 @@ public class LogFuzzTest {
 
     @ParameterizedTest
     @MethodSource("inputs")
-    void aReplayEndsOrExplainsItself(Path input) {
-        assertThatCode(() -> fuzzerTestOneInput(Files.readAllBytes(input))).doesNotThrowAnyException();
+    void aGoodLogIsAppliedOnce(Path input) throws IOException {
+        byte[] log = Files.readAllBytes(input);
+        CheckingIntake target = new CheckingIntake();
+        replay(log, target.intake(Optional.empty()));
+        assertThat(target.committed()).isPositive();
+        fuzzerTestOneInput(log);
     }
 }
