@@ -15,17 +15,20 @@ public final class ColumnKeys {
             "column.*.rename",
             new ValueType<>("a name of up to 63 bytes", ColumnKeys::name),
             null,
-            "The target's name for this source column, which is given as column, table.column or schema.table.column.");
+            "The target's name for this source column, which is given as column, table.column or schema.table.column.",
+            Affects.NAMES);
     public static final Setting<TypeChoice> COLUMN_TYPE = new Setting<>(
             "column.*.type",
             TYPE_CHOICE,
             null,
-            "The target's type for this source column. A value that it cannot hold exactly is refused.");
+            "The target's type for this source column. A value that it cannot hold exactly is refused.",
+            Affects.TYPES);
     public static final Setting<TypeChoice> TYPE = new Setting<>(
             "type.*",
             TYPE_CHOICE,
             null,
-            "The target's type for every column of this source type, as in type.tinyint(1)=boolean.");
+            "The target's type for every column of this source type, as in type.tinyint(1)=boolean.",
+            Affects.TYPES);
 
     private ColumnKeys() {}
 

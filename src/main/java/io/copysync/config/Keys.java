@@ -62,18 +62,30 @@ public final class Keys {
     public static final Setting<List<String>> EXCLUDE =
             new Setting<>("tables.exclude", LIST, "", "Source tables to leave out, written in the same way.");
     public static final Setting<Boolean> LOWER_CASE = new Setting<>(
-            "tables.lower-case", FLAG, "false", "Fold the names of schemas, tables and columns to lower case.");
+            "tables.lower-case",
+            FLAG,
+            "false",
+            "Fold the names of schemas, tables and columns to lower case.",
+            Affects.NAMES);
     public static final Setting<String> SCHEMA_RENAME =
-            new Setting<>("schema.*.rename", TEXT, null, "The target's name for this source schema.");
+            new Setting<>("schema.*.rename", TEXT, null, "The target's name for this source schema.", Affects.NAMES);
     public static final Setting<String> TABLE_RENAME = new Setting<>(
-            "table.*.rename", TEXT, null, "The target's name for this source table, as table or schema.table.");
+            "table.*.rename",
+            TEXT,
+            null,
+            "The target's name for this source table, as table or schema.table.",
+            Affects.NAMES);
     public static final Setting<List<String>> TABLE_KEY = new Setting<>(
             "table.*.key",
             LIST,
             null,
             "The key of a source table that has none. These columns must be unique together, and never NULL.");
     public static final Setting<List<String>> EXCLUDE_COLUMNS = new Setting<>(
-            "table.*.exclude-columns", LIST, null, "Columns of this source table to leave out, where * is any text.");
+            "table.*.exclude-columns",
+            LIST,
+            null,
+            "Columns of this source table to leave out, where * is any text.",
+            Affects.COLUMNS);
     public static final Setting<ExistingRows> EXISTING_ROWS = new Setting<>(
             "snapshot.existing-rows",
             choice(ExistingRows.class),

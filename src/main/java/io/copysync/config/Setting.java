@@ -10,7 +10,16 @@ import org.jspecify.annotations.Nullable;
  * @param fallback the default, as a user would write it
  */
 public record Setting<T>(
-        String key, ValueType<T> type, @Nullable String fallback, String help) {
+        String key, ValueType<T> type, @Nullable String fallback, String help, Affects affects) {
+    public Setting(String key, ValueType<T> type, @Nullable String fallback, String help) {
+        this(key, type, fallback, help, Affects.NOTHING);
+    }
+
+    /** The key as a user writes it for one name. */
+    public String keyFor(String name) {
+        return key.replace("*", name);
+    }
+
     public boolean hasWildcard() {
         return key.contains("*");
     }

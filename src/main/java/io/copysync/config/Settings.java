@@ -7,11 +7,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.Set;
 
 /** A user's settings, every key known and every value checked. Immutable. */
 public final class Settings {
     private final Map<String, String> values = new LinkedHashMap<>();
+
+    private boolean loosensRules;
 
     private Settings() {}
 
@@ -23,14 +25,28 @@ public final class Settings {
     }
 
     public Settings with(String key, String value) {
-        Settings copy = of(values);
+        Settings copy = copy();
         copy.put(key, value);
         return copy;
     }
 
+    /**
+     * Gives up the stored rules that these settings lack. That is no setting, since one that was left in a file would
+     * let every later mistake through.
+     */
+    public Settings looseningRules(boolean loosen) {
+        Settings copy = copy();
+        copy.loosensRules = loosen;
+        return copy;
+    }
+
+    public boolean loosensRules() {
+        return loosensRules;
+    }
+
     /** These settings as the user gave them, and every other at its default. */
     public Settings only(List<Setting<?>> kept) {
-        Settings copy = of(values);
+        Settings copy = copy();
         copy.values
                 .keySet()
                 .removeIf(key ->
@@ -41,6 +57,16 @@ public final class Settings {
     /** The keys that the user gave, in the user's order. */
     List<String> givenKeys() {
         return List.copyOf(values.keySet());
+    }
+
+    /** The given keys that make a target table differ from its source table in one of these ways. */
+    public List<String> keysAffecting(Set<Affects> ways) {
+        return values.keySet().stream()
+                .filter(key -> declaration(key)
+                        .filter(setting -> ways.contains(setting.affects()))
+                        .filter(setting -> setting.hasWildcard() || !Boolean.FALSE.equals(get(setting)))
+                        .isPresent())
+                .toList();
     }
 
     /** The value or its default. A setting with neither is the user's mistake. */
@@ -63,25 +89,43 @@ public final class Settings {
 
     /** The value of a {@code table.*} setting for one source table. The last pattern that matches counts. */
     public <T> Optional<T> forTable(Setting<T> setting, TableName table) {
-        return each(setting).entrySet().stream()
-                .filter(entry -> Glob.matches(entry.getKey(), table))
-                .map(Map.Entry::getValue)
-                .reduce((earlier, later) -> later);
+        return allForTable(setting, table).values().stream().reduce((earlier, later) -> later);
+    }
+
+    /** Every value of a {@code table.*} setting that applies to a source table, by its pattern, in the user's order. */
+    public <T> Map<String, T> allForTable(Setting<T> setting, TableName table) {
+        Map<String, T> found = each(setting);
+        found.keySet().removeIf(pattern -> !Glob.matches(pattern, table));
+        return found;
+    }
+
+    private Settings copy() {
+        Settings copy = new Settings();
+        copy.values.putAll(values);
+        copy.loosensRules = loosensRules;
+        return copy;
+    }
+
+    static Optional<Setting<?>> declaration(String key) {
+        return Keys.all().stream()
+                .filter(setting -> setting.match(key.strip()).isPresent())
+                .findFirst();
     }
 
     private void put(String key, String value) {
-        for (Setting<?> setting : Keys.all()) {
-            Optional<String> wildcard = setting.match(key.strip());
-            if (wildcard.isPresent()) {
-                check(setting, key, value);
-                String spelled = setting.key().replace("*", wildcard.get());
-                values.remove(spelled);
-                values.put(spelled, value);
-                return;
-            }
+        Setting<?> setting = declaration(key)
+                .orElseThrow(() -> new SettingsException("There is no setting '" + ServerUrl.hidePasswords(key)
+                        + "'. Did you mean '" + nearest(key) + "'? To list them all, run:  copysync settings"));
+        String name = setting.match(key.strip()).orElseThrow();
+        if (PrivacyKeys.hiding().contains(setting) && value.replace(',', ' ').isBlank()) {
+            throw new SettingsException(key + " is empty, so it would hide nothing. Give it a value, or remove it.");
         }
-        throw new SettingsException("There is no setting '" + ServerUrl.hidePasswords(key) + "'. Did you mean '"
-                + nearest(key) + "'? To list them all, run:  copysync settings");
+        if (setting.equals(PrivacyKeys.MASK) && value.equalsIgnoreCase("none") && name.matches(".*\\*[^.]*")) {
+            throw new SettingsException(key + "=none must spell out its column, or it would let unknown ones pass.");
+        }
+        check(setting, key, value);
+        values.remove(setting.keyFor(name));
+        values.put(setting.keyFor(name), value);
     }
 
     private static void check(Setting<?> setting, String key, String value) {
@@ -107,21 +151,8 @@ public final class Settings {
         int last = key.lastIndexOf('.');
         String middle = first < last ? key.substring(first + 1, last) : "*";
         return Keys.all().stream()
-                .map(setting -> setting.key().replace("*", middle))
-                .min(Comparator.comparingInt(known -> editDistance(key, known)))
+                .map(setting -> setting.keyFor(middle))
+                .min(Comparator.comparingInt(known -> Spelling.distance(key, known)))
                 .orElseThrow();
-    }
-
-    private static int editDistance(String from, String to) {
-        int[] costs = IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 0; i < from.length(); i++) {
-            int diagonal = costs[0]++;
-            for (int j = 1; j < costs.length; j++) {
-                int replaced = diagonal + (from.charAt(i) == to.charAt(j - 1) ? 0 : 1);
-                diagonal = costs[j];
-                costs[j] = Math.min(replaced, Math.min(costs[j], costs[j - 1]) + 1);
-            }
-        }
-        return costs[to.length()];
     }
 }

@@ -66,12 +66,22 @@ public final class SettingsFile {
             }
         } else if (token == JsonToken.START_ARRAY) {
             StringJoiner items = new StringJoiner(",");
-            while (yaml.nextToken() != JsonToken.END_ARRAY) {
+            int count = 0;
+            for (; yaml.nextToken() != JsonToken.END_ARRAY; count++) {
                 items.add(text(yaml));
             }
-            put(yaml, key, items.toString());
+            // An empty list is how YAML says that no table is excluded.
+            if (count > 0 || !key.equalsIgnoreCase(Keys.EXCLUDE.key())) {
+                put(yaml, key, items.toString());
+            }
         } else if (token != JsonToken.VALUE_NULL && !yaml.getText().isEmpty()) {
             put(yaml, key, text(yaml));
+        } else if (Settings.declaration(key)
+                .filter(PrivacyKeys.hiding()::contains)
+                .isPresent()) {
+            // A rule is never passed over. YAML takes the mask null for no value, and any other empty rule is refused.
+            boolean isMask = PrivacyKeys.MASK.match(key).isPresent();
+            put(yaml, key, isMask && yaml.getText().equalsIgnoreCase("null") ? "null" : "");
         }
     }
 

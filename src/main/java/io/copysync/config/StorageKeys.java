@@ -55,39 +55,53 @@ public final class StorageKeys {
             "table.*.write-mode",
             choice(WriteMode.class),
             null,
-            "The write mode of this source table. Batches follow the mode with the lowest latency in use.");
+            "The write mode of this source table. Batches follow the mode with the lowest latency in use.",
+            Affects.STORAGE);
     public static final Setting<String> ACCESS_METHOD = new Setting<>(
             "table.*.access-method",
             matching("[A-Za-z_]\\w*", "a name such as heap or ao_column"),
             null,
-            "The access method of the created table.");
+            "The access method of the created table.",
+            Affects.STORAGE);
     public static final Setting<List<String>> DISTRIBUTION = new Setting<>(
             "table.*.distribution",
             LIST,
             null,
             "The columns whose hash places a row, or one of random and replicated (Greenplum, YMatrix), range and"
-                    + " colocated (YugabyteDB). By default the key.");
+                    + " colocated (YugabyteDB). By default the key.",
+            Affects.PLACEMENT);
     public static final Setting<List<String>> SORT_KEY = new Setting<>(
             "table.*.sort-key",
             LIST,
             null,
             "The columns that order stored rows on YMatrix and YugabyteDB, each perhaps followed by desc. By default"
-                    + " the key.");
+                    + " the key.",
+            Affects.STORAGE);
     public static final Setting<String> PARTITION_BY = new Setting<>(
-            "table.*.partition-by", TEXT, null, "The SQL that follows PARTITION BY, such as RANGE (day).");
+            "table.*.partition-by",
+            TEXT,
+            null,
+            "The SQL that follows PARTITION BY, such as RANGE (day).",
+            Affects.PLACEMENT);
     public static final Setting<String> PARTITIONS = new Setting<>(
             "table.*.partitions",
             TEXT,
             null,
             "The number of hash partitions, or for each partition the SQL that follows FOR VALUES, with semicolons"
-                    + " between them.");
+                    + " between them.",
+            Affects.PLACEMENT);
     public static final Setting<Integer> TABLETS = new Setting<>(
-            "table.*.tablets", number(1, 10_000), null, "How many tablets a hashed YugabyteDB table starts with.");
+            "table.*.tablets",
+            number(1, 10_000),
+            null,
+            "How many tablets a hashed YugabyteDB table starts with.",
+            Affects.STORAGE);
     public static final Setting<Map<String, String>> OPTIONS = new Setting<>(
             "table.*.options",
             new ValueType<>("a list such as fillfactor=70, name='some text'", StorageKeys::options),
             null,
-            "Storage options of the created table. Each replaces the write mode's option of its name.");
+            "Storage options of the created table. Each replaces the write mode's option of its name.",
+            Affects.STORAGE);
 
     private StorageKeys() {}
 

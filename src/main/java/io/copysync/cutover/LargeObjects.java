@@ -1,7 +1,6 @@
 package io.copysync.cutover;
 
 import io.copysync.NeedsAttentionException;
-import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Settings;
@@ -17,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** A PostgreSQL source's large objects, under their own OIDs, with owners, grants and comments. */
 final class LargeObjects implements Unlogged {
@@ -114,13 +112,9 @@ final class LargeObjects implements Unlogged {
     /** Nothing tells which row a large object belongs to, so a rule that hides any value hides them all. */
     private boolean areWithheld() {
         Settings settings = target.settings();
-        boolean someTables = settings.get(MigrationKeys.OBJECTS) != MigrationKeys.TargetObjects.ALL
-                && !(settings.get(Keys.EXCLUDE).isEmpty()
-                        && settings.get(Keys.INCLUDE).contains("*"));
+        boolean wholeSchema = settings.get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL;
         return !targetHasThem()
-                || someTables
-                || Stream.of(PrivacyKeys.MASK, PrivacyKeys.WHERE, Keys.EXCLUDE_COLUMNS)
-                        .anyMatch(rule -> !settings.each(rule).isEmpty());
+                || (wholeSchema ? PrivacyKeys.hideValues(settings) : PrivacyKeys.hideAnything(settings));
     }
 
     private boolean targetHasThem() {

@@ -1,11 +1,11 @@
 package io.copysync.cutover;
 
 import io.copysync.NeedsAttentionException;
+import io.copysync.config.Affects;
 import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.event.TableName;
 import io.copysync.migrate.CutoverState;
-import io.copysync.migrate.MigrationCheck;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.PgDriver;
@@ -133,7 +133,7 @@ final class UnloggedTables implements Unlogged {
 
     private List<Rows> tables(boolean carried) throws SQLException {
         // These rows bypass the tables' plans, so no mask or exclusion would apply to them.
-        boolean unchanged = MigrationCheck.mappingKeys(target.settings()).isEmpty();
+        boolean unchanged = target.settings().keysAffecting(Affects.ANYTHING).isEmpty();
         List<Rows> tables = new ArrayList<>();
         for (Rows rows : Sql.list(
                 source,

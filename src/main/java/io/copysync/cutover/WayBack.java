@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.copysync.SettingsException;
 import io.copysync.admin.Preflight;
 import io.copysync.admin.SyncRemoval;
+import io.copysync.config.Affects;
 import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.ServerUrl;
@@ -39,7 +40,7 @@ final class WayBack {
         if (!forward.get(Keys.SOURCE_URL).isPostgres() || !MigrationCheck.isPostgres(dialect)) {
             throw new SettingsException("--fall-back needs PostgreSQL as both the source and the target.");
         }
-        List<String> conflicts = new ArrayList<>(MigrationCheck.mappingKeys(forward));
+        List<String> conflicts = new ArrayList<>(forward.keysAffecting(Affects.ANYTHING));
         forward.find(Keys.SOURCE_PUBLICATION).ifPresent(name -> conflicts.add(Keys.SOURCE_PUBLICATION.key()));
         if (!conflicts.isEmpty()) {
             throw new SettingsException(

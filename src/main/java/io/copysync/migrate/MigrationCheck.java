@@ -1,9 +1,9 @@
 package io.copysync.migrate;
 
 import io.copysync.SettingsException;
+import io.copysync.config.Affects;
 import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
-import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.migrate.postgres.PostgresSchema;
@@ -13,15 +13,10 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Set;
 
 /** What must hold before a sync creates more than tables and keys. It changes nothing. */
 public final class MigrationCheck {
-    private static final Pattern MAPPING = Pattern.compile("(schema|table|column|type)\\..*");
-
-    /** These make a target table hold other rows than the source's, which the source's constraints do not fit. */
-    private static final Pattern OTHER_ROWS = Pattern.compile("table\\..*\\.(keep|origin|where)|column\\..*\\.mask");
-
     private MigrationCheck() {}
 
     public static boolean isWanted(Settings settings) {
@@ -40,9 +35,8 @@ public final class MigrationCheck {
                     + session.dialect().name() + ".\nCreate the other objects there yourself," + instead);
         }
         boolean dump = settings.get(Keys.SOURCE_URL).isPostgres();
-        List<String> conflicts = mappingKeys(settings).stream()
-                .filter(key -> dump || OTHER_ROWS.matcher(key).matches())
-                .toList();
+        // The source's constraints do not fit other rows or values than its own.
+        List<String> conflicts = settings.keysAffecting(dump ? Affects.ANYTHING : Set.of(Affects.ROWS, Affects.VALUES));
         if (!conflicts.isEmpty()) {
             throw new SettingsException("target.objects=all gives the target the source's "
                     + (dump ? "schema as pg_dump prints it" : "constraints") + ", which cannot go with "
@@ -70,22 +64,6 @@ public final class MigrationCheck {
                                 finding.text(),
                                 "cutover carries unlogged tables, large objects and extensions' own rows, and refreshes materialized views."))
                 .toList();
-    }
-
-    /** The keys of the given settings that make a target table other than its source table. */
-    public static List<String> mappingKeys(Settings settings) {
-        List<String> keys = new ArrayList<>();
-        for (Setting<?> setting : Keys.all()) {
-            if (MAPPING.matcher(setting.key()).matches() && setting.hasWildcard() && !setting.equals(Keys.TABLE_KEY)) {
-                settings.each(setting)
-                        .keySet()
-                        .forEach(name -> keys.add(setting.key().replace("*", name)));
-            }
-        }
-        if (settings.get(Keys.LOWER_CASE)) {
-            keys.add(Keys.LOWER_CASE.key());
-        }
-        return keys;
     }
 
     public static boolean isPostgres(Dialect dialect) {

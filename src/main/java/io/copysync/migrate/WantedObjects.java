@@ -2,6 +2,7 @@ package io.copysync.migrate;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.copysync.config.Affects;
 import io.copysync.config.Glob;
 import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
@@ -160,10 +161,8 @@ public final class WantedObjects implements AutoCloseable {
     /** Other engines want their distribution key in a unique index, and a rule may make distinct values equal. */
     private boolean mayBeUnique() {
         return MigrationCheck.isPostgres(session.dialect())
-                && MigrationCheck.mappingKeys(settings).stream()
-                        .allMatch(key -> key.endsWith(".rename")
-                                || key.endsWith(".exclude-columns")
-                                || key.equals(Keys.LOWER_CASE.key()));
+                && settings.keysAffecting(Set.of(Affects.TYPES, Affects.VALUES, Affects.ROWS, Affects.PLACEMENT))
+                        .isEmpty();
     }
 
     private static SchemaObject withoutUniqueness(SchemaObject index) {

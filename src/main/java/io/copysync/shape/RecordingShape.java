@@ -26,8 +26,8 @@ public final class RecordingShape implements RecordingRules {
     /** Takes the rules with which the source is opened, since those learn the names of all its tables. */
     public RecordingShape(Settings settings, ShapeRules sourceRules) {
         this.check = new RuleCheck(settings, sourceRules, Set.of());
-        this.exclusions =
-                new ShapeRules(settings.only(List.of(Keys.EXCLUDE_COLUMNS, PrivacyKeys.MASK, PrivacyKeys.SECRET)));
+        this.exclusions = new ShapeRules(settings.only(
+                List.of(Keys.EXCLUDE_COLUMNS, PrivacyKeys.INCLUDE_COLUMNS, PrivacyKeys.MASK, PrivacyKeys.SECRET)));
     }
 
     @Override

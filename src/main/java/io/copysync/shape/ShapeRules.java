@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.copysync.SettingsException;
 import io.copysync.config.Glob;
 import io.copysync.config.Keys;
+import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Settings;
 import io.copysync.config.TypeChoice;
 import io.copysync.event.Column;
@@ -81,12 +82,18 @@ public final class ShapeRules {
         return included.keySet();
     }
 
-    /** Every pattern that fits the table counts, so that a later rule never lets a hidden column through. */
+    /** Whether a column is synced. Every rule that fits the table counts, so that none lets through what another hides. */
     public boolean includes(TableName table, String column) {
-        return settings.each(Keys.EXCLUDE_COLUMNS).entrySet().stream()
-                .filter(rule -> Glob.matches(rule.getKey(), table))
-                .flatMap(rule -> rule.getValue().stream())
-                .noneMatch(pattern -> Glob.matches(pattern, column));
+        return !excludes(table, column)
+                && settings.allForTable(PrivacyKeys.INCLUDE_COLUMNS, table).values().stream()
+                        .allMatch(list -> list.stream().anyMatch(pattern -> Glob.matches(pattern, column)));
+    }
+
+    /** Whether {@code table.*.exclude-columns} leaves a column out. */
+    public boolean excludes(TableName table, String column) {
+        return settings.allForTable(Keys.EXCLUDE_COLUMNS, table).values().stream()
+                .flatMap(List::stream)
+                .anyMatch(pattern -> Glob.matches(pattern, column));
     }
 
     /** The target's name for a source table. */

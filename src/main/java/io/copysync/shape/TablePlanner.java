@@ -51,7 +51,7 @@ final class TablePlanner {
             if (!sourceNames.containsValue(column)) {
                 throw new SettingsException("The key of %s needs the column %s, which is excluded or does not exist."
                                 .formatted(name, column)
-                        + "\nCorrect table." + name + ".exclude-columns or table." + name + ".key.");
+                        + "\nCorrect its include-columns, exclude-columns or key setting.");
             }
         }
         if (columns.isEmpty()) {

@@ -55,6 +55,40 @@ class SettingsTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "column.card.mask:",
+                "column.card.mask: ~",
+                "column:\n  card:\n    mask:\n  mail.mask: hash",
+                "table.users.where: ''",
+                "table.users.where: ${UNSET:- }",
+                "table.users.exclude-columns: []",
+                "table.users.include-columns: ','",
+                "tables.exclude: ${UNSET:-}",
+                "tables.exclude: ['${UNSET:-}']"
+            })
+    void anEmptyRuleIsRefused(String yaml) throws IOException {
+        Path file = Files.writeString(folder.resolve("c.yaml"), yaml);
+        assertThatThrownBy(() -> SettingsFile.read(file, Map.of()))
+                .isInstanceOf(SettingsException.class)
+                .hasMessageContaining("would hide nothing");
+    }
+
+    @Test
+    void theMaskNullNeedsNoQuotes() throws IOException {
+        Path file = Files.writeString(folder.resolve("c.yaml"), "column.card.mask: null");
+        assertThat(SettingsFile.read(file, Map.of())).containsExactly(Map.entry("column.card.mask", "null"));
+    }
+
+    @Test
+    void everyRuleForATableOrColumnDeclaresWhatItAffects() {
+        assertThat(Keys.all())
+                .filteredOn(setting -> setting.key().matches("(schema|table|column|type)\\..*"))
+                .filteredOn(setting -> setting.affects() == Affects.NOTHING)
+                .containsExactly(Keys.TABLE_KEY);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
                 "postgres://u:a%2Fb+c@h:5/d?sslmode=require",
                 "jdbc:postgresql://h:5/d?user=u&password=a%2Fb+c&sslmode=require"
             })

@@ -12,7 +12,9 @@ import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import java.security.GeneralSecurityException;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -28,15 +30,25 @@ public final class Masks {
     private static final String REDACTED = "***";
     private static final String TEXT = "text";
 
-    private final Map<String, String> rules;
+    /** The mask by pattern, in the user's order. */
+    private final Map<String, String> rules = new LinkedHashMap<>();
+
+    /** The patterns of the rules that say {@code none}. */
+    private final List<String> clear = new ArrayList<>();
 
     /** Snapshots are read on several threads, and a Mac is not thread-safe. */
     private final ThreadLocal<Mac> macs;
 
     public Masks(Settings settings) {
-        this.rules = settings.each(PrivacyKeys.MASK);
+        settings.each(PrivacyKeys.MASK).forEach((pattern, kind) -> {
+            if (kind.equalsIgnoreCase("none")) {
+                clear.add(pattern);
+            } else {
+                rules.put(pattern, lower(kind));
+            }
+        });
         String secret = settings.find(PrivacyKeys.SECRET).orElse("");
-        if (secret.isEmpty() && rules.values().stream().anyMatch("hash"::equalsIgnoreCase)) {
+        if (secret.isEmpty() && rules.containsValue("hash")) {
             throw new SettingsException("The mask hash needs a secret, or anyone could hash likely values and compare."
                     + "\nGive a long random text:  --set mask.secret=TEXT");
         }
@@ -48,7 +60,25 @@ public final class Masks {
     }
 
     public boolean masks(TableName table, String column) {
-        return rule(table, column).isPresent();
+        return winner(table, column).isPresent();
+    }
+
+    /** The column's mask as the user wrote it, in lower case. */
+    public Optional<String> rule(TableName table, String column) {
+        return winner(table, column).map(Map.Entry::getValue);
+    }
+
+    /** Whether a rule says that this column may pass in the clear. */
+    public boolean clears(TableName table, String column) {
+        return !masks(table, column) && clearing(table, column).findAny().isPresent();
+    }
+
+    /** Whether the rule that masks or clears this column is for certain tables, and not for the column's name alone. */
+    public boolean namesTable(TableName table, String column) {
+        return winner(table, column)
+                .map(rule -> Stream.of(rule.getKey()))
+                .orElseGet(() -> clearing(table, column))
+                .anyMatch(pattern -> pattern.matches(".*[^*.].*\\.[^.]*"));
     }
 
     /**
@@ -123,11 +153,26 @@ public final class Masks {
         return columnPart(pattern).contains("*") ? Finding.warning(text, fix) : Finding.problem(text, fix);
     }
 
-    private Optional<String> rule(TableName table, String column) {
-        return rules.entrySet().stream()
+    /** The rule {@code none} wins only if it names the column more exactly than every mask does, wherever it stands. */
+    private Optional<Map.Entry<String, String>> winner(TableName table, String column) {
+        List<Map.Entry<String, String>> fitting = rules.entrySet().stream()
                 .filter(rule -> matches(rule.getKey(), table, column))
-                .map(rule -> lower(rule.getValue()))
-                .reduce((earlier, later) -> later);
+                .toList();
+        long cleared = clearing(table, column).mapToLong(Masks::exactness).max().orElse(-1);
+        return fitting.stream().allMatch(rule -> exactness(rule.getKey()) < cleared)
+                ? Optional.empty()
+                : Optional.of(fitting.get(fitting.size() - 1));
+    }
+
+    private Stream<String> clearing(TableName table, String column) {
+        return clear.stream().filter(pattern -> matches(pattern, table, column));
+    }
+
+    /** How many of a column's three names a pattern spells out. */
+    private static long exactness(String pattern) {
+        return Stream.of(pattern.split("\\."))
+                .filter(part -> !part.contains("*"))
+                .count();
     }
 
     private Mask create(String kind, Column column) {
@@ -161,7 +206,7 @@ public final class Masks {
     }
 
     /** A pattern reaches the table's name only if it has a dot, and the schema's only if it has two. */
-    private static boolean matches(String pattern, TableName table, String column) {
+    public static boolean matches(String pattern, TableName table, String column) {
         long dots = pattern.chars().filter(c -> c == '.').count();
         return Stream.of(column, table.name() + "." + column, table + "." + column)
                 .limit(dots + 1)

@@ -15,9 +15,25 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class MasksTest {
+    @ParameterizedTest
+    @CsvSource({
+        "users.card, card, true",
+        "users.c*, card, true",
+        "card, users.card, false",
+        "*.card, public.users.card, false",
+        "public.users.card, users.card, true"
+    })
+    void noneWinsOnlyOverAMaskThatNamesTheColumnLessExactly(String masking, String clearing, boolean masked) {
+        Settings settings = Settings.of(Map.of("column." + masking + ".mask", "redact"))
+                .with("column." + clearing + ".mask", "none");
+        assertThat(new Masks(settings).masks(new TableName("public", "users"), "card"))
+                .isEqualTo(masked);
+    }
+
     private static final TableName USERS = new TableName("shop", "users");
 
     @Test

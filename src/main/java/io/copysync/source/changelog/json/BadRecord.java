@@ -10,7 +10,7 @@ public final class BadRecord extends RuntimeException {
     private static final long serialVersionUID = 1L;
     private static final int SHOWN = 60;
 
-    // A message marks the log's own text with these, so that it can be left out where columns are masked.
+    // A message marks the log's own text with these, so that it can be left out where rules hide data.
     private static final char VALUE_START = '\uFDD0';
     private static final char VALUE_END = '\uFDD1';
 
@@ -26,11 +26,11 @@ public final class BadRecord extends RuntimeException {
         return new BadRecord(part + ": " + marked);
     }
 
-    /** The message. With masks, it quotes nothing from the log, since any text there may be a masked column's value. */
+    /** The message. Under a rule that hides data, it quotes nothing from the log, since any text there may be hidden. */
     public String message(Settings settings) {
-        return settings.each(PrivacyKeys.MASK).isEmpty()
-                ? unmarked(marked)
-                : marked.replaceAll("(?s)" + VALUE_START + ".*?" + VALUE_END, "(hidden by masks)");
+        return PrivacyKeys.hideAnything(settings)
+                ? marked.replaceAll("(?s)" + VALUE_START + ".*?" + VALUE_END, "(hidden by rules)")
+                : unmarked(marked);
     }
 
     /** Marks a text from the log for use in a message. */

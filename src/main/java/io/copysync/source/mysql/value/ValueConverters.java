@@ -93,7 +93,7 @@ public final class ValueConverters {
 
     public ValueConverters(Settings settings, CharacterSets charsets) {
         this.charsets = charsets;
-        this.hidesValues = !settings.each(PrivacyKeys.MASK).isEmpty();
+        this.hidesValues = PrivacyKeys.hideValues(settings);
         this.zeroDates = settings.get(DebeziumKeys.ZERO_DATES);
         this.nulCharacters = settings.get(DebeziumKeys.NUL_CHARACTERS);
     }
