@@ -12,10 +12,10 @@ import java.util.regex.Pattern;
 /** The numbers by which stored state refers to a PostgreSQL source: its system identifier, OIDs and catalog xmins. */
 final class CatalogIds {
     private static final String QUERY = """
-            WITH relation AS (SELECT oid FROM pg_class WHERE relnamespace = 'public'::regnamespace)
+            WITH relation AS (SELECT oid FROM pg_class WHERE relnamespace::regnamespace::text ~ '^(public|shop_.*)$')
             SELECT 'system', system_identifier::text FROM pg_control_system()
             UNION ALL SELECT 'database', oid::text FROM pg_database WHERE datname = current_database()
-            UNION ALL SELECT 'relation ' || relname, oid::text FROM pg_class WHERE relnamespace = 'public'::regnamespace
+            UNION ALL SELECT 'relation ' || oid::regclass, oid::text FROM relation
             UNION ALL SELECT 'xmin of column ' || attrelid::regclass || '.' || attname, a.xmin::text
               FROM pg_attribute a JOIN relation r ON r.oid = attrelid WHERE attnum > 0
             UNION ALL SELECT 'xmin of partition ' || inhrelid::regclass, xmin::text FROM pg_inherits

@@ -46,6 +46,8 @@ final class MonitoringNames {
                 pair.awaitInTarget("SELECT count(*) FROM t", "2");
                 SyncPair.eventually(() -> assertThat(get(port, "/metrics").body())
                         .contains("copysync_lag_bytes", "copysync_batch_size", "copysync_stage_time"));
+                SyncPair.eventually(() ->
+                        assertThat(get(port, "/health/ready").statusCode()).isEqualTo(200));
                 for (String route : List.of("/", "/metrics", "/health/live", "/health/ready")) {
                     names.add("route " + route + " answers " + get(port, route).statusCode());
                 }

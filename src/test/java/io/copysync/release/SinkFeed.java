@@ -32,7 +32,7 @@ final class SinkFeed {
 
     /** Delivers the topic from where the task seeks to, or else from its start, and returns that offset. */
     static long drain(String targetUrl, long length) {
-        Map<String, String> config = Map.of("name", Stored.NAME, "target.url", targetUrl);
+        Map<String, String> config = Map.of("name", "released", "target.url", targetUrl);
         Map<Object, Object> seeks = new HashMap<>();
         CopySyncSinkTask task = new CopySyncSinkTask();
         task.initialize(context(config, seeks));

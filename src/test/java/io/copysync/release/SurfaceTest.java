@@ -4,13 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.util.SortedSet;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
 
 class SurfaceTest {
-    @Test
-    void everySignatureCommandFlagAndSettingOfTheReleaseIsStillThere() throws Exception {
+    @ParameterizedTest
+    @FieldSource("io.copysync.release.Stored#RELEASES")
+    void everySignatureCommandFlagAndSettingOfTheReleaseIsStillThere(String release) throws Exception {
         SortedSet<String> present = Surface.describe();
-        assertThat(Files.readAllLines(Stored.RELEASE.resolve("surface.txt")))
+        assertThat(Files.readAllLines(Stored.DATA.resolve(release).resolve("surface.txt")))
                 .hasSizeGreaterThan(100)
                 .filteredOn(fact -> !present.contains(fact))
                 .as("what the release has and this version lacks")

@@ -1,8 +1,8 @@
 package io.copysync.release;
 
-import static io.copysync.release.Stored.NAME;
+import static io.copysync.release.Restoration.createSlot;
+import static io.copysync.release.Restoration.publish;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
@@ -11,19 +11,19 @@ import io.copysync.testing.SyncPair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.postgresql.replication.LogSequenceNumber;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.FieldSource;
 
-/**
- * Goes on from what release 0.1.0 stored. Each test builds the source again, restores the release's target, and changes
- * only what names the old servers: their identity, object ids and log positions.
- */
+/** Goes on from what each release stored for a plain mirror. */
+@ParameterizedClass
+@FieldSource("io.copysync.release.Stored#RELEASES")
 class UpgradeIT {
     /** Rows that no later change touches. Their xmin would change if their table were copied again. */
     private static final String UNTOUCHED = """
@@ -42,32 +42,26 @@ class UpgradeIT {
               n AS (DELETE FROM ~.notes WHERE id = 98 RETURNING 'notes')
             TABLE c UNION ALL TABLE o UNION ALL TABLE h UNION ALL TABLE n""";
 
-    private static final String CHECKPOINT = "SELECT value FROM copysync.released WHERE key = 'offset/log'";
+    private static final String NAME = "released";
+    private static final String[] FIRST_TABLES = {"customers", "hits", "orders"};
+
+    @Parameter
+    String release;
 
     @TempDir
     Path folder;
 
     @Test
     void aPostgresSyncFinishesItsCopyKeepsItsDeadLettersAndStreamsOn() throws Exception {
-        Stored stored = new Stored("postgresql");
-        try (SyncPair pair = new SyncPair().set("name", NAME).set("errors.policy", "dead-letter")) {
-            pair.source.execute(stored.text("1-synced.sql"));
-            publish(pair.source, NAME);
-            pair.source.execute(stored.text("2-rejected.sql"));
+        Stored stored = new Stored(release, "postgresql");
+        try (SyncPair pair = stored.pair().set("errors.policy", "dead-letter")) {
+            pair.source.execute(stored.input("1-synced.sql"));
+            publish(pair.source, NAME, FIRST_TABLES);
+            pair.source.execute(stored.input("2-rejected.sql"));
             String checkpoint = createSlot(pair.source, NAME);
-            pair.source.execute(stored.text("3-copying.sql"));
+            pair.source.execute(stored.input("3-copying.sql"));
             pair.source.execute("ALTER PUBLICATION released ADD TABLE ONLY notes, ONLY visits");
-            String snapshot = pair.source.value("SELECT pg_current_wal_insert_lsn()");
-
-            stored.restore(pair.target);
-            LogSequenceNumber captured = LogSequenceNumber.valueOf(pair.target.value(CHECKPOINT));
-            Stored.rebind(
-                    pair.target,
-                    CatalogIds.binding(
-                            stored.text("catalog-ids.txt"),
-                            pair.source,
-                            lsn -> LogSequenceNumber.valueOf(lsn).compareTo(captured) > 0 ? snapshot : checkpoint));
-
+            Restoration.behind(stored, pair, checkpoint);
             pair.source.execute("""
                     UPDATE customers SET name = 'Bo', status = 'paid' WHERE id = 2;
                     UPDATE orders SET total = 60 WHERE id = 12;
@@ -88,28 +82,9 @@ class UpgradeIT {
 
     @Test
     void aMariaDbSyncFinishesItsCopyAndStreamsOn() throws Exception {
-        Stored stored = new Stored("mariadb");
-        try (MySqlSync sync = new MySqlSync().with("name=" + NAME)) {
-            assumeTrue(sync.server().isMariaDb(), "The release's state describes a MariaDB catalog.");
-            // A checkpoint holds the time at which its binlog file was begun.
-            long begun = Instant.now().getEpochSecond();
-            sync.source("SET timestamp = " + begun + "; FLUSH BINARY LOGS");
-            sync.source("ALTER DATABASE " + sync.name() + " COLLATE utf8mb4_general_ci");
-            sync.source(stored.text("1-synced.sql"));
-            String[] checkpoint = sync.sourceRows("SHOW MASTER STATUS").get(0).split("\\|", -1);
-            sync.source(stored.text("2-copying.sql"));
-            String[] snapshot = sync.sourceRows("SHOW MASTER STATUS").get(0).split("\\|", -1);
-
-            sync.target().execute(stored.text("target.sql").replaceAll("test_\\p{XDigit}{8}", sync.name()));
-            String[] captured = sync.target().value(CHECKPOINT).split("[:@]", -1);
-            Pattern offset = Pattern.compile("(?<=binlog\\.\\d{6}:|offset\\\\\":)\\d+");
-            Stored.rebind(
-                    sync.target(),
-                    text -> offset.matcher(text)
-                            .replaceAll(found -> found.group().equals(captured[1]) ? checkpoint[1] : snapshot[1])
-                            .replace(captured[0], checkpoint[0])
-                            .replace("@" + captured[2], "@" + begun));
-
+        Stored stored = new Stored(release, "mariadb");
+        try (MySqlSync sync = stored.mySqlSync()) {
+            Restoration.mariaDb(stored, sync, "1-synced.sql", "2-copying.sql");
             sync.source("""
                     DELETE FROM customers WHERE id = 2;
                     INSERT INTO notes VALUES (2, 'streamed');
@@ -121,9 +96,9 @@ class UpgradeIT {
 
     @Test
     void aReplayAppliesOnlyWhatWasAppendedToItsLog() throws IOException {
-        Stored stored = new Stored("replay");
+        Stored stored = new Stored(release, "replay");
         Path log = Files.writeString(
-                folder.resolve("log.jsonl"), stored.text("1-applied.jsonl") + stored.text("2-appended.jsonl"));
+                folder.resolve("log.jsonl"), stored.input("1-applied.jsonl") + stored.input("2-appended.jsonl"));
         try (Database target = Database.target()) {
             stored.restore(target);
             replay(log, target, "--key=orders=id", "--key=hits=");
@@ -136,7 +111,7 @@ class UpgradeIT {
     @Test
     void theKafkaSinkSeeksToTheStoredOffset() {
         try (Database target = Database.target()) {
-            new Stored("kafka").restore(target);
+            new Stored(release, "kafka").restore(target);
             assertThat(SinkFeed.drain(target.url(), 5)).isEqualTo(3);
             assertThat(target.rows("SELECT n FROM hits ORDER BY n")).containsExactly("0", "1", "2", "3", "4");
         }
@@ -144,7 +119,7 @@ class UpgradeIT {
 
     @Test
     void aRecordedLogIsKnownAgainByTheTargetThatHasIt() {
-        Stored stored = new Stored("recording");
+        Stored stored = new Stored(release, "recording");
         try (Database target = Database.target()) {
             stored.restore(target);
             replay(stored.file("shop.jsonl"), target);
@@ -154,17 +129,18 @@ class UpgradeIT {
 
     @Test
     void aRecordingGoesOnInItsFileWhichThenReplaysToTheSource() throws IOException {
-        Stored input = new Stored("postgresql");
-        Stored stored = new Stored("recording");
+        Stored input = new Stored(release, "postgresql");
+        Stored stored = new Stored(release, "recording");
         String recorded = stored.text("shop.jsonl");
         Matcher name = Pattern.compile("copysync_rec_\\w+").matcher(recorded);
         assertThat(name.find()).isTrue();
         try (SyncPair pair = new SyncPair()) {
-            pair.source.execute(input.text("1-synced.sql"));
-            publish(pair.source, name.group());
-            pair.source.execute(input.text("2-rejected.sql"));
+            pair.source.execute(input.input("1-synced.sql"));
+            publish(pair.source, name.group(), FIRST_TABLES);
+            pair.source.execute(input.input("2-rejected.sql"));
             String checkpoint = createSlot(pair.source, name.group());
-            String rebound = CatalogIds.binding(stored.text("catalog-ids.txt"), pair.source, lsn -> checkpoint)
+            String captured = recorded.strip().replaceFirst("(?s).*\"position\":\"(.*)\"}", "$1");
+            String rebound = Restoration.binding(stored, pair.source, captured, checkpoint)
                     .apply(recorded);
             Path log = Files.writeString(folder.resolve("shop.jsonl"), rebound);
 
@@ -179,7 +155,7 @@ class UpgradeIT {
 
     @Test
     void everyRouteMetricAndStatusFieldOfTheReleaseIsStillThere() throws Exception {
-        List<String> released = Files.readAllLines(Stored.RELEASE.resolve("monitoring.txt"));
+        List<String> released = Files.readAllLines(Stored.DATA.resolve(release).resolve("monitoring.txt"));
         assertThat(MonitoringNames.of(new MonitoringNames.Launcher() {
                     @Override
                     public Process start(String... arguments) throws IOException {
@@ -205,16 +181,6 @@ class UpgradeIT {
         assertThat(target.rows(UNTOUCHED.replace("~", schema))).isEqualTo(versions);
         assertThat(target.rows("SELECT contype FROM pg_constraint WHERE conrelid = '" + schema + ".visits'::regclass"))
                 .contains("p");
-    }
-
-    /** Makes the publication as the release did. */
-    private static void publish(Database source, String name) {
-        source.execute("CREATE PUBLICATION " + name + " WITH (publish_via_partition_root)");
-        source.execute("ALTER PUBLICATION " + name + " ADD TABLE ONLY customers, ONLY hits, ONLY orders");
-    }
-
-    private static String createSlot(Database source, String name) {
-        return source.value("SELECT lsn FROM pg_create_logical_replication_slot('" + name + "', 'pgoutput')");
     }
 
     private static void replay(Path log, Database target, String... options) {

@@ -1,0 +1,1 @@
+cutover.quiet: 50ms

@@ -1,0 +1,2 @@
+target.objects: all
+cutover.quiet: 50ms

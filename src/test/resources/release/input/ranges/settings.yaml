@@ -1,0 +1,1 @@
+snapshot.workers: 1

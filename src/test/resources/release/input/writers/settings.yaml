@@ -1,0 +1,1 @@
+target.writers: 4
