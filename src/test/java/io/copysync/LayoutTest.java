@@ -28,7 +28,7 @@ class LayoutTest {
         source.changelog.json source.changelog.infer source.changelog.format source.changelog.record source.changelog
         source.debezium source.debezium.postgres source.debezium.mysql
         shape.mask shape merge state
-        target.encode target.dialect target.schema target target.footprint target.deadletter target.apply target.load
+        target.encode target.dialect target.schema target target.footprint target.deadletter target.remask target.apply target.load
         filter pipeline snapshot migrate.schema migrate.postgres migrate.mysql migrate
         sync admin tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)

@@ -20,6 +20,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
@@ -27,7 +28,6 @@ import javax.crypto.spec.SecretKeySpec;
 /** The user's {@code column.*.mask} rules. They ignore letter case, so that a misspelled name does not unmask a column. */
 public final class Masks {
     private static final String ALGORITHM = "HmacSHA256";
-    private static final String REDACTED = "***";
     private static final String TEXT = "text";
 
     /** The mask by pattern, in the user's order. */
@@ -35,6 +35,8 @@ public final class Masks {
 
     /** The patterns of the rules that say {@code none}. */
     private final List<String> clear = new ArrayList<>();
+
+    private final boolean hasSecret;
 
     /** Snapshots are read on several threads, and a Mac is not thread-safe. */
     private final ThreadLocal<Mac> macs;
@@ -52,6 +54,7 @@ public final class Masks {
             throw new SettingsException("The mask hash needs a secret, or anyone could hash likely values and compare."
                     + "\nGive a long random text:  --set mask.secret=TEXT");
         }
+        this.hasSecret = !secret.isEmpty();
         this.macs = ThreadLocal.withInitial(() -> newMac(secret));
     }
 
@@ -106,6 +109,21 @@ public final class Masks {
                     + " gone.\nRemove its mask from the replay, or record again.");
         }
         return Optional.empty();
+    }
+
+    /**
+     * The mask with this label, for values that the target has stored in the clear and has cast to text. Empty if it is a
+     * hash under a secret that these settings lack.
+     */
+    public Optional<Mask> forStored(String label, String clearType) {
+        if (Mask.isHash(label) && !hasSecret) {
+            return Optional.empty();
+        }
+        Mask mask =
+                create(Mask.isHash(label) ? "hash" : label.substring(Mask.LABEL.length()), Column.of("", clearType));
+        UnaryOperator<String> asInSource = ValueText.fromStored(clearType);
+        return Optional.of(new Mask(label, mask.type(), text -> mask.function().apply(asInSource.apply((String) text))))
+                .filter(same -> mask.label().equals(label));
     }
 
     /** Stops the sync if a masked column has a new name, or is in a renamed table, to which no rule applies. */
@@ -180,7 +198,7 @@ public final class Masks {
         Function<Object, String> text = ValueText.forType(column.type());
         return switch (kind) {
             case "null" -> new Mask(label, column.type(), value -> null);
-            case "redact" -> new Mask(label, TEXT, value -> REDACTED);
+            case "redact" -> new Mask(label, TEXT, value -> Mask.REDACTED);
             case "hash" -> new Mask(label + " " + hash(label).substring(0, 8), TEXT, value -> hash(text.apply(value)));
             default -> {
                 int shown = Integer.parseInt(kind.substring("last-".length()));

@@ -4,6 +4,7 @@ import io.copysync.postgres.ColumnType;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.UnfitValue;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
@@ -30,6 +31,29 @@ final class ValueText {
             default -> text -> text;
         };
         return value -> canonical.apply(text(value));
+    }
+
+    /** Turns a cast to text of what the target stores into the text that the source gives for a value of this type. */
+    static UnaryOperator<String> fromStored(String typeName) {
+        ColumnType type = ColumnType.parse(typeName);
+        Integer scale = type.array() || type.hasSeconds() ? null : type.fractionDigits();
+        if (scale != null) {
+            return text -> withScale(text, Math.max(0, scale));
+        }
+        return typeName.equals("inet")
+                ? text -> text.replaceFirst(text.contains(":") ? "/128$" : "/32$", "")
+                : text -> text;
+    }
+
+    /** A wider column pads a number with zeros, and some engines trim them. */
+    private static String withScale(String text, int scale) {
+        try {
+            return new BigDecimal(text)
+                    .setScale(scale, RoundingMode.UNNECESSARY)
+                    .toPlainString();
+        } catch (NumberFormatException | ArithmeticException e) {
+            return text;
+        }
     }
 
     /** A value that its source could not read, such as a zero date, is masked by whatever text it has. */

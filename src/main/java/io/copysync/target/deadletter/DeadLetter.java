@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,6 +68,20 @@ public record DeadLetter(
 
     public DeadLetter rejectedFor(String newError) {
         return new DeadLetter(id, table, before, after, inserted, newError, since);
+    }
+
+    /** This letter with a function applied to one column's values, unless they are NULL or omitted. */
+    DeadLetter rewritten(String column, Function<String, @Nullable String> value) {
+        int place = table.columnNames().indexOf(column);
+        Function<@Nullable Row, @Nullable Row> rewrite = row -> {
+            if (row == null || place < 0 || !(row.get(place) instanceof String text)) {
+                return row;
+            }
+            @Nullable Object[] values = row.values();
+            values[place] = value.apply(text);
+            return Row.of(values);
+        };
+        return with(rewrite.apply(before), rewrite.apply(after));
     }
 
     /** This letter for a table whose columns stand in the same order, under other names. */

@@ -10,6 +10,7 @@ import io.copysync.event.TableName;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -110,6 +111,12 @@ public final class DeadLetterCache {
                                 && letter.table().key().equals(shape.key())
                         ? letter
                         : letter.reshaped(shape));
+    }
+
+    /** Replaces the values that a table's letters have in a column, and their errors, which may quote those values. */
+    public void rewrite(TableName table, String column, Function<String, @Nullable String> value, String error)
+            throws SQLException {
+        edit(table, letter -> letter.rewritten(column, value).rejectedFor(error));
     }
 
     public void renameTable(TableName from, TableName to) throws SQLException {

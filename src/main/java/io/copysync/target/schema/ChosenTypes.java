@@ -4,6 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
+import io.copysync.shape.mask.Mask;
 import java.util.Optional;
 
 /** Checks a column of the target after the rule for its type has changed. */
@@ -23,6 +24,7 @@ public final class ChosenTypes {
             TargetTable table, Column wanted, boolean chosen, String origin, boolean keepsValues) {
         TargetTable.Attribute found = table.attributes().get(wanted.name());
         if (found == null
+                || Mask.labelOf(wanted) != null
                 || (chosen
                         ? TypeWidths.holds(wanted.type(), found.baseType())
                         : TypeWidths.fits(found.baseType(), wanted))

@@ -18,6 +18,14 @@ public final class KeptValues {
         return table.keeping().keep() != Keep.CURRENT || table.keeping().origin() != null;
     }
 
+    /** The SQL that frees a table's name and keeps its rows, so that copysync creates the table anew. */
+    public static String moveAside(TargetTable found) {
+        return "ALTER TABLE %s RENAME TO %s;"
+                .formatted(
+                        Sql.quote(found.name()),
+                        Sql.quote("old" + found.oid() + "_" + found.name().name()));
+    }
+
     /** A type that holds every value of both types exactly. */
     public static String commonType(String one, String other) {
         return Stream.of(one, other, "numeric", "numeric[]", "text[]")

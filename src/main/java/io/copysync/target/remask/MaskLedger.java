@@ -1,0 +1,149 @@
+package io.copysync.target.remask;
+
+import io.copysync.event.Column;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
+import io.copysync.postgres.Sql;
+import io.copysync.shape.mask.HeldMasks;
+import io.copysync.shape.mask.Mask;
+import io.copysync.state.Checkpoints;
+import io.copysync.state.KeepingStore;
+import io.copysync.state.StateTable;
+import io.copysync.state.TableState;
+import io.copysync.state.TableStateStore;
+import io.copysync.support.StoredFormat;
+import io.copysync.target.TargetSession;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stores which masks the values in each share of a target table have. A share that never had a mask has no entry. Every
+ * method works in the session's transaction.
+ */
+public final class MaskLedger {
+    private static final StoredFormat<Entry> FORMAT = StoredFormat.of(Entry.class, 1);
+    private static final String PREFIX = "masks/";
+
+    /** The names of these components are the stored format. */
+    record Entry(TableShare share, Map<String, HeldMasks> columns) {}
+
+    private final TargetSession session;
+    private final StateTable state;
+    private @Nullable Map<TableName, Map<String, HeldMasks>> byShare;
+    private Map<String, String> releasedNotes = Map.of();
+
+    MaskLedger(TargetSession session, StateTable state) {
+        this.session = session;
+        this.state = state;
+    }
+
+    /** The columns of a table whose current rows await the values that a changed mask gives them. */
+    public static Set<String> staleColumns(TargetSession session, Table table) throws SQLException {
+        Map<String, HeldMasks> columns = new HashMap<>(stored(session, session.state(), Remasking.shareOf(table)));
+        columns.values().removeIf(held -> !held.stale());
+        return columns.keySet();
+    }
+
+    /**
+     * Belongs in the transaction that ends a copy of a table.
+     *
+     * @param replacedAll whether the table's share now holds nothing but the copy's rows
+     */
+    public static void copied(TargetSession session, Table table, boolean replacedAll) throws SQLException {
+        TableShare share = Remasking.shareOf(table);
+        Map<String, HeldMasks> before = stored(session, session.state(), share);
+        Map<String, HeldMasks> after = new TreeMap<>(before);
+        for (Column column : table.columns()) {
+            after.computeIfPresent(
+                    column.name(),
+                    (name, held) -> replacedAll ? HeldMasks.only(Mask.labelOf(column)) : held.withStale(false));
+        }
+        if (!after.equals(before)) {
+            new MaskLedger(session, session.state()).write(share, after);
+        }
+    }
+
+    /** Reads one share's entry as it is now, whatever has been read before. */
+    static Map<String, HeldMasks> stored(TargetSession session, StateTable state, TableShare share)
+            throws SQLException {
+        return state.get(session.connection(), key(share), FORMAT)
+                .map(Entry::columns)
+                .orElse(Map.of());
+    }
+
+    Map<String, HeldMasks> of(TableShare share) throws SQLException {
+        return all().getOrDefault(share.storedName(), Map.of());
+    }
+
+    HeldMasks of(TableShare share, String column, TableName source, String sourceColumn) throws SQLException {
+        HeldMasks held = of(share).get(column);
+        return held != null
+                ? held
+                : released(releasedNotes.get(Sql.quote(source) + "." + Sql.quote(sourceColumn)), false);
+    }
+
+    void put(TableShare share, Map<String, HeldMasks> columns) throws SQLException {
+        all().put(share.storedName(), columns);
+        write(share, columns);
+    }
+
+    /** Makes the next call read the stored entries again. */
+    void forget() {
+        byShare = null;
+    }
+
+    private void write(TableShare share, Map<String, HeldMasks> columns) throws SQLException {
+        state.put(
+                session.connection(),
+                key(share),
+                columns.isEmpty() ? null : FORMAT.write(new Entry(share, new TreeMap<>(columns))));
+    }
+
+    private Map<TableName, Map<String, HeldMasks>> all() throws SQLException {
+        if (byShare == null) {
+            Map<TableName, Map<String, HeldMasks>> read = new HashMap<>();
+            if (state.exists(session.connection())) {
+                readReleased(read);
+                state.under(session.connection(), PREFIX, FORMAT)
+                        .values()
+                        .forEach(entry -> read.put(entry.share().storedName(), entry.columns()));
+            }
+            byShare = read;
+        }
+        return byShare;
+    }
+
+    /** Release 0.2.0 stored only each column's last mask: with a live sync's table, or in a note of a log or job. */
+    private void readReleased(Map<TableName, Map<String, HeldMasks>> into) throws SQLException {
+        Set<TableName> moreThanMirrors =
+                new KeepingStore(state).read(session.connection()).keySet();
+        TableStateStore.read(session.connection(), state).forEach((name, table) -> {
+            boolean copied =
+                    table.flows() && table.ownRows() == TableState.OwnRows.REMOVE && !moreThanMirrors.contains(name);
+            Map<String, HeldMasks> columns = new HashMap<>();
+            table.columns()
+                    .applied()
+                    .conversions()
+                    .forEach((column, label) -> columns.put(column, released(label, copied)));
+            columns.values().removeIf(HeldMasks.NONE::equals);
+            into.put(name, columns);
+        });
+        releasedNotes = state.under(session.connection(), Checkpoints.NOTE + "column-type/");
+    }
+
+    /** That release masked older values only by copying them again, so others may still be clear. */
+    private static HeldMasks released(@Nullable String label, boolean allCopied) {
+        return label != null && Mask.isLabel(label)
+                ? new HeldMasks(label, Set.of(label), allCopied, false)
+                : HeldMasks.NONE;
+    }
+
+    private static String key(TableShare share) {
+        return PREFIX + Sql.quote(share.storedName());
+    }
+}

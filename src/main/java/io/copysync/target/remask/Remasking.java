@@ -1,0 +1,222 @@
+package io.copysync.target.remask;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.SettingsException;
+import io.copysync.event.Column;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
+import io.copysync.shape.ShapeRules;
+import io.copysync.shape.TablePlan;
+import io.copysync.shape.mask.HeldMasks;
+import io.copysync.shape.mask.Mask;
+import io.copysync.target.TargetSession;
+import io.copysync.target.deadletter.DeadLetterCache;
+import io.copysync.target.footprint.Footprint;
+import io.copysync.target.footprint.Footprints;
+import io.copysync.target.remask.MaskChange.Rows;
+import io.copysync.target.remask.MaskChange.Rule;
+import io.copysync.target.schema.TargetTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds the columns whose stored values lack the mask that the rules give now, and has each {@link MaskChange} carried
+ * out. It works in the session's transaction, and must be discarded if that is rolled back.
+ */
+public final class Remasking {
+    private static final Logger LOG = LoggerFactory.getLogger(Remasking.class);
+
+    private final TargetSession session;
+    private final Footprints footprints;
+    private final DeadLetterCache letters;
+    private final MaskLedger ledger;
+
+    public Remasking(TargetSession session, Footprints footprints, DeadLetterCache letters) {
+        this.session = session;
+        this.footprints = footprints;
+        this.letters = letters;
+        this.ledger = new MaskLedger(session, session.state());
+    }
+
+    /**
+     * Follows the masks of a live sync's table. Call it before the table is altered to fit its plan.
+     *
+     * @param copyReplacesAll whether a new copy would leave none of the rows that the table's share has now
+     */
+    public void follow(TablePlan plan, boolean copyReplacesAll) throws SQLException {
+        List<Rule> rules = new ArrayList<>();
+        for (Column source : plan.source().columns()) {
+            plan.targetColumn(source.name())
+                    .ifPresent(column ->
+                            rules.add(new Rule(column.name(), source.name(), source.type(), Mask.labelOf(column))));
+        }
+        Table table = plan.target();
+        follow(new Rows(shareOf(table), plan.source().name(), table.key(), copyReplacesAll), rules);
+    }
+
+    /** Follows the masks of a table that a log or job announces. Call it before the table is altered to fit. */
+    public void follow(Table table, TableName source, ShapeRules shapes) throws SQLException {
+        List<Rule> rules = table.columns().stream()
+                .map(column ->
+                        new Rule(column.name(), shapes.sourceColumn(source, column.name()), null, Mask.labelOf(column)))
+                .toList();
+        follow(new Rows(shareOf(table), source, table.key(), false), rules);
+    }
+
+    /**
+     * Applies the masks to what a live sync has written and no plan covers any more, such as a dropped column or shard.
+     * Values that cannot take their mask are leftovers, and do not stop the sync.
+     */
+    public void sweepLeftovers(ShapeRules shapes) throws SQLException {
+        for (Footprint footprint : shapes.masks().isEmpty() ? List.<Footprint>of() : footprints.all()) {
+            for (Footprint.Feed feed : footprint.feeds()) {
+                try {
+                    sweep(footprint.table(), feed, shapes);
+                } catch (NeedsAttentionException | SettingsException e) {
+                    LOG.warn(
+                            "{} holds values that its source no longer feeds, and that cannot take their new mask: {}",
+                            footprint.shareOf(feed),
+                            String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+                }
+            }
+        }
+    }
+
+    /** Applies the masks to all that a log or job has written, since it may never mention one of those tables again. */
+    public void sweepWritten(ShapeRules shapes) throws SQLException {
+        if (shapes.masks().isEmpty()) {
+            return;
+        }
+        Set<TableShare> released = new LinkedHashSet<>();
+        ReleasedFeeds.tables(session).forEach(table -> released.add(new TableShare(table, null)));
+        for (Footprint footprint : footprints.all()) {
+            for (Footprint.Feed feed : footprint.feeds()) {
+                if (footprint.oid() == 0) {
+                    released.add(footprint.shareOf(feed));
+                } else {
+                    released.remove(footprint.shareOf(feed));
+                    sweep(footprint.table(), feed, shapes);
+                }
+            }
+        }
+        for (TableShare share : released) {
+            Optional<Footprint.Feed> feed = session.table(share.table())
+                    .flatMap(found -> ReleasedFeeds.of(session, shapes, found, share.origin()));
+            if (feed.isPresent()) {
+                Rows rows = new Rows(share, feed.get().source(), feed.get().key(), false);
+                follow(rows, tightened(share, feed.get(), shapes));
+            }
+        }
+    }
+
+    /** Keeps the ledger in step with a table that has been renamed, or with rows that have a new origin. */
+    public void moved(TableShare from, TableShare to) throws SQLException {
+        Map<String, HeldMasks> columns = ledger.of(from);
+        if (!columns.isEmpty() || !ledger.of(to).isEmpty()) {
+            ledger.put(to, columns);
+            ledger.put(from, Map.of());
+        }
+    }
+
+    public void renamedColumn(TableName table, String from, String to) throws SQLException {
+        TableShare share = new TableShare(table, null);
+        Map<String, HeldMasks> columns = new HashMap<>(ledger.of(share));
+        if (columns.containsKey(from)) {
+            columns.put(to, columns.remove(from));
+            ledger.put(share, columns);
+        }
+    }
+
+    static TableShare shareOf(Table table) {
+        return new TableShare(table.name(), table.keeping().origin());
+    }
+
+    private void sweep(TableName table, Footprint.Feed feed, ShapeRules shapes) throws SQLException {
+        TableShare share = new TableShare(table, feed.origin());
+        List<Rule> rules = tightened(share, feed, shapes);
+        Optional<TargetTable> found = rules.isEmpty() ? Optional.empty() : session.table(table);
+        if (found.isPresent()) {
+            // A table or column that has only taken the name of one that the sync wrote is not the sync's.
+            List<String> written = written(share, found.get());
+            rules.removeIf(rule -> !written.contains(rule.column()));
+            follow(new Rows(share, feed.source(), feed.key(), false), rules);
+        }
+    }
+
+    /** The masks that a feed's columns have yet to get. A column without a mask is left as it is. */
+    private List<Rule> tightened(TableShare share, Footprint.Feed feed, ShapeRules shapes) throws SQLException {
+        List<Rule> rules = new ArrayList<>();
+        for (String column : shapes.wouldInclude(feed.source()) ? feed.columns() : List.<String>of()) {
+            String source = shapes.sourceColumn(feed.source(), column);
+            HeldMasks held = ledger.of(share, column, feed.source(), source);
+            shapes.masks()
+                    .of(feed.source(), Column.of(source, "text"), feed.key().contains(column))
+                    .map(Mask::label)
+                    .filter(label -> !held.hasFollowed(label) && !held.awaitsCopyFor(label))
+                    .ifPresent(label -> rules.add(new Rule(column, source, null, label)));
+        }
+        return rules;
+    }
+
+    private void follow(Rows rows, List<Rule> rules) throws SQLException {
+        TableShare share = rows.share();
+        TableName source = rows.source();
+        Map<Rule, HeldMasks> changed = changed(share, source, rules);
+        if (changed.isEmpty()) {
+            return;
+        }
+        Optional<TargetTable> found = session.table(share.table());
+        MaskChange change =
+                found.isEmpty() ? null : new MaskChange(session, rows, found.get(), written(share, found.get()));
+        if (change != null) {
+            change.prepare(changed);
+        }
+        if (session.sharesName()) {
+            // Another task of the same sink may have masked the values meanwhile, and a hash must not be hashed again.
+            session.lockSchema();
+            ledger.forget();
+            changed = changed(share, source, rules);
+        }
+        Map<String, HeldMasks> columns = new HashMap<>(ledger.of(share));
+        for (Map.Entry<Rule, HeldMasks> column : changed.entrySet()) {
+            Rule rule = column.getKey();
+            columns.put(
+                    rule.column(),
+                    change == null ? HeldMasks.only(rule.label()) : change.apply(rule, column.getValue(), letters));
+        }
+        if (!columns.equals(ledger.of(share))) {
+            ledger.put(share, columns);
+        }
+    }
+
+    private Map<Rule, HeldMasks> changed(TableShare share, TableName source, List<Rule> rules) throws SQLException {
+        Map<Rule, HeldMasks> changed = new LinkedHashMap<>();
+        for (Rule rule : rules) {
+            HeldMasks held = ledger.of(share, rule.column(), source, rule.sourceColumn());
+            if (!held.hasFollowed(rule.label())) {
+                changed.put(rule, held);
+            }
+        }
+        return changed;
+    }
+
+    /** The columns that this sync has written in a share, so that it knows which masks their values have. */
+    private List<String> written(TableShare share, TargetTable found) throws SQLException {
+        return footprints.in(found).stream()
+                .flatMap(footprint -> footprint.feeds().stream())
+                .filter(feed -> Objects.equals(feed.origin(), share.origin()))
+                .flatMap(feed -> feed.columns().stream())
+                .toList();
+    }
+}
