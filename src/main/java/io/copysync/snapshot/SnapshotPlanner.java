@@ -12,7 +12,6 @@ import io.copysync.target.apply.FiringForeignKeys;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.load.IndexRebuild;
 import io.copysync.target.load.SnapshotLoader;
-import io.copysync.target.schema.TargetCatalog;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,7 +20,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -60,30 +58,30 @@ final class SnapshotPlanner {
         long allRows = tables.stream()
                 .mapToLong(table -> snapshot.estimateRows(table.source()))
                 .sum();
-        Map<TableName, TargetTable> inTarget = session.withoutSearchPath(
-                () -> TargetCatalog.readAll(session.connection(), session.dialect(), unplanned.keySet()));
-        List<Consumer<TargetSession>> tasks = new ArrayList<>();
-        for (TableBinding table : tables.stream()
+        List<TableBinding> largestFirst = tables.stream()
                 .sorted(Comparator.comparingLong(each -> -snapshot.estimateRows(each.source())))
-                .toList()) {
-            if (unplanned.containsKey(table.name())) {
-                Set<TableName> linked = keys.linkedWith(table.name());
-                List<TableBinding> group = linked.stream()
-                        .sorted(keys.parentsFirst())
-                        .map(unplanned::remove)
-                        .filter(Objects::nonNull)
-                        .toList();
-                tasks.addAll(planGroup(
-                        group, inTarget, keys.keys().stream().anyMatch(key -> linked.contains(key.child())), allRows));
-                // Looking into a table locks it until the transaction ends, and a server has only so many locks.
-                session.commit();
+                .toList();
+        List<Consumer<TargetSession>> tasks = new ArrayList<>();
+        session.withPrefetched(unplanned.keySet(), () -> {
+            for (TableBinding table : largestFirst) {
+                if (unplanned.containsKey(table.name())) {
+                    Set<TableName> linked = keys.linkedWith(table.name());
+                    List<TableBinding> group = linked.stream()
+                            .sorted(keys.parentsFirst())
+                            .map(unplanned::remove)
+                            .filter(Objects::nonNull)
+                            .toList();
+                    tasks.addAll(planGroup(
+                            group, keys.keys().stream().anyMatch(key -> linked.contains(key.child())), allRows));
+                    // Looking into a table locks it until the transaction ends, and a server has only so many locks.
+                    session.commit();
+                }
             }
-        }
+        });
         return tasks;
     }
 
-    private List<Consumer<TargetSession>> planGroup(
-            List<TableBinding> group, Map<TableName, TargetTable> inTarget, boolean hasForeignKeys, long allRows)
+    private List<Consumer<TargetSession>> planGroup(List<TableBinding> group, boolean hasForeignKeys, long allRows)
             throws SQLException {
         if (group.stream().anyMatch(table -> !table.plan().target().keeping().mirrors())) {
             return List.of(worker -> copier.merge(worker, group));
@@ -91,7 +89,7 @@ final class SnapshotPlanner {
         List<TargetTable> found = new ArrayList<>();
         boolean empty = true;
         for (TableBinding table : group) {
-            found.add(Optional.ofNullable(inTarget.get(table.name()))
+            found.add(session.table(table.name())
                     .orElseThrow(() ->
                             new TransientException(table.name() + " was dropped in the target before its copy.")));
             empty = empty && SnapshotLoader.isEmpty(session, found.get(found.size() - 1));
@@ -109,15 +107,13 @@ final class SnapshotPlanner {
                     .map(parts -> inParts(table, parts, mostCopies))
                     .orElse(List.of(worker -> copier.merge(worker, group)));
         }
-        if (rebuildPays(table)
-                && oneCopyKeepsUp(table, allRows)
-                && new IndexRebuild(session, table.name()).isPossible()) {
-            return List.of(worker -> copier.appendThenIndex(worker, table));
-        }
-        if (copier.prefersFrozen(table)
-                && oneCopyKeepsUp(table, allRows)
-                && SnapshotLoader.canFreeze(session, table.name())) {
-            return List.of(worker -> copier.appendFrozen(worker, table));
+        if (oneCopyKeepsUp(table, allRows)) {
+            if (rebuildPays(table) && new IndexRebuild(session, table.name()).isPossible()) {
+                return List.of(worker -> copier.appendThenIndex(worker, table));
+            }
+            if (copier.prefersFrozen(table) && SnapshotLoader.canFreeze(session, table.name())) {
+                return List.of(worker -> copier.appendFrozen(worker, table));
+            }
         }
         List<ResumableRanges.Part> parts = ranges.begin(session, table, wanted, view -> copier.part(table, view))
                 .orElseGet(() -> copier.parts(table, wanted).stream()

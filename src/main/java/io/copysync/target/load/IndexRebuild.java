@@ -18,7 +18,7 @@ public final class IndexRebuild {
     private static final Logger LOG = LoggerFactory.getLogger(IndexRebuild.class);
 
     /**
-     * Lists the indexes that their definition restores completely, and none if a trigger or a check's function could read
+     * Lists the indexes that their definition restores completely, and none if an event trigger or a check's function could read
      * the table or see the DDL. It leaves out those that call a user's function, which may need a search path that a build
      * does not have.
      */
@@ -33,7 +33,6 @@ public final class IndexRebuild {
             WHERE t.oid = ?::regclass AND t.relkind = 'r' AND NOT t.relispartition AND NOT t.relhassubclass
               AND pg_has_role(t.relowner, 'USAGE') AND current_setting('default_tablespace') = ''
               AND NOT EXISTS (SELECT 1 FROM pg_event_trigger WHERE evtenabled <> 'D')
-              AND NOT EXISTS (SELECT 1 FROM pg_trigger WHERE tgrelid = t.oid AND tgenabled::text IN ('A', ?))
               AND NOT EXISTS (SELECT 1 FROM pg_constraint c, regexp_matches(c.conbin::text, ':funcid ([0-9]+)', 'g') AS called, pg_proc p
                 WHERE c.conrelid = t.oid AND p.oid = called[1]::oid AND (p.provolatile = 'v' OR p.oid >= 16384))
               AND i.indisvalid AND i.indimmediate AND NOT (i.indisexclusion OR i.indisclustered OR i.indisreplident)
@@ -111,12 +110,15 @@ public final class IndexRebuild {
         }
     }
 
+    /** Lists none if a trigger fires, since that could read the table. */
     private List<Index> restorable() throws SQLException {
+        if (session.table(table).filter(found -> found.fires(session.firing())).isPresent()) {
+            return List.of();
+        }
         return Sql.list(
                 session.connection(),
                 RESTORABLE,
                 row -> new Index(row.getString(1), row.getString(2)),
-                Sql.quote(table),
-                session.firing() ? "O" : "R");
+                Sql.quote(table));
     }
 }

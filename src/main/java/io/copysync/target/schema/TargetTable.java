@@ -4,6 +4,7 @@ import io.copysync.event.Column;
 import io.copysync.event.TableName;
 import io.copysync.postgres.ObjectNames;
 import io.copysync.postgres.Sql;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -148,6 +149,19 @@ public record TargetTable(
 
     public Set<String> triggerModes() {
         return hooks.triggerModes();
+    }
+
+    /**
+     * Whether a trigger or a foreign key fires for its rows.
+     *
+     * @param firing whether ordinary triggers fire for the writer, and not those for replicas
+     */
+    public boolean fires(boolean firing) {
+        return fires(hooks.triggerModes(), firing);
+    }
+
+    static boolean fires(Collection<String> triggerModes, boolean firing) {
+        return triggerModes.contains("A") || triggerModes.contains(firing ? "O" : "R");
     }
 
     public boolean referenced() {

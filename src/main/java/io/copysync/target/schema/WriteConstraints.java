@@ -22,7 +22,7 @@ public record WriteConstraints(boolean fires, List<String> columns, List<List<St
               SELECT oid, oid FROM pg_class WHERE relkind IN ('r', 'p') AND oid >= 16384
               UNION ALL SELECT root, inhrelid FROM family JOIN pg_inherits ON inhparent = member)
             SELECT n.nspname, c.relname, i.indexrelid IS NOT NULL,
-              EXISTS (SELECT 1 FROM pg_trigger WHERE tgrelid = member AND tgenabled::text IN ('A', ?)),
+              ARRAY(SELECT DISTINCT tgenabled::text FROM pg_trigger WHERE tgrelid = member) AS trigger_modes,
               ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = root AND attnum > 0 AND NOT attisdropped) AS columns,
               ARRAY(SELECT a.attname::text FROM generate_subscripts(i.indclass, 1) k, pg_attribute a, pg_opclass o
                 WHERE NOT i.indisexclusion AND a.attrelid = member AND a.attnum = i.indkey[k]
@@ -47,10 +47,9 @@ public record WriteConstraints(boolean fires, List<String> columns, List<List<St
                         row -> Map.entry(
                                 new TableName(row.getString(1), row.getString(2)),
                                 new WriteConstraints(
-                                        row.getBoolean(4),
+                                        TargetTable.fires(Sql.texts(row, "trigger_modes"), firing),
                                         Sql.texts(row, "columns"),
-                                        row.getBoolean(3) ? List.of(Sql.texts(row, "key")) : List.of())),
-                        firing ? "O" : "R")
+                                        row.getBoolean(3) ? List.of(Sql.texts(row, "key")) : List.of())))
                 .forEach(found -> tables.merge(found.getKey(), found.getValue(), WriteConstraints::and));
         return tables;
     }
