@@ -76,20 +76,25 @@ public final class Inventory {
     }
 
     public static Inventory readIndexes(Connection connection) throws SQLException {
-        return new Inventory(Sql.list(
+        return of(Sql.list(
                 connection,
                 INDEXES,
-                row -> new Item(
-                        new Address(0, 0, 0),
-                        new SchemaObject(
-                                row.getString(1),
-                                Kind.INDEX,
-                                null,
-                                "",
-                                "",
-                                null,
-                                Objects.toString(row.getString(2), ""),
-                                null))));
+                row -> new SchemaObject(
+                        row.getString(1),
+                        Kind.INDEX,
+                        null,
+                        "",
+                        "",
+                        null,
+                        Objects.toString(row.getString(2), ""),
+                        null)));
+    }
+
+    /** An inventory that knows no object's place in the catalog, and so no dependents. */
+    public static Inventory of(List<SchemaObject> objects) {
+        return new Inventory(objects.stream()
+                .map(object -> new Item(new Address(0, 0, 0), object))
+                .toList());
     }
 
     static String version(Connection connection) throws SQLException {
