@@ -12,8 +12,8 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.migrate.postgres.Inventory;
 import io.copysync.migrate.schema.SchemaObject;
-import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.migrate.schema.SourceSchema;
+import io.copysync.migrate.schema.SourceSchema.Scope;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
@@ -113,7 +113,7 @@ public final class WantedObjects implements AutoCloseable {
             Set<String> ids = objects.stream().map(SchemaObject::id).collect(toSet());
             ledger.values()
                     .removeIf(entry -> !ids.contains(entry.id())
-                            && !(entry.id().startsWith("index ")
+                            && !(SchemaObject.isIndex(entry.id())
                                     && entry.parent() == null
                                     && synced.contains(entry.table())));
         }
@@ -131,10 +131,11 @@ public final class WantedObjects implements AutoCloseable {
     }
 
     private List<SchemaObject> describe() {
-        SourceSchema.Description description = source.describe(plans);
+        SourceSchema.Description description =
+                source.describe(plans, all ? Scope.ALL : mayBeUnique() ? Scope.INDEXES : Scope.PLAIN_INDEXES);
         List<String> notes = new ArrayList<>();
-        description.untranslated().stream()
-                .filter(finding -> all || finding.text().contains("index"))
+        description
+                .untranslated()
                 .forEach(warn.andThen(finding -> notes.add(finding.toString().strip())));
         Set<String> left = new HashSet<>();
         List<SchemaObject> chosen = new ArrayList<>();
@@ -144,10 +145,8 @@ public final class WantedObjects implements AutoCloseable {
                 if (isSkipped(object.id())) {
                     notes.add("The " + object.id() + " is left out by target.skip-objects.");
                 }
-            } else if (all) {
+            } else {
                 chosen.add(object);
-            } else if (object.id().startsWith("index ")) {
-                chosen.add(mayBeUnique() ? object : withoutUniqueness(object));
             }
         }
         leftOut = notes;
@@ -163,11 +162,6 @@ public final class WantedObjects implements AutoCloseable {
         return MigrationCheck.isPostgres(session.dialect())
                 && settings.keysAffecting(Set.of(Affects.TYPES, Affects.VALUES, Affects.ROWS, Affects.PLACEMENT))
                         .isEmpty();
-    }
-
-    private static SchemaObject withoutUniqueness(SchemaObject index) {
-        String create = index.create().replaceFirst("^CREATE UNIQUE ", "CREATE ");
-        return new SchemaObject(index.id(), Kind.INDEX, index.table(), create, index.drop(), null, null, null);
     }
 
     private static List<Table> targets(List<TablePlan> tables) {

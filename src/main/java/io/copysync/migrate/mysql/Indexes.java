@@ -3,8 +3,6 @@ package io.copysync.migrate.mysql;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import io.copysync.event.TableName;
-import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.mysql.sql.ColumnKind;
 import io.copysync.source.mysql.sql.Tokens;
@@ -53,18 +51,18 @@ final class Indexes {
         String what = name + " of " + plan.source().name();
         switch (kind) {
             case "" ->
-                out.attempt(
-                        "The index " + what, "If it is needed, create it in the target.", () -> add(name, unique, sql));
+                Translation.failure("The index " + what, () -> add(name, unique, sql))
+                        .ifPresent(text -> out.leaveIndex(text, "If it is needed, create it in the target."));
             case "FULLTEXT" ->
-                out.leave(
+                out.leaveIndex(
                         "The full-text index " + what + " is not translated.",
                         "Create a GIN index on to_tsvector(...) in the target, and replace MATCH ... AGAINST with @@.");
             case "SPATIAL" ->
-                out.leave(
+                out.leaveIndex(
                         "The spatial index " + what + " is not translated.",
                         "Install PostGIS, give the column the type public.geometry with column.*.type, and create a GiST index.");
             default ->
-                out.leave(
+                out.leaveIndex(
                         "The " + kind + " index " + what + " is not translated.",
                         "If it is needed, create one in the target.");
         }
@@ -85,14 +83,14 @@ final class Indexes {
             }
             uniqueKeys.add(columns);
         }
-        TableName table = plan.target().name();
+
         SyncedColumn first = parts.get(0).column();
         // No query would use an index on a prefix, and a hash index takes a value of any length.
         String definition =
                 !unique && parts.size() == 1 && first != null && !parts.get(0).whole()
                         ? "USING hash (" + first.quoted() + ")"
                         : parts.stream().map(Part::sql).collect(joining(", ", "(", ")"));
-        out.add(SchemaObject.index(table, out.nameInSchema(table, name, unique ? "_key" : "_idx"), unique, definition));
+        out.addIndex(plan.target().name(), name, unique, definition);
     }
 
     private Part part(Tokens sql, boolean unique) {

@@ -64,9 +64,9 @@ public final class MySqlSchema implements SourceSchema {
     }
 
     @Override
-    public Description describe(List<TablePlan> tables) {
+    public Description describe(List<TablePlan> tables, Scope scope) {
         return server.ask(READING, connection -> {
-            Translation out = new Translation(rules, tables);
+            Translation out = new Translation(rules, tables, scope);
             Map<TableName, TableObjects> synced = new LinkedHashMap<>();
             for (TablePlan plan : tables.stream()
                     .sorted(Comparator.comparing(

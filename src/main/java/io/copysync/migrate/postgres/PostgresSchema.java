@@ -69,9 +69,9 @@ public final class PostgresSchema implements SourceSchema {
     }
 
     @Override
-    public Description describe(List<TablePlan> tables) {
-        if (settings.get(MigrationKeys.OBJECTS) != MigrationKeys.TargetObjects.ALL) {
-            return read(() -> SourceIndexes.describe(connection, tables));
+    public Description describe(List<TablePlan> tables, Scope scope) {
+        if (scope != Scope.ALL) {
+            return read(() -> SourceIndexes.describe(connection, tables, scope));
         }
         List<DumpEntry> dump = tools.dump();
         return DumpedObjects.describe(dump, read(() -> Inventory.read(connection)), settings, rules::wouldInclude);

@@ -8,6 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SourceSchema;
+import io.copysync.migrate.schema.SourceSchema.Scope;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.TablePlan;
 import java.sql.Connection;
@@ -44,7 +45,8 @@ final class SourceIndexes {
 
     private SourceIndexes() {}
 
-    static SourceSchema.Description describe(Connection connection, List<TablePlan> tables) throws SQLException {
+    static SourceSchema.Description describe(Connection connection, List<TablePlan> tables, Scope scope)
+            throws SQLException {
         Map<TableName, TablePlan> plans =
                 tables.stream().collect(toMap(plan -> plan.source().name(), plan -> plan));
         List<SchemaObject> objects = new ArrayList<>();
@@ -68,7 +70,8 @@ final class SourceIndexes {
                                 + " is not created, since another has its name in the target.",
                         "Create it there under another name."));
             } else {
-                objects.add(SchemaObject.index(table, index.name(), index.unique(), definition.get()));
+                boolean unique = index.unique() && scope != Scope.PLAIN_INDEXES;
+                objects.add(SchemaObject.index(table, index.name(), unique, definition.get()));
             }
         }
         return new SourceSchema.Description(objects, leftOut);

@@ -26,6 +26,8 @@ public record SchemaObject(
         @Nullable String definition,
         @Nullable String parent) {
 
+    private static final String INDEX = "index ";
+
     /** Decides when an object may be built. The names are stored. */
     public enum Kind {
         /** A schema, extension, type or sequence, or a function that a table needs. Created before any row. */
@@ -67,7 +69,7 @@ public record SchemaObject(
     public static SchemaObject index(TableName table, String name, boolean unique, String definition) {
         TableName index = new TableName(table.schema(), name);
         return of(
-                "index " + index,
+                INDEX + index,
                 unique ? Kind.UNIQUE : Kind.INDEX,
                 table,
                 "CREATE %sINDEX %s ON %s %s"
@@ -131,6 +133,11 @@ public record SchemaObject(
     /** A trigger. Its statements also create and drop its function, if it needs one of its own. */
     public static SchemaObject trigger(TableName table, String name, String create, String drop) {
         return of("trigger " + name + " on " + table, Kind.TRIGGER, table, create, drop);
+    }
+
+    /** Whether an id is that of an index which no constraint owns. */
+    public static boolean isIndex(String id) {
+        return id.startsWith(INDEX);
     }
 
     public static String constraintId(TableName table, String name) {

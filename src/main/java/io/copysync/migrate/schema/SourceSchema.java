@@ -15,6 +15,14 @@ public interface SourceSchema extends AutoCloseable {
      */
     record Description(List<SchemaObject> objects, List<Finding> untranslated) {}
 
+    /** Which objects the target is to get. */
+    enum Scope {
+        ALL,
+        INDEXES,
+        /** Indexes, of which none is unique in the target. */
+        PLAIN_INDEXES
+    }
+
     /** The value that a column's counter gives out next. Table and column have their names in the target. */
     record NextValue(TableName table, String column, long value) {}
 
@@ -22,7 +30,7 @@ public interface SourceSchema extends AutoCloseable {
     String version();
 
     /** Describes the objects of the synced tables, and those that belong to no table. */
-    Description describe(List<TablePlan> tables);
+    Description describe(List<TablePlan> tables, Scope scope);
 
     /** Reads the counters of the synced tables' columns as they are now, not from cached statistics. */
     List<NextValue> nextValues(List<TablePlan> tables);

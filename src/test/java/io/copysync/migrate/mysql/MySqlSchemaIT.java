@@ -68,7 +68,7 @@ class MySqlSchemaIT {
                     source.describe().tables().stream().map(SourceTable::table).toList());
         }
         schema = MySqlSchema.open(settings, rules);
-        description = schema.describe(plans);
+        description = schema.describe(plans, SourceSchema.Scope.ALL);
         description.objects().forEach(object -> sync.target().execute(object.create()));
     }
 
@@ -204,7 +204,7 @@ class MySqlSchemaIT {
         Settings settings = Settings.of(Map.of("source.url", sync.url()));
         try (MySqlSchema limited = MySqlSchema.open(settings, new ShapeRules(settings))) {
             assertThat(limited.sessions(true)).noneMatch(session -> session.contains(" of root "));
-            SourceSchema.Description seen = limited.describe(plans);
+            SourceSchema.Description seen = limited.describe(plans, SourceSchema.Scope.ALL);
             assertThat(seen.objects()).hasSameSizeAs(description.objects());
             assertThat(seen.untranslated().toString()).contains("privilege PROCESS", "TRIGGER, EVENT, EXECUTE");
         }
