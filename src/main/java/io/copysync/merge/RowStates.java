@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,6 +63,14 @@ public final class RowStates {
 
         public List<State> states() {
             return states;
+        }
+
+        /** The same key without some of its states. */
+        public OfKey without(Set<State> dropped) {
+            OfKey rest = new OfKey(key, identity, inserted);
+            states.stream().filter(state -> !dropped.contains(state)).forEach(rest.states::add);
+            rest.changed = changed;
+            return rest;
         }
 
         public State last() {

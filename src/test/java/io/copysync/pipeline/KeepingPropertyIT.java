@@ -17,9 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,7 +38,7 @@ class KeepingPropertyIT {
         final Map<Integer, String> rows = new TreeMap<>();
         final Map<Integer, String> lastValues = new TreeMap<>();
         final Map<Integer, List<String>> versions = new TreeMap<>();
-        final Set<Integer> touched = new TreeSet<>();
+        final Map<Integer, String> committed = new TreeMap<>();
 
         Model(String schema) {
             this.table = new Table(
@@ -51,10 +49,12 @@ class KeepingPropertyIT {
 
         Change change(Random random) {
             int id = random.nextInt(KEYS);
-            int value = random.nextInt(1000);
+            // Few values, so that many updates change nothing.
+            int value = random.nextInt(2);
             int kind = random.nextInt(30);
             if (kind == 0) {
                 rows.clear();
+                committed.clear();
                 return new Change.Truncate(table);
             }
             if (!rows.containsKey(id)) {
@@ -75,11 +75,13 @@ class KeepingPropertyIT {
         }
 
         void commit() {
-            touched.stream()
-                    .filter(rows::containsKey)
-                    .forEach(id -> versions.computeIfAbsent(id, none -> new ArrayList<>())
-                            .add(rows.get(id)));
-            touched.clear();
+            rows.forEach((id, values) -> {
+                if (!values.equals(committed.get(id))) {
+                    versions.computeIfAbsent(id, none -> new ArrayList<>()).add(values);
+                }
+            });
+            committed.clear();
+            committed.putAll(rows);
         }
 
         List<String> expected(String keep) {
@@ -100,7 +102,6 @@ class KeepingPropertyIT {
         private void put(int id, String values) {
             rows.put(id, values);
             lastValues.put(id, values);
-            touched.add(id);
         }
     }
 

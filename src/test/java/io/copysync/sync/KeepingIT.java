@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -77,6 +78,28 @@ class KeepingIT {
                         "SELECT (_valid_from - '2100-01-01 00:00Z')::text FROM stock WHERE id = 7 ORDER BY amount"))
                 .containsExactly("00:00:00", "00:00:00.000001", "00:00:00.000002");
         pair.command("verify").assertExit(0);
+    }
+
+    @Test
+    void anUpdateThatChangesNoSyncedValueAddsNoVersion() {
+        pair.set("table.t.keep", "history").set("table.t.timestamps", "true").set("table.t.exclude-columns", "seen");
+        change("""
+                CREATE TABLE t (id int PRIMARY KEY, doc json, at point, n numeric, body text, seen int);
+                ALTER TABLE t ALTER body SET STORAGE EXTERNAL;
+                INSERT INTO t VALUES (1, '{"a": 1}', '(1,2)', 1.0, repeat('x', 9000), 0), (2, NULL, NULL, NULL, NULL, 0)""");
+        List<String> first = pair.target.rows("TABLE t ORDER BY id");
+
+        change("""
+                UPDATE t SET seen = 1; COMMIT; UPDATE t SET body = body || ''; COMMIT;
+                UPDATE t SET n = n + 1; UPDATE t SET n = n - 1""");
+        change("UPDATE t SET seen = 2");
+        assertThat(pair.target.rows("TABLE t ORDER BY id")).isEqualTo(first);
+
+        change("""
+                UPDATE t SET seen = 3; COMMIT; UPDATE t SET n = n * 1.0; COMMIT; UPDATE t SET seen = 4; COMMIT;
+                UPDATE t SET body = repeat('y', 9000) WHERE id = 1; COMMIT; UPDATE t SET body = '' WHERE id = 2""");
+        assertThat(pair.target.rows("SELECT id, n, left(body, 1), _valid_to IS NULL FROM t ORDER BY id, _valid_from"))
+                .containsExactly("1|1.0|x|f", "1|1.00|x|f", "1|1.00|y|t", "2|null|null|f", "2|null||t");
     }
 
     @Test

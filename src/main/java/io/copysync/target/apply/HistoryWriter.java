@@ -5,6 +5,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.AddedColumns;
 import io.copysync.merge.ApplyMode;
+import io.copysync.merge.Folded;
 import io.copysync.merge.RowStates;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.LatestVersions.Latest;
@@ -53,34 +54,46 @@ final class HistoryWriter {
         this.versions = new LatestVersions(session);
     }
 
-    void plan(KeptWrites writes, List<RowStates.OfKey> keys, Instant now) throws SQLException {
+    /** Writes the versions of these keys, and returns what was written, for the meters. */
+    Folded write(
+            KeptWrites writes,
+            List<RowStates.OfKey> given,
+            Instant now,
+            ApplyMode mode,
+            TableWriter.Expectation expectation)
+            throws SQLException {
         Table table = writes.table().table();
         AddedColumns added = new AddedColumns(table);
         NavigableMap<Long, Unfinished> open = unfinished.computeIfAbsent(table.slot(), slot -> new TreeMap<>());
-        long oldest = keys.stream()
+        long oldest = given.stream()
                 .mapToLong(key -> added.transaction(key.states().get(0).row()))
                 .min()
                 .orElseThrow();
-        long newest = keys.stream()
+        long newest = given.stream()
                 .mapToLong(key -> added.transaction(key.last().row()))
                 .max()
                 .orElseThrow();
         // Earlier transactions have ended. Later ones are left from an attempt that was rolled back.
         open.keySet().removeIf(transaction -> transaction != oldest);
         Unfinished before = open.get(oldest);
+        List<RowStates.OfKey> keys = RepeatedStates.remove(writes.table(), given, mode, versions);
+        if (keys.isEmpty()) {
+            return writes.run(mode, expectation);
+        }
         // A version must stay current while it may yet be replaced, or has to supply omitted values.
         boolean closesAtOnce = before == null && versions.canClose(writes.table()) && areWhole(keys);
-        Map<RowStates.OfKey, Latest> latest;
+        Map<Object, Latest> latest;
         if (closesAtOnce) {
             LatestVersions.Closed closed = versions.close(writes.table(), keys, now);
             writes.countUpdates(closed.count(), keys.get(0).identity());
             latest = closed.late();
         } else {
-            latest = versions.read(writes.table(), keys);
+            latest = versions.read(writes.table(), given);
         }
         Map<Object, Row> written = new HashMap<>();
+        List<Row> continued = new ArrayList<>();
         for (RowStates.OfKey key : keys) {
-            Latest stored = latest.get(key);
+            Latest stored = latest.get(key.key());
             Row first = key.states().get(0).row();
             boolean goesOn = stored != null
                     && before != null
@@ -96,6 +109,9 @@ final class HistoryWriter {
                 }
             }
             addVersions(writes, key, times, latest, added, now);
+            if (goesOn && !key.states().get(0).deleted()) {
+                continued.add(added.version(added.withoutValues(first), times.get(0), null, now));
+            }
             Row last = key.last().row();
             Instant begun = times.get(times.size() - 1);
             if (added.transaction(last) == newest
@@ -105,6 +121,9 @@ final class HistoryWriter {
             }
         }
         open.computeIfAbsent(newest, none -> new Unfinished()).written.putAll(written);
+        Folded done = writes.run(mode, expectation);
+        versions.joinToEqualPredecessors(writes.table(), continued);
+        return done;
     }
 
     private static boolean areWhole(List<RowStates.OfKey> keys) {
@@ -167,7 +186,7 @@ final class HistoryWriter {
             KeptWrites writes,
             RowStates.OfKey key,
             List<Instant> times,
-            Map<RowStates.OfKey, Latest> latest,
+            Map<Object, Latest> latest,
             AddedColumns added,
             Instant now)
             throws SQLException {
@@ -178,7 +197,7 @@ final class HistoryWriter {
             }
             Row version = added.version(state.row(), times.get(i), i + 1 < times.size() ? times.get(i + 1) : null, now);
             RowStates.OfKey donor = state.donor();
-            Latest donated = donor == null ? null : latest.get(donor);
+            Latest donated = donor == null ? null : latest.get(donor.key());
             if (version.isWhole()) {
                 writes.insert(version);
             } else if (donor == null || donated == null) {

@@ -63,11 +63,11 @@ final class KeepingWriter {
             KeptWrites writes = new KeptWrites(session, tables.destination(table));
             List<RowStates.OfKey> keys = entry.getValue();
             if (table.keeping().keep() == Keep.HISTORY) {
-                history.plan(writes, keys, now);
+                done.add(history.write(writes, keys, now, mode, expectation));
             } else {
                 planKeptDeletes(writes, keys, now);
+                done.add(writes.run(mode, expectation));
             }
-            done.add(writes.run(mode, expectation));
         }
         return mirrored;
     }

@@ -4,7 +4,9 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.merge.AddedColumns;
+import io.copysync.merge.Folded;
 import io.copysync.merge.RowStates;
+import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import io.copysync.target.encode.Field;
 import java.sql.ResultSet;
@@ -32,7 +34,10 @@ final class LatestVersions {
      *
      * @param late the keys whose newest version began or ended no earlier than their next state, as they were before
      */
-    record Closed(int count, Map<RowStates.OfKey, Latest> late) {}
+    record Closed(int count, Map<Object, Latest> late) {}
+
+    /** Asks whether the current version under a row's key has the values that another row does not omit. */
+    record Probe(Row key, Row values) {}
 
     private static final String TIMES = micros("_valid_from") + ", " + micros("_valid_to");
 
@@ -43,8 +48,8 @@ final class LatestVersions {
         this.session = session;
     }
 
-    /** Returns the newest version of each key that has one. */
-    Map<RowStates.OfKey, Latest> read(TableSql versions, List<RowStates.OfKey> keys) throws SQLException {
+    /** Returns the newest version of each key that has one, by {@link RowStates.OfKey#key}. */
+    Map<Object, Latest> read(TableSql versions, List<RowStates.OfKey> keys) throws SQLException {
         TableSql table = identity(versions);
         String stage = table.inKeyOrder(stage(versions, keys));
         String sql = byIndex(table)
@@ -52,6 +57,78 @@ final class LatestVersions {
                 : "SELECT DISTINCT ON (s.omitted) s.omitted, %s FROM %s AS s, %s WHERE %s ORDER BY s.omitted, t._valid_from DESC"
                         .formatted(TIMES, stage, table.aliased(), table.keyEquals("s.c"));
         return query(sql, table, keys).late();
+    }
+
+    /** Returns the numbers of the probes that hold. Values are compared by their text, which every type has. */
+    List<Integer> matching(TableSql versions, List<Probe> probes) throws SQLException {
+        if (probes.isEmpty()) {
+            return List.of();
+        }
+        TableSql table = identity(versions);
+        List<Field> values = values(versions);
+        int width = table.table().columns().size();
+        // The column for omitted values has the probe's number after its digits.
+        List<Row> rows = new ArrayList<>(probes.size());
+        for (Probe probe : probes) {
+            Row changed = RowGroup.widen(new Folded.Move(probe.key(), probe.values()), table.key());
+            @Nullable Object[] numbered = changed.values();
+            numbered[2 * width] = numbered[2 * width] + Integer.toString(rows.size());
+            rows.add(Row.of(numbered));
+        }
+        RowGroup group = RowGroup.ofWidened(values, table, rows);
+        String stage = table.emptyStage(session, "latest", "k", rows.size());
+        RowSender.copy(TableSql.copy(session, stage, group.columns(), group.fields()), rows);
+        String same = "%s = %s"
+                .formatted(
+                        versions.image(
+                                values,
+                                field -> "(CASE substr(s.omitted, %d, 1) WHEN '0' THEN %s END)"
+                                        .formatted(field.index() + 1, TableSql.column(field))),
+                        versions.image(values, field -> "s.c" + field.index()));
+        String from = byIndex(table)
+                ? "LATERAL (SELECT t.* FROM %s WHERE %s ORDER BY t._valid_from DESC LIMIT 1) AS t WHERE"
+                : "%s WHERE %s AND";
+        session.transaction().joinByIndex(table.indexed());
+        return Sql.list(
+                session.connection(),
+                "SELECT substr(s.omitted, %d)::integer FROM %s AS s, %s t._valid_to IS NULL AND %s"
+                        .formatted(width + 1, stage, from.formatted(table.aliased(), table.keyEquals("s.k")), same),
+                row -> row.getInt(1));
+    }
+
+    /**
+     * Joins each of these versions to the one that ends where it begins, if their values are the same. That is left when
+     * one piece of a transaction undoes what an earlier piece did.
+     */
+    void joinToEqualPredecessors(TableSql versions, List<Row> begun) throws SQLException {
+        if (begun.isEmpty()) {
+            return;
+        }
+        TableSql table = identity(versions);
+        Field time = validFrom(versions);
+        List<Field> fields = new ArrayList<>(table.key());
+        fields.add(time);
+        String stage = table.emptyStage(session, "latest", begun.size());
+        RowSender.copy(table.copyToStage(session, stage, fields), begun);
+        Object[] parts = {
+            table.aliased(),
+            stage,
+            table.keyEquals("s.c"),
+            "s.c" + time.index(),
+            versions.image(values(versions), TableSql::column)
+        };
+        long joined = session.join("""
+                UPDATE %1$s SET _valid_to = s.ends
+                FROM (SELECT s.*, t._valid_to AS ends, %5$s AS image FROM %2$s AS s, %1$s
+                      WHERE %3$s AND t._valid_from = %4$s) AS s
+                WHERE %3$s AND t._valid_to = %4$s AND %5$s = s.image""".formatted(parts), table.indexed());
+        if (joined > 0) {
+            session.join("""
+                    DELETE FROM %1$s USING (
+                      SELECT s.* FROM %2$s AS s, %1$s
+                      WHERE %3$s AND t._valid_from < %4$s AND coalesce(t._valid_to > %4$s, true)) AS s
+                    WHERE %3$s AND t._valid_from = %4$s""".formatted(parts), table.indexed());
+        }
     }
 
     /** Whether {@link #close} works on this table. Its statement has been measured only where arrays have. */
@@ -87,7 +164,7 @@ final class LatestVersions {
     /** Reads rows of a key's number and two times. A row without one counts the closed and the current versions. */
     private Closed query(String sql, TableSql table, List<RowStates.OfKey> keys) throws SQLException {
         session.transaction().joinByIndex(table.indexed());
-        Map<RowStates.OfKey, Latest> latest = new HashMap<>();
+        Map<Object, Latest> latest = new HashMap<>();
         int count = 0;
         try (Statement statement = session.connection().createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
@@ -101,7 +178,7 @@ final class LatestVersions {
                     }
                 } else {
                     Instant to = rows.getString(3) == null ? null : instant(rows.getLong(3));
-                    latest.put(keys.get(Integer.parseInt(number)), new Latest(instant(rows.getLong(2)), to));
+                    latest.put(keys.get(Integer.parseInt(number)).key(), new Latest(instant(rows.getLong(2)), to));
                 }
             }
         }
@@ -147,6 +224,14 @@ final class LatestVersions {
     private static String withNewest(TableSql table, String stage, String moreColumns) {
         return "%s AS s, LATERAL (SELECT t._valid_from, t._valid_to%s FROM %s WHERE %s ORDER BY t._valid_from DESC LIMIT 1) AS t"
                 .formatted(stage, moreColumns, table.aliased(), table.keyEquals("s.c"));
+    }
+
+    /** The written columns that hold the source's values. */
+    private static List<Field> values(TableSql versions) {
+        List<String> names = new AddedColumns(versions.table()).valueNames();
+        return versions.written().stream()
+                .filter(field -> names.contains(field.name()))
+                .toList();
     }
 
     private static Field validFrom(TableSql versions) {

@@ -31,8 +31,16 @@ record RowGroup(List<Field> fields, List<String> columns, String keyPrefix, List
 
     /** Rows that may omit values, each with the old key of the row that it changes. */
     static RowGroup ofChanges(List<Folded.Move> changes, TableSql table) {
+        return ofWidened(
+                table.staged(),
+                table,
+                changes.stream().map(change -> widen(change, table.key())).toList());
+    }
+
+    /** These fields of rows that {@link #widen} has made. */
+    static RowGroup ofWidened(List<Field> sent, TableSql table, List<Row> rows) {
         int width = table.table().columns().size();
-        List<Field> fields = new ArrayList<>(table.staged());
+        List<Field> fields = new ArrayList<>(sent);
         List<String> columns = new ArrayList<>(of(List.of(), fields).columns);
         for (Field field : table.key()) {
             fields.add(field.at(width + field.index(), field.name()));
@@ -40,11 +48,7 @@ record RowGroup(List<Field> fields, List<String> columns, String keyPrefix, List
         }
         fields.add(new Field(2 * width, "omitted", "text", "text"));
         columns.add("omitted");
-        return new RowGroup(
-                fields,
-                columns,
-                "k",
-                changes.stream().map(change -> widen(change, table.key())).toList());
+        return new RowGroup(fields, columns, "k", rows);
     }
 
     /**
@@ -97,7 +101,8 @@ record RowGroup(List<Field> fields, List<String> columns, String keyPrefix, List
                         + " ELSE s.c" + field.index() + " END";
     }
 
-    private static Row widen(Folded.Move change, List<Field> key) {
+    /** One row with the new values, then the old key, then the digits that tell which values are omitted. */
+    static Row widen(Folded.Move change, List<Field> key) {
         int width = change.to().size();
         @Nullable Object[] values = Arrays.copyOf(change.to().values(), 2 * width + 1);
         StringBuilder omitted = new StringBuilder(width);
