@@ -18,9 +18,9 @@ public final class IndexRebuild {
     private static final Logger LOG = LoggerFactory.getLogger(IndexRebuild.class);
 
     /**
-     * Lists the indexes that their definition restores completely, and none if an event trigger or a check's function could read
-     * the table or see the DDL. It leaves out those that call a user's function, which may need a search path that a build
-     * does not have.
+     * Lists the indexes that their definition restores completely, and none if a check's function could read the table or
+     * an event trigger see the DDL. It leaves out those that call a user's function, which may need a search path that a
+     * build does not have.
      */
     private static final String RESTORABLE = """
             SELECT CASE WHEN k.oid IS NULL THEN format('DROP INDEX %s', x.oid::regclass)
@@ -57,7 +57,7 @@ public final class IndexRebuild {
 
     /** Whether the table has an index that can be left out of its load. */
     public boolean isPossible() throws SQLException {
-        return !session.withoutSearchPath(this::restorable).isEmpty();
+        return !restorable().isEmpty();
     }
 
     /** Runs a load in the open transaction. The indexes stay in place if the table is in use, or the role cannot build them. */
@@ -94,14 +94,12 @@ public final class IndexRebuild {
 
     /** The definitions are read under the lock, so that nobody can change them before they are dropped. */
     private List<Index> dropAll(String lockOption) throws SQLException {
-        return session.withoutSearchPath(() -> {
-            session.execute("LOCK TABLE ONLY " + Sql.quote(table) + " IN ACCESS EXCLUSIVE MODE" + lockOption);
-            List<Index> indexes = restorable();
-            for (Index index : indexes) {
-                session.execute(index.drop());
-            }
-            return indexes;
-        });
+        session.execute("LOCK TABLE ONLY " + Sql.quote(table) + " IN ACCESS EXCLUSIVE MODE" + lockOption);
+        List<Index> indexes = restorable();
+        for (Index index : indexes) {
+            session.withoutSearchPath(() -> session.execute(index.drop()));
+        }
+        return indexes;
     }
 
     private void createAll(List<Index> indexes) throws SQLException {
@@ -115,10 +113,10 @@ public final class IndexRebuild {
         if (session.table(table).filter(found -> found.fires(session.firing())).isPresent()) {
             return List.of();
         }
-        return Sql.list(
+        return session.withoutSearchPath(() -> Sql.list(
                 session.connection(),
                 RESTORABLE,
                 row -> new Index(row.getString(1), row.getString(2)),
-                Sql.quote(table));
+                Sql.quote(table)));
     }
 }
