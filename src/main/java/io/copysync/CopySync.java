@@ -16,6 +16,7 @@ import io.copysync.source.changelog.LogReplay;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.JobHooks;
 import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.InputStream;
@@ -43,16 +44,15 @@ import org.slf4j.LoggerFactory;
  */
 public final class CopySync {
     private final Settings settings;
-    private final @Nullable DataSource dataSource;
-    private final @Nullable MeterRegistry registry;
-    private final JobHooks hooks;
+    private final Resources resources;
     private final boolean fromStart;
 
     private CopySync(Builder builder) {
         this.settings = builder.settings;
-        this.dataSource = builder.dataSource;
-        this.registry = builder.registry;
-        this.hooks = builder.hooks;
+        this.resources = Engines.newResources()
+                .withDataSource(builder.dataSource)
+                .withRegistry(builder.registry)
+                .withHooks(builder.hooks);
         this.fromStart = builder.fromStart;
     }
 
@@ -63,8 +63,8 @@ public final class CopySync {
     /** Starts to copy the source database and then follow it, as the command {@code run} does. */
     public Sync start() {
         IdleSettings.warnEmbedded(settings, IdleSettings.Job.SYNC);
-        SyncSupervisor live = FixWording.forProgram(() -> new SyncSupervisor(settings, resources(false)));
-        return new Sync(FixWording.forProgram(() -> new LiveRun(live, settings, resources(false))));
+        SyncSupervisor live = FixWording.forProgram(() -> new SyncSupervisor(settings, resources));
+        return new Sync(FixWording.forProgram(() -> new LiveRun(live, settings, resources)));
     }
 
     /** Connects to the target, and starts to read a source of the program's own. */
@@ -93,12 +93,12 @@ public final class CopySync {
     /** Connects to the target, for the program to push its own changes. */
     public ChangeWriter writer() {
         IdleSettings.warnEmbedded(settings, IdleSettings.Job.PUSH);
-        return new ChangeWriter(FixWording.forProgram(() -> Pipeline.open(settings, resources(true))));
+        return new ChangeWriter(FixWording.forProgram(() -> Pipeline.open(settings, resources.firingTriggers())));
     }
 
     private Report replay(LogInput log) {
         IdleSettings.warnEmbedded(settings, IdleSettings.Job.REPLAY);
-        try (Pipeline pipeline = Pipeline.open(settings, resources(false))) {
+        try (Pipeline pipeline = Pipeline.open(settings, resources)) {
             LogReplay.Outcome outcome = new LogReplay(pipeline, pipeline::flush, settings).replay(log, fromStart);
             outcome.warnings()
                     .forEach(warning -> LoggerFactory.getLogger(CopySync.class).warn("{}: {}", log.name(), warning));
@@ -106,12 +106,6 @@ public final class CopySync {
         } catch (CopySyncException e) {
             throw FixWording.withoutFlags(e);
         }
-    }
-
-    private Resources resources(boolean fireTriggers) {
-        Resources lent =
-                Resources.NONE.withDataSource(dataSource).withRegistry(registry).withHooks(hooks);
-        return fireTriggers ? lent.firingTriggers() : lent;
     }
 
     /** Collects settings. Where one is given twice, the later counts. A wrong one throws {@link SettingsException}. */

@@ -29,6 +29,7 @@ class LayoutTest {
         source.debezium source.debezium.postgres source.debezium.mysql
         shape.mask shape merge state
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask target.apply target.load
+        target.yugabyte target.wiring
         filter pipeline snapshot migrate.schema migrate.postgres migrate.mysql migrate
         sync admin tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)

@@ -10,11 +10,11 @@ import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
 import io.copysync.sync.LiveSources;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.dialect.Dialects;
 import io.copysync.target.schema.UserTypes;
+import io.copysync.target.wiring.Engines;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -59,7 +59,7 @@ public final class CreationScript {
                 || settings.find(Keys.TARGET_URL).isEmpty()) {
             return Dialects.offline(settings);
         }
-        try (Target target = Target.open(settings, Resources.NONE)) {
+        try (Target target = Target.open(settings, Engines.newResources())) {
             return target.dialect();
         }
     }

@@ -25,12 +25,12 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.LiveSources;
 import io.copysync.sync.TableAdoption;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.target.wiring.Engines;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -196,7 +196,7 @@ public final class Preflight {
     private void onTarget(Consumer<TargetSession> check) {
         if (given(Keys.TARGET_URL)) {
             noting(() -> {
-                try (Target target = Target.open(settings, Resources.NONE);
+                try (Target target = Target.open(settings, Engines.newResources());
                         TargetSession session = target.session()) {
                     check.accept(session);
                 }

@@ -12,6 +12,7 @@ import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -25,12 +26,13 @@ public final class Resync {
     private static final String DOING = "Cannot ask for the copy in the target";
 
     private final Settings settings;
+    private final Resources resources = Engines.newResources();
     private volatile SyncSupervisor own;
     private volatile boolean stopping;
 
     public Resync(Settings settings) {
         this.settings = settings;
-        this.own = new SyncSupervisor(settings, Resources.NONE);
+        this.own = new SyncSupervisor(settings, resources);
     }
 
     /** Copies the tables whose source names fit the patterns, or all if there are none. */
@@ -53,20 +55,20 @@ public final class Resync {
 
     /** A service that is retrying lets go of its name, so the work may pass between it and this process at any time. */
     private void ask(Request request) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, resources);
                 TargetSession session = target.session()) {
             TableStateStore store = new TableStateStore(session);
             store.refuseUnknownName();
             session.run(DOING, () -> request.storeIn(store));
         }
         while (awaitFreeName() && !own.catchUpUnlessAnotherRuns()) {
-            own = new SyncSupervisor(settings, Resources.NONE);
+            own = new SyncSupervisor(settings, resources);
         }
     }
 
     /** Returns false if a running sync has done the work meanwhile, or this is stopped. */
     private boolean awaitFreeName() {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, resources);
                 TargetSession session = target.session()) {
             TableStateStore store = new TableStateStore(session);
             boolean told = false;

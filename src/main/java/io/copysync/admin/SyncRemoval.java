@@ -8,10 +8,10 @@ import io.copysync.state.StateTable;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.LiveSources;
 import io.copysync.sync.RunningSync;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
+import io.copysync.target.wiring.Engines;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,7 +24,7 @@ public final class SyncRemoval {
 
     /** Returns a line for each thing removed. */
     public static List<String> drop(Settings settings) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session()) {
             session.takeName(() -> false);
             TableStateStore store = new TableStateStore(session);

@@ -7,7 +7,7 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.pipeline.Pipeline;
 import io.copysync.postgres.Connections;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.util.List;
 
 /** Writes through copysync's whole pipeline: mapping, folding, arrays or COPY, and the checkpoint. */
@@ -21,7 +21,7 @@ final class MergeApplier implements Applier {
         this.scratch = scratch;
         this.table = scratch.table();
         this.pipeline = Pipeline.open(
-                settings, Resources.NONE.keepingStateIn(table.name().schema()));
+                settings, Engines.newResources().keepingStateIn(table.name().schema()));
         try {
             pipeline.table(table);
             commit();

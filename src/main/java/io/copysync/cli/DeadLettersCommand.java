@@ -7,12 +7,12 @@ import io.copysync.event.Row;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.TextForms;
 import io.copysync.state.TableStateStore;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.DeadLetterRetry;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetters;
+import io.copysync.target.wiring.Engines;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,7 +55,7 @@ final class DeadLettersCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         PrintWriter out = spec.commandLine().getOut();
-        try (Target target = Target.open(options.settings(), Resources.NONE);
+        try (Target target = Target.open(options.settings(), Engines.newResources());
                 TargetSession session = target.session()) {
             new TableStateStore(session).refuseUnknownName();
             DeadLetters letters = new DeadLetters(session);

@@ -9,7 +9,7 @@ import io.copysync.postgres.Connections;
 import io.copysync.postgres.EmbeddedServer;
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -61,7 +61,7 @@ final class Demo {
             try (Connection shop = Connections.open(settings.get(Keys.SOURCE_URL));
                     Connection warehouse = Connections.open(settings.get(Keys.TARGET_URL))) {
                 Sql.execute(shop, SHOP);
-                trade(shop, new SyncSupervisor(settings, Resources.NONE));
+                trade(shop, new SyncSupervisor(settings, Engines.newResources()));
                 return compare(shop, warehouse);
             }
         }

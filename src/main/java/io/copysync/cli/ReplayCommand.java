@@ -11,7 +11,7 @@ import io.copysync.source.changelog.LogInput;
 import io.copysync.source.changelog.LogReplay;
 import io.copysync.source.changelog.LogReplay.Outcome;
 import io.copysync.source.changelog.json.Texts;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -72,7 +72,7 @@ final class ReplayCommand implements Callable<Integer> {
         if (Collections.frequency(files, Path.of("-")) > 1) {
             throw new SettingsException("Standard input can be read only once. Give - once.");
         }
-        try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
             LogReplay replay = new LogReplay(pipeline, pipeline::flush, settings);
             Shutdown.onSignal(replay::stop);
             for (LogInput log : logs) {

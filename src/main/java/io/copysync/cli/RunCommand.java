@@ -7,6 +7,7 @@ import io.copysync.monitor.Monitor;
 import io.copysync.pipeline.Meters;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.verify.Audit;
 import java.util.concurrent.Callable;
 import org.slf4j.LoggerFactory;
@@ -36,10 +37,11 @@ final class RunCommand implements Callable<Integer> {
         Settings settings = options.settings();
         IdleSettings.warn(settings, IdleSettings.Job.SYNC);
         if (settings.find(OperationKeys.HTTP_PORT).isEmpty()) {
-            run(new SyncSupervisor(settings, Resources.NONE), settings, Resources.NONE);
+            Resources resources = Engines.newResources();
+            run(new SyncSupervisor(settings, resources), settings, resources);
         } else {
             try (Monitor monitor = new Monitor(settings)) {
-                Resources resources = Resources.NONE.withRegistry(monitor.registry());
+                Resources resources = Engines.newResources().withRegistry(monitor.registry());
                 SyncSupervisor sync = new SyncSupervisor(settings, resources);
                 monitor.show(sync);
                 run(sync, settings, resources);

@@ -1,6 +1,7 @@
 package io.copysync.connect;
 
 import io.copysync.pipeline.Pipeline;
+import io.copysync.target.wiring.Engines;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -52,7 +53,8 @@ public final class CopySyncSinkConnector extends SinkConnector {
     /** The target's offsets overrule Kafka's, so Connect's request to alter or reset them must reach it too. */
     @Override
     public boolean alterOffsets(Map<String, String> given, Map<TopicPartition, Long> offsets) {
-        try (Pipeline pipeline = Pipeline.open(SinkSettings.of(given), PartitionWriter.SHARED)) {
+        try (Pipeline pipeline =
+                Pipeline.open(SinkSettings.of(given), Engines.newResources().sharingName())) {
             offsets.forEach((partition, next) ->
                     pipeline.commit(PartitionProgress.at(partition, next).position()));
             if (offsets.values().stream().allMatch(Objects::isNull)) {

@@ -9,6 +9,8 @@ import io.copysync.config.IdleSettings;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
+import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,6 +38,7 @@ public final class CopySyncSinkTask extends SinkTask {
 
     private static final long LONGEST_PAUSE_MILLIS = 10_000;
 
+    private final Resources resources = Engines.newResources().sharingName();
     private final Set<TopicPartition> assigned = new HashSet<>();
 
     /** The first offset delivered of each partition, which is where to seek back to while the target has stored none. */
@@ -132,7 +135,7 @@ public final class CopySyncSinkTask extends SinkTask {
 
     private void connect() {
         PartitionWriter opened =
-                new PartitionWriter(requireNonNull(settings), assigned, context.errantRecordReporter());
+                new PartitionWriter(requireNonNull(settings), resources, assigned, context.errantRecordReporter());
         writer = opened;
         Map<TopicPartition, Long> stored = opened.offsets();
         pauseMillis = stored.equals(startedAt) ? pauseMillis : 0;

@@ -33,8 +33,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a task's partitions over one connection to the target, starting at the offsets stored there. Each commit is guarded by the offset that it replaces, so it fails if another task has written the partition meanwhile. */
 final class PartitionWriter implements AutoCloseable {
-    static final Resources SHARED = Resources.NONE.sharingName();
-
     private final Pipeline pipeline;
     private final LogTables tables;
     private final DebeziumEvents events;
@@ -48,8 +46,12 @@ final class PartitionWriter implements AutoCloseable {
     /** The partition whose records were taken since the last commit. */
     private @Nullable PartitionProgress uncommitted;
 
-    PartitionWriter(Settings settings, Collection<TopicPartition> assigned, @Nullable ErrantRecordReporter rejects) {
-        this.pipeline = Pipeline.open(settings, SHARED);
+    PartitionWriter(
+            Settings settings,
+            Resources resources,
+            Collection<TopicPartition> assigned,
+            @Nullable ErrantRecordReporter rejects) {
+        this.pipeline = Pipeline.open(settings, resources);
         this.rejects = rejects;
         try {
             this.tables = new LogTables(pipeline, settings, ReplayKeys.Format.DEBEZIUM);

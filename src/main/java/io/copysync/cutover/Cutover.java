@@ -16,9 +16,9 @@ import io.copysync.state.TableStateStore;
 import io.copysync.sync.FinalSync;
 import io.copysync.sync.LiveSources;
 import io.copysync.sync.RunningSync;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import io.copysync.verify.Verdict;
 import io.copysync.verify.Verification;
 import java.time.Duration;
@@ -78,7 +78,7 @@ public final class Cutover {
      */
     public static boolean run(Settings settings, Options options, Consumer<String> out) {
         StepLog log = new StepLog(out);
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session()) {
             new TableStateStore(session).refuseUnknownName();
             return new Cutover(session, options, log).run();

@@ -16,10 +16,10 @@ import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.FinalSync;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.wiring.Engines;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -102,7 +102,7 @@ final class WayBack {
     }
 
     private boolean inOldPrimary(Predicate<TargetSession> work) {
-        try (Target old = Target.open(reverse, Resources.NONE);
+        try (Target old = Target.open(reverse, Engines.newResources());
                 TargetSession session = old.session()) {
             return work.test(session);
         }

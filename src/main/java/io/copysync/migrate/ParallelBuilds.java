@@ -54,7 +54,7 @@ final class ParallelBuilds implements AutoCloseable {
     private record Build(Step step, SchemaDiff diff, CompletableFuture<Optional<SQLException>> refusal) {}
 
     ParallelBuilds(Settings settings, Resources resources) {
-        this.target = Target.open(settings, Resources.NONE.withDataSource(resources.dataSource()));
+        this.target = Target.open(settings, resources.withRegistry(null));
         this.queue = new BuildQueue<>(settings.get(Keys.COPY_WORKERS));
         this.workers = Executors.newCachedThreadPool(work -> {
             Thread thread = new Thread(work, "copysync-build");

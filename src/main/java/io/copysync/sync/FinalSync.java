@@ -12,8 +12,8 @@ import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
-import io.copysync.target.Resources;
 import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -26,9 +26,15 @@ public final class FinalSync implements AutoCloseable {
     private @Nullable Survey survey;
 
     public FinalSync(Settings settings) {
-        Meters meters = new Meters(settings, Resources.NONE.registry());
+        Meters meters = new Meters(settings, null);
         this.context = new SyncContext(
-                settings, Resources.NONE, meters, new SyncHealth(meters), new SyncSignals(), new Warnings(), null);
+                settings,
+                Engines.newResources(),
+                meters,
+                new SyncHealth(meters),
+                new SyncSignals(),
+                new Warnings(),
+                null);
     }
 
     /**

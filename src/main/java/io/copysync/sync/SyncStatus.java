@@ -15,10 +15,10 @@ import io.copysync.state.TablePhase;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.WriterPositions;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
+import io.copysync.target.wiring.Engines;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -96,7 +96,7 @@ public record SyncStatus(
 
     /** Changes nothing. A source that is not given or cannot be reached only leaves its figures out. */
     public static SyncStatus read(Settings settings) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session();
                 SourceLink source = new SourceLink(() -> LiveSources.open(settings))) {
             new TableStateStore(session).refuseUnknownName();

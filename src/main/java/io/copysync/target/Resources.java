@@ -5,11 +5,12 @@ import io.micrometer.core.instrument.MeterRegistry;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** What the caller lends to a sync, and how it uses the target. Immutable: start from {@link #NONE}. */
+/**
+ * What the caller lends to a sync, and how it uses the target. Each method that changes something returns a copy, and all
+ * copies share one {@link TargetEngine}.
+ */
 public final class Resources {
-    /** Lends nothing, so that the settings decide everything. */
-    public static final Resources NONE = new Resources();
-
+    private final TargetEngine engine;
     private @Nullable DataSource dataSource;
     private @Nullable MeterRegistry registry;
     private JobHooks hooks = JobHooks.NONE;
@@ -17,7 +18,9 @@ public final class Resources {
     private boolean shared;
     private String stateSchema = StateTable.SCHEMA;
 
-    private Resources() {}
+    public Resources(TargetEngine engine) {
+        this.engine = engine;
+    }
 
     /** Takes connections from this data source instead of {@code target.url}. The sync does not close it. */
     public Resources withDataSource(@Nullable DataSource lent) {
@@ -71,6 +74,10 @@ public final class Resources {
         return shared;
     }
 
+    TargetEngine engine() {
+        return engine;
+    }
+
     JobHooks hooks() {
         return hooks;
     }
@@ -84,7 +91,7 @@ public final class Resources {
     }
 
     private Resources copy() {
-        Resources copy = new Resources();
+        Resources copy = new Resources(engine);
         copy.dataSource = dataSource;
         copy.registry = registry;
         copy.hooks = hooks;

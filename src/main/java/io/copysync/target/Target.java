@@ -20,6 +20,7 @@ import org.postgresql.ds.PGSimpleDataSource;
 
 /** The target database: its pool, its dialect, and the sessions that work on it. */
 public final class Target implements AutoCloseable {
+    private final TargetEngine engine;
     private final DataSource connections;
     private final @Nullable HikariDataSource ownPool;
     private final Settings settings;
@@ -35,6 +36,7 @@ public final class Target implements AutoCloseable {
     private volatile boolean surveyed;
 
     private Target(Settings settings, Resources resources, String label) throws SQLException {
+        this.engine = resources.engine();
         DataSource lent = resources.dataSource();
         this.ownPool = lent == null ? pool(settings, resources) : null;
         this.connections = lent == null ? requireNonNull(ownPool) : lent;
@@ -48,7 +50,7 @@ public final class Target implements AutoCloseable {
         try (Connection connection = connections.getConnection()) {
             this.setup = SessionSetup.probe(connection, settings, triggersWanted);
             if (lent == null) {
-                Cluster.at(settings.get(Keys.TARGET_URL)).survey(setup.dialect(), connection);
+                engine.survey(settings.get(Keys.TARGET_URL), setup.dialect(), connection);
                 surveyed = true;
             }
         } catch (SQLException | RuntimeException e) {
@@ -73,6 +75,15 @@ public final class Target implements AutoCloseable {
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to " + label, e);
         }
+    }
+
+    /** Opens a connection that is no session and does not count against the sync's own pool. */
+    public Connection connect() throws SQLException {
+        if (ownPool == null) {
+            return connections.getConnection();
+        }
+        ServerUrl url = settings.get(Keys.TARGET_URL);
+        return engine.enter(url, Connections.dataSource(url));
     }
 
     public JobHooks hooks() {
@@ -121,11 +132,10 @@ public final class Target implements AutoCloseable {
         config.setPoolName("copysync-target");
         ServerUrl url = settings.get(Keys.TARGET_URL);
         DataSource hosts = Connections.dataSource(url);
-        Cluster cluster = Cluster.at(url);
         config.setDataSource(new PGSimpleDataSource() {
             @Override
             public Connection getConnection(@Nullable String user, @Nullable String password) throws SQLException {
-                return surveyed ? cluster.next(hosts) : cluster.enter(hosts);
+                return surveyed ? engine.next(url, hosts) : engine.enter(url, hosts);
             }
         });
         config.setMinimumIdle(1);

@@ -18,6 +18,7 @@ import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
+import io.copysync.target.wiring.Engines;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.sql.Connection;
@@ -81,7 +82,7 @@ public final class Tryout {
         this.url = user.get(Keys.TARGET_URL);
         this.scratch = new ScratchSchema(url);
         this.settings = chosen.forSync(scratch.name());
-        this.resources = Resources.NONE.keepingStateIn(scratch.name());
+        this.resources = Engines.newResources().keepingStateIn(scratch.name());
         this.data = new BuiltInData(scratch.name(), chosen.keyedTables());
         // A mistake in the URL is the user's, and no result.
         Connections.properties(url);

@@ -106,9 +106,8 @@ final class AuditRound {
     /** Returns false if the sync could not be paused at a snapshot's position. */
     private boolean compare(TargetSession session, List<TableState> due) {
         try (LiveSource source = LiveSources.open(settings);
-                SnapshotPair aligned = new SnapshotAligner(settings, resources, session, source, PAUSE)
-                        .tryAligned()
-                        .orElse(null)) {
+                SnapshotPair aligned =
+                        new SnapshotAligner(session, source, PAUSE).tryAligned().orElse(null)) {
             if (aligned == null) {
                 return false;
             }

@@ -2,8 +2,6 @@ package io.copysync.verify;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
-import io.copysync.config.Keys;
-import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.filter.FilteredSnapshot;
 import io.copysync.postgres.Connections;
@@ -15,8 +13,6 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
 import io.copysync.sync.RunningSync;
-import io.copysync.target.Cluster;
-import io.copysync.target.Resources;
 import io.copysync.target.TargetSession;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,7 +22,6 @@ import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
-import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,8 +33,6 @@ final class SnapshotAligner {
     private static final Duration POLL = Duration.ofMillis(20);
     private static final Duration SLOW_POLL = Duration.ofSeconds(1);
 
-    private final Settings settings;
-    private final Resources resources;
     private final TargetSession session;
     private final LiveSource source;
     private final Duration pause;
@@ -47,9 +40,7 @@ final class SnapshotAligner {
     private final VerifyBarrier barrier;
     private int lapses;
 
-    SnapshotAligner(Settings settings, Resources resources, TargetSession session, LiveSource source, Duration pause) {
-        this.resources = resources;
-        this.settings = settings;
+    SnapshotAligner(TargetSession session, LiveSource source, Duration pause) {
         this.session = session;
         this.source = source;
         this.pause = pause;
@@ -185,12 +176,9 @@ final class SnapshotAligner {
     }
 
     private Connection targetSnapshot() {
-        DataSource lent = resources.dataSource();
         Connection connection = null;
         try {
-            connection = lent != null
-                    ? lent.getConnection()
-                    : Cluster.at(settings.get(Keys.TARGET_URL)).enter();
+            connection = session.target().connect();
             connection.setAutoCommit(false);
             Sql.execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ WRITE");
             // This first query also takes the snapshot.

@@ -15,10 +15,10 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableState;
 import io.copysync.sync.LiveSources;
 import io.copysync.sync.RunningSync;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
+import io.copysync.target.wiring.Engines;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -109,14 +109,14 @@ public final class Verification {
 
     /** A table gets newer snapshots if it is altered or truncated while it waits for its turn, or if they expire. */
     private void compareAll(Predicate<TableName> chosen) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session();
                 LiveSource source = LiveSources.open(settings)) {
             Predicate<TableName> left = chosen;
             // Only rounds that settle no table count, since a long comparison may outlast several snapshots.
             for (int round = 0, waiting = Integer.MAX_VALUE; round < ROUNDS; round++) {
                 Set<TableName> outdated;
-                SnapshotAligner alignment = new SnapshotAligner(settings, Resources.NONE, session, source, pause);
+                SnapshotAligner alignment = new SnapshotAligner(session, source, pause);
                 try (SnapshotPair snapshots = atRest ? alignment.takeAtRest() : alignment.take()) {
                     outdated = compareIn(snapshots, session, left);
                 }

@@ -9,7 +9,7 @@ import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -175,7 +175,7 @@ class KeepingPropertyIT {
 
     /** Goes on from the stored position. Returns false if it has broken off in the middle of a transaction. */
     private static boolean apply(List<Transaction> log, Settings settings, Random random) {
-        try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
             for (int i = pipeline.position("log").map(Integer::parseInt).orElse(0); i < log.size(); i++) {
                 pipeline.committedAt(log.get(i).time());
                 log.get(i).changes().forEach(pipeline::change);

@@ -17,12 +17,12 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.Sql;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;
 import io.copysync.target.apply.TargetTables;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.CountingProxy;
 import io.copysync.testing.Database;
 import java.io.IOException;
@@ -52,7 +52,7 @@ class PipelineIT {
     @Test
     void aFailedLookUpLosesNoRowOfTheOpenTransaction() {
         Table table = table("looked_up");
-        try (Pipeline pipeline = Pipeline.open(settings("batch.max-bytes", "16kB"), Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings("batch.max-bytes", "16kB"), Engines.newResources())) {
             for (int id = 1; id <= 1000; id++) {
                 pipeline.change(new Change.Insert(table, Row.of(id, "row")));
                 if (id % 200 == 0) {
@@ -68,7 +68,7 @@ class PipelineIT {
     @Test
     void noPositionIsStoredAfterARollback() {
         Table table = table("rolled_back");
-        try (Target target = Target.open(settings(), Resources.NONE);
+        try (Target target = Target.open(settings(), Engines.newResources());
                 TargetSession session = target.session()) {
             BatchWriter writer =
                     new BatchWriter(session, new TargetTables(session), session.readCheckpoints(), ApplyMode.UPSERT);
@@ -93,7 +93,7 @@ class PipelineIT {
         Pipeline.Owner owner = new Pipeline.Owner(() -> false, offsets -> {
             throw new NoClassDefFoundError("Missing");
         });
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 Pipeline pipeline = Pipeline.open(target, new Meters(settings, null), owner)) {
             assertThatThrownBy(() -> flush(pipeline))
                     .isInstanceOf(NeedsAttentionException.class)
@@ -110,7 +110,7 @@ class PipelineIT {
         Row row = Row.of(new BigInteger(5 * length, new Random(1)).toString(32));
         Settings settings = settings();
         Runnable write = () -> {
-            try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+            try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
                 pipeline.table(table);
                 flush(pipeline);
                 pipeline.change(new Change.Insert(table, row));
@@ -129,7 +129,7 @@ class PipelineIT {
         assumeThat(DATABASE.value("SELECT enumvals::text FROM pg_settings WHERE name = 'default_toast_compression'"))
                 .contains("lz4");
         Table table = new Table(new TableName("public", "compressed"), List.of(Column.of("id", "text")), List.of("id"));
-        try (Pipeline pipeline = Pipeline.open(settings(), Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings(), Engines.newResources())) {
             for (String key : List.of("x".repeat(6_000), new BigInteger(12_000, new Random(1)).toString(4))) {
                 pipeline.change(new Change.Insert(table, Row.of(key)));
                 flush(pipeline);
@@ -141,7 +141,7 @@ class PipelineIT {
 
     @Test
     void aSettingForAnotherEngineIsReported() {
-        try (Target target = Target.open(settings("target.write-buffer", "100"), Resources.NONE)) {
+        try (Target target = Target.open(settings("target.write-buffer", "100"), Engines.newResources())) {
             assertThat(target.dialect().unusedSettings())
                     .singleElement()
                     .asString()
@@ -155,7 +155,7 @@ class PipelineIT {
                 IntStream.range(0, 50).mapToObj(i -> table("many" + i)).toList();
         try (CountingProxy proxy = new CountingProxy(DATABASE.url())) {
             Settings settings = settings("target.url", proxy.url(), "batch.max-delay", "10m");
-            try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+            try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
                 for (Table table : tables) {
                     IntStream.range(0, 9).forEach(id -> pipeline.change(new Change.Insert(table, Row.of(id, "old"))));
                 }
@@ -167,7 +167,7 @@ class PipelineIT {
                 changeEveryWay(pipeline, tables, 3);
                 assertThat(proxy.takeRoundTrips()).isEqualTo(3);
             }
-            try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+            try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
                 proxy.takeRoundTrips();
                 changeEveryWay(pipeline, tables, 4);
                 assertThat(proxy.takeRoundTrips())
@@ -186,7 +186,7 @@ class PipelineIT {
                 SELECT g % 10000 AS id, CASE WHEN g % 2 = 0 THEN repeat('x', 200) END AS note FROM generate_series(1, 30000) g;
                 ALTER TABLE keyless SET (autovacuum_enabled = off)""");
         Table table = new Table(new TableName("public", "keyless"), table("t").columns(), List.of());
-        try (Pipeline pipeline = Pipeline.open(settings(), Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings(), Engines.newResources())) {
             for (int id = 0; id < 10; id++) {
                 Row row = Row.of(id, id % 2 == 0 ? "x".repeat(200) : null);
                 pipeline.change(new Change.Delete(table, row));
@@ -228,7 +228,7 @@ class PipelineIT {
                                 .collect(joining(", ")),
                         values.stream().map(Sql::literal).collect(joining(", "))));
         Table table = new Table(new TableName("public", "typed"), columns, List.of());
-        try (Pipeline pipeline = Pipeline.open(settings(), Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings(), Engines.newResources())) {
             for (int i = 0; i < 3; i++) {
                 pipeline.change(new Change.Delete(table, Row.of(values.toArray())));
                 flush(pipeline);

@@ -7,9 +7,9 @@ import io.copysync.event.Finding;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
@@ -158,7 +158,7 @@ class FailClosedIT {
         List<Finding> warnings = new ArrayList<>();
         Settings settings = pair.settings();
         ShapeRules rules = new ShapeRules(settings);
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session();
                 LiveSource source = LiveSources.open(settings, rules)) {
             new SurveyChecks(settings, rules, session, warnings::add).admit(source.describe(), Map.of());

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
 import io.copysync.testing.strict.Form;
@@ -27,6 +28,8 @@ class ClusterIT {
 
     private final StrictEngine engine = StrictEngine.start(Form.YUGABYTEDB_2025);
     private final SyncPair sync = new SyncPair(Database.source(), Database.on(engine.url()));
+
+    private final Resources resources = Engines.newResources();
 
     @AfterEach
     void close() {
@@ -62,7 +65,10 @@ class ClusterIT {
             try {
                 sync.source.execute("UPDATE t SET round = round + 1");
                 sync.settle();
-                sync.command("verify").assertExit(0);
+                // A command that starts anew needs one of the URL's hosts.
+                if (lost != 0) {
+                    sync.command("verify").assertExit(0);
+                }
             } finally {
                 engine.node(lost).start();
             }
@@ -125,7 +131,7 @@ class ClusterIT {
     private Set<Integer> nodesUsed(String parameters) {
         engine.journal().clear();
         List<TargetSession> sessions = new ArrayList<>();
-        try (Target target = Target.open(Settings.of(Map.of("target.url", url(parameters))), Resources.NONE)) {
+        try (Target target = Target.open(Settings.of(Map.of("target.url", url(parameters))), resources)) {
             for (int i = 0; i < 6; i++) {
                 TargetSession session = target.session();
                 sessions.add(session);

@@ -6,7 +6,7 @@ import io.copysync.config.Settings;
 import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -119,7 +119,7 @@ public final class MySqlSync implements AutoCloseable {
             String[] keyAndValue = setting.split("=", 2);
             all = all.with(keyAndValue[0], keyAndValue[1]);
         }
-        service = new SyncSupervisor(all, Resources.NONE);
+        service = new SyncSupervisor(all, Engines.newResources());
         ended = CompletableFuture.runAsync(service::run, work -> Threads.start("service", work));
         return service;
     }

@@ -8,7 +8,7 @@ import io.copysync.config.Settings;
 import io.copysync.pipeline.Threads;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.sync.SyncTimeouts;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -102,7 +102,7 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
 
     /** Catches up, asserts that the target equals the source, and returns how many rows had to be copied. */
     public long sync() {
-        SyncSupervisor once = new SyncSupervisor(Settings.of(settings), Resources.NONE, QUICK);
+        SyncSupervisor once = new SyncSupervisor(Settings.of(settings), Engines.newResources(), QUICK);
         once.runUntilCaughtUp();
         target.assertEquals(source);
         return once.meters().rowsCopied();
@@ -116,7 +116,7 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
 
     /** Starts the sync as a service in this JVM. */
     public SyncSupervisor start() {
-        SyncSupervisor service = new SyncSupervisor(Settings.of(settings), Resources.NONE, QUICK);
+        SyncSupervisor service = new SyncSupervisor(Settings.of(settings), Engines.newResources(), QUICK);
         running = service;
         ended = CompletableFuture.runAsync(service::run, work -> Threads.start("service", work));
         return service;

@@ -12,9 +12,9 @@ import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.VerifyBarrier;
 import io.copysync.sync.LiveSources;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -167,7 +167,7 @@ class VerificationIT {
         sync.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
         sync.start();
         sync.settle();
-        try (Target target = Target.open(sync.settings(), Resources.NONE);
+        try (Target target = Target.open(sync.settings(), Engines.newResources());
                 TargetSession session = target.session()) {
             VerifyBarrier hold = new VerifyBarrier(session);
             assertThat(hold.start(VerifyBarrier.Turn.ask(Duration.ofMillis(300))))
@@ -186,12 +186,10 @@ class VerificationIT {
     void aTableThatIsTruncatedAfterTheSnapshotsIsOutdatedAndNotDifferent() throws SQLException {
         sync.source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
         sync.settle();
-        try (Target target = Target.open(sync.settings(), Resources.NONE);
+        try (Target target = Target.open(sync.settings(), Engines.newResources());
                 TargetSession session = target.session();
                 LiveSource source = LiveSources.open(sync.settings());
-                SnapshotPair views = new SnapshotAligner(
-                                sync.settings(), Resources.NONE, session, source, Verification.USUAL_PAUSE)
-                        .take()) {
+                SnapshotPair views = new SnapshotAligner(session, source, Verification.USUAL_PAUSE).take()) {
             SourceTable table = views.survey().tables().get(0);
             TableComparison check = new TableComparison(
                     views,

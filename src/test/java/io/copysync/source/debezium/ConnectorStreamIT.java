@@ -7,7 +7,7 @@ import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
 import io.copysync.testing.MySqlSync;
@@ -121,7 +121,7 @@ class ConnectorStreamIT {
     }
 
     private static void runUntil(Map<String, String> settings, Runnable assertion) {
-        SyncSupervisor sync = new SyncSupervisor(Settings.of(settings), Resources.NONE);
+        SyncSupervisor sync = new SyncSupervisor(Settings.of(settings), Engines.newResources());
         CompletableFuture<Void> running = CompletableFuture.runAsync(sync::run, work -> new Thread(work).start());
         try {
             await().atMost(LIMIT).failFast(running::isDone).ignoreExceptions().untilAsserted(assertion::run);

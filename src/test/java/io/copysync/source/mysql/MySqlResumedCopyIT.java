@@ -7,7 +7,7 @@ import io.copysync.config.Settings;
 import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
@@ -31,7 +31,7 @@ class MySqlResumedCopyIT extends OnMySql {
                 Map.of("source.url", sync.url(), "target.url", sync.target().url(), "snapshot.workers", "1"));
         try (Connection blocker = sync.target().connect()) {
             Sql.execute(blocker, "SELECT pg_advisory_lock(1)");
-            SyncSupervisor interrupted = new SyncSupervisor(settings, Resources.NONE);
+            SyncSupervisor interrupted = new SyncSupervisor(settings, Engines.newResources());
             Thread running = Threads.start("service", interrupted::run);
             try {
                 eventually(() -> assertThat(sync.target()
@@ -47,7 +47,7 @@ class MySqlResumedCopyIT extends OnMySql {
                 UPDATE t SET v = 1 WHERE id IN (1, 124999); DELETE FROM t WHERE id IN (2, 124998);
                 UPDATE t SET id = -5 WHERE id = 124000; UPDATE t SET id = 900000 WHERE id = 3""");
 
-        SyncSupervisor resumed = new SyncSupervisor(settings, Resources.NONE);
+        SyncSupervisor resumed = new SyncSupervisor(settings, Engines.newResources());
         resumed.runUntilCaughtUp();
         sync.assertEqual();
         assertThat(resumed.meters().rowsCopied()).isBetween(ROWS * 4L / 10, ROWS * 6L / 10);

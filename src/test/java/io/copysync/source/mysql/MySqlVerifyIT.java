@@ -6,7 +6,7 @@ import io.copysync.config.Settings;
 import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
@@ -24,7 +24,7 @@ class MySqlVerifyIT extends OnMySql {
         SyncSupervisor service = new SyncSupervisor(
                 Settings.of(Map.of(
                         "source.url", sync.url(), "target.url", sync.target().url())),
-                Resources.NONE);
+                Engines.newResources());
         Thread running = Threads.start("service", service::run);
         AtomicBoolean busy = new AtomicBoolean(true);
         try (Connection writer = sync.connect()) {

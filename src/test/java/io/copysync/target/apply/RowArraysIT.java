@@ -10,9 +10,9 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.Sql;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import java.math.BigDecimal;
 import java.sql.SQLException;
@@ -58,7 +58,7 @@ class RowArraysIT {
     @Test
     void valuesAreStoredExactlyOrRejected() throws SQLException {
         try (Database database = Database.target();
-                Target target = Target.open(Settings.of(Map.of("target.url", database.url())), Resources.NONE);
+                Target target = Target.open(Settings.of(Map.of("target.url", database.url())), Engines.newResources());
                 TargetSession session = target.session()) {
             database.execute("""
                     CREATE TYPE pair AS (n int, t text);

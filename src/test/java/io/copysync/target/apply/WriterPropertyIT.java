@@ -6,9 +6,9 @@ import io.copysync.config.Settings;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Histories;
 import io.copysync.postgres.Sql;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import java.sql.SQLException;
 import java.util.EnumMap;
@@ -56,7 +56,7 @@ class WriterPropertyIT {
         database = Database.target();
         for (Path path : Path.values()) {
             Settings settings = Settings.of(Map.of("target.url", database.url(), "target.dialect", path.dialect));
-            targets.put(path, Target.open(settings, Resources.NONE.firingTriggers()));
+            targets.put(path, Target.open(settings, Engines.newResources().firingTriggers()));
             sessions.put(path, targets.get(path).session());
         }
     }

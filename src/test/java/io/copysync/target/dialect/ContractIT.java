@@ -15,7 +15,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Pipeline;
 import io.copysync.postgres.Sql;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import java.math.BigDecimal;
 import java.sql.Connection;
@@ -159,7 +159,7 @@ class ContractIT {
                 .isInstanceOf(NeedsAttentionException.class)
                 .hasMessageContaining(items.name() + " (id=3)");
         assertThat(rows(items)).containsExactly("1|1|kept");
-        try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
             assertThat(pipeline.position("log")).contains("1");
         }
     }
@@ -262,7 +262,7 @@ class ContractIT {
         Random random = new Random(3);
         Map<Long, Object[]> model = new TreeMap<>();
         for (int restart = 0; restart < 2; restart++) {
-            try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+            try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
                 for (int batch = 0; batch < 4; batch++) {
                     for (int i = 0; i < 60; i++) {
                         if (batch == 2 && i == 10) {
@@ -325,7 +325,7 @@ class ContractIT {
 
     /** Writes one transaction, through a pipeline of its own. */
     private void write(Change... changes) {
-        try (Pipeline pipeline = Pipeline.open(settings, Resources.NONE)) {
+        try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
             Stream.of(changes).forEach(pipeline::change);
             pipeline.commit(new Position("log", String.valueOf(++commits)));
         }

@@ -12,7 +12,7 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Pipeline;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import io.copysync.testing.strict.Form;
 import io.copysync.testing.strict.StrictEngine;
@@ -136,7 +136,8 @@ class YugabyteBatchesIT {
 
     /** Writes one source transaction, through a pipeline of its own. */
     private void write(Consumer<Pipeline> transaction) {
-        try (Pipeline pipeline = Pipeline.open(Settings.of(Map.of("target.url", target.url())), Resources.NONE)) {
+        try (Pipeline pipeline =
+                Pipeline.open(Settings.of(Map.of("target.url", target.url())), Engines.newResources())) {
             transaction.accept(pipeline);
             pipeline.commit(new Position("log", String.valueOf(++commits)));
         }

@@ -8,6 +8,7 @@ import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import io.copysync.testing.Servers;
 import io.copysync.testing.SyncPair;
@@ -266,8 +267,9 @@ class YugabyteIT {
         pair.sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2)");
         pair.target.execute("UPDATE t SET n = 0");
         pair.set("verify.interval", "1s").set("verify.repair", "true");
-        SyncSupervisor service = new SyncSupervisor(pair.settings(), Resources.NONE);
-        Thread running = Threads.start("service", Audit.around(service, pair.settings(), Resources.NONE));
+        Resources resources = Engines.newResources();
+        SyncSupervisor service = new SyncSupervisor(pair.settings(), resources);
+        Thread running = Threads.start("service", Audit.around(service, pair.settings(), resources));
         try {
             pair.awaitInTarget("SELECT sum(n) FROM t", "3");
         } finally {

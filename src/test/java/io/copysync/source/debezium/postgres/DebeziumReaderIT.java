@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
-import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
 import java.io.IOException;
@@ -170,7 +170,7 @@ class DebeziumReaderIT {
                         "source.debezium.provide.transaction.metadata", "true",
                         "source.debezium.heartbeat.interval.ms", "100",
                         "source.debezium.heartbeat.action.query", "INSERT INTO public.beats DEFAULT VALUES")),
-                Resources.NONE);
+                Engines.newResources());
         CompletableFuture<Void> running = CompletableFuture.runAsync(sync::run, work -> new Thread(work).start());
         try {
             await().atMost(LIMIT)

@@ -1,6 +1,4 @@
-package io.copysync.target;
-
-import static java.util.Objects.requireNonNull;
+package io.copysync.target.yugabyte;
 
 import io.copysync.config.ServerUrl;
 import io.copysync.postgres.Balancing;
@@ -19,25 +17,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens connections to the servers behind a target's URL. For most engines those are the URL's hosts. Where the engine
- * lists nodes, they take turns, and stand in for the URL's hosts while those are down.
+ * Opens connections to the nodes behind a target's URL. They take turns, and stand in for the URL's hosts while those are
+ * down. Any thread may call it.
  *
  * <p>A listed address may be private to the cluster's network, so that from here it leads nowhere, or to another server.
  * It is therefore tried in the background first, and each connection to it must list the node that was expected.
  */
 public final class Cluster {
     private static final Logger LOG = LoggerFactory.getLogger(Cluster.class);
-
-    /** What is known outlasts a run, since the next one may find the URL's host gone. */
-    private static final Map<ServerUrl, Cluster> BY_URL = new ConcurrentHashMap<>();
 
     private static final Duration FIRST_ANSWER = Duration.ofSeconds(1);
     private static final Duration RETRY_NEVER_REACHED = Duration.ofMinutes(5);
@@ -66,27 +59,19 @@ public final class Cluster {
     }
 
     private final ServerUrl url;
+    private final Dialect dialect;
     private final Balancing balancing;
     private Map<String, Address> addresses = Map.of();
-    private @Nullable Dialect dialect;
     private int turn;
 
-    private Cluster(ServerUrl url) {
+    public Cluster(ServerUrl url, Dialect dialect) {
         this.url = url;
+        this.dialect = dialect;
         this.balancing = Balancing.of(url);
     }
 
-    public static Cluster at(ServerUrl url) {
-        return BY_URL.computeIfAbsent(url, Cluster::new);
-    }
-
     /** Connects to the URL's hosts, or to a node if those do not answer. So the URL decides which cluster is meant. */
-    public Connection enter() throws SQLException {
-        return enter(Connections.dataSource(url));
-    }
-
-    /** The same with a pool's own source of connections to the URL's hosts, which the silence watch takes as one client. */
-    Connection enter(DataSource hosts) throws SQLException {
+    public Connection enter(DataSource hosts) throws SQLException {
         if (!usable().isEmpty()) {
             try {
                 return connect(url.hosts());
@@ -101,7 +86,7 @@ public final class Cluster {
     }
 
     /** Connects to the node whose turn it is, or to the URL's hosts if no node answers. */
-    Connection next(DataSource hosts) throws SQLException {
+    public Connection next(DataSource hosts) throws SQLException {
         awaitFirstAnswers();
         for (Address address : inTurn()) {
             Optional<Connection> connection = open(address);
@@ -112,24 +97,21 @@ public final class Cluster {
         return hosts.getConnection();
     }
 
-    /** Reads the nodes through a connection that {@link #enter} has opened. An engine without any is sent nothing. */
-    void survey(Dialect detected, Connection connection) throws SQLException {
-        if (!detected.has(Dialect.Trait.EQUAL_NODES)) {
-            Balancing.warnIfGiven(url);
-        }
+    /** Reads the nodes through a connection that {@link #enter} has opened. */
+    public void survey(Connection connection) throws SQLException {
         List<Dialect.Node> nodes = List.of();
         try {
-            nodes = balancing.spreads() ? detected.nodes(connection) : nodes;
+            nodes = balancing.spreads() ? dialect.nodes(connection) : nodes;
         } catch (SQLException e) {
             if (SqlErrors.isKnownToPass(e)) {
                 throw e;
             }
             LOG.warn("Cannot list the target's nodes, so only the URL's hosts are used: {}", SqlErrors.describe(e));
         }
-        learn(detected, nodes);
+        learn(nodes);
     }
 
-    private synchronized void learn(Dialect detected, List<Dialect.Node> nodes) {
+    private synchronized void learn(List<Dialect.Node> nodes) {
         Map<String, Address> listed = new LinkedHashMap<>();
         for (Dialect.Node node : nodes) {
             if (balancing.rank(node.place()).isPresent()) {
@@ -141,7 +123,6 @@ public final class Cluster {
                 }
             }
         }
-        dialect = detected;
         addresses = listed;
         tryInBackground();
     }
@@ -199,12 +180,11 @@ public final class Cluster {
         Connection connection = null;
         try {
             connection = connect(address.hostAndPort);
-            Dialect engine = dialect();
-            List<Dialect.Node> nodes = engine.nodes(connection);
+            List<Dialect.Node> nodes = dialect.nodes(connection);
             if (nodes.stream().noneMatch(node -> node.id().equals(address.node.id()))) {
                 throw new SQLException("It leads to another cluster.");
             }
-            answered(address, engine, nodes);
+            answered(address, nodes);
             return Optional.of(connection);
         } catch (SQLException e) {
             Connections.discard(connection);
@@ -213,16 +193,12 @@ public final class Cluster {
         }
     }
 
-    private synchronized Dialect dialect() {
-        return requireNonNull(dialect);
-    }
-
-    private synchronized void answered(Address address, Dialect engine, List<Dialect.Node> nodes) {
+    private synchronized void answered(Address address, List<Dialect.Node> nodes) {
         address.health = Health.UP;
         address.beingTried = false;
         // An address that is no longer listed may belong to a cluster that the URL has stopped leading to.
         if (addresses.containsValue(address)) {
-            learn(engine, nodes);
+            learn(nodes);
         }
         notifyAll();
     }
