@@ -55,6 +55,14 @@ class LayoutTest {
     }
 
     @Test
+    void onlyTheWiringKnowsOfDdlFirst() {
+        refuse(
+                JavaClass.Predicates.resideOutsideOfPackages(
+                        "io.copysync.target.yugabyte", "io.copysync.target.wiring"),
+                "io.copysync.target.yugabyte");
+    }
+
+    @Test
     void shapesAndFoldsTouchNoServerOrFile() {
         refuse(
                 JavaClass.Predicates.resideInAnyPackage(

@@ -54,7 +54,8 @@ public final class SyncRemoval {
             new DeadLetters(session)
                     .drop()
                     .ifPresent(table -> removed.add("the dead letters in " + table + " in the target"));
-            session.run(DOING, () -> session.changeSchema(() -> target.state().drop(session.connection())));
+            session.run(
+                    DOING, () -> session.schema().change(() -> target.state().drop(session.connection())));
             removed.add("the table " + StateTable.SCHEMA + "." + target.name() + " in the target");
             return removed;
         }

@@ -53,10 +53,11 @@ final class MaterializedViews implements Unlogged {
     public void carry() throws SQLException {
         for (TableName view : views(true)) {
             // The functions that a view calls may rely on the usual search path.
-            target.changeSchema(() -> target.execute(
-                    "SET LOCAL search_path TO DEFAULT; SET LOCAL TimeZone TO DEFAULT; REFRESH MATERIALIZED VIEW "
-                            + Sql.quote(view)));
-            target.analyze(Sql.quote(view));
+            target.schema()
+                    .change(() -> target.execute(
+                            "SET LOCAL search_path TO DEFAULT; SET LOCAL TimeZone TO DEFAULT; REFRESH MATERIALIZED VIEW "
+                                    + Sql.quote(view)));
+            target.schema().alter("ANALYZE " + Sql.quote(view));
             target.commit();
         }
     }

@@ -107,7 +107,7 @@ final class UnloggedTables implements Unlogged {
             }
         }
         for (Rows rows : tables) {
-            target.analyze(Sql.quote(rows.table()));
+            target.schema().alter("ANALYZE " + Sql.quote(rows.table()));
         }
     }
 

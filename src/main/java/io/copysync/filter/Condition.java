@@ -82,17 +82,16 @@ record Condition(TableName table, String sql, List<Input> inputs) {
 
     private static Set<String> probe(
             TargetSession session, TableName table, List<Input> columns, List<String> conditions) throws SQLException {
-        if (session.ddlRunsAlone()) {
-            // No rollback has removed it after a refusal.
-            session.alter("DROP TABLE IF EXISTS " + PROBE);
-        }
-        session.alter(columns.stream()
-                .map(input -> Sql.quote(input.column().name()) + " " + input.targetType())
-                .collect(joining(", ", "CREATE TEMP TABLE copysync_filter (copysync_key int, ", ")")));
+        // A refusal leaves it behind if its creation has committed.
+        session.schema().prepare(() -> session.schema().alter("DROP TABLE IF EXISTS " + PROBE));
+        session.schema()
+                .alter(columns.stream()
+                        .map(input -> Sql.quote(input.column().name()) + " " + input.targetType())
+                        .collect(joining(", ", "CREATE TEMP TABLE copysync_filter (copysync_key int, ", ")")));
         for (String condition : conditions) {
             try {
                 // Without parentheses around it, a text that closes one too many is a syntax error.
-                session.alter("CREATE INDEX ON " + PROBE + " (copysync_key) WHERE " + condition);
+                session.schema().alter("CREATE INDEX ON " + PROBE + " (copysync_key) WHERE " + condition);
             } catch (SQLException e) {
                 if (SqlErrors.state(e).matches("(42|22|0A).*")) {
                     throw refusal(
@@ -113,7 +112,7 @@ record Condition(TableName table, String sql, List<Input> inputs) {
             }
         }
         Set<String> read = Set.copyOf(Sql.list(connection, INPUTS, row -> row.getString(1), PROBE));
-        session.alter("DROP TABLE " + PROBE);
+        session.schema().alter("DROP TABLE " + PROBE);
         return read;
     }
 }

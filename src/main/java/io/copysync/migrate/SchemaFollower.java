@@ -20,6 +20,7 @@ import io.copysync.snapshot.AfterLoad;
 import io.copysync.state.TableState;
 import io.copysync.target.Resources;
 import io.copysync.target.TargetSession;
+import io.copysync.target.dialect.Dialect;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -244,7 +245,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     /** The snapshot is newer than the description, so its rows satisfy the unique indexes too. */
     @Override
     public void loaded(TableName table) {
-        if (session.ddlRunsAlone()) {
+        if (session.dialect().has(Dialect.Trait.ONLINE_INDEX_BUILDS)) {
             // A build would keep the other copies from their DDL, so it waits for build().
             return;
         }

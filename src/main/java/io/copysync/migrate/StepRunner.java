@@ -9,6 +9,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
 import io.copysync.target.TargetSession;
+import io.copysync.target.dialect.Dialect;
 import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.Optional;
@@ -85,16 +86,20 @@ final class StepRunner {
         return attempt(step, () -> dropDependents(step.id()));
     }
 
-    /** Runs SQL as {@link TargetSession#alter} does. The server splits it into statements, which the driver cannot do for all DDL. */
+    /** Runs SQL as {@link io.copysync.target.SchemaStrategy#alter} does. The server splits it into statements, which the driver cannot do for all DDL. */
     void execute(String sql) throws SQLException {
         if (sql.isEmpty()) {
             return;
         }
         LOG.debug("In the target: {}", sql);
-        if (session.ddlRunsAlone() && sql.startsWith("CREATE INDEX ")) {
+        if (session.dialect().has(Dialect.Trait.ONLINE_INDEX_BUILDS) && sql.startsWith("CREATE INDEX ")) {
             buildOnline(sql);
         } else {
-            session.alter(sql.contains(";") ? "DO " + Sql.literal("BEGIN EXECUTE " + Sql.literal(sql) + "; END") : sql);
+            session.schema()
+                    .alter(
+                            sql.contains(";")
+                                    ? "DO " + Sql.literal("BEGIN EXECUTE " + Sql.literal(sql) + "; END")
+                                    : sql);
         }
     }
 

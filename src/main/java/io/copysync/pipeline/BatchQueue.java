@@ -14,6 +14,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,7 @@ public final class BatchQueue {
     }
 
     private final Limits limits;
-    private final boolean schemaChangesLead;
+    private final Predicate<Step> leadsBatch;
     private final Consumer<Batch> prepare;
 
     // Only the source's thread uses these.
@@ -61,14 +62,12 @@ public final class BatchQueue {
     private @Nullable Runnable errand;
     private volatile @Nullable RuntimeException failure;
 
-    /** Runs {@code prepare} on the source's thread for each batch that it cuts there. */
-    BatchQueue(Limits limits, Consumer<Batch> prepare) {
-        this(limits, false, prepare);
-    }
-
-    /** With {@code schemaChangesLead}, a source transaction that changes the schema is the first of its batch. */
-    BatchQueue(Limits limits, boolean schemaChangesLead, Consumer<Batch> prepare) {
-        this.schemaChangesLead = schemaChangesLead;
+    /**
+     * @param leadsBatch tells the steps whose source transaction must be the first of its batch
+     * @param prepare runs on the source's thread for each batch that is cut there
+     */
+    BatchQueue(Limits limits, Predicate<Step> leadsBatch, Consumer<Batch> prepare) {
+        this.leadsBatch = leadsBatch;
         this.limits = limits;
         this.prepare = prepare;
     }
@@ -90,6 +89,7 @@ public final class BatchQueue {
 
     void add(Step step) {
         transaction.add(step);
+        transaction.leadsBatch |= leadsBatch.test(step);
     }
 
     void add(Change change) {
@@ -118,7 +118,7 @@ public final class BatchQueue {
 
     void commit(Position position, long sourceTime) {
         throwFailure();
-        if (schemaChangesLead && transaction.changesSchema) {
+        if (transaction.leadsBatch) {
             cut();
         }
         Batch full = null;

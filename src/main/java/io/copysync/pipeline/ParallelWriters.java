@@ -13,6 +13,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;
 import io.copysync.target.apply.TargetTables;
+import io.copysync.target.wiring.Engines;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -88,7 +89,7 @@ final class ParallelWriters implements BatchApplier {
                     throw new TransientException("Another copysync has taken over this sync's writers.");
                 }
                 writers.add(
-                        new Writer(new BatchWriter(session, new TargetTables(session), own, ApplyMode.EXACT), stream));
+                        new Writer(Engines.writer(session, new TargetTables(session), own, ApplyMode.EXACT), stream));
             }
         } catch (RuntimeException | Error e) {
             close();

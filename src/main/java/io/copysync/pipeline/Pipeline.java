@@ -21,6 +21,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.target.wiring.Engines;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -84,11 +85,11 @@ public final class Pipeline implements Intake, AutoCloseable {
 
         this.checkpoints = session.readCheckpoints();
 
-        this.writer = new BatchWriter(session, tables, checkpoints, mode);
+        this.writer = Engines.writer(session, tables, checkpoints, mode);
         this.meters = meters;
         this.owner = owner;
         this.queue =
-                new BatchQueue(BatchQueue.limits(settings, session.dialect()), session.ddlRunsAlone(), this::prepare);
+                new BatchQueue(BatchQueue.limits(settings, session.dialect()), writer::mustLeadBatch, this::prepare);
         this.shaper = new ChangeShaper(rules, filter, queue, this::lookUp);
         if (mode == ApplyMode.UPSERT) {
             shaper.checkRules(settings, checkpoints.notes());

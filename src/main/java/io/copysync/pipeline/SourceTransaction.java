@@ -20,8 +20,8 @@ final class SourceTransaction {
     final Map<String, @Nullable String> notes = new HashMap<>();
     long bytes;
 
-    /** Whether it defines or renames a table or a column. */
-    boolean changesSchema;
+    /** Whether it must be the first of its batch. */
+    boolean leadsBatch;
 
     void add(Change change) {
         events.add(change);
@@ -35,7 +35,6 @@ final class SourceTransaction {
 
     void add(Step step) {
         events.add(step);
-        changesSchema |= !(step instanceof Step.Empty);
         bytes += CHANGE_OVERHEAD;
     }
 
@@ -43,6 +42,6 @@ final class SourceTransaction {
         events.clear();
         notes.clear();
         bytes = 0;
-        changesSchema = false;
+        leadsBatch = false;
     }
 }

@@ -212,7 +212,7 @@ final class ResumableRanges {
             }
             copy.finish();
         }
-        session.analyzeStage(stage);
+        session.schema().analyzeBeforeCommit(stage);
         return session.execute(
                 "DELETE FROM %s USING %s AS s WHERE %s".formatted(to.aliased(), stage, to.keyEquals("s.c")));
     }

@@ -16,7 +16,6 @@ import io.copysync.state.StateSession;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.TargetTables;
 import io.copysync.target.load.DeadLetteringLoader;
 import io.copysync.target.load.IndexRebuild;
 import io.copysync.target.load.SnapshotLoader;
@@ -212,15 +211,11 @@ final class TableCopier {
                                 .formatted(table.name(), state.phase().detail(), state.source()));
             }
             if (lacksKey(session, table)) {
-                if (session.ddlRunsAlone()) {
-                    commit(session);
-                }
+                session.schema().prepare(() -> commit(session));
                 addKey(session, table);
             }
             ranges.forget(session, table);
-            if (!session.ddlRunsAlone()) {
-                session.analyze(Sql.quote(table.plan().target().name()));
-            }
+            session.schema().analyzeBeforeCommit(Sql.quote(table.plan().target().name()));
         }
         fence.check(session);
         for (TableBinding table : group) {
@@ -233,14 +228,13 @@ final class TableCopier {
     }
 
     private void ends(TargetSession session, TableBinding table) {
-        if (session.ddlRunsAlone()) {
-            try {
-                session.run(
-                        "Cannot analyze " + table.name(),
-                        () -> session.analyze(Sql.quote(table.plan().target().name())));
-            } catch (CopySyncException e) {
-                LOG.warn("{} Its rows are copied.", e.getMessage());
-            }
+        try {
+            session.run(
+                    "Cannot analyze " + table.name(),
+                    () -> session.schema()
+                            .analyzeAfterCommit(Sql.quote(table.plan().target().name())));
+        } catch (CopySyncException e) {
+            LOG.warn("{} Its rows are copied.", e.getMessage());
         }
         progress.ends(table);
         afterLoad.loaded(table.name());
@@ -264,7 +258,7 @@ final class TableCopier {
             session.lockSchema();
         }
         try {
-            new TargetTables(session)
+            session.schema()
                     .run(
                             session.dialect()
                                     .addKey(

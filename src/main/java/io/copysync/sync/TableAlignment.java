@@ -30,7 +30,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** Alters one target table to fit its source table, and decides whether its rows must be copied again. */
 final class TableAlignment {
@@ -58,11 +58,9 @@ final class TableAlignment {
     TableState align(@Nullable TableState before, Settings settings) throws SQLException {
         Optional<TargetTable> found = session.table(table.name());
         if (found.isEmpty()) {
-            if (before != null && session.ddlRunsAlone()) {
-                // The new table would outlive a crash, and must not be taken for the one that had the rows.
-                new TableStateStore(session).put(before.needsCopy("it was missing in the target"));
-            }
             if (before != null) {
+                // The new table may outlive a crash, and must not be taken for the one that had the rows.
+                new TableStateStore(session).put(before.needsCopy("it was missing in the target"));
                 followTypes();
             }
             boolean keyLater = table.keeping().origin() == null
@@ -133,19 +131,8 @@ final class TableAlignment {
             return;
         }
         UserTypes types = session.withoutSearchPath(() -> UserTypes.read(session.connection(), table.types()));
-        List<String> additions = types.additions(session.connection(), true);
-        if (!additions.isEmpty()) {
-            // These are committed at once, so that the SQL in a refusal that follows can name a new type.
-            try (TargetSession alone = session.another()) {
-                for (String statement : additions) {
-                    LoggerFactory.getLogger(TableAlignment.class)
-                            .info(
-                                    "In the target: {}",
-                                    statement.lines().findFirst().orElse(""));
-                    alone.executeAlone(statement);
-                }
-            }
-        }
+        // These are committed at once, so that the SQL in a refusal that follows can name a new type.
+        session.schema().runApart(types.additions(session.connection(), true), Level.INFO);
         // Any table of any sync may use these types, and no copy restores kept rows or those of other origins.
         List<StateTable> syncs = new ArrayList<>(session.state().others(session.connection()));
         syncs.add(session.state());
@@ -155,7 +142,7 @@ final class TableAlignment {
                     .read(session.connection()).values().stream()
                             .allMatch(entry -> entry.keep() == Keep.CURRENT && entry.origin() == null);
         }
-        tables.run(types.alterations(allRowsAreCopied));
+        session.schema().run(types.alterations(allRowsAreCopied));
     }
 
     private TableState.Shape renameColumns(TableState.Shape old) throws SQLException {
@@ -214,8 +201,9 @@ final class TableAlignment {
             if (!Set.copyOf(key.get().columns()).equals(Set.copyOf(old.key()))) {
                 return false;
             }
-            tables.run(List.of("ALTER TABLE " + Sql.quote(table.name()) + " DROP CONSTRAINT "
-                    + Sql.quote(requireNonNull(key.get().constraint()))));
+            session.schema()
+                    .run(List.of("ALTER TABLE " + Sql.quote(table.name()) + " DROP CONSTRAINT "
+                            + Sql.quote(requireNonNull(key.get().constraint()))));
         }
         return !table.key().isEmpty();
     }

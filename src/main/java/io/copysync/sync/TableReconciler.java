@@ -95,7 +95,7 @@ final class TableReconciler {
             bindings.forEach(table -> settled.add(table.name()));
             storePending(survey.pending(), settled);
             unbindOthers(settled, wanted);
-            tables.renamesAreFinal();
+            session.schema().renamesAreFinal();
         });
         List<TableName> added = bindings.stream()
                 .map(TableBinding::name)

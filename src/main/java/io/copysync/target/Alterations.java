@@ -8,6 +8,7 @@ import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
+import io.copysync.target.dialect.Dialect;
 import io.copysync.target.dialect.Retyping;
 import io.copysync.target.schema.Evolution;
 import io.copysync.target.schema.KeptValues;
@@ -38,10 +39,11 @@ public final class Alterations {
                 });
     }
 
-    /** Where DDL runs alone it keeps no writer out, and the new table would lack what they commit meanwhile. */
+    /** Where a rewrite keeps no writer out, the new table would lack what they commit meanwhile. */
     private static void refuseRewriteAmidWriters(
             TargetSession session, Table wanted, TargetTable found, String column) {
-        if (!session.ddlRunsAlone() || (wanted.keeping().origin() == null && !session.sharesName())) {
+        if (!session.dialect().has(Dialect.Trait.UNLOCKED_REWRITES)
+                || (wanted.keeping().origin() == null && !session.sharesName())) {
             return;
         }
         Column next = wanted.columns().get(wanted.columnNames().indexOf(column));

@@ -127,6 +127,10 @@ public final class Target implements AutoCloseable {
         Connections.discard(ownPool);
     }
 
+    TargetEngine engine() {
+        return engine;
+    }
+
     private HikariDataSource pool(Settings settings, Resources resources) throws SQLException {
         HikariConfig config = new HikariConfig();
         config.setPoolName("copysync-target");

@@ -19,4 +19,7 @@ public interface TargetEngine {
 
     /** Connects to the node whose turn it is. For most engines that is always one of the URL's hosts. */
     Connection next(ServerUrl url, DataSource hosts) throws SQLException;
+
+    /** Chooses how a new session runs its DDL. */
+    SchemaStrategy schemaStrategy(TargetSession session);
 }

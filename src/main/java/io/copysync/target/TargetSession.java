@@ -36,9 +36,8 @@ public final class TargetSession implements StateSession, AutoCloseable {
     private final Connection connection;
     private final SessionSetup setup;
     private final boolean autoCommit;
-    private final StageTables stages = new StageTables(this);
     private final RowTypes rowTypes = new RowTypes(this);
-    private final SchemaChanges schemaChanges = new SchemaChanges(this);
+    private final SchemaStrategy schema;
     private final StatementQueue queue;
     private @Nullable TargetTransaction transaction;
     private Map<TableName, TargetTable> prefetched = Map.of();
@@ -49,6 +48,7 @@ public final class TargetSession implements StateSession, AutoCloseable {
         this.target = target;
         this.connection = connection;
         this.setup = setup;
+        this.schema = target.engine().schemaStrategy(this);
         this.queue = new StatementQueue(connection);
         this.autoCommit = connection.getAutoCommit();
         connection.setAutoCommit(false);
@@ -89,7 +89,7 @@ public final class TargetSession implements StateSession, AutoCloseable {
     /** The open transaction, which is begun if there is none. */
     public TargetTransaction transaction() {
         if (transaction == null || transaction.hasEnded()) {
-            transaction = new TargetTransaction(connection, setup, queue, stages, rowTypes);
+            transaction = new TargetTransaction(connection, setup, queue, stages(), rowTypes);
         }
         return transaction;
     }
@@ -131,57 +131,11 @@ public final class TargetSession implements StateSession, AutoCloseable {
 
     @Override
     public <T> T callAmongOthers(String doing, Work<T> work) {
-        return inTransaction() ? call(doing, work) : call(doing, () -> redoing(work));
+        return inTransaction() ? call(doing, work) : call(doing, () -> schema.redoing(work));
     }
 
-    /**
-     * Runs work that begins a transaction. Where the engine makes that necessary, it rolls back and starts again after a
-     * conflict, or after the DDL that the work has turned out to need.
-     */
-    public <T> T redoing(Work<T> work) throws SQLException {
-        return ddlRunsAlone() || dialect().has(Dialect.Trait.SNAPSHOT_ISOLATION)
-                ? schemaChanges.redoing(work)
-                : work.run();
-    }
-
-    /** See {@link Dialect.Trait#DDL_RUNS_ALONE}. */
-    public boolean ddlRunsAlone() {
-        return dialect().has(Dialect.Trait.DDL_RUNS_ALONE);
-    }
-
-    /**
-     * Runs an action that starts with DDL, in the open transaction. Where DDL runs alone, this commits before and after
-     * it, and may run it again after a conflict.
-     *
-     * @throws DdlNeeded if DDL runs alone and the open transaction is {@linkplain TargetTransaction#keepWhole kept whole}
-     */
-    public void changeSchema(Action action) throws SQLException {
-        if (ddlRunsAlone()) {
-            schemaChanges.runAlone(action);
-        } else {
-            action.run();
-        }
-    }
-
-    /** Runs one DDL statement, as {@link #changeSchema} does. */
-    public void alter(String sql) throws SQLException {
-        if (ddlRunsAlone()) {
-            schemaChanges.runAlone(() -> withoutSearchPath(() -> execute(sql)));
-        } else {
-            execute(sql);
-        }
-    }
-
-    /** Analyzes a table by its quoted name, as {@link #changeSchema} does. */
-    public void analyze(String table) throws SQLException {
-        alter("ANALYZE " + table);
-    }
-
-    /** Analyzes a stage, unless that would need a commit, which empties it. */
-    public void analyzeStage(String stage) throws SQLException {
-        if (!ddlRunsAlone()) {
-            analyze(stage);
-        }
+    public SchemaStrategy schema() {
+        return schema;
     }
 
     /** Commits the open transaction, if there is one. */
@@ -203,8 +157,8 @@ public final class TargetSession implements StateSession, AutoCloseable {
         return call("Cannot keep the sync's state in the target's schema copysync", () -> {
             if (!state().exists(connection())) {
                 lockSchema();
-                changeSchema(() -> {
-                    if (!ddlRunsAlone() || !state().exists(connection())) {
+                schema.change(() -> {
+                    if (!state().exists(connection())) {
                         state().create(connection(), dialect().distribution(List.of("key")));
                     }
                 });
@@ -279,7 +233,7 @@ public final class TargetSession implements StateSession, AutoCloseable {
     /** Runs a statement that older servers refuse inside a transaction. */
     public void executeAlone(String sql) throws SQLException {
         commit();
-        changeSchema(() -> {
+        schema.change(() -> {
             connection.setAutoCommit(true);
             try {
                 Sql.execute(connection, sql);
@@ -300,8 +254,8 @@ public final class TargetSession implements StateSession, AutoCloseable {
         return transaction().attempt(action);
     }
 
-    public StageTables stages() {
-        return stages;
+    public Stages stages() {
+        return schema.stages();
     }
 
     public RowTypes rowTypes() {
@@ -324,7 +278,7 @@ public final class TargetSession implements StateSession, AutoCloseable {
         Connections.discard(() -> {
             queue.close();
             rowTypes.drop();
-            stages.drop();
+            stages().drop();
             if (holdsName) {
                 lockFunction("pg_advisory_unlock");
             }
@@ -334,7 +288,8 @@ public final class TargetSession implements StateSession, AutoCloseable {
         Connections.discard(connection);
     }
 
-    boolean isKeptWhole() {
+    /** Whether a transaction is open that {@linkplain TargetTransaction#keepWhole must not be committed early}. */
+    public boolean isKeptWhole() {
         return inTransaction() && transaction().isKeptWhole();
     }
 

@@ -33,7 +33,7 @@ public final class TargetTransaction {
     private final Connection connection;
     private final SessionSetup setup;
     private final StatementQueue queue;
-    private final StageTables stages;
+    private final Stages stages;
     private final RowTypes rowTypes;
     private State state = State.OPEN;
     private int savepoints;
@@ -45,7 +45,7 @@ public final class TargetTransaction {
     private @Nullable Boolean byIndex = false;
 
     TargetTransaction(
-            Connection connection, SessionSetup setup, StatementQueue queue, StageTables stages, RowTypes rowTypes) {
+            Connection connection, SessionSetup setup, StatementQueue queue, Stages stages, RowTypes rowTypes) {
         this.connection = connection;
         this.setup = setup;
         this.queue = queue;
@@ -149,7 +149,7 @@ public final class TargetTransaction {
         if (state != State.ENDED) {
             state = State.ENDED;
             queue.discard();
-            stages.transactionRolledBack();
+            stages.ended(false);
             rowTypes.rolledBackTo(0);
             Connections.discard(connection::rollback);
         }
@@ -172,7 +172,7 @@ public final class TargetTransaction {
 
     private void startCommit() throws SQLException {
         requireOpen();
-        stages.dropSurplus();
+        stages.committing();
         // The commit releases the savepoint too, so that needs no round trip.
         if (queue.holdsOnly(lastRelease)) {
             queue.discard();
@@ -183,7 +183,7 @@ public final class TargetTransaction {
 
     private void committed() {
         state = State.ENDED;
-        stages.committed();
+        stages.ended(true);
         rowTypes.committed();
     }
 

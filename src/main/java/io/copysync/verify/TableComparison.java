@@ -29,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.stream.IntStream;
 
 /**
@@ -37,7 +36,6 @@ import java.util.stream.IntStream;
  * rows are staged in the target, which converts them just as it did for the sync.
  */
 final class TableComparison {
-    private static final String STAGE = "pg_temp.copysync_verify";
     /** Floats have been printed in their shortest form since this version. */
     private static final int PRINTS_ALIKE = 12;
     /** A snapshot from before a TRUNCATE or a rewrite sees no rows. */
@@ -111,8 +109,7 @@ final class TableComparison {
                 }
                 return verdict;
             } finally {
-                String drop = session.ddlRunsAlone() ? "" : "DROP TABLE IF EXISTS " + STAGE + "; ";
-                Connections.discard(() -> Sql.execute(target, "ROLLBACK TO one_table; " + drop + "RELEASE one_table"));
+                Connections.discard(() -> Sql.execute(target, "ROLLBACK TO one_table; RELEASE one_table"));
             }
         } catch (SQLException e) {
             return failed(inTarget(), e);
@@ -138,28 +135,10 @@ final class TableComparison {
                 IntStream.range(0, table.columns().size()).mapToObj(this::field).toList();
         String columns = fields.stream()
                 .map(field -> Sql.quote(field.name()) + " " + field.type())
-                .collect(joining(", ", " (", ") " + dialect.distribution(List.of())));
-        if (!session.ddlRunsAlone()) {
-            Sql.execute(snapshots.target(), "CREATE TEMP TABLE " + STAGE + columns);
-            return staged(snapshots.target(), STAGE, fields);
-        }
-        // No table can be created in the snapshot's transaction, and the source's rows do not need it.
-        String stage = STAGE + "_" + UUID.randomUUID().toString().replace("-", "");
-        try (TargetSession staging = session.another()) {
-            commitAlone(staging, "CREATE TEMP TABLE " + stage + columns);
-            try {
-                return staging.withoutSearchPath(() -> staged(staging.connection(), stage, fields));
-            } finally {
-                staging.rollback();
-                Connections.discard(() -> commitAlone(staging, "DROP TABLE " + stage));
-            }
-        }
-    }
-
-    /** It does not wait for other sessions' DDL, since that may be waiting for this comparison's snapshot. */
-    private static void commitAlone(TargetSession staging, String ddl) throws SQLException {
-        staging.withoutSearchPath(() -> staging.execute(ddl));
-        staging.commit();
+                .collect(joining(", ", "(", ") " + dialect.distribution(List.of())));
+        return session.schema()
+                .withScratchTable(
+                        snapshots.target(), columns, (connection, stage) -> staged(connection, stage, fields));
     }
 
     private Verdict staged(Connection connection, String stage, List<Field> fields) throws SQLException {

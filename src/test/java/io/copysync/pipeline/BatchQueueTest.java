@@ -120,7 +120,7 @@ class BatchQueueTest {
     }
 
     private static BatchQueue queue(int rows, long bytes, Duration delay) {
-        return new BatchQueue(new BatchQueue.Limits(rows, 4 * rows, bytes, delay), batch -> {});
+        return new BatchQueue(new BatchQueue.Limits(rows, 4 * rows, bytes, delay), step -> false, batch -> {});
     }
 
     private static void commitInserts(BatchQueue queue, int count, String offset) {

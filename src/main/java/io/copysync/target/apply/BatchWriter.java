@@ -1,27 +1,23 @@
 package io.copysync.target.apply;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.CopySyncException;
-import io.copysync.NeedsAttentionException;
-import io.copysync.TransientException;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
-import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
 import io.copysync.state.TableClaims;
-import io.copysync.target.DdlNeeded;
 import io.copysync.target.TargetSession;
 import io.copysync.target.TargetTransaction;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,11 +30,11 @@ import org.jspecify.annotations.Nullable;
  * Writes batches on one session, each in one transaction with its checkpoint. It owns that transaction, and only one
  * thread may use it. After a failure it commits nothing more.
  */
-public final class BatchWriter {
-    private final TargetSession session;
-    private final TargetTables tables;
+public class BatchWriter {
+    protected final TargetSession session;
+    protected final TargetTables tables;
+    protected final ApplyMode mode;
     private final Checkpoints checkpoints;
-    private final ApplyMode mode;
 
     /** Whether other writers of this sync could deadlock with this one, so that they must write one after another. */
     private final boolean takesTurns;
@@ -81,80 +77,28 @@ public final class BatchWriter {
 
     /** The same, where {@code more} tells that further steps may follow before the commit. */
     public void write(List<Step> steps, boolean more, Consumer<Folded> applied) {
-        if (!session.ddlRunsAlone()) {
-            writeInOrder(steps, applied);
-        } else if (batch == null) {
-            writeSchemaFirst(steps, more, applied);
-        } else {
-            writeLaterPart(steps, applied);
-        }
+        writeInOrder(steps, applied);
     }
 
-    /** Until it is committed, such a batch is redone after a conflict, or if it lacks a stage. */
-    private void writeSchemaFirst(List<Step> given, boolean more, Consumer<Folded> applied) {
-        List<Folded> done = new ArrayList<>();
-        try {
-            SchemaFirst schema = new SchemaFirst(session, tables);
-            List<Step> renamed = schema.rename(given);
-            alterAhead(renamed);
-            List<Step> steps = schema.withoutStaleFills(SchemaFirst.withFills(renamed));
-            schema.createStages(steps, more);
-            session.commit();
-            boolean unused = session.redoing(() -> {
-                if (batch != null) {
-                    forgetAttempt();
-                    done.clear();
-                }
-                writeInOrder(steps, done::add);
-                if (given.stream().anyMatch(SchemaFirst::isRename)) {
-                    inBatch(() -> "the sync's state", tables::renamesAreFinal);
-                }
-                return true;
-            });
-        } catch (SQLException e) {
-            throw rolledBack("Cannot prepare the tables in the target", e);
-        } catch (RuntimeException | Error e) {
-            rollback();
-            throw e;
-        } finally {
-            tables.definitionsFollowed();
-        }
-        done.forEach(applied);
+    /** Whether the source transaction that has this step must be the first of its batch. Any thread may call this. */
+    public boolean mustLeadBatch(Step step) {
+        return false;
     }
 
-    private void alterAhead(List<Step> steps) throws SQLException {
-        List<Step.Define> definitions = steps.stream()
-                .filter(Step.Define.class::isInstance)
-                .map(Step.Define.class::cast)
-                .toList();
-        List<TableName> changed = changed(definitions);
-        // A refusal could not undo the DDL, so it must come first.
-        claim(definitions, changed);
-        session.withPrefetched(changed, () -> tables.alterAhead(definitions));
+    /** Whether a batch has begun, and is not committed. */
+    protected final boolean isOpen() {
+        return batch != null;
     }
 
-    private void forgetAttempt() {
+    /** Makes way for another try of a batch that was rolled back, and that had defined these shapes. */
+    protected final void startOver(Collection<Table> defined) {
         batch = null;
-        tables.rolledBack();
+        tables.rolledBack(defined);
         pieces = new BisectingApplier(session, tables, mode);
         cascades = new CascadeApplier(session);
     }
 
-    /** The earlier parts are no longer in memory. A live sync reads them again, and then has the stage that it lacked. */
-    private void writeLaterPart(List<Step> steps, Consumer<Folded> applied) {
-        try {
-            writeInOrder(steps, applied);
-        } catch (TransientException e) {
-            if (mode == ApplyMode.UPSERT && e.getCause() instanceof DdlNeeded) {
-                throw new NeedsAttentionException(e.getMessage()
-                        + "\nThis source transaction is larger than batch.max-bytes, and brings a new table or shape after"
-                        + " its first part. Raise batch.max-bytes, or commit in the source before that.");
-            }
-            throw e;
-        }
-    }
-
-    private void writeInOrder(List<Step> steps, Consumer<Folded> applied) {
+    protected final void writeInOrder(List<Step> steps, Consumer<Folded> applied) {
         List<Step.Define> definitions = new ArrayList<>();
         for (Step step : steps) {
             if (step instanceof Step.Define define) {
@@ -206,7 +150,7 @@ public final class BatchWriter {
         definitions.clear();
     }
 
-    private List<TableName> changed(List<Step.Define> definitions) {
+    protected final List<TableName> changed(List<Step.Define> definitions) {
         return definitions.stream()
                 .filter(define -> !tables.isCurrent(define.table()))
                 .map(define -> define.table().name())
@@ -215,11 +159,15 @@ public final class BatchWriter {
     }
 
     private void define(Step.Define step) {
-        inBatch(() -> "the table " + step.table().name(), () -> tables.follow(step.table(), step.source()));
+        inBatch(() -> "the table " + step.table().name(), () -> follow(step));
+    }
+
+    protected void follow(Step.Define step) throws SQLException {
+        tables.follow(step.table(), step.source());
     }
 
     /** Records that a log or job writes these tables. A live sync claims its tables when it adopts them. */
-    private void claim(List<Step.Define> definitions, List<TableName> changed) throws SQLException {
+    protected final void claim(List<Step.Define> definitions, List<TableName> changed) throws SQLException {
         List<TableName> names = definitions.stream()
                 .map(Step.Define::table)
                 .filter(table -> table.keeping().origin() == null)
@@ -236,7 +184,7 @@ public final class BatchWriter {
     }
 
     /** Runs an action in the batch's transaction, and rolls that back if the action fails. */
-    private void inBatch(Supplier<String> subject, StateSession.Action action) {
+    protected final void inBatch(Supplier<String> subject, StateSession.Action action) {
         try {
             begin();
             action.run();
@@ -277,15 +225,6 @@ public final class BatchWriter {
             tables.rename(rename.from(), rename.to());
         } else if (step instanceof Step.RenameColumn rename) {
             tables.renameColumn(rename.table(), rename.from(), rename.to());
-        } else if (step instanceof Step.Fill fill) {
-            session.join(
-                    "UPDATE %s SET %s = %s WHERE %s AND t.%2$s IS NULL"
-                            .formatted(
-                                    tables.destination(fill.table()).aliased(),
-                                    Sql.quote(fill.column().name()),
-                                    Sql.literal(requireNonNull(fill.column().fill())),
-                                    KeepingSql.own(fill.table().keeping())),
-                    false);
         } else if (step instanceof Step.Cascading cascading) {
             cascades.carryOut(cascading.cascades());
         }

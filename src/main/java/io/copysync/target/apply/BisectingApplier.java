@@ -50,7 +50,7 @@ public final class BisectingApplier {
         this.references = FiringForeignKeys.read(session);
         this.rejections = new RejectionPolicy(session, tables, mode);
         this.keeping = new KeepingWriter(session, tables, mode);
-        this.keylessIndexes = new KeylessIndexes(session, tables);
+        this.keylessIndexes = new KeylessIndexes(session);
         // A live source logs the changes that its cascades make. Logs and jobs may leave them to the target.
         this.barriers = new Barriers(mode == ApplyMode.UPSERT ? references.keys() : List.of());
     }

@@ -220,8 +220,7 @@ final class CascadeApplier {
                         Sql.quote(child.name()),
                         KeylessIndexes.SMALL_TABLE_BYTES,
                         name)) {
-            new TargetTables(session)
-                    .run(List.of("CREATE INDEX %s ON %s (%s)".formatted(name, Sql.quote(child.name()), keys)));
+            session.schema().run(List.of("CREATE INDEX %s ON %s (%s)".formatted(name, Sql.quote(child.name()), keys)));
             children.remove(child.name());
         }
         return Sql.exists(

@@ -62,12 +62,10 @@ final class KeylessIndexes {
     private record Finding(boolean indexed, boolean worthIndexing) {}
 
     private final TargetSession session;
-    private final TargetTables tables;
     private final Set<String> scanned = new HashSet<>();
 
-    KeylessIndexes(TargetSession session, TargetTables tables) {
+    KeylessIndexes(TargetSession session) {
         this.session = session;
-        this.tables = tables;
     }
 
     /**
@@ -94,8 +92,9 @@ final class KeylessIndexes {
             // CREATE INDEX is refused while the table has deferred triggers waiting to fire.
             boolean create = finding.worthIndexing && !table.fires() && !scanned.add(name(table));
             if (create) {
-                tables.run(List.of("CREATE INDEX IF NOT EXISTS %s ON %s (\n(%s))"
-                        .formatted(name(table), Sql.quote(table.table().name()), indexed(table))));
+                session.schema()
+                        .run(List.of("CREATE INDEX IF NOT EXISTS %s ON %s (\n(%s))"
+                                .formatted(name(table), Sql.quote(table.table().name()), indexed(table))));
             }
             if (create || finding.indexed) {
                 table.foundRowHashIndex();

@@ -1,7 +1,6 @@
 package io.copysync.target.apply;
 
 import io.copysync.event.Change;
-import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
@@ -53,9 +52,6 @@ public sealed interface Step {
     record RenameTable(TableName from, TableName to) implements Step {}
 
     record RenameColumn(TableName table, String from, String to) implements Step {}
-
-    /** Gives a new column's default to the rows that were written without it, although the column was there already. */
-    record Fill(Table table, Column column) implements Step {}
 
     /** Deletes along one foreign key, which may be carried out together, or a single update. */
     record Cascading(List<Cascade> cascades) implements Step {}

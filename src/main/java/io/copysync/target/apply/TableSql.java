@@ -247,7 +247,7 @@ public final class TableSql {
                 .collect(joining(", "));
     }
 
-    /** See {@link io.copysync.target.StageTables#prepare}. */
+    /** See {@link io.copysync.target.Stages#prepare}. */
     public void prepareStage(TargetSession session, String purpose) throws SQLException {
         session.stages().prepare(purpose, stageColumns);
     }

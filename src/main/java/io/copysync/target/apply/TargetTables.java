@@ -6,6 +6,7 @@ import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.target.Alterations;
+import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.dialect.Dialect;
@@ -16,28 +17,18 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /** Creates, alters and renames the target's tables, and keeps a {@link TableSql} for each. */
 public final class TargetTables {
-    private static final Logger LOG = LoggerFactory.getLogger(TargetTables.class);
-
     private final TargetSession session;
     private final DeadLetterCache letters;
-    private final Renames renames;
     private final boolean rounds;
     private final Map<TableName, TableSql> destinations = new HashMap<>();
-
-    /** The shapes that the tables were altered for ahead of the current batch. */
-    private final Set<Table> alteredAhead = new HashSet<>();
 
     private KeepingGuard guard;
     private Footprints footprints;
@@ -48,7 +39,6 @@ public final class TargetTables {
         this.guard = new KeepingGuard(session);
         this.footprints = new Footprints(session, session.state());
         this.letters = new DeadLetterCache(session);
-        this.renames = new Renames(session, this);
     }
 
     /**
@@ -59,58 +49,42 @@ public final class TargetTables {
      */
     public void define(Table table, TableName source, Collection<String> loosened, boolean withKey)
             throws SQLException {
-        Optional<TargetTable> found =
-                alteredAhead.contains(table) ? session.table(table.name()) : fit(table, source, loosened, withKey);
+        use(table, fit(table, source, loosened, withKey));
+    }
+
+    /** Makes this the shape of a table that can hold it. */
+    public void use(Table table, TargetTable found) throws SQLException {
         letters.follow(table);
-        TableSql sql = sql(table, found.orElseThrow());
+        TableSql sql = sql(table, found);
         guard.defined(sql);
         destinations.put(table.slot(), sql);
     }
 
-    /** Runs the DDL of a batch's definitions, so that {@link #follow} needs none for them. */
-    void alterAhead(List<Step.Define> definitions) throws SQLException {
-        Map<TableName, Table> latest = new HashMap<>();
-        for (Step.Define define : definitions) {
-            Table table = define.table();
-            Table before = latest.put(table.slot(), table);
-            before = before == null ? shape(table.slot()) : before;
-            if (!table.equals(before)) {
-                Optional<TargetTable> unused = fit(table, define.source(), loosened(before, table), true);
-            }
-            alteredAhead.add(table);
-        }
-    }
-
-    /** Ends what {@link #alterAhead} has begun, so that later definitions are compared with the catalog again. */
-    void definitionsFollowed() {
-        alteredAhead.clear();
-    }
-
     /** Forgets what a batch that was rolled back has stored, so that its definitions are followed again. */
-    void rolledBack() {
-        alteredAhead.forEach(table -> destinations.remove(table.slot()));
+    void rolledBack(Collection<Table> defined) {
+        defined.forEach(table -> destinations.remove(table.slot()));
         guard = new KeepingGuard(session);
         footprints = new Footprints(session, session.state());
         letters.forget();
     }
 
-    /** Where DDL runs alone, creates all that a transaction could need for rows of these shapes. That may commit. */
+    /** Announces all that a transaction could need for rows of these shapes. That may commit. */
     public void prepareForAnything(Collection<Table> shapes) throws SQLException {
-        if (session.ddlRunsAlone()) {
+        session.schema().prepare(() -> {
             for (Table shape : shapes) {
                 describe(shape).prepareAllStages(session);
             }
             session.stages().prepareMissed();
             letters.prepare();
-        }
+        });
     }
 
-    /** Belongs in the transaction after which the source cannot repeat the renames so far. */
-    public void renamesAreFinal() throws SQLException {
-        renames.areFinal();
+    /** Runs the DDL that takes a table from one shape that a source has announced to the next. */
+    public TargetTable fit(@Nullable Table before, Table table, TableName source) throws SQLException {
+        return fit(table, source, loosened(before, table), true);
     }
 
-    private Optional<TargetTable> fit(Table table, TableName source, Collection<String> loosened, boolean withKey)
+    private TargetTable fit(Table table, TableName source, Collection<String> loosened, boolean withKey)
             throws SQLException {
         Optional<TargetTable> found = session.table(table.name());
         guard.admit(table, source, found);
@@ -118,17 +92,18 @@ public final class TargetTables {
         completeTypes(table, !statements.isEmpty());
         if (statements.isEmpty()) {
             footprints.record(table, source, found, found.orElseThrow());
-            return found;
+            return found.orElseThrow();
         }
-        session.changeSchema(() -> {
+        session.schema().change(() -> {
             // Another writer may have done the same meanwhile.
             session.lockSchema();
             Optional<TargetTable> now = session.table(table.name());
             // A first run may create hundreds of tables, which its caller sums up.
-            run(plan(table, source, now, loosened, withKey), now.isPresent() ? Level.INFO : Level.DEBUG);
+            session.schema()
+                    .run(plan(table, source, now, loosened, withKey), now.isPresent() ? Level.INFO : Level.DEBUG);
         });
-        Optional<TargetTable> fitted = session.table(table.name());
-        footprints.record(table, source, found, fitted.orElseThrow());
+        TargetTable fitted = session.table(table.name()).orElseThrow();
+        footprints.record(table, source, found, fitted);
         return fitted;
     }
 
@@ -140,7 +115,7 @@ public final class TargetTables {
 
     /** Renames a table, unless it is missing or its new name is taken. Returns whether it did. */
     public boolean rename(TableName from, TableName to) throws SQLException {
-        return renames.table(from, to, () -> {
+        return session.schema().rename(new Rename.OfTable(from, to), () -> {
             destinations.remove(from);
             guard.renamed(from, to);
             letters.renameTable(from, to);
@@ -149,29 +124,16 @@ public final class TargetTables {
 
     /** Renames a column, unless it is missing or its new name is taken. Returns whether it did. */
     public boolean renameColumn(TableName table, String from, String to) throws SQLException {
-        return renames.column(table, from, to, () -> {
+        return session.schema().rename(new Rename.OfColumn(table, from, to), () -> {
             destinations.remove(table);
             letters.renameColumn(table, from, to);
         });
     }
 
-    /** Runs DDL, as {@link TargetSession#changeSchema} does. */
-    public void run(List<String> statements) throws SQLException {
-        run(statements, Level.INFO);
-    }
-
-    /** The same, and logs it at this level. */
-    public void run(List<String> statements, Level level) throws SQLException {
-        for (String statement : statements) {
-            log(statement, level);
-            session.changeSchema(() -> session.withoutSearchPath(() -> session.execute(statement)));
-        }
-    }
-
     /** Defines a shape that a source announces between its rows, unless it is the current one. */
     void follow(Table table, TableName source) throws SQLException {
         if (!isCurrent(table)) {
-            define(table, source, loosened(shape(table.slot()), table), true);
+            use(table, fit(shape(table.slot()), table, source));
         }
     }
 
@@ -181,18 +143,19 @@ public final class TargetTables {
         return loosened;
     }
 
-    private @Nullable Table shape(TableName slot) {
+    /** The shape that a table was last defined or written with. */
+    public @Nullable Table shape(TableName slot) {
         TableSql known = destinations.get(slot);
         return known == null ? null : known.table();
     }
 
     /** The shape that each table was last defined or written with. */
-    List<Table> shapes() {
+    public List<Table> shapes() {
         return destinations.values().stream().map(TableSql::table).toList();
     }
 
     /** Whether the table was last defined or written with this shape. */
-    boolean isCurrent(Table table) {
+    public boolean isCurrent(Table table) {
         TableSql known = destinations.get(table.slot());
         return known != null && known.table().equals(table);
     }
@@ -223,7 +186,7 @@ public final class TargetTables {
     }
 
     /** The same, without making this the table's current shape. */
-    TableSql describe(Table table) throws SQLException {
+    public TableSql describe(Table table) throws SQLException {
         TableSql known = destinations.get(table.slot());
         if (known != null && known.table().equals(table)) {
             return known;
@@ -267,27 +230,12 @@ public final class TargetTables {
                         .keeping(table.keeping());
     }
 
-    /** Works on a session of its own, since a new enum label cannot be used before it is committed. */
     private void completeTypes(Table table, boolean create) throws SQLException {
         if (table.types().isEmpty()) {
             return;
         }
         List<String> statements =
                 session.withoutSearchPath(() -> UserTypes.missing(session.connection(), table.types(), create));
-        if (!statements.isEmpty()) {
-            try (TargetSession alone = session.another()) {
-                for (String statement : statements) {
-                    log(statement, create ? Level.DEBUG : Level.INFO);
-                    alone.executeAlone(statement);
-                }
-            }
-        }
-    }
-
-    private static void log(String statement, Level level) {
-        LOG.atLevel(level)
-                .log(
-                        "In the target: {}",
-                        statement.lines().findFirst().orElse("").replaceFirst(" \\($", ""));
+        session.schema().runApart(statements, create ? Level.DEBUG : Level.INFO);
     }
 }

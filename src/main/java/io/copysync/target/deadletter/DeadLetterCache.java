@@ -82,7 +82,7 @@ public final class DeadLetterCache {
     private void createTable() throws SQLException {
         session.lockSchema();
         if (table.counter(session.connection()) == 0) {
-            session.changeSchema(() -> {
+            session.schema().change(() -> {
                 if (table.counter(session.connection()) == 0) {
                     table.create(session.connection(), session.dialect());
                 }

@@ -64,7 +64,7 @@ public final class DeadLetters {
     public Optional<String> drop() {
         return session.call(DOING, () -> {
             boolean made = table.counter(session.connection()) > 0;
-            session.changeSchema(() -> table.drop(session.connection()));
+            session.schema().change(() -> table.drop(session.connection()));
             return made ? Optional.of(table.toString()) : Optional.empty();
         });
     }

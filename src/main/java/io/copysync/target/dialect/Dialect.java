@@ -14,7 +14,7 @@ import java.util.OptionalLong;
 public interface Dialect {
     /** A way in which an engine can differ from the others. */
     enum Trait {
-        /** DDL and TRUNCATE roll back with their transaction. Without it, a TRUNCATE is applied as DELETE. */
+        /** DDL and TRUNCATE roll back with their transaction. It decides the schema strategy. Without it, a TRUNCATE is applied as DELETE. */
         TRANSACTIONAL_DDL,
         /** Several COPYs may load one table at the same time. */
         CONCURRENT_COPY,
@@ -37,10 +37,12 @@ public interface Dialect {
         /** Batches may compress large values with LZ4, where the server has it and its owner has chosen no method. */
         LZ4_COMPRESSION,
         /**
-         * DDL and ANALYZE need a transaction of their own, for temp tables too. They take effect at once, and two at the
-         * same time conflict.
+         * An index that is built inside a transaction block misses the rows that are written meanwhile. No other DDL can
+         * run during a build.
          */
-        DDL_RUNS_ALONE,
+        ONLINE_INDEX_BUILDS,
+        /** An ALTER that rewrites a table does not keep writers out. */
+        UNLOCKED_REWRITES,
         /** READ COMMITTED may run as snapshot isolation, where the second of two transactions that update a row fails. */
         SNAPSHOT_ISOLATION,
         /** Tables store a {@code numeric} without its trailing zeros. Temp tables keep them. */

@@ -45,7 +45,8 @@ final class YugabyteDialect extends BaseDialect {
                 "yugabytedb",
                 Set.of(
                         Trait.CONCURRENT_COPY,
-                        Trait.DDL_RUNS_ALONE,
+                        Trait.ONLINE_INDEX_BUILDS,
+                        Trait.UNLOCKED_REWRITES,
                         Trait.SNAPSHOT_ISOLATION,
                         Trait.TRIMS_NUMERICS,
                         Trait.EQUAL_NODES),

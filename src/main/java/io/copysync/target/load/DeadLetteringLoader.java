@@ -98,7 +98,7 @@ public final class DeadLetteringLoader {
             SnapshotLoader.read(load, copy::write);
             copy.finish();
         }
-        session.analyzeStage(stage);
+        session.schema().analyzeBeforeCommit(stage);
         session.execute("DELETE FROM %s WHERE NOT EXISTS (SELECT 1 FROM %s AS s WHERE %s)"
                 .formatted(to.aliased(), stage, to.keyEquals("s.c")));
     }
@@ -133,7 +133,7 @@ public final class DeadLetteringLoader {
                 if (commit == null) {
                     writer.write(new Step.Piece(changes), folded -> {});
                 } else {
-                    boolean unused = session.redoing(() -> {
+                    boolean unused = session.schema().redoing(() -> {
                         // Other workers edit the letters too, and this may be a second try.
                         tables.letters().forget();
                         writer.write(new Step.Piece(changes), folded -> {});

@@ -162,7 +162,7 @@ public final class KeepingLoader {
             send(copy);
             rows = copy.finish();
         }
-        session.analyzeStage(stage);
+        session.schema().analyzeBeforeCommit(stage);
         return rows;
     }
 

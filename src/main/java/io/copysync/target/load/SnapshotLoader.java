@@ -165,19 +165,21 @@ public final class SnapshotLoader {
         return withOwnRows;
     }
 
-    /** Where DDL runs alone, creates the stages for loading these tables in one transaction. */
+    /** Announces the stages for loading these tables in one transaction. */
     static void prepareStages(TargetSession session, List<Load> loads, Instant takenAt) throws SQLException {
         new TargetTables(session)
                 .prepareForAnything(loads.stream().map(Load::table).toList());
-        for (Load load : session.ddlRunsAlone() ? loads : List.<Load>of()) {
-            if (load.table().keeping().mirrors()) {
-                new TargetTables(session)
-                        .destination(load.table())
-                        .prepareStage(session, load.table().name().toString());
-            } else {
-                new KeepingLoader(session, load, takenAt).prepareStage();
+        session.schema().prepare(() -> {
+            for (Load load : loads) {
+                if (load.table().keeping().mirrors()) {
+                    new TargetTables(session)
+                            .destination(load.table())
+                            .prepareStage(session, load.table().name().toString());
+                } else {
+                    new KeepingLoader(session, load, takenAt).prepareStage();
+                }
             }
-        }
+        });
     }
 
     /** Adds the stage's rows that a table with a key lacks, and updates those that must change in place. */
@@ -198,7 +200,7 @@ public final class SnapshotLoader {
                 read(load, copy::write);
                 staged.add(new Staged(to, stage, copy.finish(), load.keep()));
             }
-            session.analyzeStage(stage);
+            session.schema().analyzeBeforeCommit(stage);
         }
         // Foreign keys want rows added first, and unique values want them removed first.
         boolean addFirst = session.firing() && staged.stream().anyMatch(table -> table.to.fires());

@@ -58,7 +58,8 @@ final class Spool implements AutoCloseable {
         this.commit = commit;
         this.pieceRows = session.dialect().rowsPerLoadCommit();
         table.prepareStage(session, "");
-        session.alter("CREATE TEMP TABLE %s (%s, kind integer, piece integer)".formatted(name, table.stageColumns()));
+        session.schema()
+                .alter("CREATE TEMP TABLE %s (%s, kind integer, piece integer)".formatted(name, table.stageColumns()));
     }
 
     /** Stores these fields of the source's rows. Without this call, the source counts as empty. */
@@ -146,7 +147,7 @@ final class Spool implements AutoCloseable {
     @Override
     public void close() {
         session.rollback();
-        Connections.discard(() -> session.alter("DROP TABLE IF EXISTS " + name));
+        Connections.discard(() -> session.schema().alter("DROP TABLE IF EXISTS " + name));
         session.rollback();
     }
 
@@ -175,13 +176,13 @@ final class Spool implements AutoCloseable {
     private void handOut(Kind kind, long rows, PieceWriter writer) throws SQLException {
         long pieces = (rows + pieceRows - 1) / pieceRows;
         if (pieces > FEW_PIECES && !indexed) {
-            session.alter("CREATE INDEX ON " + name + " (piece)");
+            session.schema().alter("CREATE INDEX ON " + name + " (piece)");
             indexed = true;
         }
         for (long number = 0; number < pieces; number++) {
             String piece = "SELECT %s FROM %s WHERE kind = %d AND piece = %d"
                     .formatted(columns(table.staged()), name, kind.code, number);
-            session.redoing(() -> {
+            session.schema().redoing(() -> {
                 String stage = table.emptyStage(session, "", 0);
                 session.execute("INSERT INTO %s (%s) %s".formatted(stage, columns(table.staged()), piece));
                 session.transaction().joinByIndex(table.indexed());

@@ -74,7 +74,7 @@ final class StoredValues {
         }
         for (String statement : statements) {
             LOG.info("In the target: {}", statement);
-            session.alter(statement);
+            session.schema().alter(statement);
         }
         session.stages().prepare(STAGE, STAGE_COLUMNS);
     }
@@ -102,7 +102,7 @@ final class StoredValues {
         if (rows > 0) {
             LOG.info("Masked {} of the values that {}.{} had in the target", rows, found.name(), column);
             // The planner's statistics hold samples of the old values, and anyone who reads the table may read those.
-            session.analyzeStage(Sql.quote(found.name()));
+            session.schema().analyzeBeforeCommit(Sql.quote(found.name()));
         }
     }
 
@@ -128,7 +128,7 @@ final class StoredValues {
                 copy(replacements, stage);
             }
         }
-        session.analyzeStage(stage);
+        session.schema().analyzeBeforeCommit(stage);
         return stage;
     }
 

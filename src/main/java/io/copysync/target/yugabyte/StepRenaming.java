@@ -1,7 +1,8 @@
-package io.copysync.target.apply;
+package io.copysync.target.yugabyte;
 
 import io.copysync.event.Change;
 import io.copysync.event.Table;
+import io.copysync.target.apply.Step;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.UnaryOperator;

@@ -1,0 +1,70 @@
+package io.copysync.target;
+
+import io.copysync.postgres.Sql;
+import io.copysync.state.StateSession;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Runs DDL in the open transaction, so that it commits or rolls back with the rows and their checkpoint. */
+public final class DdlInBatch extends SchemaStrategy {
+    private static final String SCRATCH = "pg_temp.copysync_scratch";
+
+    private final Stages stages;
+
+    public DdlInBatch(TargetSession session) {
+        super(session);
+        this.stages = new StageTables(session);
+    }
+
+    @Override
+    public void change(StateSession.Action ddl) throws SQLException {
+        ddl.run();
+    }
+
+    @Override
+    public void alter(String statement) throws SQLException {
+        session.execute(statement);
+    }
+
+    @Override
+    public void prepare(StateSession.Action work) {}
+
+    @Override
+    public <T> T redoing(StateSession.Work<T> work) throws SQLException {
+        return work.run();
+    }
+
+    @Override
+    public boolean rename(Rename rename, StateSession.Action follow) throws SQLException {
+        List<String> statements = rename.statements(session);
+        if (statements.isEmpty()) {
+            return false;
+        }
+        run(statements);
+        follow.run();
+        return true;
+    }
+
+    @Override
+    public void renamesAreFinal() {}
+
+    @Override
+    public void analyzeBeforeCommit(String table) throws SQLException {
+        alter("ANALYZE " + table);
+    }
+
+    @Override
+    public void analyzeAfterCommit(String table) {}
+
+    @Override
+    public <T> T withScratchTable(Connection reader, String definition, ScratchWork<T> work) throws SQLException {
+        Sql.execute(reader, "CREATE TEMP TABLE " + SCRATCH + " " + definition);
+        return work.run(reader, SCRATCH);
+    }
+
+    @Override
+    public Stages stages() {
+        return stages;
+    }
+}
