@@ -120,6 +120,15 @@ public record Column(
     }
 
     /**
+     * This column with another type, which needs no stand-in or collation.
+     *
+     * @hidden
+     */
+    public Column withType(String other) {
+        return other.equals(type) ? this : new Column(name, other, nullable, generation, fill);
+    }
+
+    /**
      * This column with another {@link #fill}.
      *
      * @hidden

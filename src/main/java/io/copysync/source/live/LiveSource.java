@@ -6,6 +6,7 @@ import io.copysync.event.TableName;
 import io.copysync.source.Intake;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -40,10 +41,15 @@ public interface LiveSource extends AutoCloseable {
     /**
      * A table of the last survey.
      *
-     * @param position only later commits apply to it; null while it needs a copy
+     * @param position only later commits apply to it; null if none does
+     * @param needsCopy true if it has no position, and also while it has a {@link Drain}
      */
     record Known(
-            TableName name, String fingerprint, @Nullable String position) {}
+            TableName name, String fingerprint, @Nullable String position, boolean needsCopy) {
+        public Known(TableName name, String fingerprint, @Nullable String position) {
+            this(name, fingerprint, position, position == null);
+        }
+    }
 
     /** The included tables that can be synced. For each other included table, {@code pending} has the cause and the fix. */
     record Survey(List<SourceTable> tables, Map<TableName, String> pending) {}
@@ -100,6 +106,14 @@ public interface LiveSource extends AutoCloseable {
 
     /** Compares the included tables with what is stored, and makes the log carry them. */
     Survey survey(Stored stored);
+
+    /**
+     * Describes a table as it was stored before the last {@link #survey}, whatever has become of it, so that a {@link Drain} can
+     * take its last changes. The fingerprint is to be stored before the stream moves on.
+     */
+    default Optional<SourceTable> asStored(String id) {
+        return Optional.empty();
+    }
 
     /** Whether the catalog is still as the last {@link #survey} saw it. A source whose log shows all DDL need not look. */
     default boolean isAsSurveyed() {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param copyAgain why rows may have changed without the log showing it, or null
  * @param binaryTypes per column the {@link BinaryValue#type} that the source can send, or null if it cannot
  * @param foreignKeys those whose child is this table, and whose actions the log shows as changes
+ * @param logLacks why the log may lack some of its changes since the stored fingerprint, or null
  */
 public record SourceTable(
         String id,
@@ -23,4 +24,16 @@ public record SourceTable(
         Map<String, String> renamedColumns,
         @Nullable String copyAgain,
         @Nullable List<String> binaryTypes,
-        List<ForeignKey> foreignKeys) {}
+        List<ForeignKey> foreignKeys,
+        @Nullable String logLacks) {
+    public SourceTable(
+            String id,
+            Table table,
+            String fingerprint,
+            Map<String, String> renamedColumns,
+            @Nullable String copyAgain,
+            @Nullable List<String> binaryTypes,
+            List<ForeignKey> foreignKeys) {
+        this(id, table, fingerprint, renamedColumns, copyAgain, binaryTypes, foreignKeys, null);
+    }
+}

@@ -11,10 +11,21 @@ import org.jspecify.annotations.Nullable;
  *     tables are skipped
  * @param binary whether the target takes every table's {@link SourceTable#binaryTypes}
  * @param goal end once this position has been committed to the intake and the catalog still fits; null to go on
+ * @param drains by id, for those tables among {@code positions} whose changes do not go straight to the intake
  */
 public record StreamPlan(
         String from,
         Map<String, String> positions,
         boolean binary,
         Map<String, String> notes,
-        @Nullable String goal) {}
+        @Nullable String goal,
+        Map<String, Drain> drains) {
+    public StreamPlan(
+            String from,
+            Map<String, String> positions,
+            boolean binary,
+            Map<String, String> notes,
+            @Nullable String goal) {
+        this(from, positions, binary, notes, goal, Map.of());
+    }
+}

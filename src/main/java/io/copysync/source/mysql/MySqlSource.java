@@ -28,6 +28,8 @@ import io.copysync.source.mysql.value.ValueConverters;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -135,6 +137,11 @@ public final class MySqlSource implements LiveSource {
     }
 
     @Override
+    public Optional<SourceTable> asStored(String id) {
+        return requireNonNull(surveyed).asStored().apply(id).map(table -> table.toSourceTable(Map.of(), null, null));
+    }
+
+    @Override
     public Snapshot snapshot(int readers) {
 
         return new ConsistentSnapshot(server, context.values(), scope, readers, timeline::describe);
@@ -191,7 +198,7 @@ public final class MySqlSource implements LiveSource {
         Set<TableName> toCopy = new HashSet<>();
         for (SourceTable table : result.survey().tables()) {
             Known known = stored.tables().get(table.id());
-            if (known == null || known.position() == null || table.copyAgain() != null) {
+            if (known == null || known.needsCopy() || table.copyAgain() != null) {
                 toCopy.add(table.table().name());
             }
         }

@@ -1,5 +1,7 @@
 package io.copysync.source.postgres;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.event.Change;
 import io.copysync.event.Position;
 import io.copysync.source.Intake;
@@ -7,10 +9,7 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.CatalogWatch;
-import io.copysync.source.postgres.catalog.Comparison;
 import java.time.Duration;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +20,10 @@ import org.jspecify.annotations.Nullable;
 public final class LogListener {
     private static final long IDLE_COMMIT_NANOS = Duration.ofSeconds(1).toNanos();
 
-    private final Map<Long, FollowedTable> tables = new HashMap<>();
+    private final Map<Long, FollowedTable> tables;
 
     /** The table that each partition belongs to, by the partition's OID. */
-    private final Map<Long, FollowedTable> roots = new HashMap<>();
+    private final Map<Long, FollowedTable> roots;
 
     private final CatalogWatch watch;
     private final Intake intake;
@@ -41,25 +40,20 @@ public final class LogListener {
     private long reachedAt = System.nanoTime();
     private long checkedAt = System.nanoTime();
 
+    /** Takes the tables that the plan has positions for, and those of them that each partition belongs to, by OID. */
     LogListener(
-            Collection<Comparison> surveyed,
+            Map<Long, FollowedTable> tables,
+            Map<Long, FollowedTable> roots,
             CatalogWatch watch,
             StreamPlan plan,
             boolean binary,
             Duration checkInterval,
             Intake intake) {
-        for (Comparison table : surveyed) {
-            String position = plan.positions().get(table.table().id());
-            if (position != null) {
-                FollowedTable followed = new FollowedTable(table, Lsn.parse(position));
-                tables.put(table.table().oid(), followed);
-                table.table().partitions().forEach(partition -> roots.put(partition.oid(), followed));
-            }
-        }
+        this.tables = tables;
+        this.roots = roots;
         this.watch = watch;
         this.intake = intake;
-        this.binary = binary
-                && tables.values().stream().noneMatch(table -> table.known().hasEarlierShapes());
+        this.binary = binary;
         this.goal = plan.goal() == null ? Long.MAX_VALUE : Lsn.parse(plan.goal());
         this.checkNanos = checkInterval.toNanos();
         this.reached = Lsn.parse(plan.from());
@@ -94,7 +88,7 @@ public final class LogListener {
     /** Takes a relation's shape. A partition is announced right after its root, and may be a followed table by now. */
     public void announce(Relation relation) {
         FollowedTable table = tables.get(relation.oid());
-        if (justAnnounced != null && justAnnounced.known().table().partitioned()) {
+        if (justAnnounced != null && justAnnounced.partitioned) {
             justAnnounced.announcePartition(relation);
         }
         if (table != null) {
@@ -116,7 +110,7 @@ public final class LogListener {
         if (table == null) {
             FollowedTable root = roots.get(oid);
             if (root != null && !isApplied(root)) {
-                ending = root.copyAgain("the log has rows of a partition under that partition's own name");
+                ending = root.cannotApply("the log has rows of a partition under that partition's own name");
             }
             return null;
         }
@@ -133,10 +127,7 @@ public final class LogListener {
 
     /** Takes the change that the last route has read. */
     public void change(Change change) {
-        ending = routed == null ? null : routed.check(change);
-        if (ending == null) {
-            intake.change(change);
-        }
+        ending = requireNonNull(routed).pass(change, intake);
     }
 
     /** Ends a transaction, whose commit record ends at this position. */

@@ -14,6 +14,7 @@ import io.copysync.source.Intake;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.Catalog;
 import java.sql.Connection;
@@ -21,6 +22,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -156,6 +158,11 @@ public final class PostgresSource implements LiveSource {
     }
 
     @Override
+    public Optional<SourceTable> asStored(String id) {
+        return surveyor.asStored(id);
+    }
+
+    @Override
     public boolean isAsSurveyed() {
         return surveyor.isCurrent();
     }
@@ -194,7 +201,7 @@ public final class PostgresSource implements LiveSource {
     public Ending stream(StreamPlan plan, Intake intake) {
         // The sync has not caught up while a table is missing, but the others flow on until that table is published.
         StreamPlan effective = awaitsLockedTable
-                ? new StreamPlan(plan.from(), plan.positions(), plan.binary(), plan.notes(), null)
+                ? new StreamPlan(plan.from(), plan.positions(), plan.binary(), plan.notes(), null, plan.drains())
                 : plan;
         return call("read the log of", () -> streamer.stream(effective, intake));
     }

@@ -1,5 +1,6 @@
 package io.copysync.source.postgres;
 
+import io.copysync.event.TableName;
 import java.util.List;
 
 /**
@@ -7,6 +8,6 @@ import java.util.List;
  *
  * @param fullIdentity whether old rows come whole
  */
-public record Relation(long oid, boolean fullIdentity, List<Field> fields) {
-    public record Field(String name, long typeOid, boolean inKey) {}
+public record Relation(long oid, TableName name, boolean fullIdentity, List<Field> fields) {
+    public record Field(String name, long typeOid, int typeModifier, boolean inKey) {}
 }

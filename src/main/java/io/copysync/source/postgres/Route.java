@@ -25,7 +25,8 @@ public final class Route {
     /** For each column of the table, its field in the log or -1. Null if the two are the same. */
     private final int @Nullable [] fields;
 
-    private Route(Table table, PackedRow.Layout layout, int[] fields) {
+    /** Takes the field of each of the table's columns, or -1 for one that the rows lack. */
+    Route(Table table, PackedRow.Layout layout, int[] fields) {
         this.table = table;
         this.layout = layout;
         this.fields = Arrays.equals(fields, IntStream.range(0, layout.size()).toArray()) ? null : fields;

@@ -5,20 +5,25 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.event.ForeignKey;
 import io.copysync.event.TableName;
 import io.copysync.postgres.ForeignKeys;
+import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.Intake;
+import io.copysync.source.live.Drain;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.Catalog;
 import io.copysync.source.postgres.catalog.CatalogTable;
 import io.copysync.source.postgres.catalog.CatalogWatch;
+import io.copysync.source.postgres.catalog.ColumnLineage;
 import io.copysync.source.postgres.catalog.Comparison;
 import io.copysync.source.postgres.catalog.Fingerprint;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +40,7 @@ final class TableSurveyor {
     private final Duration schemaInterval;
     private volatile List<Comparison> surveyed = List.of();
     private @Nullable CatalogWatch watch;
+    private Map<String, LiveSource.Known> storedTables = Map.of();
 
     TableSurveyor(Connection connection, Slot slot, Catalog catalog, Duration schemaInterval) {
         this.connection = connection;
@@ -64,6 +70,7 @@ final class TableSurveyor {
             }
         }
         surveyed = tables;
+        storedTables = stored.tables();
         watch = new CatalogWatch(view, this::read);
         return toSurvey(view, tables, locked);
     }
@@ -79,8 +86,67 @@ final class TableSurveyor {
         return new ExportedSnapshot(slot, catalog, tables);
     }
 
+    /** See {@link LiveSource#asStored}. */
+    Optional<SourceTable> asStored(String id) {
+        return Optional.ofNullable(storedTables.get(id))
+                .map(known -> new SourceTable(
+                        id,
+                        ColumnLineage.ofDeparted(known.name(), Fingerprint.parse(known.fingerprint()))
+                                .table(),
+                        known.fingerprint(),
+                        Map.of(),
+                        null,
+                        null,
+                        List.of()));
+    }
+
     LogListener listener(StreamPlan plan, boolean binary, Intake intake) {
-        return new LogListener(surveyed, requireNonNull(watch), plan, binary, schemaInterval, intake);
+        Map<Long, FollowedTable> tables = new HashMap<>();
+        Map<Long, FollowedTable> roots = new HashMap<>();
+        Map<String, Comparison> byId = surveyed.stream()
+                .collect(Collectors.toMap(table -> table.table().id(), table -> table));
+        boolean oneShape = plan.drains().isEmpty();
+        for (Map.Entry<String, String> entry : plan.positions().entrySet()) {
+            long position = Lsn.parse(entry.getValue());
+            Comparison table = byId.get(entry.getKey());
+            Drain drain = plan.drains().get(entry.getKey());
+            if (drain != null && drain.hasDeparted()) {
+                LiveSource.Known known = requireNonNull(storedTables.get(entry.getKey()));
+                Fingerprint stored = Fingerprint.parse(known.fingerprint());
+                tables.put(
+                        Long.valueOf(entry.getKey()),
+                        new DrainedTable(
+                                ColumnLineage.ofDeparted(known.name(), stored),
+                                !stored.partitions().isEmpty(),
+                                position,
+                                drain,
+                                this::typeName));
+            } else if (table != null) {
+                FollowedTable followed = drain == null
+                        ? new StreamedTable(table, position)
+                        : new DrainedTable(
+                                ColumnLineage.of(table), table.table().partitioned(), position, drain, this::typeName);
+                tables.put(table.table().oid(), followed);
+                table.table().partitions().forEach(partition -> roots.put(partition.oid(), followed));
+                oneShape &= !table.hasEarlierShapes();
+            }
+        }
+        return new LogListener(tables, roots, requireNonNull(watch), plan, binary && oneShape, schemaInterval, intake);
+    }
+
+    private Optional<String> typeName(Relation.Field field) {
+        try {
+            return Sql.list(
+                            connection,
+                            "SELECT format_type(oid, ?) FROM pg_type WHERE oid = ?::oid",
+                            row -> row.getString(1),
+                            field.typeModifier(),
+                            field.typeOid())
+                    .stream()
+                    .findFirst();
+        } catch (SQLException e) {
+            throw SqlErrors.explain("Cannot read the catalog of the source " + slot.url(), e);
+        }
     }
 
     private Comparison compare(CatalogTable table, LiveSource.Known known, long checkpoint, long readAt) {

@@ -8,7 +8,6 @@ import io.copysync.source.postgres.catalog.CatalogWatch;
 import io.copysync.source.postgres.catalog.Comparison;
 import io.copysync.source.postgres.catalog.TableSketch;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 
 /** A listener as a stream has it, without a server. */
@@ -20,7 +19,8 @@ public final class Listeners {
         CatalogTable table = new TableSketch().build();
         Catalog.View catalog = new Catalog.View(Map.of(1L, table), 0, 0);
         return new LogListener(
-                List.of(Comparison.fresh(table)),
+                Map.of(1L, new StreamedTable(Comparison.fresh(table), 0)),
+                Map.of(),
                 new CatalogWatch(catalog, oid -> catalog),
                 new StreamPlan("0/0", Map.of("1", "0/0"), binary, Map.of(), null),
                 binary,

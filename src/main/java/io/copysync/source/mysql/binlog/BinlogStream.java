@@ -1,10 +1,13 @@
 package io.copysync.source.mysql.binlog;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.copysync.event.Column;
 import io.copysync.event.Position;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.source.Intake;
+import io.copysync.source.live.Drain;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
@@ -24,11 +27,13 @@ import io.copysync.source.mysql.server.SourceServer;
 import io.copysync.source.mysql.sql.Effect;
 import io.copysync.source.mysql.value.ValueConverters;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -76,11 +81,20 @@ public final class BinlogStream {
         plan.positions()
                 .forEach((id, text) ->
                         positions.put(id, context.timeline().place(BinlogCheckpoint.parse(text), checkpoint)));
-        for (SchemaChangeDetector.Surveyed table : survey.tables()) {
+        List<SchemaChangeDetector.Surveyed> followed = new ArrayList<>();
+        plan.drains().forEach((id, drain) -> {
+            if (drain.hasDeparted()) {
+                followed.add(survey.asStored().apply(id).orElseThrow());
+            }
+        });
+        Set<String> departed =
+                followed.stream().map(SchemaChangeDetector.Surveyed::id).collect(toSet());
+        survey.tables().stream().filter(table -> !departed.contains(table.id())).forEach(followed::add);
+        for (SchemaChangeDetector.Surveyed table : followed) {
             follow(table.id(), table.table(), table.fingerprint(), positions.get(table.id()));
         }
         BinlogPosition always = BinlogPosition.ORIGIN;
-        for (SchemaChangeDetector.Surveyed table : survey.tables()) {
+        for (SchemaChangeDetector.Surveyed table : followed) {
             for (TableDefinition parent : table.fingerprint().outsiders()) {
                 List<Column> columns = parent.columnNames().stream()
                         .map(name -> Column.of(name, "text"))
@@ -93,7 +107,7 @@ public final class BinlogStream {
         this.rows = new RowDispatcher(server, tables.values(), actions, intake);
         this.statements = new LoggedStatements(new StoredPrograms(server), tables.values(), actions);
         // No table needs the log before the earliest copy, unless one is being copied now.
-        BinlogPosition needed = plan.positions().size() < survey.tables().size()
+        BinlogPosition needed = plan.positions().size() < followed.size()
                 ? BinlogPosition.ORIGIN
                 : positions.values().stream().min(Comparator.naturalOrder()).orElse(BinlogPosition.ORIGIN);
         this.start = context.timeline().resume(checkpoint).orLater(needed);
@@ -161,13 +175,14 @@ public final class BinlogStream {
 
     private void follow(String id, Table table, Fingerprint fingerprint, @Nullable BinlogPosition position) {
         Predicate<String> wanted = column -> context.includesColumn().test(table.name(), column);
-        tables.putIfAbsent(
-                table.name(),
-                new FollowedTable(
-                        id,
-                        fingerprint,
-                        position,
-                        era -> new RowDecoder(table, fingerprint.table(), era, wanted, context.values(), server)));
+        Drain drain = plan.drains().get(id);
+        tables.putIfAbsent(table.name(), new FollowedTable(id, table, fingerprint, position, drain, era -> {
+            LoggedShape shape =
+                    (drain == null && era.until().isAfter(fingerprint.since())) || era.equals(fingerprint.current())
+                            ? new LoggedShape(table, fingerprint.table(), era)
+                            : LoggedShape.of(table, fingerprint.table(), era);
+            return new RowDecoder(shape.table(), shape.definition(), shape.era(), wanted, context.values(), server);
+        }));
     }
 
     /** Compares the catalog, which also finds DDL that was kept out of the binlog, and checks the settings again. */
@@ -198,20 +213,22 @@ public final class BinlogStream {
             case COMMITTED -> deliver(transaction, transaction);
             case PREPARED -> prepared.hold(transaction);
             case ROLLS_BACK_PREPARED -> prepared.forget(transaction.xid);
-            case COMMITS_PREPARED ->
-                taking(transaction.end)
-                        .findFirst()
-                        .ifPresentOrElse(
-                                any -> {
-                                    Transaction firstPhase = prepared.take(transaction.xid);
-                                    if (firstPhase == null) {
-                                        throw new CopyNeeded(
-                                                any,
-                                                "an XA transaction has committed whose rows are no longer in the binlog");
-                                    }
-                                    deliver(firstPhase, transaction);
-                                },
-                                () -> prepared.forget(transaction.xid));
+            case COMMITS_PREPARED -> commitPrepared(transaction);
+        }
+    }
+
+    private void commitPrepared(Transaction commit) {
+        if (taking(commit.end).findAny().isEmpty()) {
+            prepared.forget(commit.xid);
+            return;
+        }
+        Transaction firstPhase = prepared.take(commit.xid);
+        if (firstPhase == null) {
+            taking(commit.end)
+                    .forEach(table -> table.cannotApply(
+                            "an XA transaction has committed whose rows are no longer in the binlog"));
+        } else {
+            deliver(firstPhase, commit);
         }
     }
 
@@ -244,7 +261,10 @@ public final class BinlogStream {
             statements.define(program);
         } else if (effect instanceof Effect.Lost lost
                 && taking(commit).findAny().isPresent()) {
-            throw new LogGap(lost.why());
+            if (taking(commit).anyMatch(table -> table.drain == null)) {
+                throw new LogGap(lost.why());
+            }
+            taking(commit).forEach(table -> table.cannotApply("changes are missing from the binlog"));
         } else if (effect instanceof Effect.Written written
                 && taking(commit).findAny().isPresent()) {
             statements.check(written, commit);

@@ -1,7 +1,10 @@
 package io.copysync.source.mysql.binlog;
 
+import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.source.Intake;
+import io.copysync.source.live.Drain;
 import io.copysync.source.mysql.catalog.Fingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.BinlogPosition;
@@ -14,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class FollowedTable {
     final String id;
     final Fingerprint fingerprint;
+    final @Nullable Drain drain;
+    private final Table table;
     private final @Nullable BinlogPosition position;
     private final Function<Fingerprint.Era, RowDecoder> prepare;
     private final @Nullable RowDecoder[] readers;
@@ -23,13 +28,18 @@ final class FollowedTable {
      *
      * @param id empty if it is not synced
      * @param position only later commits apply to it; null if none does
+     * @param table today's shape, as the intake gets it
      */
     FollowedTable(
             String id,
+            Table table,
             Fingerprint fingerprint,
             @Nullable BinlogPosition position,
+            @Nullable Drain drain,
             Function<Fingerprint.Era, RowDecoder> prepare) {
         this.id = id;
+        this.table = table;
+        this.drain = drain;
         this.fingerprint = fingerprint;
         this.position = position;
         this.prepare = prepare;
@@ -53,31 +63,60 @@ final class FollowedTable {
     }
 
     boolean wasNamed(TableName name, BinlogPosition at) {
-        int era = eraAt(at);
-        return at.isAfter(fingerprint.since())
-                && name.equals(
-                        era < fingerprint.eras().size()
-                                ? fingerprint.eras().get(era).name()
-                                : definition().name());
+        Fingerprint.Era era = eraOf(at);
+        // Of the time before its fingerprint's start, only the eras that end by then are known.
+        boolean known = isCertainAt(at)
+                || (eraAt(at) < fingerprint.eras().size() && !era.until().isAfter(fingerprint.since()));
+        return known && name.equals(era.name());
     }
 
-    /** Today's shape, as the intake gets it. */
+    /** Whether its logged rows at a position are good for more than a {@link Drain}. */
+    boolean isCertainAt(BinlogPosition at) {
+        return at.isAfter(fingerprint.since()) && !fingerprint.departed();
+    }
+
+    /** Whether today's foreign keys are those that acted on it at a position. */
+    boolean hasActionsAt(BinlogPosition at) {
+        return isCertainAt(at)
+                || (eraAt(at) < fingerprint.eras().size() && !eraOf(at).otherActions());
+    }
+
+    void pass(Change change, Intake intake) {
+        if (drain == null) {
+            intake.change(change);
+        } else {
+            drain.change(change);
+        }
+    }
+
+    /** Deals with changes that cannot be applied for certain. It returns only if the table is to be copied anyway. */
+    void cannotApply(String why) {
+        if (drain == null) {
+            throw new CopyNeeded(this, why);
+        }
+        drain.missed(why);
+    }
+
     Table table() {
-        return reader(fingerprint.eras().size()).table();
+        return table;
     }
 
     RowDecoder readerAt(BinlogPosition at) {
-        return reader(eraAt(at));
-    }
-
-    private RowDecoder reader(int era) {
+        int era = eraAt(at);
         RowDecoder reader = readers[era];
         if (reader == null) {
-            reader = prepare.apply(
-                    era < fingerprint.eras().size() ? fingerprint.eras().get(era) : fingerprint.current());
+            if (eraOf(at).columns().isEmpty()) {
+                throw new RowDecoder.Unreadable("it is not certain which columns some of its logged rows had");
+            }
+            reader = prepare.apply(eraOf(at));
             readers[era] = reader;
         }
         return reader;
+    }
+
+    private Fingerprint.Era eraOf(BinlogPosition at) {
+        int era = eraAt(at);
+        return era < fingerprint.eras().size() ? fingerprint.eras().get(era) : fingerprint.current();
     }
 
     private int eraAt(BinlogPosition at) {

@@ -47,6 +47,7 @@ final class ForeignKeyActions {
     private final Intake intake;
     private final BiPredicate<TableName, String> included;
     private final Map<TableName, List<Edge>> byParent = new HashMap<>();
+    private final Map<TableName, List<FollowedTable>> descendants = new HashMap<>();
     private final Set<FollowedTable> waiting = new HashSet<>();
     private final IdentityHashMap<Edge, Optional<FollowedTable>> beyondReach = new IdentityHashMap<>();
     private List<CascadeLink> links = List.of();
@@ -98,18 +99,23 @@ final class ForeignKeyActions {
         return byParent.containsKey(table);
     }
 
-    /** Finds a table that this parent's cascades reach, and to which the transaction is still to be applied. */
-    Optional<FollowedTable> reached(TableName parent, BinlogPosition commit) {
-        return byParent.getOrDefault(parent, List.of()).stream()
-                .flatMap(edge -> firstTaking(edge.child(), commit, new HashSet<>()).stream())
-                .findFirst();
+    /** Whether this parent's cascades reach a table to which the transaction is still to be applied. */
+    boolean reachesAny(TableName parent, BinlogPosition commit) {
+        return takingBelow(parent, commit).findAny().isPresent();
     }
 
-    /** Handles a parent's rows that cannot be decoded, by asking for a copy of a table that they may have changed. */
+    /** Handles a parent's rows that cannot be decoded, and so may have changed any table below it. */
     void unknown(TableName parent, BinlogPosition commit) {
-        reached(parent, commit).ifPresent(table -> {
-            throw copy(table, parent);
-        });
+        takingBelow(parent, commit).forEach(table -> cannotFollow(table, parent));
+    }
+
+    /** Handles a parent's rows that are not certain enough for a table which no copy will put right. */
+    void onlyForDrains(TableName parent, BinlogPosition commit) {
+        takingBelow(parent, commit).filter(table -> table.drain == null).forEach(table -> cannotFollow(table, parent));
+    }
+
+    boolean reachesStreamed(TableName parent, BinlogPosition commit) {
+        return takingBelow(parent, commit).anyMatch(table -> table.drain == null);
     }
 
     /** Repeats the cascades of a parent's row that was deleted or, if {@code after} is given, updated. */
@@ -131,13 +137,21 @@ final class ForeignKeyActions {
             Optional<FollowedTable> lost =
                     beyondReach.computeIfAbsent(edge, first -> beyondReach(first, true, commit, new HashSet<>()));
             if (lost.isPresent()) {
-                throw copy(lost.get(), name);
+                cannotFollow(lost.get(), name);
+            } else if (!edge.child().takes(commit)) {
+                continue;
             }
-            if (edge.child().takes(commit)) {
-                Row changes = after == null ? null : changes(parent, before, after, columns);
-                if (!intake.cascade(new Cascade(edge.link(), links, parent.select(before, columns), changes))) {
-                    throw copy(edge.child(), name);
-                }
+            if (lost.isPresent()
+                    || !hasActions(edge.child(), commit)
+                    || !intake.cascade(new Cascade(
+                            edge.link(),
+                            links,
+                            parent.select(before, columns),
+                            after == null ? null : changes(parent, before, after, columns)))) {
+                Stream.concat(
+                                Stream.of(edge.child()).filter(child -> child.takes(commit)),
+                                takingBelow(key.child(), commit))
+                        .forEach(table -> cannotFollow(table, name));
             }
         }
     }
@@ -166,7 +180,9 @@ final class ForeignKeyActions {
         ForeignKey key = edge.link().key();
         boolean found = first || key.parentColumns().stream().allMatch(column -> included.test(key.parent(), column));
         if (!found || !edge.repeatable() || !edge.child().takes(commit)) {
-            return firstTaking(edge.child(), commit, new HashSet<>());
+            return edge.child().takes(commit)
+                    ? Optional.of(edge.child())
+                    : takingBelow(key.child(), commit).findFirst();
         }
         return !seen.add(edge.child())
                 ? Optional.empty()
@@ -175,24 +191,38 @@ final class ForeignKeyActions {
                         .findFirst();
     }
 
-    private Optional<FollowedTable> firstTaking(FollowedTable table, BinlogPosition commit, Set<FollowedTable> seen) {
-        if (table.takes(commit)) {
-            return Optional.of(table);
-        }
-        return !seen.add(table)
-                ? Optional.empty()
-                : below(table)
-                        .flatMap(next -> firstTaking(next.child(), commit, seen).stream())
-                        .findFirst();
-    }
-
     private Stream<Edge> below(FollowedTable table) {
         return byParent.getOrDefault(table.definition().name(), List.of()).stream();
     }
 
-    private static CopyNeeded copy(FollowedTable table, TableName parent) {
-        return new CopyNeeded(
-                table, "a change to " + parent + " reached it by foreign keys that the target cannot follow");
+    /** Whether today's foreign keys are those that acted on a table, and on those below it. */
+    private boolean hasActions(FollowedTable child, BinlogPosition commit) {
+        return child.hasActionsAt(commit)
+                && takingBelow(child.definition().name(), commit).allMatch(table -> table.hasActionsAt(commit));
+    }
+
+    /** The tables that a parent's cascades reach, nearest first, and to which the transaction is still to be applied. */
+    private Stream<FollowedTable> takingBelow(TableName parent, BinlogPosition commit) {
+        return descendants.computeIfAbsent(parent, this::descendantsOf).stream().filter(table -> table.takes(commit));
+    }
+
+    private List<FollowedTable> descendantsOf(TableName parent) {
+        List<FollowedTable> found = new ArrayList<>();
+        for (int next = -1; next < found.size(); next++) {
+            byParent
+                    .getOrDefault(
+                            next < 0 ? parent : found.get(next).definition().name(), List.of())
+                    .stream()
+                    .map(Edge::child)
+                    .filter(child -> !found.contains(child))
+                    .forEach(found::add);
+        }
+        return found;
+    }
+
+    private static void cannotFollow(FollowedTable table, TableName parent) {
+        table.cannotApply(
+                "a change to " + parent + " may have reached it by foreign keys that the target cannot follow");
     }
 
     /** Whether an action that updates the child also changes a column that the source computes. */

@@ -31,6 +31,7 @@ final class LoggedStatements {
     void check(Effect.Written statement, BinlogPosition commit) {
         for (FollowedTable table : tables) {
             if (statement.certain()
+                    && table.drain == null
                     && table.takes(commit)
                     && statement.targets().stream().anyMatch(name -> table.wasNamed(name, commit))) {
                 throw ServerSettings.unreadable(
@@ -44,7 +45,7 @@ final class LoggedStatements {
         for (FollowedTable table : tables) {
             if (table.names().stream().anyMatch(reached)) {
                 if (table.takes(commit)) {
-                    throw new CopyNeeded(table, "a change that was logged as a statement may have reached it");
+                    table.cannotApply("a change that was logged as a statement may have reached it");
                 }
                 actions.unknown(table.definition().name(), commit);
             }

@@ -51,7 +51,7 @@ final class RowDispatcher {
     void truncate(TableName name, BinlogPosition at) {
         FollowedTable table = find(name, at);
         if (table != null && table.takes(at)) {
-            intake.change(new Change.Truncate(table.readerAt(at).table()));
+            table.pass(new Change.Truncate(table.table()), intake);
         }
     }
 
@@ -85,25 +85,32 @@ final class RowDispatcher {
                 actions.isParent(today) && !RowImages.inserts(event) && RowImages.hidesActions(event, server.flavor());
         boolean takes = table != null && table.takes(commit);
         try {
-            if (table != null
-                    && (takes || (acts && actions.reached(today, commit).isPresent()))) {
-                read(event, mapped, table.readerAt(commit), takes, acts, commit);
+            if (table != null && (takes || (acts && actions.reachesAny(today, commit)))) {
+                if (acts && !table.isCertainAt(commit)) {
+                    actions.onlyForDrains(today, commit);
+                }
+                read(event, mapped, table, acts, commit);
             } else if (acts) {
                 actions.unknown(today, commit);
             }
         } catch (RowDecoder.Unreadable e) {
             if (table != null && takes) {
-                throw new CopyNeeded(table, String.valueOf(e.getMessage()));
+                table.cannotApply(String.valueOf(e.getMessage()));
             }
-            actions.unknown(today, commit);
+            if (acts || !takes) {
+                actions.unknown(today, commit);
+            }
         }
     }
 
-    private void read(
-            BinlogEvent event, Mapped mapped, RowDecoder reader, boolean takes, boolean acts, BinlogPosition commit) {
-
+    private void read(BinlogEvent event, Mapped mapped, FollowedTable table, boolean acts, BinlogPosition commit) {
+        RowDecoder reader = table.readerAt(commit);
+        boolean takes = table.takes(commit);
+        // A setting can be corrected, but the rows that it has spoilt stay in the log, and a drain must get past them.
+        boolean stops = (takes && table.drain == null)
+                || (acts && actions.reachesStreamed(table.definition().name(), commit));
         if (event.type() == BinlogEvent.PARTIAL_UPDATE_ROWS) {
-            throw unreadable(mapped, commit, "with parts of JSON values", "binlog_row_value_options", "''");
+            throw unreadable(stops, mapped, commit, "with parts of JSON values", "binlog_row_value_options", "''");
         }
         RowImages images = mapped.images()
                 .filter(reader::fits)
@@ -113,34 +120,57 @@ final class RowDispatcher {
             var before = reader.ifCurrent(older);
             var after = reader.ifCurrent(newer);
             if (takes && (before != null || after != null)) {
-                intake.change(reader.change(before, after));
+                pass(table, reader, before, after);
             }
             if (acts && before != null) {
                 actions.follow(reader, before, after, commit);
             }
         });
         if (!whole) {
-            throw unreadable(mapped, commit, "without all its columns", "binlog_row_image", "FULL");
+            throw unreadable(stops, mapped, commit, "without all its columns", "binlog_row_image", "FULL");
         }
     }
 
-    private static NeedsAttentionException unreadable(
-            Mapped table, BinlogPosition commit, String how, String variable, String value) {
-        return ServerSettings.unreadable(
-                "A change to " + table.name() + " before " + commit + " was logged " + how + ".", variable, value);
+    private void pass(
+            FollowedTable table,
+            RowDecoder reader,
+            @Nullable Object @Nullable [] before,
+            @Nullable Object @Nullable [] after) {
+        Change change;
+        try {
+            change = reader.change(before, after);
+        } catch (NeedsAttentionException unfit) {
+            if (table.drain == null) {
+                throw unfit;
+            }
+            table.cannotApply("a logged row has a value that PostgreSQL cannot store");
+            return;
+        }
+        table.pass(change, intake);
+    }
+
+    private static RuntimeException unreadable(
+            boolean stops, Mapped table, BinlogPosition commit, String how, String variable, String value) {
+        return !stops
+                ? new RowDecoder.Unreadable("a change was logged " + how)
+                : ServerSettings.unreadable(
+                        "A change to " + table.name() + " before " + commit + " was logged " + how + ".",
+                        variable,
+                        value);
     }
 
     /** The followed table that had a name at a position, or null if the name was that of a table which is left out. */
     private @Nullable FollowedTable find(TableName name, BinlogPosition at) {
         List<FollowedTable> candidates = byName.getOrDefault(name, List.of());
         for (FollowedTable table : candidates) {
-            if (table.wasNamed(name, at)) {
+            boolean isUsable = table.isCertainAt(at) || table.drain != null || !table.takes(at);
+            if (isUsable && table.wasNamed(name, at)) {
                 return table;
             }
         }
         for (FollowedTable table : candidates) {
             if (table.takes(at) && table.definition().name().equals(name)) {
-                throw new CopyNeeded(table, "the binlog has changes under its name that may be another table's");
+                table.cannotApply("the binlog has changes under its name that may be another table's");
             }
         }
         return null;

@@ -4,6 +4,7 @@ import io.copysync.source.mysql.sql.ColumnKind;
 import io.copysync.source.mysql.sql.MySqlType;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A column as {@code information_schema} describes it.
@@ -29,6 +30,33 @@ public record ColumnDefinition(
         return new ColumnDefinition(name, "", "", true, "", 0, 0, "", false);
     }
 
+    /** A column as a statement has defined it. Empty for a type of which a statement does not tell all that reading it takes. */
+    static Optional<ColumnDefinition> stated(String name, MySqlType type, String collation) {
+        boolean complete = switch (type.kind()) {
+            case INTEGER, FLOAT, DOUBLE, YEAR, DATE, DATETIME, TIMESTAMP, TIME -> true;
+            case DECIMAL -> type.length() > 0;
+            case TEXT -> !collation.isEmpty();
+            default -> false;
+        };
+        String spelled = type.name() + (type.unsigned() ? " unsigned" : "");
+        return Optional.of(new ColumnDefinition(
+                        name,
+                        type.name(),
+                        spelled,
+                        true,
+                        type.kind() == ColumnKind.TEXT ? collation : "",
+                        type.length(),
+                        type.scale(),
+                        "",
+                        false))
+                .filter(column -> complete);
+    }
+
+    public ColumnDefinition named(String other) {
+        return new ColumnDefinition(
+                other, dataType, type, nullable, collation, length, scale, generation, autoIncrement);
+    }
+
     public ColumnKind kind() {
         return ColumnKind.of(dataType);
     }
@@ -52,7 +80,7 @@ public record ColumnDefinition(
     }
 
     /** The type with its collation, as the user's type rules match it. */
-    String sourceType() {
+    public String sourceType() {
         return collation.isEmpty() ? type : type + " collate " + collation;
     }
 

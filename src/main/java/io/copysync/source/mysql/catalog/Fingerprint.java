@@ -1,5 +1,6 @@
 package io.copysync.source.mysql.catalog;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.TableName;
 import io.copysync.source.mysql.server.BinlogPosition;
 import io.copysync.source.mysql.sql.Effect;
@@ -8,19 +9,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A table's schema history, as far back as its rows are still to be read. The target stores it with the table.
  *
- * @param since rows that were logged up to here under its name are not known to be this table's
+ * @param since the rows that were logged up to here do not tell for certain what the table holds. The eras that end by
+ *     then serve only to keep its past
  * @param asOf all DDL up to here is accounted for
  * @param eras the shapes that it had before {@code table}, oldest first
  * @param retired columns that it has had, which the target keeps
  * @param outsiders its ancestors by foreign keys that act, as far as they are not synced themselves
  * @param createdAt see {@link Catalog#createdAt}; null if it is not known, as in what older versions stored
  * @param term the {@link BinlogCheckpoint#term} of its positions; null before the first failover
+ * @param departed whether it was stored for a table that had left the sync, so that no DDL after its eras is accounted for
  */
 public record Fingerprint(
         TableDefinition table,
@@ -30,7 +35,8 @@ public record Fingerprint(
         Set<String> retired,
         List<TableDefinition> outsiders,
         @Nullable String createdAt,
-        @Nullable String term) {
+        @Nullable String term,
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean departed) {
 
     private static final StoredFormat<Fingerprint> FORMAT = StoredFormat.of(Fingerprint.class, 1);
 
@@ -39,27 +45,68 @@ public record Fingerprint(
      *
      * @param becomes for each of {@code columns} its name today, or empty if it has been dropped
      * @param fills the text of the value, where it is not NULL, of each column that was added later
+     * @param key under today's names, if it was not today's key
+     * @param otherActions whether its foreign keys may have acted in another way than today's
      */
     public record Era(
             BinlogPosition until,
             TableName name,
             List<ColumnDefinition> columns,
             List<String> becomes,
-            Map<String, String> fills) {}
+            Map<String, String> fills,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            List<String> key,
+
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean otherActions) {
+        public Era(
+                BinlogPosition until,
+                TableName name,
+                List<ColumnDefinition> columns,
+                List<String> becomes,
+                Map<String, String> fills) {
+            this(until, name, columns, becomes, fills, null, false);
+        }
+
+        /** A time whose rows cannot be read. It has no columns. */
+        static Era unknown(BinlogPosition until, TableName name) {
+            return new Era(until, name, List.of(), List.of(), Map.of(), null, true);
+        }
+
+        /** This era after further statements, which have given each column its name and added columns with these values. */
+        Era followedBy(UnaryOperator<String> today, Map<String, String> laterFills) {
+            Map<String, String> filled = new TreeMap<>(laterFills);
+            fills.forEach((column, text) -> filled.put(today.apply(column), text));
+            return new Era(
+                    until,
+                    name,
+                    columns,
+                    becomes.stream().map(today).toList(),
+                    filled,
+                    key == null ? null : key.stream().map(today).toList(),
+                    otherActions);
+        }
+    }
 
     /** Creates the fingerprint of a table that has no history before the given position. */
     public static Fingerprint startingAt(
             BinlogPosition at, TableDefinition table, List<TableDefinition> outsiders, @Nullable String createdAt) {
-        return new Fingerprint(table, at, at, List.of(), Set.of(), outsiders, createdAt, null);
+        return new Fingerprint(table, at, at, List.of(), Set.of(), outsiders, createdAt, null, false);
     }
 
     /** This fingerprint, with the history that an earlier one leads to. */
     Fingerprint withHistory(BinlogPosition since, BinlogPosition asOf, List<Era> eras, Set<String> retired) {
-        return new Fingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term);
+        return new Fingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term, false);
+    }
+
+    /** This fingerprint for a table that has left the sync by a position, with the eras that it had until then. */
+    Fingerprint departedAt(BinlogPosition at, List<Era> last) {
+        return new Fingerprint(table, at, at, last, retired, outsiders, createdAt, term, true);
     }
 
     Fingerprint inTerm(String name) {
-        return new Fingerprint(table, since, asOf, eras, retired, outsiders, createdAt, name.isEmpty() ? null : name);
+        return new Fingerprint(
+                table, since, asOf, eras, retired, outsiders, createdAt, name.isEmpty() ? null : name, departed);
     }
 
     boolean isOfTerm(String name) {

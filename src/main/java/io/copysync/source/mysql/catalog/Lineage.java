@@ -6,16 +6,19 @@ import io.copysync.event.ForeignKey;
 import io.copysync.event.TableName;
 import io.copysync.source.mysql.server.BinlogPosition;
 import io.copysync.source.mysql.sql.Clause;
+import io.copysync.source.mysql.sql.ColumnSpec;
 import io.copysync.source.mysql.sql.Effect;
 import io.copysync.source.mysql.sql.Names;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,24 +29,9 @@ import org.jspecify.annotations.Nullable;
  * right, and in which shapes the rows that are still in the binlog were written.
  */
 public final class Lineage {
-    /** One column through all statements. A step is the number of statements that have touched the table before. */
-    private static final class TrackedColumn {
-        /** Its stored definition, or null if a statement added it. */
-        final @Nullable ColumnDefinition origin;
-
-        String name;
-        int firstRedefined = Integer.MAX_VALUE;
-        int lastRedefined = -1;
-        boolean defaultChanged;
-
-        TrackedColumn(@Nullable ColumnDefinition origin, String name) {
-            this.origin = origin;
-            this.name = name;
-        }
-    }
 
     /** The table's name and columns up to a statement. */
-    private record Step(BinlogPosition until, TableName name, List<TrackedColumn> columns) {}
+    record Step(BinlogPosition until, TableName name, List<TrackedColumn> columns) {}
 
     /** It is not certain what became of the table's rows. The message says why. */
     static final class Unknown extends Exception {
@@ -61,12 +49,24 @@ public final class Lineage {
     private @Nullable TableName name;
     private @Nullable String doubt;
 
+    /** The first step after which it is not certain which columns the rows under the table's name had. */
+    private int lostAt = Integer.MAX_VALUE;
+
+    /** The first step that has removed the table from its stored name. */
+    private int leftAt = Integer.MAX_VALUE;
+
+    private int keyChangedAt = Integer.MAX_VALUE;
+    private final NavigableSet<Integer> actionsChangedAt = new TreeSet<>();
+    private int outsiderChangedAt = -1;
+
+    /** Where the last statement ends that concerned the table, or any other under its stored name. */
+    private BinlogPosition settledAt = BinlogPosition.ORIGIN;
+
     Lineage(Fingerprint before) {
         this.before = before;
         this.name = before.table().name();
-        this.original = before.table().columns().stream()
-                .map(column -> new TrackedColumn(column, column.name()))
-                .toList();
+        this.original =
+                before.table().columns().stream().map(TrackedColumn::new).toList();
         this.columns = original;
     }
 
@@ -110,8 +110,14 @@ public final class Lineage {
 
     void apply(Effect effect, BinlogPosition position) {
         TableName storedName = before.table().name();
+        if (touches(effect, storedName)
+                || storedName.equals(arrival(effect))
+                || (name != null && touches(effect, name))) {
+            settledAt = position;
+        }
         if (before.outsiders().stream().anyMatch(parent -> touches(effect, parent.name()))) {
             steps.add(new Step(position, Objects.requireNonNullElse(name, storedName), columns));
+            outsiderChangedAt = step();
             doubt("a table that its foreign keys lead to has changed");
         }
         if (name == null || !touches(effect, name)) {
@@ -125,10 +131,28 @@ public final class Lineage {
         if (effect instanceof Effect.Altered altered) {
             alter(altered.clauses());
         } else if (effect instanceof Effect.Unknown unknown) {
-            doubt(unknown.why());
+            loseTrack(unknown.why());
         } else {
+            leftAt = Math.min(leftAt, step());
             name = arrival(effect);
         }
+    }
+
+    /** What the statements tell of the table's earlier shapes, for when {@link #confirm} has failed. */
+    EarlierShapes earlierShapes() {
+        return new EarlierShapes(
+                before,
+                original,
+                steps,
+                columns,
+                name,
+                new EarlierShapes.Turns(lostAt, leftAt, keyChangedAt, actionsChangedAt, outsiderChangedAt, settledAt));
+    }
+
+    /** Whether the table's foreign keys act on the same columns, and in the same way, as the stored ones. */
+    boolean hasSameActions(TableDefinition now) {
+        return actions(before.table(), key -> today(key.childColumns(), now))
+                .equals(actions(now, ForeignKey::childColumns));
     }
 
     /** New name by old name, for the renames that the target can repeat: those to a name that it does not have. */
@@ -175,7 +199,7 @@ public final class Lineage {
         if (!today(then.key(), now).equals(now.key())) {
             throw new Unknown("its key has changed");
         }
-        if (!actions(then, key -> today(key.childColumns(), now)).equals(actions(now, ForeignKey::childColumns))) {
+        if (!hasSameActions(now)) {
             throw new Unknown("its foreign keys have changed");
         }
     }
@@ -202,9 +226,7 @@ public final class Lineage {
     List<Fingerprint.Era> eras(TableDefinition now, Map<String, String> fills, BinlogPosition after) throws Unknown {
         List<Fingerprint.Era> eras = new ArrayList<>();
         for (Fingerprint.Era era : before.eras()) {
-            Map<String, String> filled = new TreeMap<>(fills);
-            era.fills().forEach((column, text) -> filled.put(today(column, now), text));
-            eras.add(new Fingerprint.Era(era.until(), era.name(), era.columns(), today(era.becomes(), now), filled));
+            eras.add(era.followedBy(column -> today(column, now), fills));
         }
         for (int i = 0; i < steps.size(); i++) {
             Step step = steps.get(i);
@@ -239,8 +261,7 @@ public final class Lineage {
         columns = new ArrayList<>(columns);
         for (Clause clause : clauses) {
             if (clause instanceof Clause.ChangeColumn change) {
-                subject(old, change.name(), change.ifExists())
-                        .ifPresent(column -> redefine(column, change.column().name()));
+                subject(old, change.name(), change.ifExists()).ifPresent(column -> redefine(column, change.column()));
             } else if (clause instanceof Clause.RenameColumn rename) {
                 subject(old, rename.name(), rename.ifExists()).ifPresent(column -> column.name = rename.newName());
             } else if (clause instanceof Clause.DropColumn drop) {
@@ -248,15 +269,16 @@ public final class Lineage {
             } else if (clause instanceof Clause.ChangeDefault change) {
                 subject(old, change.column(), false).ifPresent(column -> column.defaultChanged = true);
             } else {
+                noteTurn(clause);
                 dangerOf(clause).ifPresent(this::doubt);
             }
         }
         for (Clause clause : clauses) {
             if (clause instanceof Clause.AddColumn add) {
                 if (find(add.column().name()).isEmpty()) {
-                    place(new TrackedColumn(null, add.column().name()), add.after());
+                    place(new TrackedColumn(add.column(), step()), add.after());
                 } else if (!add.ifNotExists()) {
-                    doubt("the binlog adds its column " + add.column().name() + " twice");
+                    loseTrack("the binlog adds its column " + add.column().name() + " twice");
                 }
             } else if (clause instanceof Clause.ChangeColumn change && change.after() != null) {
                 subject(old, change.name(), true).ifPresent(column -> place(column, change.after()));
@@ -269,7 +291,7 @@ public final class Lineage {
             }
         }
         if (before.table().versioned() && !clauses.isEmpty()) {
-            doubt("it is versioned, and was altered");
+            loseTrack("it is versioned, and was altered");
         }
     }
 
@@ -293,16 +315,36 @@ public final class Lineage {
 
     private Optional<TrackedColumn> subject(Map<String, TrackedColumn> old, String column, boolean ifExists) {
         if (!old.containsKey(column) && !ifExists) {
-            doubt("the binlog alters a column " + column + " that it was not known to have");
+            loseTrack("the binlog alters a column " + column + " that it was not known to have");
         }
         return Optional.ofNullable(old.get(column));
     }
 
-    private void redefine(TrackedColumn column, String newName) {
-        column.name = newName;
-        column.lastRedefined = steps.size() - 1;
-        column.firstRedefined = Math.min(column.firstRedefined, column.lastRedefined);
-        column.defaultChanged = true;
+    private void redefine(TrackedColumn column, ColumnSpec spec) {
+        column.name = spec.name();
+        column.redefine(step(), spec.type());
+    }
+
+    /** The number of the step that is being applied. */
+    private int step() {
+        return steps.size() - 1;
+    }
+
+    private void loseTrack(String why) {
+        lostAt = Math.min(lostAt, step());
+        doubt(why);
+    }
+
+    /** Notes a clause after which rows are identified, encoded or cascaded to in another way. */
+    private void noteTurn(Clause clause) {
+        String dropped = clause instanceof Clause.DropConstraint drop && matters(drop.name()) ? drop.name() : null;
+        if (clause instanceof Clause.AddPrimaryKey || before.table().keyIndex().equalsIgnoreCase(dropped)) {
+            keyChangedAt = Math.min(keyChangedAt, step());
+        } else if (clause instanceof Clause.AddCascade || dropped != null) {
+            actionsChangedAt.add(step());
+        } else if (clause instanceof Clause.ConvertText) {
+            columns.forEach(column -> column.convertText(step()));
+        }
     }
 
     private void place(TrackedColumn column, @Nullable String after) {
@@ -342,7 +384,9 @@ public final class Lineage {
     }
 
     private String today(TrackedColumn column, TableDefinition now) {
-        return columns.contains(column) ? now.column(column.name).name() : "";
+        return columns.contains(column) && now.indexOf(column.name) >= 0
+                ? now.column(column.name).name()
+                : "";
     }
 
     private static Set<List<Object>> actions(TableDefinition table, Function<ForeignKey, List<String>> columns) {

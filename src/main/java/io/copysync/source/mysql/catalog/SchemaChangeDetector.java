@@ -22,31 +22,48 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Compares the catalog with the stored fingerprints, and explains the differences by the DDL in the log. */
 public final class SchemaChangeDetector {
     /** A table that can be synced, with what the target is to store about it. */
-    public record Surveyed(String id, Table table, Fingerprint fingerprint) {}
+    public record Surveyed(String id, Table table, Fingerprint fingerprint) {
+        public SourceTable toSourceTable(
+                Map<String, String> renamed, @Nullable String copyAgain, @Nullable String logLacks) {
+            return new SourceTable(
+                    id,
+                    table,
+                    fingerprint.text(),
+                    renamed,
+                    copyAgain,
+                    null,
+                    List.copyOf(fingerprint.table().foreignKeys().values()),
+                    logLacks);
+        }
+    }
 
     /**
      * What a stream works from. The catalog holds all DDL up to {@code at}.
      *
      * @param suspects the tables that are new or changed, or that have left the catalog without a statement that says so
+     * @param asStored see {@link LiveSource#asStored}
      */
     public record Result(
             LiveSource.Survey survey,
             List<Surveyed> tables,
             Catalog catalog,
             BinlogPosition at,
-            Set<TableName> suspects) {}
+            Set<TableName> suspects,
+            Function<String, Optional<Surveyed>> asStored) {}
 
     /** A table as the target stored it, with the lineage that follows it through the DDL since then. */
     private record Past(
             String id,
             Fingerprint fingerprint,
             @Nullable BinlogPosition position,
+            boolean needsCopy,
             BinlogPosition checkpoint,
             Lineage lineage) {
         /** All DDL up to here has been accounted for. */
@@ -60,7 +77,8 @@ public final class SchemaChangeDetector {
             Fingerprint fingerprint,
             Map<String, String> renamed,
             Map<String, String> fills,
-            @Nullable String copyAgain) {}
+            @Nullable String copyAgain,
+            @Nullable String logLacks) {}
 
     private final SourceServer server;
     private final DdlLog log;
@@ -138,7 +156,7 @@ public final class SchemaChangeDetector {
         BinlogPosition position = copied == null ? null : timeline.place(copied, checkpoint);
         BinlogPosition resume = timeline.resume(checkpoint);
         if (fingerprint.isOfTerm(timeline.term())) {
-            return new Past(id, fingerprint, position, resume, new Lineage(fingerprint));
+            return new Past(id, fingerprint, position, known.needsCopy(), resume, new Lineage(fingerprint));
         }
         // Its history is in another server's positions. It can be dropped if the target is past it.
         boolean streamed = fingerprint.asOf().equals(BinlogPosition.ORIGIN) || endsBefore(fingerprint, checkpoint);
@@ -149,7 +167,7 @@ public final class SchemaChangeDetector {
         if (!streamed && !inCopy && copied != null) {
             lineage.doubt("the source failed over before the sync had passed a change to it");
         }
-        return new Past(id, moved, position, resume, lineage);
+        return new Past(id, moved, position, known.needsCopy(), resume, lineage);
     }
 
     private static boolean endsBefore(Fingerprint history, BinlogCheckpoint position) {
@@ -179,7 +197,7 @@ public final class SchemaChangeDetector {
         }
         Map<TableName, Past> predecessors = predecessors(pasts, synced.keySet());
         // After a copy the stream goes back to its position, where a parent's rows may have had an older shape.
-        boolean copying = pasts.stream().anyMatch(past -> past.position() == null);
+        boolean copying = pasts.stream().anyMatch(Past::needsCopy);
         Map<TableName, Verdict> verdicts = new LinkedHashMap<>();
         for (TableDefinition table : synced.values()) {
             List<TableDefinition> outsiders = catalog.ancestors(table).stream()
@@ -192,7 +210,7 @@ public final class SchemaChangeDetector {
             verdicts.put(
                     table.name(),
                     past == null
-                            ? new Verdict(table.name() + "@" + at, fresh, Map.of(), Map.of(), null)
+                            ? new Verdict(table.name() + "@" + at, fresh, Map.of(), Map.of(), null, null)
                             : follow(past, fresh, catalog, copying ? BinlogPosition.ORIGIN : past.checkpoint()));
         }
         List<SourceTable> tables = new ArrayList<>();
@@ -211,17 +229,31 @@ public final class SchemaChangeDetector {
                     copyAgain = "its foreign keys lead to " + parent.name() + ", which is copied too";
                 }
             }
-            tables.add(new SourceTable(
-                    verdict.id(),
-                    table(definition, verdict.fills()),
-                    verdict.fingerprint().text(),
-                    verdict.renamed(),
-                    copyAgain,
-                    null,
-                    List.copyOf(definition.foreignKeys().values())));
-            surveyed.add(new Surveyed(verdict.id(), table(definition, verdict.fills()), verdict.fingerprint()));
+            Surveyed table = new Surveyed(verdict.id(), table(definition, verdict.fills()), verdict.fingerprint());
+            tables.add(table.toSourceTable(verdict.renamed(), copyAgain, verdict.logLacks()));
+            surveyed.add(table);
         }
-        return new Result(new LiveSource.Survey(tables, pending), surveyed, catalog, at, suspects(catalog, pasts));
+        return new Result(
+                new LiveSource.Survey(tables, pending),
+                surveyed,
+                catalog,
+                at,
+                suspects(catalog, pasts),
+                id -> pasts.stream()
+                        .filter(past -> past.id().equals(id))
+                        .findFirst()
+                        .map(past -> asStored(past, catalog, at)));
+    }
+
+    private Surveyed asStored(Past past, Catalog catalog, BinlogPosition at) {
+        Fingerprint stored = past.fingerprint();
+        TableDefinition present = catalog.tables().get(stored.table().name());
+        return new Surveyed(
+                past.id(),
+                table(stored.table(), Map.of()),
+                stored.departed()
+                        ? stored
+                        : stored.departedAt(at, past.lineage().earlierShapes().ofDeparted(present, at)));
     }
 
     private Set<TableName> suspects(Catalog catalog, List<Past> pasts) {
@@ -271,8 +303,13 @@ public final class SchemaChangeDetector {
         if (!now.name().equals(lineage.name())) {
             lineage.doubt("another table has taken its name");
         }
+        String logLacks = null;
         if (touched.isEmpty() && before.predates(fresh.createdAt())) {
-            lineage.doubt("it was restored or rebuilt without the binlog showing it");
+            logLacks = "it was restored or rebuilt without the binlog showing it";
+            lineage.doubt(logLacks);
+        }
+        if (before.departed()) {
+            lineage.doubt("it is synced again");
         }
         if (before.asOf().isAfter(fresh.asOf())) {
             lineage.doubt("the binlog has started over");
@@ -289,10 +326,22 @@ public final class SchemaChangeDetector {
             BinlogPosition asOf = touched.isPresent() ? fresh.asOf() : before.asOf();
             List<Fingerprint.Era> eras = lineage.eras(now, fills, readFrom);
             Fingerprint followed = fresh.withHistory(before.since(), asOf, eras, retired);
-            return new Verdict(past.id(), followed, renamed, fills, null);
+            return new Verdict(past.id(), followed, renamed, fills, null, null);
         } catch (Lineage.Unknown e) {
-            Fingerprint restarted = fresh.withHistory(fresh.since(), fresh.asOf(), List.of(), retired);
-            return new Verdict(past.id(), restarted, renamed, Map.of(), e.getMessage());
+            boolean sameActions = lineage.hasSameActions(now);
+            List<Fingerprint.Era> eras = lineage.earlierShapes().leadingTo(now, fresh.asOf(), sameActions).stream()
+                    .filter(era -> era.until().isAfter(readFrom))
+                    .toList();
+            if (!sameActions && !before.table().foreignKeys().isEmpty()) {
+                logLacks = "a foreign key that it no longer has may have acted on it, which the binlog does not show";
+            }
+            return new Verdict(
+                    past.id(),
+                    fresh.withHistory(fresh.since(), fresh.asOf(), eras, retired),
+                    renamed,
+                    Map.of(),
+                    e.getMessage(),
+                    logLacks);
         }
     }
 

@@ -15,16 +15,18 @@ import org.jspecify.annotations.Nullable;
  * @param fingerprint the one to store now
  * @param renamed new column name by old
  * @param copyAgain why rows may have changed unseen, or null
+ * @param logLacks why the log may lack changes that were made in the usual way, or null
  */
 public record Comparison(
         CatalogTable table,
         Table shape,
         Fingerprint fingerprint,
         Map<String, String> renamed,
-        @Nullable String copyAgain) {
+        @Nullable String copyAgain,
+        @Nullable String logLacks) {
 
     public static Comparison fresh(CatalogTable table) {
-        return new Comparison(table, table.toTable(), Fingerprint.of(table), Map.of(), null);
+        return new Comparison(table, table.toTable(), Fingerprint.of(table), Map.of(), null, null);
     }
 
     /**
@@ -45,14 +47,16 @@ public record Comparison(
             }
         });
         if (applied == null) {
-            return new Comparison(table, table.toTable(), now, renamed, null);
+            return new Comparison(table, table.toTable(), now, renamed, null, null);
         }
         Fingerprint.Shape baseline = old.shapeAt(applied, now);
         UnloggedChanges changes = new UnloggedChanges(table, old, now, baseline, fileNode);
         String reason = changes.reason().orElse(null);
         boolean reshaped = changes.columnsAltered() || !Set.copyOf(old.stamps()).containsAll(now.stamps());
-        Fingerprint stored = reason != null ? now : now.since(baseline, reshaped ? readAt : old.changedAt());
-        return new Comparison(table, table.toTable(), stored, renamed, reason);
+        Fingerprint stored = now.since(baseline, old.columnsAt(applied), reshaped ? readAt : old.changedAt());
+        String logLacks =
+                changes.mayHaveBeenUnpublished() ? "it may have been out of the publication for a time" : null;
+        return new Comparison(table, table.toTable(), stored, renamed, reason, logLacks);
     }
 
     /** Whether the log may still hold rows with other columns, whose values and defaults may exist only as text. */
@@ -71,6 +75,7 @@ public record Comparison(
                 renamed,
                 copyAgain,
                 binaryTypes.contains("") ? null : binaryTypes,
-                foreignKeys);
+                foreignKeys,
+                logLacks);
     }
 }

@@ -1,6 +1,7 @@
 package io.copysync.source.postgres.catalog;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.copysync.support.StoredFormat;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param baseline what they had at a position that the stream has passed. The log may still hold rows of that shape, or
  *     of any between the two
  * @param changedAt commits from this position on have the present shape
+ * @param former by number, the columns that the baseline had under another name or type, or that are gone; null if none
  */
 public record Fingerprint(
         long fileNode,
@@ -32,11 +34,16 @@ public record Fingerprint(
         @JsonProperty("typeStamps") List<String> stamps,
         @JsonProperty("numbers") Shape shape,
         Shape baseline,
-        long changedAt) {
+        long changedAt,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<Integer, Attribute> former) {
 
     private static final StoredFormat<Fingerprint> FORMAT = StoredFormat.unnumbered(Fingerprint.class);
 
-    record Attribute(String name, String type, long typeOid, String stamp) {}
+    record Attribute(String name, String type, long typeOid, String stamp) {
+        boolean isLike(@Nullable Attribute other) {
+            return other != null && name.equals(other.name) && type.equals(other.type);
+        }
+    }
 
     /**
      * What a row in the log can hold.
@@ -95,7 +102,8 @@ public record Fingerprint(
                 table.stamps(),
                 shape,
                 shape,
-                0);
+                0,
+                null);
     }
 
     public static Fingerprint parse(String text) {
@@ -119,9 +127,30 @@ public record Fingerprint(
         return new Shape(shape.carried, shape.last, shape.required, labels);
     }
 
-    Fingerprint since(Shape newBaseline, long newChangedAt) {
+    /** The columns that the log's rows had at a position, and those that were added up to this fingerprint. */
+    Map<Integer, Attribute> columnsAt(long position) {
+        Map<Integer, Attribute> then = new TreeMap<>(columns);
+        if (former != null && position < changedAt) {
+            then.putAll(former);
+        }
+        return then;
+    }
+
+    Fingerprint since(Shape newBaseline, Map<Integer, Attribute> baselineColumns, long newChangedAt) {
+        Map<Integer, Attribute> differing = new TreeMap<>(baselineColumns);
+        differing.entrySet().removeIf(column -> column.getValue().isLike(columns.get(column.getKey())));
         return new Fingerprint(
-                fileNode, columns, key, keyStamp, partitions, membership, stamps, shape, newBaseline, newChangedAt);
+                fileNode,
+                columns,
+                key,
+                keyStamp,
+                partitions,
+                membership,
+                stamps,
+                shape,
+                newBaseline,
+                newChangedAt,
+                differing.isEmpty() ? null : differing);
     }
 
     private static List<Integer> numbers(CatalogTable table, Predicate<CatalogTable.Attribute> condition) {

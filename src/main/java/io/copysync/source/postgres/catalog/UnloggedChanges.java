@@ -42,6 +42,13 @@ record UnloggedChanges(
                 .or(this::lostStamp);
     }
 
+    boolean mayHaveBeenUnpublished() {
+        return !old.membership().equals(now.membership())
+                || old.stamps().stream()
+                        .anyMatch(stamp -> stamp.startsWith(Stamp.SCHEMA.of(""))
+                                && !now.stamps().contains(stamp));
+    }
+
     boolean columnsAltered() {
         return !old.columns().equals(now.columns())
                 || !old.shape().carried().equals(now.shape().carried())

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
+import io.copysync.event.TableName;
 import io.copysync.source.postgres.LogListener;
 import io.copysync.source.postgres.LogReader;
 import io.copysync.source.postgres.Relation;
@@ -93,16 +94,14 @@ public final class PgOutputDecoder {
     /** Reads a Relation message, whose type byte has been consumed. */
     public static Relation relation(ByteBuffer message) {
         long oid = oid(message);
-        text(message);
-        text(message);
+        TableName name = new TableName(text(message), text(message));
         boolean full = message.get() == 'f';
         List<Relation.Field> fields = new ArrayList<>();
         for (int left = message.getShort(); left > 0; left--) {
             boolean inKey = (message.get() & 1) != 0;
-            fields.add(new Relation.Field(text(message), oid(message), inKey));
-            message.getInt();
+            fields.add(new Relation.Field(text(message), oid(message), message.getInt(), inKey));
         }
-        return new Relation(oid, full, fields);
+        return new Relation(oid, name, full, fields);
     }
 
     /** Converts TupleData, which has a tag before each value, to a packed row, which has only lengths. */
