@@ -26,6 +26,8 @@ import picocli.CommandLine.Command;
             BenchCommand.class,
             ResyncCommand.class,
             DeadLettersCommand.class,
+ EraseCommand.class,
+ PruneCommand.class,
             CutoverCommand.class,
             DropCommand.class,
             SettingsCommand.class,

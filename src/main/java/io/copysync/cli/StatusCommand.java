@@ -1,4 +1,7 @@
 package io.copysync.cli;
+import io.copysync.cleanup.Leftovers;
+import io.copysync.cleanup.Leftover;
+import io.copysync.config.Settings;
 
 import static java.util.stream.Collectors.joining;
 
@@ -37,13 +40,16 @@ final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        SyncStatus status = SyncStatus.read(options.settings());
+        Settings settings = options.settings();
+SyncStatus status = SyncStatus.read(settings);
+List<Leftover> leftovers = Leftovers.find(settings);
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
-            Reports.json(out, fields(status));
+            Reports.json(out, fields(status, leftovers));
         } else {
             print(status, out);
-        }
+LeftoverReport.print(leftovers, out);
+}
         return 0;
     }
 
@@ -122,7 +128,7 @@ final class StatusCommand implements Callable<Integer> {
         return !status.running() ? "stopped" : beat != null && beat.failure() != null ? "retrying" : "running";
     }
 
-    private static Map<String, @Nullable Object> fields(SyncStatus status) {
+    private static Map<String, @Nullable Object> fields(SyncStatus status, List<Leftover> leftovers) {
         Heartbeat beat = status.heartbeat();
         ObjectLedger.Summary objects = status.migration().objects();
         return Reports.fields(
@@ -141,7 +147,8 @@ final class StatusCommand implements Callable<Integer> {
                 "objectsToBuild", objects == null ? null : objects.toBuild(),
                 "drift", objects == null ? null : objects.drift(),
                 "cutOverAt", status.migration().cutOverAt(),
-                "tables", status.tables().stream().map(StatusCommand::fields).toList());
+                "tables", status.tables().stream().map(StatusCommand::fields).toList(),
+"leftovers", LeftoverReport.fields(leftovers));
     }
 
     private static Map<String, @Nullable Object> fields(SyncStatus.Entry table) {

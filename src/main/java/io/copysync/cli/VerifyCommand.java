@@ -1,4 +1,7 @@
 package io.copysync.cli;
+import io.copysync.cleanup.Leftovers;
+import io.copysync.cleanup.Leftover;
+import io.copysync.config.Settings;
 
 import io.copysync.SettingsException;
 import io.copysync.config.ValueType;
@@ -48,9 +51,11 @@ final class VerifyCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Verification verification = new Verification(options.settings(), pause());
+        Settings settings = options.settings();
+Verification verification = new Verification(settings, pause());
         Verification.Report report = repair ? verification.repair(tables) : verification.compare(tables);
-        PrintWriter out = spec.commandLine().getOut();
+        List<Leftover> leftovers = Leftovers.find(settings);
+PrintWriter out = spec.commandLine().getOut();
         if (json) {
             Reports.json(
                     out,
@@ -64,10 +69,12 @@ final class VerifyCommand implements Callable<Integer> {
                                     report.repaired().stream()
                                             .map(VerifyCommand::fields)
                                             .toList(),
-                            "notes", report.notes()));
+                            "notes", report.notes(),
+"leftovers", LeftoverReport.fields(leftovers)));
         } else {
             print(report, out);
-        }
+LeftoverReport.print(leftovers, out);
+}
         return report.isEqual() ? 0 : 1;
     }
 

@@ -22,6 +22,11 @@ public record Keeping(
     public static final String COMMITTED_AT = "_committed_at";
     public static final String SYNCED_AT = "_synced_at";
 
+    /** Whether some rule adds a column of this name. */
+    public static boolean isAdded(String column) {
+        return List.of(ORIGIN, DELETED_AT, VALID_FROM, VALID_TO, COMMITTED_AT, SYNCED_AT).contains(column);
+    }
+
     /** Whether rows carry the time of their commit. */
     public boolean carriesTimes() {
         return keep != Keep.CURRENT || timestamps;

@@ -1,4 +1,5 @@
 package io.copysync.state;
+import java.util.HashSet;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -66,6 +67,33 @@ public final class TableClaims {
      */
     public void refuseIfShared(Connection connection, Collection<TableName> tables, String removal)
             throws SQLException {
+        otherWriters(connection, tables).forEach((table, other) -> {
+            throw refusal(table, other, removal + " by this one would remove its rows");
+        });
+    }
+
+    /** Whether another sync has rows in this table, or holds it. */
+    public boolean isShared(Connection connection, TableName table) throws SQLException {
+        return !otherWriters(connection, List.of(table)).isEmpty();
+    }
+
+    /** Those of these tables that another replay, job or sink has written. */
+    public Set<TableName> writtenByOthers(Connection connection, List<TableName> tables) throws SQLException {
+        Set<TableName> claimed = new HashSet<>();
+        for (StateTable other : state.others(connection)) {
+            Map<String, String> written = other.under(connection, WRITTEN);
+            oids(connection, tables).forEach((table, oid) -> {
+                if (oid.equals(written.get(Sql.quote(table)))) {
+                    claimed.add(table);
+                }
+            });
+        }
+        return claimed;
+    }
+
+    private Map<TableName, StateTable> otherWriters(Connection connection, Collection<TableName> tables)
+            throws SQLException {
+        Map<TableName, StateTable> writers = new LinkedHashMap<>();
         for (StateTable other : state.others(connection)) {
             Map<TableName, TableState> held = TableStateStore.read(connection, other);
             Map<String, String> written = other.under(connection, WRITTEN);
@@ -79,10 +107,11 @@ public final class TableClaims {
                 if (withOrigins.contains(table)
                         || (held.containsKey(table) && held.get(table).isHeld())
                         || (oid != null && hasRows(connection, table, oid))) {
-                    throw refusal(table, other, removal + " by this one would remove its rows");
+                    writers.putIfAbsent(table, other);
                 }
             }
         }
+            return writers;
     }
 
     private static boolean hasRows(Connection connection, TableName table, String oid) throws SQLException {

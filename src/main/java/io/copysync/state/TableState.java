@@ -138,6 +138,11 @@ public record TableState(
                 nowLacksKey);
     }
 
+    /** This state for rows that have been moved to another share. */
+    public TableState movedTo(TableName share) {
+        return new TableState(share, source, id, fingerprint, columns, phase, ownRows, lacksKey);
+    }
+
     public TableState needsCopy(String reason) {
         return in(new TablePhase.Copying(reason));
     }

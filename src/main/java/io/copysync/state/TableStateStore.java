@@ -127,6 +127,11 @@ public final class TableStateStore {
         state.put(session.connection(), TABLE + Sql.quote(table.target()), FORMAT.write(StoredTableState.of(table)));
     }
 
+    /** Keeps others from storing this table's state until the transaction ends. */
+    public void lock(TableName table) throws SQLException {
+        Sql.update(session.connection(), "UPDATE " + state.table() + " SET value = value WHERE key = ?", TABLE + Sql.quote(table));
+    }
+
     public void remove(TableName table) throws SQLException {
         state.put(session.connection(), TABLE + Sql.quote(table), null);
     }

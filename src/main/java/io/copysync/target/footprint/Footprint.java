@@ -35,10 +35,11 @@ public record Footprint(
     /**
      * A source table whose rows have gone to this table.
      *
+     * @param source null for a replay, job or sink that has not written the table since release 0.2.0
      * @param key the target's key columns when it was last written; empty if there are none or they are not known
      * @param columns all that it has ever written
      */
-    public record Feed(@Nullable String origin, TableName source, List<String> key, List<String> columns) {
+    public record Feed(@Nullable String origin, @Nullable TableName source, List<String> key, List<String> columns) {
         Feed retaining(Map<String, Written> kept) {
             return new Feed(
                     origin,

@@ -145,7 +145,7 @@ public final class Footprints {
         }
         for (KeepingStore.Entry entry : kept.values()) {
             feeds.computeIfAbsent(entry.table(), name -> new ArrayList<>())
-                    .add(new Footprint.Feed(entry.origin(), entry.table(), List.of(), entry.columns()));
+                    .add(new Footprint.Feed(entry.origin(), null, List.of(), entry.columns()));
         }
         return feeds;
     }

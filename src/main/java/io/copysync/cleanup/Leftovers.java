@@ -1,0 +1,220 @@
+package io.copysync.cleanup;
+
+import io.copysync.config.Settings;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
+import io.copysync.shape.ShapeRules;
+import io.copysync.state.StateTable;
+import io.copysync.state.TableClaims;
+import io.copysync.state.TableState;
+import io.copysync.state.TableStateStore;
+import io.copysync.target.Resources;
+import io.copysync.target.Target;
+import io.copysync.target.TargetSession;
+import io.copysync.target.footprint.Footprint;
+import io.copysync.target.footprint.Footprints;
+import io.copysync.target.schema.TargetTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Finds a sync's {@link Leftover}s, from the stored state of all the target's syncs and from its catalog. It reads no
+ * rows. An instance reads the state once, in the session's transaction.
+ */
+public final class Leftovers {
+    private static final String UNPROVEN = "Nothing records that this sync made it, so prune leaves it.";
+
+    /** What another sync has stored. */
+    private record OtherSync(Footprints footprints, Map<TableName, TableState> states) {}
+
+    private final TargetSession session;
+    private final ShapeRules rules;
+    private final Footprints footprints;
+    private final Map<TableName, TableState> states;
+    private final List<OtherSync> others = new ArrayList<>();
+    private final Set<TableName> claimedByOthers;
+
+    Leftovers(TargetSession session, ShapeRules rules) throws SQLException {
+        this.session = session;
+        this.rules = rules;
+        this.footprints = new Footprints(session, session.state());
+        this.states = new TableStateStore(session).tables();
+        for (StateTable other : session.state().others(session.connection())) {
+            others.add(
+                    new OtherSync(new Footprints(session, other), TableStateStore.read(session.connection(), other)));
+        }
+        this.claimedByOthers = new TableClaims(session.state())
+                .writtenByOthers(
+                        session.connection(),
+                        footprints.all().stream().map(Footprint::table).toList());
+    }
+
+    /** Changes nothing. There are none if the target has no such sync. */
+    public static List<Leftover> find(Settings settings) {
+        try (Target target = Target.open(settings, Resources.NONE);
+                TargetSession session = target.session()) {
+            return find(session, new ShapeRules(settings));
+        }
+    }
+
+    /** Finds them on an open session. */
+    public static List<Leftover> find(TargetSession session, ShapeRules rules) {
+        return session.call(
+                TableStateStore.READING,
+                () -> new TableStateStore(session).exists() ? new Leftovers(session, rules).all() : List.of());
+    }
+
+    List<Leftover> all() throws SQLException {
+        List<TableName> tables = footprints.all().stream()
+                .filter(this::mayHaveSome)
+                .map(Footprint::table)
+                .sorted(Comparator.comparing(TableName::toString))
+                .toList();
+        List<Leftover> all = new ArrayList<>();
+        session.withPrefetched(tables, () -> {
+            for (TableName table : tables) {
+                all.addAll(in(table));
+            }
+        });
+        return all;
+    }
+
+    /** A table's leftovers, with its origins before the table itself. */
+    List<Leftover> in(TableName table) throws SQLException {
+        Optional<TargetTable> found = existing(table);
+        Optional<Footprint> footprint = found.isEmpty() ? Optional.empty() : footprints.in(found.get());
+        if (footprint.isEmpty() || claimedByOthers.contains(table)) {
+            return List.of();
+        }
+        List<FedShare> own = shares(footprint.get());
+        List<FedShare> foreign = foreignShares(found.get());
+        if (foreign.stream().anyMatch(share -> share.isFed() && share.share().origin() == null)) {
+            return List.of();
+        }
+        List<Leftover> leftovers = new ArrayList<>();
+        for (FedShare share : own) {
+            if (!share.isFed() && share.share().origin() != null) {
+                Leftover rows = new Leftover(table, share.share().origin(), null, null);
+                leftovers.add(
+                        share.hasForeignRows()
+                                ? rows.leftAlone("Some were there before this sync, so prune leaves them.")
+                                : rows);
+            }
+        }
+        if (own.stream().anyMatch(FedShare::isFed) || !foreign.isEmpty()) {
+            leftovers.addAll(columns(found.get(), footprint.get(), own, foreign));
+        } else if (footprint.get().made() || leftovers.isEmpty()) {
+            leftovers.add(wholeTable(found.get(), footprint.get()));
+        }
+        return leftovers;
+    }
+
+    /** The shares that are no longer fed, and whose table someone has dropped or replaced. */
+    List<FedShare> vanished() throws SQLException {
+        List<FedShare> vanished = new ArrayList<>();
+        for (Footprint footprint : footprints.all()) {
+            List<FedShare> shares = shares(footprint);
+            if (shares.stream().noneMatch(FedShare::isFed)) {
+                Optional<TargetTable> found = existing(footprint.table());
+                if (found.isEmpty() || footprints.in(found.get()).isEmpty()) {
+                    vanished.addAll(shares);
+                }
+            }
+        }
+        return vanished;
+    }
+
+    /** The origins in a table that are this sync's or those of a sync whose state it can read. */
+    List<String> knownOrigins(TargetTable found) throws SQLException {
+        return Stream.concat(
+                        footprints.in(found).stream().flatMap(footprint -> shares(footprint).stream()),
+                        foreignShares(found).stream())
+                .map(share -> share.share().origin())
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    List<FedShare> shares(Footprint footprint) {
+        return FedShare.in(footprint, states, rules);
+    }
+
+    Footprints footprints() {
+        return footprints;
+    }
+
+    /** Empty also if a view has taken the name. */
+    Optional<TargetTable> existing(TableName table) throws SQLException {
+        boolean isTable = Sql.exists(
+                session.connection(),
+                "SELECT 1 FROM pg_catalog.pg_tables WHERE schemaname = ? AND tablename = ?",
+                table.schema(),
+                table.name());
+        return isTable ? session.table(table) : Optional.empty();
+    }
+
+    private boolean mayHaveSome(Footprint footprint) {
+        List<FedShare> shares = shares(footprint);
+        return shares.isEmpty()
+                || shares.stream()
+                        .anyMatch(share ->
+                                !share.columns().containsAll(footprint.columns().keySet()));
+    }
+
+    private List<FedShare> foreignShares(TargetTable found) throws SQLException {
+        List<FedShare> shares = new ArrayList<>();
+        for (OtherSync other : others) {
+            other.footprints.in(found).ifPresent(theirs -> shares.addAll(FedShare.in(theirs, other.states, null)));
+        }
+        return shares;
+    }
+
+    private static Leftover wholeTable(TargetTable found, Footprint footprint) {
+        Leftover table = new Leftover(found.name(), null, null, null);
+        if (!footprint.made()) {
+            return table.leftAlone(UNPROVEN);
+        }
+        return found.attributes().keySet().stream()
+                .filter(column -> !footprint.made(column))
+                .findFirst()
+                .map(own -> table.leftAlone("This sync did not make its column " + own + ", so prune leaves it."))
+                .orElse(table);
+    }
+
+    /** A column that another origin still feeds stays, and only the values in this origin's rows are left over. */
+    private static List<Leftover> columns(
+            TargetTable found, Footprint footprint, List<FedShare> own, List<FedShare> foreign) {
+        List<Leftover> leftovers = new ArrayList<>();
+        for (TargetTable.Attribute attribute : found.attributes().values()) {
+            String column = attribute.name();
+            List<FedShare> stopped =
+                    own.stream().filter(share -> share.hasStoppedFeeding(column)).toList();
+            Leftover whole = new Leftover(found.name(), null, column, null);
+            if (Stream.concat(own.stream(), foreign.stream())
+                    .anyMatch(share -> share.columns().contains(column))) {
+                // The target computes a generated column, so no origin has values of its own there.
+                stopped.stream()
+                        .filter(share -> share.share().origin() != null && !attribute.generated())
+                        .forEach(share -> leftovers.add(values(share, column)));
+            } else if (footprint.made(column)) {
+                leftovers.add(whole);
+            } else if (!stopped.isEmpty()) {
+                leftovers.add(whole.leftAlone(UNPROVEN));
+            }
+        }
+        return leftovers;
+    }
+
+    private static Leftover values(FedShare share, String column) {
+        Leftover values = new Leftover(share.share().table(), share.share().origin(), column, null);
+        return share.hasForeignRows()
+                ? values.leftAlone("Some rows were there before this sync, so prune leaves them.")
+                : values;
+    }
+}
