@@ -31,7 +31,7 @@ class LayoutTest {
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask target.apply target.load
         target.yugabyte target.wiring
         filter pipeline snapshot migrate.schema migrate.postgres migrate.mysql migrate
-        sync admin tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
+        sync admin cleanup tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)
             .toList();
 

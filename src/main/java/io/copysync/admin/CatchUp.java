@@ -17,12 +17,14 @@ public final class CatchUp {
     private static final Logger LOG = LoggerFactory.getLogger(CatchUp.class);
 
     private final Settings settings;
+    private final Resources resources;
     private volatile SyncSupervisor own;
     private volatile boolean stopping;
 
-    public CatchUp(Settings settings) {
+    public CatchUp(Settings settings, Resources resources) {
+        this.resources = resources;
         this.settings = settings;
-        this.own = new SyncSupervisor(settings, Resources.NONE);
+        this.own = new SyncSupervisor(settings, resources);
     }
 
     /**
@@ -33,7 +35,7 @@ public final class CatchUp {
      */
     public void run(Predicate<TargetSession> done, String waiting) {
         while (awaitFreeName(done, waiting) && !own.catchUpUnlessAnotherRuns()) {
-            own = new SyncSupervisor(settings, Resources.NONE);
+            own = new SyncSupervisor(settings, resources);
         }
     }
 
@@ -45,7 +47,7 @@ public final class CatchUp {
 
     /** Returns false if a running sync has done the work meanwhile, or this is stopped. */
     private boolean awaitFreeName(Predicate<TargetSession> done, String waiting) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, resources);
                 TargetSession session = target.session()) {
             boolean told = false;
             while (!session.tryTakeName() || RunningSync.beatsWithoutLock(session)) {

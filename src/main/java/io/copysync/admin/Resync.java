@@ -7,32 +7,25 @@ import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.sync.RunningSync;
-import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Asks for tables to be copied again, and returns when they have been: by a running sync, or else by this process. */
 public final class Resync {
-    private static final Logger LOG = LoggerFactory.getLogger(Resync.class);
+
     private static final String DOING = "Cannot ask for the copy in the target";
 
     private final Settings settings;
     private final Resources resources = Engines.newResources();
-    private volatile SyncSupervisor own;
-    private volatile boolean stopping;
+    private final CatchUp catchUp;
 
     public Resync(Settings settings) {
         this.settings = settings;
-        this.own = new SyncSupervisor(settings, resources);
+        this.catchUp = new CatchUp(settings, resources);
     }
 
     /** Copies the tables whose source names fit the patterns, or all if there are none. */
@@ -53,7 +46,6 @@ public final class Resync {
         void storeIn(TableStateStore store) throws SQLException;
     }
 
-    /** A service that is retrying lets go of its name, so the work may pass between it and this process at any time. */
     private void ask(Request request) {
         try (Target target = Target.open(settings, resources);
                 TargetSession session = target.session()) {
@@ -61,34 +53,13 @@ public final class Resync {
             store.refuseUnknownName();
             session.run(DOING, () -> request.storeIn(store));
         }
-        while (awaitFreeName() && !own.catchUpUnlessAnotherRuns()) {
-            own = new SyncSupervisor(settings, resources);
-        }
-    }
-
-    /** Returns false if a running sync has done the work meanwhile, or this is stopped. */
-    private boolean awaitFreeName() {
-        try (Target target = Target.open(settings, resources);
-                TargetSession session = target.session()) {
-            TableStateStore store = new TableStateStore(session);
-            boolean told = false;
-            while (!session.tryTakeName() || RunningSync.beatsWithoutLock(session)) {
-                if (stopping || session.call(DOING, store::isSettled)) {
-                    return false;
-                }
-                if (!told) {
-                    LOG.info("Waiting for the running sync to copy the tables. It goes on if this command is stopped.");
-                    told = true;
-                }
-                LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
-            }
-        }
-        return !stopping;
+        catchUp.run(
+                session -> session.call(DOING, new TableStateStore(session)::isSettled),
+                "Waiting for the running sync to copy the tables. It goes on if this command is stopped.");
     }
 
     public void stop() {
-        stopping = true;
-        own.stop();
+        catchUp.stop();
     }
 
     private static void request(TableStateStore store, List<String> patterns) throws SQLException {

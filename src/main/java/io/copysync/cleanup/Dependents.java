@@ -66,7 +66,8 @@ final class Dependents {
                     session.connection(), SPANNING, row -> row.getString(1), found.oid(), number, alsoLeftOver));
         }
         if (!users.isEmpty()) {
-            return Optional.of("It is used by " + String.join(" and ", users.stream().sorted().toList())
+            return Optional.of("It is used by "
+                    + String.join(" and ", users.stream().sorted().toList())
                     + ".\nDrop or change that in the target, and prune again.");
         }
         return unknownOrigin(found, removedFirst)
@@ -89,8 +90,7 @@ final class Dependents {
                         .map(other -> Objects.requireNonNull(other.origin()))
                         .toList();
         String query = "SELECT _origin FROM %s WHERE _origin::text <> ALL (?::text[]) AND %s LIMIT 1"
-                .formatted(
-                        Sql.quote(found.name()), column == null ? "true" : Sql.quote(column) + "::text IS NOT NULL");
+                .formatted(Sql.quote(found.name()), column == null ? "true" : Sql.quote(column) + "::text IS NOT NULL");
         return Sql.list(session.connection(), query, row -> row.getString(1), (Object) known.toArray(String[]::new))
                 .stream()
                 .findFirst();

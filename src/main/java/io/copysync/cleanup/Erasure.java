@@ -15,7 +15,6 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.LiveSources;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
@@ -23,6 +22,7 @@ import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.footprint.Footprint;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -66,7 +66,7 @@ public final class Erasure {
      * @param key the clear values, in the order of the source's key
      */
     public static List<Erased> run(Settings settings, String table, List<String> key) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session()) {
             return new Erasure(settings, session, table, key).run();
         }
@@ -75,9 +75,10 @@ public final class Erasure {
     private List<Erased> run() {
         store.refuseUnknownName();
         Optional<String> identity = session.call(TableStateStore.READING, store::source);
-        List<SourceTable> sources = identity.isEmpty() || new CutoverState(session).mark().isPresent()
-                ? List.of()
-                : catchUp(identity.get());
+        List<SourceTable> sources =
+                identity.isEmpty() || new CutoverState(session).mark().isPresent()
+                        ? List.of()
+                        : catchUp(identity.get());
         return session.callAmongOthers("Cannot erase the row in the target", () -> {
             DeadLetterCache cache = new DeadLetterCache(session);
             DeadLetterFold letters = cache.current();
@@ -118,7 +119,8 @@ public final class Erasure {
                         && stored.isSettled();
             });
             try {
-                new CatchUp(settings).run(caughtUp, "Waiting for the running sync to apply what is still in the log.");
+                new CatchUp(settings, Engines.newResources())
+                        .run(caughtUp, "Waiting for the running sync to apply what is still in the log.");
             } catch (NeedsAttentionException e) {
                 // A pending table makes a catch-up fail although all the others have caught up.
                 if (!caughtUp.test(session)) {
@@ -149,7 +151,8 @@ public final class Erasure {
             TableState state = share.state();
             if (state != null && state.isPending()) {
                 throw new NeedsAttentionException(share.source() + " is pending, so its changes cannot be applied and"
-                        + " nothing was erased. Mend that first:\n" + state.phase().detail());
+                        + " nothing was erased. Mend that first:\n"
+                        + state.phase().detail());
             }
             Optional<TargetTable> found = written.existing(share.share().table());
             if (found.isPresent() && written.footprints().in(found.get()).isPresent()) {

@@ -1,5 +1,4 @@
 package io.copysync.cleanup;
-import java.util.Objects;
 
 import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
@@ -10,6 +9,7 @@ import io.copysync.target.footprint.Footprint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,10 +54,13 @@ record FedShare(
     }
 
     /** Whether it has written this column, and now feeds only others. */
-boolean hasStoppedFeeding(String column) { return isFed() && feed.columns().contains(column) && !columns.contains(column); }
+    boolean hasStoppedFeeding(String column) {
+        return isFed() && feed.columns().contains(column) && !columns.contains(column);
+    }
 
-/** The name of its source table, or its own if that is not known. */
-TableName source() { return state == null ? Objects.requireNonNullElse(feed.source(), share.table()) : state.source();
+    /** The name of its source table, or its own if that is not known. */
+    TableName source() {
+        return state == null ? Objects.requireNonNullElse(feed.source(), share.table()) : state.source();
     }
 
     /** Whether it may hold rows that were there before the sync. */
@@ -67,8 +70,10 @@ TableName source() { return state == null ? Objects.requireNonNullElse(feed.sour
 
     private static List<String> included(Footprint.Feed feed, ShapeRules rules) {
         TableName source = feed.source();
-        if (source == null) { return feed.columns(); }
-if (!rules.wouldInclude(source)) {
+        if (source == null) {
+            return feed.columns();
+        }
+        if (!rules.wouldInclude(source)) {
             return List.of();
         }
         return feed.columns().stream()

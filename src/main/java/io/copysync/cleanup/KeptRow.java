@@ -45,7 +45,9 @@ final class KeptRow {
                 .read(session.connection())
                 .get(share.share().storedName());
         this.keeping = new Keeping(
-                entry == null ? Keep.CURRENT : entry.keep(), false, share.share().origin());
+                entry == null ? Keep.CURRENT : entry.keep(),
+                false,
+                share.share().origin());
     }
 
     Erasure.Erased erase(DeadLetterFold letters) throws SQLException {

@@ -8,12 +8,12 @@ import io.copysync.state.StateTable;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.footprint.Footprint;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -58,7 +58,7 @@ public final class Leftovers {
 
     /** Changes nothing. There are none if the target has no such sync. */
     public static List<Leftover> find(Settings settings) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session()) {
             return find(session, new ShapeRules(settings));
         }
@@ -193,8 +193,9 @@ public final class Leftovers {
         List<Leftover> leftovers = new ArrayList<>();
         for (TargetTable.Attribute attribute : found.attributes().values()) {
             String column = attribute.name();
-            List<FedShare> stopped =
-                    own.stream().filter(share -> share.hasStoppedFeeding(column)).toList();
+            List<FedShare> stopped = own.stream()
+                    .filter(share -> share.hasStoppedFeeding(column))
+                    .toList();
             Leftover whole = new Leftover(found.name(), null, column, null);
             if (Stream.concat(own.stream(), foreign.stream())
                     .anyMatch(share -> share.columns().contains(column))) {

@@ -12,7 +12,6 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableStateStore;
-import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetter;
@@ -21,6 +20,7 @@ import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.footprint.Footprint;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -60,7 +60,7 @@ public final class Pruning {
 
     /** Reports each leftover once. A dry run changes nothing, and foresees what it can. */
     public static void run(Settings settings, boolean dryRun, Consumer<Outcome> report) {
-        try (Target target = Target.open(settings, Resources.NONE);
+        try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session()) {
             new TableStateStore(session).refuseUnknownName();
             Pruning pruning = new Pruning(session, new ShapeRules(settings));
@@ -164,7 +164,7 @@ public final class Pruning {
         String statement = leftover.removal(
                 found.attributes().containsKey(Keeping.SYNCED_AT) ? ", _synced_at = pg_catalog.clock_timestamp()" : "");
         if (leftover.origin() == null) {
-            session.changeSchema(() -> {
+            session.schema().change(() -> {
                 limitLockWaits();
                 session.execute(statement);
             });

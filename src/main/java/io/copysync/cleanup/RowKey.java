@@ -1,5 +1,4 @@
 package io.copysync.cleanup;
-import java.util.HashMap;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,6 +16,7 @@ import io.copysync.shape.mask.Masks;
 import io.copysync.state.TableState;
 import io.copysync.target.schema.TargetTable;
 import java.math.BigDecimal;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +46,8 @@ final class RowKey {
         Map<String, String> key = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
             String name = names.get(i);
-            Column column = plan.source().columns().get(plan.source().columnNames().indexOf(name));
+            Column column =
+                    plan.source().columns().get(plan.source().columnNames().indexOf(name));
             String inTarget = plan.targetColumn(name).orElseThrow().name();
             refuseOtherHash(inTarget, plan.rules().conversions().getOrDefault(inTarget, ""));
             key.put(
@@ -59,7 +60,8 @@ final class RowKey {
     /** For a table of a log, or one that is no longer synced. Its values are taken as they are spelled. */
     Map<String, String> stored(TargetTable found) {
         TableState state = share.state();
-        List<String> whole = state != null ? state.columns().key() : share.feed().key();
+        List<String> whole =
+                state != null ? state.columns().key() : share.feed().key();
         if (whole.isEmpty() && state == null) {
             whole = found.primaryKey().map(TargetTable.Index::columns).orElse(whole);
         }
@@ -88,8 +90,10 @@ final class RowKey {
             return Optional.empty();
         }
         Map<String, String> hashAll = new HashMap<>(Map.of("column.*.mask", "hash"));
-settings.find(PrivacyKeys.SECRET).ifPresent(secret -> hashAll.put(PrivacyKeys.SECRET.key(), secret));
-Mask hash = new Masks(Settings.of(hashAll)).of(source, Column.of(column, "text"), true).orElseThrow();
+        settings.find(PrivacyKeys.SECRET).ifPresent(secret -> hashAll.put(PrivacyKeys.SECRET.key(), secret));
+        Mask hash = new Masks(Settings.of(hashAll))
+                .of(source, Column.of(column, "text"), true)
+                .orElseThrow();
         refuseOtherHash(column, hash.label());
         return Optional.of(hash);
     }
@@ -97,9 +101,10 @@ Mask hash = new Masks(Settings.of(hashAll)).of(source, Column.of(column, "text")
     private void refuseOtherHash(String column, String conversion) {
         String stored = storedConversion(column);
         if (share.state() != null && (isHash(stored) || isHash(conversion)) && !stored.equals(conversion)) {
-            throw new SettingsException(("The key column %s of %s was not written with the mask and the secret that these"
-                            + " settings have, so the row could not be found.\nGive the settings that the sync last ran with.")
-                    .formatted(column, share.share()));
+            throw new SettingsException(
+                    ("The key column %s of %s was not written with the mask and the secret that these"
+                                    + " settings have, so the row could not be found.\nGive the settings that the sync last ran with.")
+                            .formatted(column, share.share()));
         }
     }
 
@@ -118,8 +123,9 @@ Mask hash = new Masks(Settings.of(hashAll)).of(source, Column.of(column, "text")
                     + " but dead letters.\nSee those:  copysync dead-letters list");
         }
         if (names.size() != values.size()) {
-            throw new SettingsException("The key of %s is (%s), and erase takes one row.\nGive one value for each column, in that order."
-                    .formatted(share.source(), String.join(", ", names)));
+            throw new SettingsException(
+                    "The key of %s is (%s), and erase takes one row.\nGive one value for each column, in that order."
+                            .formatted(share.source(), String.join(", ", names)));
         }
     }
 

@@ -16,7 +16,10 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "erase",
         description = "Removes all that the target keeps of a row that the source has deleted.",
-        footer = {"  copysync erase -c shop.yaml public.users ada@example.org", "  copysync erase -c shop.yaml items 17 2"})
+        footer = {
+            "  copysync erase -c shop.yaml public.users ada@example.org",
+            "  copysync erase -c shop.yaml items 17 2"
+        })
 final class EraseCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;

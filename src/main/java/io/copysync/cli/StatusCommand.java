@@ -1,10 +1,10 @@
 package io.copysync.cli;
-import io.copysync.cleanup.Leftovers;
-import io.copysync.cleanup.Leftover;
-import io.copysync.config.Settings;
 
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.cleanup.Leftover;
+import io.copysync.cleanup.Leftovers;
+import io.copysync.config.Settings;
 import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
 import io.copysync.state.Heartbeat;
@@ -41,15 +41,15 @@ final class StatusCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Settings settings = options.settings();
-SyncStatus status = SyncStatus.read(settings);
-List<Leftover> leftovers = Leftovers.find(settings);
+        SyncStatus status = SyncStatus.read(settings);
+        List<Leftover> leftovers = Leftovers.find(settings);
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
             Reports.json(out, fields(status, leftovers));
         } else {
             print(status, out);
-LeftoverReport.print(leftovers, out);
-}
+            LeftoverReport.print(leftovers, out);
+        }
         return 0;
     }
 
@@ -132,23 +132,38 @@ LeftoverReport.print(leftovers, out);
         Heartbeat beat = status.heartbeat();
         ObjectLedger.Summary objects = status.migration().objects();
         return Reports.fields(
-                "name", status.name(),
-                "state", state(status),
-                "failure", beat == null ? null : beat.failure(),
-                "position", status.position(),
-                "lagSeconds", beat == null ? null : beat.lagMillis() / 1000.0,
-                "lagBytes", orNull(status.backlog().lagBytes()),
-                "retainedBytes", orNull(status.backlog().retainedBytes()),
-                "retentionWarning", status.backlog().warning(),
+                "name",
+                status.name(),
+                "state",
+                state(status),
+                "failure",
+                beat == null ? null : beat.failure(),
+                "position",
+                status.position(),
+                "lagSeconds",
+                beat == null ? null : beat.lagMillis() / 1000.0,
+                "lagBytes",
+                orNull(status.backlog().lagBytes()),
+                "retainedBytes",
+                orNull(status.backlog().retainedBytes()),
+                "retentionWarning",
+                status.backlog().warning(),
                 "consistent",
-                        (status.sourceProblem() == null && status.position() != null) ? status.consistent() : null,
-                "sourceProblem", status.sourceProblem(),
-                "deadLetters", status.deadLetters(),
-                "objectsToBuild", objects == null ? null : objects.toBuild(),
-                "drift", objects == null ? null : objects.drift(),
-                "cutOverAt", status.migration().cutOverAt(),
-                "tables", status.tables().stream().map(StatusCommand::fields).toList(),
-"leftovers", LeftoverReport.fields(leftovers));
+                (status.sourceProblem() == null && status.position() != null) ? status.consistent() : null,
+                "sourceProblem",
+                status.sourceProblem(),
+                "deadLetters",
+                status.deadLetters(),
+                "objectsToBuild",
+                objects == null ? null : objects.toBuild(),
+                "drift",
+                objects == null ? null : objects.drift(),
+                "cutOverAt",
+                status.migration().cutOverAt(),
+                "tables",
+                status.tables().stream().map(StatusCommand::fields).toList(),
+                "leftovers",
+                LeftoverReport.fields(leftovers));
     }
 
     private static Map<String, @Nullable Object> fields(SyncStatus.Entry table) {

@@ -1,9 +1,9 @@
 package io.copysync.cli;
-import io.copysync.cleanup.Leftovers;
-import io.copysync.cleanup.Leftover;
-import io.copysync.config.Settings;
 
 import io.copysync.SettingsException;
+import io.copysync.cleanup.Leftover;
+import io.copysync.cleanup.Leftovers;
+import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
 import io.copysync.pipeline.Quantities;
 import io.copysync.verify.Verdict;
@@ -52,29 +52,30 @@ final class VerifyCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Settings settings = options.settings();
-Verification verification = new Verification(settings, pause());
+        Verification verification = new Verification(settings, pause());
         Verification.Report report = repair ? verification.repair(tables) : verification.compare(tables);
         List<Leftover> leftovers = Leftovers.find(settings);
-PrintWriter out = spec.commandLine().getOut();
+        PrintWriter out = spec.commandLine().getOut();
         if (json) {
             Reports.json(
                     out,
                     Reports.fields(
-                            "equal", report.isEqual(),
+                            "equal",
+                            report.isEqual(),
                             "tables",
-                                    report.tables().stream()
-                                            .map(VerifyCommand::fields)
-                                            .toList(),
+                            report.tables().stream().map(VerifyCommand::fields).toList(),
                             "repaired",
-                                    report.repaired().stream()
-                                            .map(VerifyCommand::fields)
-                                            .toList(),
-                            "notes", report.notes(),
-"leftovers", LeftoverReport.fields(leftovers)));
+                            report.repaired().stream()
+                                    .map(VerifyCommand::fields)
+                                    .toList(),
+                            "notes",
+                            report.notes(),
+                            "leftovers",
+                            LeftoverReport.fields(leftovers)));
         } else {
             print(report, out);
-LeftoverReport.print(leftovers, out);
-}
+            LeftoverReport.print(leftovers, out);
+        }
         return report.isEqual() ? 0 : 1;
     }
 

@@ -24,7 +24,8 @@ public record Keeping(
 
     /** Whether some rule adds a column of this name. */
     public static boolean isAdded(String column) {
-        return List.of(ORIGIN, DELETED_AT, VALID_FROM, VALID_TO, COMMITTED_AT, SYNCED_AT).contains(column);
+        return List.of(ORIGIN, DELETED_AT, VALID_FROM, VALID_TO, COMMITTED_AT, SYNCED_AT)
+                .contains(column);
     }
 
     /** Whether rows carry the time of their commit. */

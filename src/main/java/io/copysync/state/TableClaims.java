@@ -1,5 +1,4 @@
 package io.copysync.state;
-import java.util.HashSet;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -10,6 +9,7 @@ import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -111,7 +111,7 @@ public final class TableClaims {
                 }
             }
         }
-            return writers;
+        return writers;
     }
 
     private static boolean hasRows(Connection connection, TableName table, String oid) throws SQLException {

@@ -129,7 +129,10 @@ public final class TableStateStore {
 
     /** Keeps others from storing this table's state until the transaction ends. */
     public void lock(TableName table) throws SQLException {
-        Sql.update(session.connection(), "UPDATE " + state.table() + " SET value = value WHERE key = ?", TABLE + Sql.quote(table));
+        Sql.update(
+                session.connection(),
+                "UPDATE " + state.table() + " SET value = value WHERE key = ?",
+                TABLE + Sql.quote(table));
     }
 
     public void remove(TableName table) throws SQLException {

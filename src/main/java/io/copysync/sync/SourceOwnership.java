@@ -132,7 +132,8 @@ final class SourceOwnership {
             store.source(null);
         }
         for (TableState table : store.tables().values()) {
-            store.put(table.gone());
+            // Only the next survey can tell that a table is gone, and prune must not take it for a leftover until then.
+            store.put(table.isHeld() ? table.gone().needsCopy("resync") : table.gone());
         }
     }
 }

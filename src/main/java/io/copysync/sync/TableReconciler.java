@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.config.Settings;
+import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.SqlErrors;
@@ -23,6 +24,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -86,8 +88,11 @@ final class TableReconciler {
                             if (!busy.contains(plan.target().slot())
                                     && (same == null || !busy.contains(same.target()))) {
                                 // A name that stays in use keeps its table, with the views and grants that hang on it.
+                                TableState former = same == null ? formerShard(source, plan, busy) : same;
                                 bindings.add(bind(
-                                        source, plan, same == null || wanted.contains(same.target()) ? null : same));
+                                        source,
+                                        plan,
+                                        former == null || wanted.contains(former.target()) ? null : former));
                             }
                         }
                     });
@@ -128,9 +133,41 @@ final class TableReconciler {
         return (known == null || !known.isAdopted()) && !plan.target().types().isEmpty();
     }
 
+    /** A shard that was gone for a while has no id any more, so its name tells which rows are its own. */
+    private @Nullable TableState formerShard(SourceTable source, TablePlan plan, Set<TableName> busy) {
+        TableState known = states.get(plan.target().slot());
+        if (plan.target().keeping().origin() == null || (known != null && known.isAdopted())) {
+            return null;
+        }
+        return states.values().stream()
+                .filter(table -> table.isAdopted()
+                        && table.source().equals(source.table().name())
+                        && !busy.contains(table.target()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private void moveShard(TableName source, Table table, @Nullable TableState old) throws SQLException {
+        if (old == null) {
+            return;
+        }
+        Optional<ShardMove.Moved> moved = new ShardMove(session, tables, old, source, table).run();
+        if (moved.isPresent()) {
+            store(moved.get().state());
+            if (moved.get().leavesRows()) {
+                store(old.gone());
+            } else {
+                remove(old);
+            }
+        }
+    }
+
     private TableBinding bind(SourceTable source, TablePlan plan, @Nullable TableState renamed) {
         TableName name = plan.target().slot();
         try {
+            if (plan.target().keeping().origin() != null) {
+                moveShard(source.table().name(), plan.target(), renamed);
+            }
             TableState before = states.get(name);
             TableState moved =
                     renamed != null && plan.target().keeping().origin() == null && tables.rename(renamed.target(), name)

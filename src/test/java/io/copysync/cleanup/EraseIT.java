@@ -73,7 +73,8 @@ class EraseIT {
         erase(0, "a.visits", key);
         assertThat(pair.target.rows("SELECT _origin FROM visits")).containsExactly("b");
 
-        pair.source.execute("INSERT INTO a.visits TABLE b.visits UNION VALUES ('Ada@x'::citext, '2024-01-01 12:00Z'::timestamptz, 'ab')");
+        pair.source.execute(
+                "INSERT INTO a.visits TABLE b.visits UNION VALUES ('Ada@x'::citext, '2024-01-01 12:00Z'::timestamptz, 'ab')");
         pair.command("verify").assertExit(0);
     }
 
@@ -102,8 +103,8 @@ class EraseIT {
 
     @Test
     void aMySqlRowGoesWithOrWithoutARunningSync() {
-        try (MySqlSync sync = new MySqlSync()
-                .with("table.users.keep=history", "column.users.id.mask=hash", "mask.secret=pepper")) {
+        try (MySqlSync sync =
+                new MySqlSync().with("table.users.keep=history", "column.users.id.mask=hash", "mask.secret=pepper")) {
             sync.source("""
                 CREATE TABLE users (id bigint unsigned, born date, tag varbinary(4), town text, PRIMARY KEY (id, born, tag));
                 INSERT INTO users VALUES (1, '2000-01-02', 0xCAFE, 'Rome'), (2, '2000-01-02', 0xCAFE, 'Oslo'), (3, '2000-01-02', 0xCAFE, 'Bern')""");
@@ -142,7 +143,8 @@ class EraseIT {
     }
 
     private Cli.Result erase(int exit, String table, String... key) {
-        return pair.command(Stream.concat(Stream.of("erase", table), Stream.of(key)).toArray(String[]::new))
+        return pair.command(
+                        Stream.concat(Stream.of("erase", table), Stream.of(key)).toArray(String[]::new))
                 .assertExit(exit);
     }
 }

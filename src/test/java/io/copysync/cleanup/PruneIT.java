@@ -117,8 +117,8 @@ class PruneIT {
                     .doesNotContain("CASCADE");
         }
         pair.source.execute("UPDATE t SET id = 3");
-        SyncPair.eventually(() -> assertThat(
-                        pair.ended().isDone() || pair.target.value("SELECT id FROM t").equals("3"))
+        SyncPair.eventually(() -> assertThat(pair.ended().isDone()
+                        || pair.target.value("SELECT id FROM t").equals("3"))
                 .isTrue());
         assertThat(pair.ended()).isNotDone();
 
@@ -141,7 +141,8 @@ class PruneIT {
             other.execute("ALTER TABLE c.orders DROP note");
             second.catchUp().assertExit(0);
             assertThat(leftovers("status"))
-                    .containsExactly("origin public.orders b", "values public.orders a card", "column public.orders note");
+                    .containsExactly(
+                            "origin public.orders b", "values public.orders a card", "column public.orders note");
             pair.command("prune").assertExit(0);
             assertThat(pair.target.rows(rows)).containsExactly("a|null", "c|c");
             assertThat(leftovers("verify")).isEmpty();
@@ -182,7 +183,10 @@ class PruneIT {
             List<String> words = new ArrayList<>();
             for (String field : List.of("kind", "table", "origin", "column", "obstacle")) {
                 if (!leftover.get(field).isNull()) {
-                    words.add(field.equals("obstacle") ? "stays" : leftover.get(field).asText());
+                    words.add(
+                            field.equals("obstacle")
+                                    ? "stays"
+                                    : leftover.get(field).asText());
                 }
             }
             lines.add(String.join(" ", words));

@@ -3,6 +3,7 @@ package io.copysync.target.apply;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.CopySyncException;
+import io.copysync.TransientException;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
@@ -201,6 +202,9 @@ public class BatchWriter {
 
     private CopySyncException rolledBack(String doing, SQLException cause) {
         rollback();
+        if (SqlErrors.state(cause).equals("42703") && session.call(doing, tables::lostOwnColumn)) {
+            return new TransientException(doing + ": a column was dropped there meanwhile.");
+        }
         return SqlErrors.explain(doing, cause);
     }
 

@@ -68,6 +68,25 @@ public final class TargetTables {
         letters.forget();
     }
 
+    /** Makes the next definition read again what the tables keep, after the caller has changed that. */
+    public void forgetKeeping() {
+        guard = new KeepingGuard(session);
+    }
+
+    /** Whether a column that only the target has was dropped since its table was defined, as {@code prune} does. */
+    boolean lostOwnColumn() throws SQLException {
+        for (TableSql known : destinations.values()) {
+            for (TargetTable.Attribute own : known.ownColumns()) {
+                if (session.table(known.table().name())
+                        .filter(now -> !now.attributes().containsKey(own.name()))
+                        .isPresent()) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
     /** Announces all that a transaction could need for rows of these shapes. That may commit. */
     public void prepareForAnything(Collection<Table> shapes) throws SQLException {
         session.schema().prepare(() -> {
