@@ -4,14 +4,17 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.ValueType;
 import io.copysync.event.Column;
 import io.copysync.event.Keep;
+import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableClaims;
 import io.copysync.target.TargetSession;
+import io.copysync.target.schema.KeptValues;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,10 +25,12 @@ import org.jspecify.annotations.Nullable;
 final class KeepingGuard {
     private final TargetSession session;
     private final KeepingStore store;
+    private final ShownValues shown;
     private @Nullable Map<TableName, KeepingStore.Entry> entries;
 
     KeepingGuard(TargetSession session) {
         this.session = session;
+        this.shown = new ShownValues(session);
         this.store = new KeepingStore(session.state());
     }
 
@@ -38,8 +43,11 @@ final class KeepingGuard {
             } else if ((entry.origin() == null) != (table.keeping().origin() == null)
                     || (entry.keep() != table.keeping().keep()
                             && (entry.keep() != Keep.CURRENT || !entry.slot().equals(table.slot())))) {
-                throw ruleChanged(entry, source);
+                throw ruleChanged(entry, source, found.get());
             }
+        }
+        if (found.isPresent() && table.keeping().timestamps()) {
+            shown.beforeDdl(table, found.get());
         }
         Optional<TargetTable.Index> key = found.flatMap(TargetTable::primaryKey);
         for (Column added : table.keeping().columns()) {
@@ -48,36 +56,58 @@ final class KeepingGuard {
                     && !key.get().columns().contains(added.name())) {
                 throw new NeedsAttentionException(
                         ("The primary key of %s in the target lacks %s, which the rules for %s need there."
-                                        + "\nDrop that table, or send the rows to a new one:  --set table.%3$s.rename=NAME")
-                                .formatted(table.name(), added.name(), source));
+                                        + "\nTo start a new table, move this one aside.\nRun on the target:  %s")
+                                .formatted(table.name(), added.name(), source, KeptValues.moveAside(found.get())));
             }
         }
     }
 
-    /** Stores the table's rules. In a shared table, it gives this origin's older rows the default of a new column. */
+    /** Stores the table's rules, and brings its older rows up to date with its shape. */
     void defined(TableSql sql) throws SQLException {
         Table table = sql.table();
-        if (table.keeping().mirrors()
-                || KeepingStore.Entry.of(table).equals(entries().get(table.slot()))) {
+        Keeping keeping = table.keeping();
+        if (keeping.timestamps()) {
+            shown.afterDdl(sql);
+        }
+        KeepingStore.Entry now = keeping.mirrors() ? null : KeepingStore.Entry.of(table);
+        KeepingStore.Entry before = entries().get(table.slot());
+        if (now == null) {
+            if (before != null) {
+                store.remove(session.connection(), entries().remove(table.slot()));
+            }
             return;
         }
-        KeepingStore.Entry before = entries().put(table.slot(), KeepingStore.Entry.of(table));
-        if (table.keeping().origin() != null) {
+        if (now.equals(before)) {
+            return;
+        }
+        if (keeping.origin() != null) {
             session.lockSchema();
             new TableClaims(session.state()).refuseTakenOrigin(session.connection(), table);
-            for (Column column : table.columns()) {
-                String fill = column.fill();
-                if (before != null && fill != null && !before.columns().contains(column.name())) {
-                    session.execute("UPDATE %s SET %s = %s WHERE %s"
-                            .formatted(
-                                    sql.aliased(),
-                                    Sql.quote(column.name()),
-                                    Sql.literal(fill),
-                                    KeepingSql.own(table.keeping())));
-                }
+        }
+        updateOlderRows(sql, before == null ? List.of() : before.columns());
+        entries().put(table.slot(), now);
+        store.put(session.connection(), now);
+    }
+
+    /** Gives this origin's rows their first {@code _synced_at}, and in a shared table the defaults of new columns. */
+    private void updateOlderRows(TableSql sql, List<String> earlierColumns) throws SQLException {
+        Keeping keeping = sql.table().keeping();
+        List<String> assignments = new ArrayList<>();
+        for (Column column : keeping.origin() == null || earlierColumns.isEmpty()
+                ? List.<Column>of()
+                : sql.table().columns()) {
+            String fill = column.fill();
+            if (fill != null && !earlierColumns.contains(column.name())) {
+                assignments.add(Sql.quote(column.name()) + " = " + Sql.literal(fill));
             }
         }
-        store.put(session.connection(), KeepingStore.Entry.of(table));
+        if (keeping.timestamps() && !(assignments.isEmpty() && earlierColumns.contains(Keeping.SYNCED_AT))) {
+            assignments.add("_synced_at = pg_catalog.clock_timestamp()");
+        }
+        if (!assignments.isEmpty()) {
+            session.execute("UPDATE %s SET %s WHERE %s"
+                    .formatted(sql.aliased(), String.join(", ", assignments), KeepingSql.own(keeping)));
+        }
     }
 
     void renamed(TableName from, TableName to) throws SQLException {
@@ -86,15 +116,21 @@ final class KeepingGuard {
             store.put(session.connection(), entry.renamed(to));
         }
         entries = null;
+        shown.renamed(from, to);
     }
 
-    private NeedsAttentionException ruleChanged(KeepingStore.Entry entry, TableName source) {
+    private NeedsAttentionException ruleChanged(KeepingStore.Entry entry, TableName source, TargetTable found) {
         String origin = entry.origin() == null ? " and no origin" : " and the origin '" + entry.origin() + "'";
         return new NeedsAttentionException(
                 ("%s in the target was written with keep=%s%s. The rules for %s now differ, and would"
-                                + " remove rows that it keeps.\nRestore the rules, or send the rows to a new table:  --set table.%4$s.rename=NAME"
-                                + "\nTo give those rows up, drop the table in the target.")
-                        .formatted(entry.table(), ValueType.word(entry.keep()), origin, source));
+                                + " remove rows that it keeps.\nRestore the rules, or drop the table in the target to give those rows up."
+                                + "\nTo keep them and start a new table, move this one aside.\nRun on the target:  %s")
+                        .formatted(
+                                entry.table(),
+                                ValueType.word(entry.keep()),
+                                origin,
+                                source,
+                                KeptValues.moveAside(found)));
     }
 
     private List<KeepingStore.Entry> entriesOf(TableName table) throws SQLException {
