@@ -32,6 +32,7 @@
     <postgres.libc/>
     <!-- Integration tests mostly wait for servers, so two JVMs at once pay even on two cores. -->
     <it.forks>2</it.forks>
+    <coverage.agent/>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>
 
@@ -255,7 +256,7 @@
         <version>3.5.3</version>
         <configuration>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
-          <argLine>-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <argLine>@{coverage.agent} -Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
         </configuration>
       </plugin>
       <plugin>
@@ -315,6 +316,44 @@
       <properties>
         <postgres.libc>-alpine</postgres.libc>
       </properties>
+    </profile>
+
+    <!-- -Dcoverage reports what the tests reach, in target/site/jacoco. Its agent slows them, so it is off by default. -->
+    <profile>
+      <id>coverage</id>
+      <activation>
+        <property>
+          <name>coverage</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.jacoco</groupId>
+            <artifactId>jacoco-maven-plugin</artifactId>
+            <version>0.8.13</version>
+            <executions>
+              <execution>
+                <id>agent</id>
+                <goals>
+                  <goal>prepare-agent</goal>
+                </goals>
+                <configuration>
+                  <propertyName>coverage.agent</propertyName>
+                  <includes>io.copysync.*</includes>
+                </configuration>
+              </execution>
+              <execution>
+                <id>report</id>
+                <phase>post-integration-test</phase>
+                <goals>
+                  <goal>report</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
 
     <!-- What bin/copysync builds: the jar and its class path, in a folder that the tests' build leaves alone. -->
@@ -550,7 +589,7 @@
             <configuration>
               <redirectTestOutputToFile>true</redirectTestOutputToFile>
               <forkCount>${it.forks}</forkCount>
-              <argLine>-Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+              <argLine>@{coverage.agent} -Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
               <systemPropertyVariables>
                 <artifact>${project.build.directory}/${project.build.finalName}</artifact>
               </systemPropertyVariables>
