@@ -17,9 +17,6 @@ class PageTest {
         List<History.Sample> samples = List.of(new History.Sample(0, 0, 1e6, 0), new History.Sample(100, 50, 0, 0));
 
         assertThat(Page.render("shop", idle.meters(), idle.health(), samples))
-                .contains(
-                        "points=\"148,100.0 149,0.0\"",
-                        "points=\"148,100.0 149,50.0\"",
-                        "points=\"148,0.0 149,100.0\"");
+                .contains(">100 per second<", ">1,000,000 rows per second<");
     }
 }
