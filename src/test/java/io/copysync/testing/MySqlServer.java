@@ -17,7 +17,9 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
@@ -48,6 +50,8 @@ public record MySqlServer(String host, int port, boolean isMariaDb) {
             "--loose-enforce-gtid-consistency=OFF",
             "--loose-innodb-native-foreign-keys=" + System.getProperty("copysync.test.native-foreign-keys", "OFF"));
 
+    private static final Map<Integer, MySqlServer> WITH_GTIDS = new HashMap<>();
+
     private static Optional<MySqlServer> shared;
     private static MySqlServer second;
 
@@ -75,6 +79,22 @@ public record MySqlServer(String host, int port, boolean isMariaDb) {
             second = process(program.orElseThrow(), "--server-id=2", "--log-slave-updates");
         }
         return second;
+    }
+
+    /** A MySQL with {@code gtid_mode=ON}, started once per server id from the programs in {@code MYSQL_BIN}. */
+    public static synchronized MySqlServer withGtids(int serverId) {
+        String folder = System.getenv("MYSQL_BIN");
+        assertThat(folder != null || System.getenv("CI") == null)
+                .as("CI=true demands MYSQL_BIN.")
+                .isTrue();
+        Assumptions.assumeTrue(folder != null, "MYSQL_BIN does not name the folder of MySQL's programs");
+        return WITH_GTIDS.computeIfAbsent(
+                serverId,
+                id -> process(
+                        Path.of(folder, "mysqld"),
+                        "--server-id=" + id,
+                        "--gtid-mode=ON",
+                        "--enforce-gtid-consistency=ON"));
     }
 
     public void execute(String sql) {

@@ -1,7 +1,6 @@
 package io.copysync.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.copysync.postgres.Sql;
 import io.copysync.sync.SyncSupervisor;
@@ -18,22 +17,30 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class MySqlFailoverIT extends OnMySql {
-    private MySqlServer primary;
-    private MySqlServer replica;
+/** The tests of a failover, which a subclass runs on one flavor's servers. */
+abstract class GtidFailover extends OnMySql {
+    MySqlServer primary;
+    MySqlServer replica;
+
+    /** Sets {@link #primary} and {@link #replica}, and connects the sync to its database on the primary. */
+    abstract void findServers();
+
+    /** Seeds the replica as a backup would, outside its binlog, and lets it follow from the primary's present GTID. */
+    abstract void startReplica(String backup);
+
+    /** A query for the replica that waits for all of the primary's transactions, and then returns 0. */
+    abstract String awaitingPrimary();
 
     @BeforeEach
-    void findServers() {
-        assumeTrue(onMariaDb(), "The tests' MySQL runs without GTIDs");
-        primary = sync.server();
-        replica = MySqlServer.second();
+    void startOnThePrimary() {
+        findServers();
     }
 
     @AfterEach
     void returnToThePrimary() {
         if (replica != null) {
             sync.connectTo(primary);
-            replica.execute("STOP SLAVE; RESET SLAVE ALL");
+            replica.execute("STOP REPLICA; RESET REPLICA ALL");
         }
     }
 
@@ -66,7 +73,7 @@ class MySqlFailoverIT extends OnMySql {
         startReplica("");
         sync.sync("""
                 CREATE TABLE t (id int PRIMARY KEY, n int); CREATE TABLE hits (n int);
-                INSERT INTO t SELECT seq, 0 FROM seq_1_to_50""");
+                INSERT INTO t WITH RECURSIVE s (id) AS (SELECT 1 UNION SELECT id + 1 FROM s WHERE id < 50) SELECT id, 0 FROM s""");
         String burst = "UPDATE t SET n = n + 1; INSERT INTO hits SELECT max(n) FROM t;".repeat(30);
         try (Proxy endpoint = new Proxy(sync.url())) {
             String url = sync.url().replace(primary.host() + ":" + primary.port(), endpoint.host());
@@ -106,24 +113,10 @@ class MySqlFailoverIT extends OnMySql {
         assertThat(stop()).contains("no longer reaches back", "resync");
     }
 
-    /** Seeds the replica as a backup would, outside its binlog, and lets it follow from the primary's present GTID. */
-    private void startReplica(String backup) {
-        SyncPair.eventually(() -> replica.execute("RESET MASTER"));
-        replica.execute("""
-                FLUSH BINARY LOGS; SET sql_log_bin = 0; CREATE DATABASE %1$s; USE %1$s; %2$s SET GLOBAL gtid_slave_pos = '%3$s';
-                CHANGE MASTER TO MASTER_HOST = '%4$s', MASTER_PORT = %5$d, MASTER_USER = 'root', MASTER_USE_GTID = slave_pos;
-                START SLAVE""".formatted(sync.name(), backup, gtid(), primary.host(), primary.port()));
-    }
-
     private void promote() {
-        String last = gtid();
+        String wait = awaitingPrimary();
         sync.connectTo(replica);
-        assertThat(sync.sourceRows("SELECT MASTER_GTID_WAIT('" + last + "', 60)"))
-                .containsExactly("0");
-        replica.execute("STOP SLAVE; RESET SLAVE ALL");
-    }
-
-    private String gtid() {
-        return sync.sourceRows("SELECT @@gtid_binlog_pos").get(0);
+        assertThat(sync.sourceRows(wait)).containsExactly("0");
+        replica.execute("STOP REPLICA; RESET REPLICA ALL");
     }
 }
