@@ -62,7 +62,7 @@ final class SnapshotPlanner {
                 .sorted(Comparator.comparingLong(each -> -snapshot.estimateRows(each.source())))
                 .toList();
         List<Consumer<TargetSession>> tasks = new ArrayList<>();
-        session.withPrefetched(unplanned.keySet(), () -> {
+        session.catalog().withPrefetched(unplanned.keySet(), () -> {
             for (TableBinding table : largestFirst) {
                 if (unplanned.containsKey(table.name())) {
                     Set<TableName> linked = keys.linkedWith(table.name());
@@ -111,7 +111,7 @@ final class SnapshotPlanner {
             if (rebuildPays(table) && new IndexRebuild(session, table.name()).isPossible()) {
                 return List.of(worker -> copier.appendThenIndex(worker, table));
             }
-            if (copier.prefersFrozen(table) && SnapshotLoader.canFreeze(session, table.name())) {
+            if (copier.prefersFrozen(table) && session.catalog().canFreeze(table.name())) {
                 return List.of(worker -> copier.appendFrozen(worker, table));
             }
         }

@@ -127,7 +127,7 @@ final class LogStream {
         Map<String, Table> tables = flowing.stream()
                 .collect(toMap(
                         table -> table.source().id(), table -> table.plan().target()));
-        Map<TableName, WriteConstraints> constraints = WriteConstraints.readAll(session.connection(), session.firing());
+        Map<TableName, WriteConstraints> constraints = session.catalog().writeConstraints();
         boolean byKey = session.dialect().has(Dialect.Trait.CONCURRENT_COPY)
                 && !session.dialect().has(Dialect.Trait.TABLE_LOCKS);
         WriterRouter router = new WriterRouter(WriterRouter.layOut(count, tables, constraints, byKey));

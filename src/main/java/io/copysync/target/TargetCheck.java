@@ -10,7 +10,6 @@ import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateTable;
 import io.copysync.target.schema.TargetTable;
-import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,7 +38,7 @@ public final class TargetCheck {
             findings.add(Finding.warning(
                     "The target's role may not set session_replication_role, so triggers and foreign keys fire there.",
                     "From PostgreSQL 15 on, run on the target:  GRANT SET ON PARAMETER session_replication_role TO "
-                            + role() + ";"));
+                            + session.catalog().role() + ";"));
         }
         return findings;
     }
@@ -76,7 +75,7 @@ public final class TargetCheck {
                 && holds("row_security_active(?::text)", name)) {
             found.accept(Finding.problem(
                     "Row-level security applies to the target's role on " + table.name() + ", so COPY is refused.",
-                    "Run on the target:  ALTER ROLE " + role() + " BYPASSRLS;"));
+                    "Run on the target:  ALTER ROLE " + session.catalog().role() + " BYPASSRLS;"));
         }
         session.dialect().inspect(session.connection(), table, source).forEach(found);
         return present;
@@ -85,8 +84,7 @@ public final class TargetCheck {
     /** Reports a problem if the table must be altered to fit the source and the role does not own it. */
     public Optional<Finding> alterations(Table table, TargetTable present) throws SQLException {
         List<String> changes = Alterations.plan(session, table, present, List.of());
-        String owns = "(SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = ?::regclass)";
-        return changes.isEmpty() || holds(owns, Sql.quote(table.name()))
+        return changes.isEmpty() || session.catalog().owns(table.name())
                 ? Optional.empty()
                 : Optional.of(Finding.problem(
                         table.name() + " must be altered to fit the source, and the target's role does not own it.",
@@ -115,7 +113,7 @@ public final class TargetCheck {
     }
 
     private Optional<Finding> toCreateIn(String schema) throws SQLException {
-        if (!UserTypes.missingSchema(session.connection(), schema).isEmpty()) {
+        if (!session.catalog().hasSchema(schema)) {
             return onDatabase("CREATE", "create schemas");
         }
         return holds("has_schema_privilege(?, 'CREATE') AND has_schema_privilege(?, 'USAGE')", schema, schema)
@@ -133,11 +131,8 @@ public final class TargetCheck {
     private Finding grant(String purpose, String privilege) throws SQLException {
         return Finding.problem(
                 "The target's role may not " + purpose + ".",
-                "Run on the target:  GRANT " + privilege + " TO " + role() + ";");
-    }
-
-    private String role() throws SQLException {
-        return Sql.quote(Sql.text(session.connection(), "SELECT current_user"));
+                "Run on the target:  GRANT " + privilege + " TO "
+                        + session.catalog().role() + ";");
     }
 
     private boolean holds(String condition, Object... parameters) throws SQLException {

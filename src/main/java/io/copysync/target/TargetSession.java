@@ -8,7 +8,6 @@ import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.StatementQueue;
 import io.copysync.state.Checkpoints;
-import io.copysync.state.StateSession;
 import io.copysync.state.StateTable;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.TargetCatalog;
@@ -18,7 +17,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -27,7 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One connection to the target, whose transactions start with their settings pinned. Only one thread at a time may use it. */
-public final class TargetSession implements StateSession, AutoCloseable {
+public final class TargetSession implements TargetCatalog.Session, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TargetSession.class);
     private static final String LOCK_KEY = "1668248697, pg_catalog.hashtext(?)";
     private static final Duration NAME_WAIT = Duration.ofSeconds(10);
@@ -37,10 +35,10 @@ public final class TargetSession implements StateSession, AutoCloseable {
     private final SessionSetup setup;
     private final boolean autoCommit;
     private final RowTypes rowTypes = new RowTypes(this);
+    private final TargetCatalog catalog = new TargetCatalog(this);
     private final SchemaStrategy schema;
     private final StatementQueue queue;
     private @Nullable TargetTransaction transaction;
-    private Map<TableName, TargetTable> prefetched = Map.of();
     private int callDepth;
     private boolean holdsName;
 
@@ -72,11 +70,12 @@ public final class TargetSession implements StateSession, AutoCloseable {
         return target.settings();
     }
 
+    @Override
     public Dialect dialect() {
         return setup.dialect();
     }
 
-    /** Whether ordinary triggers and foreign keys fire for what this session writes. */
+    @Override
     public boolean firing() {
         return setup.firing();
     }
@@ -101,7 +100,7 @@ public final class TargetSession implements StateSession, AutoCloseable {
 
     /** Runs one or more statements, and returns the row count of the last. */
     public long execute(String sql) throws SQLException {
-        prefetched = Map.of();
+        catalog.mayHaveChanged();
         return Sql.execute(connection(), sql);
     }
 
@@ -167,27 +166,18 @@ public final class TargetSession implements StateSession, AutoCloseable {
         });
     }
 
-    /** Reads a table from the catalog. */
-    public Optional<TargetTable> table(TableName name) throws SQLException {
-        TargetTable known = prefetched.get(name);
-        return known != null
-                ? Optional.of(known)
-                : withoutSearchPath(() -> TargetCatalog.read(connection(), dialect(), name));
+    public TargetCatalog catalog() {
+        return catalog;
     }
 
-    /**
-     * Reads these tables in a few round trips, and runs an action during which {@link #table} answers from the result.
-     * That ends early when the action calls {@link #execute} or {@link #lockSchema}, since a table may then change.
-     */
+    /** Short for {@link TargetCatalog#withPrefetched}. */
     public void withPrefetched(Collection<TableName> names, Action action) throws SQLException {
-        if (!names.isEmpty()) {
-            prefetched = withoutSearchPath(() -> TargetCatalog.readAll(connection(), dialect(), names));
-        }
-        try {
-            action.run();
-        } finally {
-            prefetched = Map.of();
-        }
+        catalog.withPrefetched(names, action);
+    }
+
+    /** Short for {@link TargetCatalog#table}. */
+    public Optional<TargetTable> table(TableName name) throws SQLException {
+        return catalog.table(name);
     }
 
     /** Takes the sync's name until this session closes. It waits a little, since the holder may just have died.
@@ -213,13 +203,13 @@ public final class TargetSession implements StateSession, AutoCloseable {
 
     /** Waits until no other session is changing the schema, and keeps them waiting until this transaction ends. */
     public void lockSchema() throws SQLException {
-        prefetched = Map.of();
+        catalog.mayHaveChanged();
         if (dialect().has(Dialect.Trait.ADVISORY_LOCKS)) {
             Sql.exists(connection(), "SELECT pg_catalog.pg_advisory_xact_lock(" + LOCK_KEY + ")", "");
         }
     }
 
-    /** Runs work for which every name outside {@code pg_catalog} must be qualified, also where triggers fire. */
+    @Override
     public <T> T withoutSearchPath(Work<T> work) throws SQLException {
         if (!setup.firing()) {
             return work.run();

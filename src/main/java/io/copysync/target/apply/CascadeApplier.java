@@ -16,6 +16,7 @@ import io.copysync.source.Collation;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.encode.Field;
+import io.copysync.target.schema.TargetCatalog.IndexStatus;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -46,11 +47,6 @@ final class CascadeApplier {
      */
     private static final String LIKENESS =
             "(CASE WHEN %1$s::text COLLATE \"C\" ~ '^[ -~]*$' THEN lower(rtrim(%1$s::text) COLLATE \"C\") ELSE '' END)";
-
-    private static final String NEEDS_INDEX = """
-            SELECT 1 FROM pg_catalog.pg_class c
-            WHERE c.oid = ?::regclass AND pg_catalog.pg_has_role(c.relowner, 'USAGE') AND pg_catalog.pg_relation_size(c.oid) > ?
-              AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_class i WHERE i.relnamespace = c.relnamespace AND i.relname = ?)""";
 
     /**
      * The parent rows whose deletes or updates are to be passed along one foreign key.
@@ -211,22 +207,18 @@ final class CascadeApplier {
                 + UUID.nameUUIDFromBytes((child.name() + keys).getBytes(UTF_8))
                         .toString()
                         .replace("-", "");
+        IndexStatus status =
+                session.catalog().indexStatus(Map.of(name, child.name())).get(name);
         // A table without a primary key may be stored in a way that takes no index.
-        if (session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)
+        if (status == IndexStatus.WORTH_BUILDING
+                && session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)
                 && child.primaryKey().isPresent()
-                && Sql.exists(
-                        session.connection(),
-                        NEEDS_INDEX,
-                        Sql.quote(child.name()),
-                        KeylessIndexes.SMALL_TABLE_BYTES,
-                        name)) {
+                && !child.partitioned()) {
             session.schema().run(List.of("CREATE INDEX %s ON %s (%s)".formatted(name, Sql.quote(child.name()), keys)));
             children.remove(child.name());
+            return true;
         }
-        return Sql.exists(
-                session.connection(),
-                "SELECT 1 WHERE pg_catalog.to_regclass(?) IS NOT NULL",
-                Sql.quote(new TableName(child.name().schema(), name)));
+        return status == IndexStatus.PRESENT;
     }
 
     private String stage(ForeignKey key, int number, int depth, long rows) throws SQLException {

@@ -4,7 +4,6 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.event.ForeignKey;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.postgres.ForeignKeys;
 import io.copysync.target.TargetSession;
 import java.util.Collection;
 import java.util.Comparator;
@@ -30,8 +29,7 @@ public final class FiringForeignKeys {
     public static FiringForeignKeys read(TargetSession session) {
         return new FiringForeignKeys(
                 session.firing()
-                        ? session.call(
-                                "Cannot read the target's foreign keys", () -> ForeignKeys.read(session.connection()))
+                        ? session.call("Cannot read the target's foreign keys", session.catalog()::foreignKeys)
                         : List.of());
     }
 

@@ -50,9 +50,6 @@ final class IndexLookups {
     }
 
     private boolean seemsLarge(TargetSession session) throws SQLException {
-        return Sql.exists(
-                session.connection(),
-                "SELECT 1 FROM pg_catalog.pg_class WHERE oid = ?::regclass AND reltuples >= " + SURELY_LARGE,
-                Sql.quote(table.name()));
+        return session.catalog().seemsToHave(table.name(), SURELY_LARGE);
     }
 }

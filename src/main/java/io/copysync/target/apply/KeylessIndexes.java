@@ -3,15 +3,19 @@ package io.copysync.target.apply;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.encode.Field;
+import io.copysync.target.schema.TargetCatalog.IndexStatus;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
@@ -23,9 +27,6 @@ import java.util.function.Function;
  * grows never pays for an index.
  */
 final class KeylessIndexes {
-    /** Below this size, scanning a table costs less than keeping an index on it. */
-    static final long SMALL_TABLE_BYTES = 1 << 20;
-
     /** More columns would make every insert dearer, and hardly tell more rows apart. */
     private static final int MAX_COLUMNS = 32;
 
@@ -48,19 +49,6 @@ final class KeylessIndexes {
             "jsonb",
             "inet");
 
-    /** For each table: whether it has the index, and whether it is worth one that the role may create. */
-    private static final String REVIEW = """
-            SELECT EXISTS (SELECT 1 FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid
-                WHERE i.indrelid = c.oid AND i.indisvalid AND x.relname = wanted.index_name),
-              pg_catalog.pg_has_role(c.relowner, 'USAGE') AND pg_catalog.has_schema_privilege(c.relnamespace, 'CREATE')
-                AND pg_catalog.to_regclass(c.relnamespace::regnamespace || '.' || wanted.index_name) IS NULL
-                AND coalesce((SELECT sum(pg_catalog.pg_relation_size(relid)) FROM pg_catalog.pg_partition_tree(c.oid)),
-                  pg_catalog.pg_relation_size(c.oid)) > ?
-            FROM unnest(?::text[], ?::text[]) WITH ORDINALITY AS wanted (table_name, index_name, n)
-            JOIN pg_catalog.pg_class c ON c.oid = wanted.table_name::regclass ORDER BY wanted.n""";
-
-    private record Finding(boolean indexed, boolean worthIndexing) {}
-
     private final TargetSession session;
     private final Set<String> scanned = new HashSet<>();
 
@@ -79,24 +67,19 @@ final class KeylessIndexes {
         if (unindexed.isEmpty() || !session.dialect().has(Dialect.Trait.ROW_HASH_INDEXES)) {
             return;
         }
-        List<Finding> findings = Sql.list(
-                session.connection(),
-                REVIEW,
-                row -> new Finding(row.getBoolean(1), row.getBoolean(2)),
-                SMALL_TABLE_BYTES,
-                unindexed.stream().map(table -> Sql.quote(table.table().name())).toArray(String[]::new),
-                unindexed.stream().map(KeylessIndexes::name).toArray(String[]::new));
-        for (int i = 0; i < unindexed.size(); i++) {
-            TableSql table = unindexed.get(i);
-            Finding finding = findings.get(i);
+        Map<String, TableName> tableByIndex = new HashMap<>();
+        unindexed.forEach(table -> tableByIndex.put(name(table), table.table().name()));
+        Map<String, IndexStatus> statuses = session.catalog().indexStatus(tableByIndex);
+        for (TableSql table : unindexed) {
+            IndexStatus status = statuses.get(name(table));
             // CREATE INDEX is refused while the table has deferred triggers waiting to fire.
-            boolean create = finding.worthIndexing && !table.fires() && !scanned.add(name(table));
+            boolean create = status == IndexStatus.WORTH_BUILDING && !table.fires() && !scanned.add(name(table));
             if (create) {
                 session.schema()
                         .run(List.of("CREATE INDEX IF NOT EXISTS %s ON %s (\n(%s))"
                                 .formatted(name(table), Sql.quote(table.table().name()), indexed(table))));
             }
-            if (create || finding.indexed) {
+            if (create || status == IndexStatus.PRESENT) {
                 table.foundRowHashIndex();
             }
         }

@@ -99,14 +99,6 @@ public final class SnapshotLoader {
         }
     }
 
-    /** Whether {@link #appendFrozen} can load a PostgreSQL table: a plain one that may be truncated without side effects. */
-    public static boolean canFreeze(TargetSession session, TableName table) throws SQLException {
-        return Sql.exists(session.connection(), """
-                SELECT 1 FROM pg_class c WHERE oid = ?::regclass AND relkind = 'r' AND NOT relhastriggers AND NOT relhassubclass
-                  AND has_table_privilege(oid, 'TRUNCATE') AND NOT EXISTS (SELECT 1 FROM pg_publication_tables
-                    WHERE tablename = relname AND schemaname = (SELECT nspname FROM pg_namespace WHERE oid = relnamespace))""", Sql.quote(table));
-    }
-
     /**
      * Loads an empty table with COPY FREEZE, which spares the first scan from writing every page again. Readers of the table
      * wait until the transaction ends.

@@ -38,7 +38,7 @@ public record WriteConstraints(boolean fires, List<String> columns, List<List<St
      *
      * @param firing whether ordinary triggers fire for the writer, and not those for replicas
      */
-    public static Map<TableName, WriteConstraints> readAll(Connection connection, boolean firing) throws SQLException {
+    static Map<TableName, WriteConstraints> readAll(Connection connection, boolean firing) throws SQLException {
         boolean hasNondeterministicCollations = connection.getMetaData().getDatabaseMajorVersion() >= 12;
         Map<TableName, WriteConstraints> tables = new HashMap<>();
         Sql.list(

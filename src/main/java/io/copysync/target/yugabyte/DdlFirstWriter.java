@@ -143,7 +143,7 @@ public final class DdlFirstWriter extends BatchWriter {
         List<TableName> changed = changed(definitions);
         // A refusal could not undo the DDL, so it must come first.
         claim(definitions, changed);
-        session.withPrefetched(changed, () -> {
+        session.catalog().withPrefetched(changed, () -> {
             Map<TableName, Table> latest = new HashMap<>();
             for (Step.Define define : definitions) {
                 Table before = latest.put(define.table().slot(), define.table());

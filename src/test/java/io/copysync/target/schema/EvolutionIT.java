@@ -118,7 +118,7 @@ class EvolutionIT {
                 CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE "a,""b" (v text); CREATE VIEW w AS SELECT 1;
                 ALTER TABLE "a,""b" ENABLE ROW LEVEL SECURITY""");
         TableName odd = new TableName("public", "a,\"b");
-        Map<TableName, TargetTable> all = TargetCatalog.readAll(
+        Map<TableName, TargetTable> all = TableQueries.readAll(
                 connection, DIALECT, List.of(T, odd, new TableName("public", "w"), new TableName("no", "t")));
         assertThat(all).containsOnlyKeys(T, odd).containsEntry(T, found());
         assertThat(all.get(odd).attributes()).containsOnlyKeys("v");
@@ -142,7 +142,7 @@ class EvolutionIT {
     }
 
     private TargetTable found() throws SQLException {
-        return TargetCatalog.read(connection, DIALECT, T).orElseThrow();
+        return TableQueries.read(connection, DIALECT, T).orElseThrow();
     }
 
     private static Table table(List<String> key, Column... columns) {
