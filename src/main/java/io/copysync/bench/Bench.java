@@ -2,8 +2,8 @@ package io.copysync.bench;
 
 import static java.util.Objects.requireNonNull;
 
-import io.copysync.bench.Report.Figures;
-import io.copysync.bench.Report.Result;
+import io.copysync.bench.BenchReport.Figures;
+import io.copysync.bench.BenchReport.Result;
 import io.copysync.bench.Trial.Outcome;
 import io.copysync.config.Keys;
 import io.copysync.config.ServerUrl;
@@ -57,7 +57,7 @@ public final class Bench {
         stopping = true;
     }
 
-    public Report run() {
+    public BenchReport run() {
         ServerUrl url = given.get(Keys.TARGET_URL);
         try (Scratch scratch = new Scratch(url, plan.width())) {
             List<Result> results = new ArrayList<>();
@@ -85,8 +85,8 @@ public final class Bench {
                     }
                 }
             }
-            return new Report(
-                    Report.FORMAT,
+            return new BenchReport(
+                    BenchReport.FORMAT,
                     Sql.text(scratch.connection(), "SELECT version()"),
                     trials.get(0).dialect().name(),
                     plan.width(),

@@ -2,8 +2,8 @@ package io.copysync.bench;
 
 import static java.util.Objects.requireNonNull;
 
-import io.copysync.bench.Report.Figures;
-import io.copysync.bench.Report.Result;
+import io.copysync.bench.BenchReport.Figures;
+import io.copysync.bench.BenchReport.Result;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;

@@ -3,7 +3,7 @@ package io.copysync.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.copysync.bench.Step.Kind;
+import io.copysync.bench.ScriptStep.Kind;
 import io.copysync.event.Row;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.Sql;
@@ -51,7 +51,7 @@ final class CopyApplier implements Applier {
     }
 
     @Override
-    public void apply(List<Step> transaction) throws SQLException {
+    public void apply(List<ScriptStep> transaction) throws SQLException {
         boolean staged = transaction.stream().anyMatch(step -> step.kind() != Kind.INSERT);
         String table = staged ? STAGE : scratch.quoted();
         if (binary) {
@@ -65,9 +65,9 @@ final class CopyApplier implements Applier {
         connection.commit();
     }
 
-    private void copyBinary(String table, List<Step> steps) throws SQLException {
+    private void copyBinary(String table, List<ScriptStep> steps) throws SQLException {
         try (CopyStream copy = new CopyStream(connection, table, Scratch.COLUMNS, Scratch.FIELDS, copyOptions)) {
-            for (Step step : steps) {
+            for (ScriptStep step : steps) {
                 copy.write(Row.of(values(step)));
             }
             copy.finish();
@@ -75,11 +75,11 @@ final class CopyApplier implements Applier {
     }
 
     /** No value of a script holds a comma, a quote or a line break, so none needs quoting. */
-    private void copyCsv(String table, List<Step> steps) throws SQLException {
+    private void copyCsv(String table, List<ScriptStep> steps) throws SQLException {
         String statement = "COPY " + table + " FROM STDIN WITH (FORMAT csv" + copyOptions + ")";
         try (Writer out = new BufferedWriter(new OutputStreamWriter(
                 new PGCopyOutputStream(PgDriver.copyApi(connection).copyIn(statement)), UTF_8))) {
-            for (Step step : steps) {
+            for (ScriptStep step : steps) {
                 @Nullable Object[] values = values(step);
                 for (int i = 0; i < values.length; i++) {
                     out.write(Objects.toString(values[i], ""));
@@ -91,7 +91,7 @@ final class CopyApplier implements Applier {
         }
     }
 
-    private @Nullable Object[] values(Step step) {
+    private @Nullable Object[] values(ScriptStep step) {
         return step.kind() == Kind.DELETE
                 ? new Object[] {(long) step.id(), step.version(), null, null, null}
                 : scratch.values(step.id(), step.version());

@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
 
-import io.copysync.bench.Report.Figures;
-import io.copysync.bench.Report.Result;
+import io.copysync.bench.BenchReport.Figures;
+import io.copysync.bench.BenchReport.Result;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -20,7 +20,7 @@ import java.util.function.Function;
 final class HtmlReport {
     private HtmlReport() {}
 
-    static String of(Report report) {
+    static String of(BenchReport report) {
         StringBuilder body = new StringBuilder();
         body.append(
                 "<p class=\"server\">%s</p>\n<p>%s</p>\n".formatted(escape(report.server()), escape(report.summary())));

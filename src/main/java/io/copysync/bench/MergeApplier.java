@@ -33,8 +33,8 @@ final class MergeApplier implements Applier {
     }
 
     @Override
-    public void apply(List<Step> transaction) {
-        for (Step step : transaction) {
+    public void apply(List<ScriptStep> transaction) {
+        for (ScriptStep step : transaction) {
             Row row = Row.of(scratch.values(step.id(), step.version()));
             pipeline.change(
                     switch (step.kind()) {

@@ -1,6 +1,6 @@
 package io.copysync.bench;
 
-import io.copysync.bench.Step.Kind;
+import io.copysync.bench.ScriptStep.Kind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,7 +12,7 @@ final class Script {
     static final int ABSENT = -1;
 
     private final int firstRows;
-    private final List<Step> steps = new ArrayList<>();
+    private final List<ScriptStep> steps = new ArrayList<>();
     private final int[] versions;
     private final Random random = new Random(1);
 
@@ -55,7 +55,7 @@ final class Script {
     }
 
     /** The steps of one of several connections, which share no row. No id comes back after its delete. */
-    List<Step> share(int connection, int connections) {
+    List<ScriptStep> share(int connection, int connections) {
         return steps.stream()
                 .filter(step -> step.id() % connections == connection)
                 .toList();
@@ -82,7 +82,7 @@ final class Script {
     }
 
     private void add(Kind kind, int id) {
-        steps.add(new Step(kind, id, steps.size() + 1));
+        steps.add(new ScriptStep(kind, id, steps.size() + 1));
         versions[id] = kind == Kind.DELETE ? ABSENT : steps.size();
     }
 }

@@ -2,7 +2,7 @@ package io.copysync.bench;
 
 import static java.util.Objects.requireNonNull;
 
-import io.copysync.bench.Step.Kind;
+import io.copysync.bench.ScriptStep.Kind;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -35,9 +35,9 @@ final class StatementApplier implements Applier {
     }
 
     @Override
-    public void apply(List<Step> transaction) throws SQLException {
+    public void apply(List<ScriptStep> transaction) throws SQLException {
         int written = 0;
-        for (Step step : transaction) {
+        for (ScriptStep step : transaction) {
             PreparedStatement statement = bind(step);
             if (method == Method.STATEMENT) {
                 statement.executeUpdate();
@@ -59,7 +59,7 @@ final class StatementApplier implements Applier {
         }
     }
 
-    private PreparedStatement bind(Step step) throws SQLException {
+    private PreparedStatement bind(ScriptStep step) throws SQLException {
         PreparedStatement statement = requireNonNull(statements.get(step.kind()));
         int parameter = 1;
         if (step.kind() != Kind.DELETE) {

@@ -1,7 +1,7 @@
 package io.copysync.bench;
 
-import io.copysync.bench.Report.Figures;
-import io.copysync.bench.Report.Result;
+import io.copysync.bench.BenchReport.Figures;
+import io.copysync.bench.BenchReport.Result;
 import java.util.List;
 import java.util.Locale;
 
@@ -14,7 +14,7 @@ final class TextReport {
 
     private TextReport() {}
 
-    static String of(Report report) {
+    static String of(BenchReport report) {
         StringBuilder text = new StringBuilder(report.server() + "\n" + report.summary() + "\n");
         String last = "";
         for (Result result : report.results()) {

@@ -34,7 +34,7 @@ record Trial(Scratch scratch, Settings settings, Dialect dialect, int connection
             for (int i = 0; i < connections; i++) {
                 Applier applier = open(method, i, transactionRows);
                 appliers.add(applier);
-                List<Step> steps = script.share(i, connections);
+                List<ScriptStep> steps = script.share(i, connections);
                 shares.add(() -> apply(applier, steps, transactionRows));
             }
             OptionalLong logBefore = dialect.logBytes(scratch.connection());
@@ -69,7 +69,7 @@ record Trial(Scratch scratch, Settings settings, Dialect dialect, int connection
     }
 
     /** Returns false if it was stopped before the end. */
-    private boolean apply(Applier applier, List<Step> steps, int transactionRows) throws SQLException {
+    private boolean apply(Applier applier, List<ScriptStep> steps, int transactionRows) throws SQLException {
         // A failed transaction must not keep its locks while the other connections go on.
         try {
             for (int from = 0; from < steps.size() && !stopping.getAsBoolean(); from += transactionRows) {
@@ -109,8 +109,8 @@ record Trial(Scratch scratch, Settings settings, Dialect dialect, int connection
     private Applier lockingFirst(Applier applier, Connection connection) {
         return new Applier() {
             @Override
-            public void apply(List<Step> transaction) throws SQLException {
-                if (transaction.stream().anyMatch(step -> step.kind() != Step.Kind.INSERT)) {
+            public void apply(List<ScriptStep> transaction) throws SQLException {
+                if (transaction.stream().anyMatch(step -> step.kind() != ScriptStep.Kind.INSERT)) {
                     Sql.execute(connection, "LOCK " + scratch.quoted() + " IN EXCLUSIVE MODE");
                 }
                 applier.apply(transaction);

@@ -2,9 +2,9 @@ package io.copysync.cli;
 
 import io.copysync.SettingsException;
 import io.copysync.bench.Bench;
+import io.copysync.bench.BenchReport;
 import io.copysync.bench.Method;
 import io.copysync.bench.Plan;
-import io.copysync.bench.Report;
 import io.copysync.bench.Workload;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
@@ -116,7 +116,7 @@ final class BenchCommand implements Callable<Integer> {
     private void run(Plan plan, Settings settings) throws IOException {
         Bench bench = new Bench(plan, settings, spec.commandLine().getErr()::println);
         Shutdown.onSignal(bench::stop);
-        Report report = bench.run();
+        BenchReport report = bench.run();
         if (json) {
             Reports.json(spec.commandLine().getOut(), report);
         } else {

@@ -44,7 +44,7 @@ final class PartitionSteps {
         if (indexed) {
             // The server would otherwise create the partition's indexes, under names of its own choice.
             diff.steps().stream()
-                    .filter(part -> part.verb() == Verb.CREATE && Timetable.SCAN.contains(part.kind()))
+                    .filter(part -> part.verb() == Verb.CREATE && StepReadiness.SCAN.contains(part.kind()))
                     .filter(part ->
                             Objects.equals(part.object().parent(), step.object().parent()))
                     .forEach(runner::run);

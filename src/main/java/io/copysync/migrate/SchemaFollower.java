@@ -119,7 +119,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         }
         undoCutover(compare());
         Map<String, String> refusals = settle(
-                step -> timetable().comesBeforeRows(step) && !isInTheWay(step),
+                step -> readiness().comesBeforeRows(step) && !isInTheWay(step),
                 (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
         SchemaDiff diff = requireNonNull(latest);
         for (Step step : diff.steps()) {
@@ -216,11 +216,11 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             return true;
         }
         SchemaDiff diff = compare();
-        for (String id : Culprits.of(rejection)) {
+        for (String id : RejectingObjects.of(rejection)) {
             ObjectLedger.Entry entry = diff.ledger().get(id);
             if (entry != null
                     && entry.kind() != Kind.KEY
-                    && Timetable.SCAN.contains(entry.kind())
+                    && StepReadiness.SCAN.contains(entry.kind())
                     && diff.target().has(id)
                     && new StepRunner(session, diff)
                             .dropForNow(SchemaDiff.dropOf(entry), () -> {})
@@ -292,7 +292,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     /** Drops what a cutover that did not end has built, since it would act on synced rows. */
     private void undoCutover(SchemaDiff diff) {
         for (ObjectLedger.Entry entry : diff.ledger().values()) {
-            if (timetable().disturbsSync(entry.kind())
+            if (readiness().disturbsSync(entry.kind())
                     && !entry.adopted()
                     && diff.target().has(entry.id())) {
                 new StepRunner(session, diff)
@@ -324,9 +324,9 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
 
     /** What belongs to an object that waits for the cutover waits too. */
     private boolean waits(Step step, SchemaDiff diff) {
-        return timetable().waitsForCutover(step)
+        return readiness().waitsForCutover(step)
                 || diff.creationOf(step.object().parent())
-                        .filter(timetable()::waitsForCutover)
+                        .filter(readiness()::waitsForCutover)
                         .isPresent();
     }
 
@@ -354,8 +354,8 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         return step + (refused.containsKey(step.id()) ? ": " + refused.get(step.id()) : otherwise);
     }
 
-    private Timetable timetable() {
-        return new Timetable(session.firing(), subjectToPolicies, built);
+    private StepReadiness readiness() {
+        return new StepReadiness(session.firing(), subjectToPolicies, built);
     }
 
     private String mode() {

@@ -90,7 +90,7 @@ final class StepScheduler {
         if (step.kind() == Kind.FOREIGN_KEY) {
             return 3;
         }
-        return Timetable.SCAN.contains(step.kind()) ? 1 : step.kind() == Kind.AT_CUTOVER ? 4 : 2;
+        return StepReadiness.SCAN.contains(step.kind()) ? 1 : step.kind() == Kind.AT_CUTOVER ? 4 : 2;
     }
 
     /** Starts with the steps of the largest tables. */

@@ -112,16 +112,17 @@ class BenchIT {
                 .map(seconds -> new Outcome(seconds, 7, OptionalLong.empty()))
                 .toList();
 
-        assertThat(Bench.figures(outcomes, 100, 20)).isEqualTo(new Report.Figures(50, 25, 100, 2.5, 7, null));
+        assertThat(Bench.figures(outcomes, 100, 20)).isEqualTo(new BenchReport.Figures(50, 25, 100, 2.5, 7, null));
     }
 
     @Test
     void aServersTextStaysTextInThePage() {
-        Report.Result refused = new Report.Result(Workload.HOT, "normal", 1, 1, Method.UPSERT, null, "<img src=x>");
-        Report.Result timed = new Report.Result(
-                Workload.HOT, "normal", 1, 1, Method.BATCH, new Report.Figures(1, 1, 1, 1, 1, null), null);
+        BenchReport.Result refused =
+                new BenchReport.Result(Workload.HOT, "normal", 1, 1, Method.UPSERT, null, "<img src=x>");
+        BenchReport.Result timed = new BenchReport.Result(
+                Workload.HOT, "normal", 1, 1, Method.BATCH, new BenchReport.Figures(1, 1, 1, 1, 1, null), null);
 
-        assertThat(new Report(1, "<script>", "postgresql", 1, 1, 1, Method.BATCH, List.of(timed, refused)).html())
+        assertThat(new BenchReport(1, "<script>", "postgresql", 1, 1, 1, Method.BATCH, List.of(timed, refused)).html())
                 .contains("&lt;script&gt;", "&lt;img")
                 .doesNotContain("<script", "<img");
     }

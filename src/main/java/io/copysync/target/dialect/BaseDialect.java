@@ -39,7 +39,7 @@ abstract class BaseDialect implements Dialect {
     }
 
     /** The table as its write mode and the user's settings want it. */
-    abstract TableDefinition define(Layout layout);
+    abstract TableClauses define(Layout layout);
 
     Batching batching(WriteMode mode) {
         return switch (mode) {
@@ -83,17 +83,17 @@ abstract class BaseDialect implements Dialect {
 
     @Override
     public final List<String> addKey(Connection connection, Table table, TableName source) throws SQLException {
-        TableDefinition definition = define(Layout.of(settings, table, source));
+        TableClauses definition = define(Layout.of(settings, table, source));
         definition.key = Collections.max(List.of(definition.key, strongestKey(connection, definition.layout)));
         return definition.addKey(table.name());
     }
 
     /** The strongest kind of key that an existing table can have, given how it is really stored. */
-    TableDefinition.Key strongestKey(Connection connection, Layout layout) throws SQLException {
-        return TableDefinition.Key.PRIMARY;
+    TableClauses.Key strongestKey(Connection connection, Layout layout) throws SQLException {
+        return TableClauses.Key.PRIMARY;
     }
 
-    final TableDefinition creatable(Table table, TableName source) {
+    final TableClauses creatable(Table table, TableName source) {
         for (Column column : table.columns()) {
             if (column.generation() != null && !server.since(12)) {
                 throw new NeedsAttentionException("""
@@ -165,7 +165,7 @@ abstract class BaseDialect implements Dialect {
 
     @Override
     public final List<Finding> inspect(Connection connection, Table table, TableName source) throws SQLException {
-        TableDefinition wanted = define(Layout.of(settings, table, source));
+        TableClauses wanted = define(Layout.of(settings, table, source));
         StoredTable stored = StoredTable.read(connection, table.name());
         List<Finding> findings = new ArrayList<>();
         stored.differenceFrom(wanted).ifPresent(findings::add);
@@ -204,7 +204,7 @@ abstract class BaseDialect implements Dialect {
     }
 
     /** Findings about an existing table that apply only to this engine. */
-    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+    List<Finding> hazards(Connection connection, StoredTable stored, TableClauses wanted) throws SQLException {
         return List.of();
     }
 

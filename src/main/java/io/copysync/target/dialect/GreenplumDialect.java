@@ -58,13 +58,13 @@ class GreenplumDialect extends BaseDialect {
     }
 
     @Override
-    TableDefinition define(Layout layout) {
-        TableDefinition definition = new TableDefinition(layout);
+    TableClauses define(Layout layout) {
+        TableClauses definition = new TableClauses(layout);
         if (layout.placement() == Layout.Placement.DEFAULT) {
             List<String> placing = usualDistribution(layout.table());
             definition.distributed = spread(placing);
-            if (placing.isEmpty() && definition.key == TableDefinition.Key.PRIMARY) {
-                definition.key = TableDefinition.Key.INDEX;
+            if (placing.isEmpty() && definition.key == TableClauses.Key.PRIMARY) {
+                definition.key = TableClauses.Key.INDEX;
             }
         }
         if (definition.partitioning != null && !hasPartitionOf()) {
@@ -80,7 +80,7 @@ class GreenplumDialect extends BaseDialect {
             }
             case "ao_row", "ao_column" -> {
                 definition.accessMethod = null;
-                definition.key = TableDefinition.Key.NONE;
+                definition.key = TableClauses.Key.NONE;
                 definition.options =
                         compressed(layout, "appendonly=true", "orientation=" + storage.substring("ao_".length()));
             }
@@ -93,16 +93,16 @@ class GreenplumDialect extends BaseDialect {
     }
 
     @Override
-    final TableDefinition.Key strongestKey(Connection connection, Layout layout) throws SQLException {
+    final TableClauses.Key strongestKey(Connection connection, Layout layout) throws SQLException {
         TableName name = layout.table().name();
         if (!isHeap(connection, name)) {
-            return TableDefinition.Key.NONE;
+            return TableClauses.Key.NONE;
         }
         List<String> distribution = distributionKey(connection, name);
         boolean placed = distribution.isEmpty()
                 ? isReplicated(connection, name)
                 : layout.table().key().containsAll(distribution);
-        return placed ? TableDefinition.Key.PRIMARY : TableDefinition.Key.INDEX;
+        return placed ? TableClauses.Key.PRIMARY : TableClauses.Key.INDEX;
     }
 
     /** Whether all of a table's rows are in heap tables. Its partitions may differ from it and from each other. */
@@ -202,7 +202,7 @@ class GreenplumDialect extends BaseDialect {
     }
 
     @Override
-    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+    List<Finding> hazards(Connection connection, StoredTable stored, TableClauses wanted) throws SQLException {
         List<Finding> findings = new ArrayList<>();
         List<String> key = wanted.layout.table().key();
         List<String> distribution = distributionKey(connection, stored.name());

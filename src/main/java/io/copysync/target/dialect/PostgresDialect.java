@@ -34,8 +34,8 @@ final class PostgresDialect extends BaseDialect {
     }
 
     @Override
-    TableDefinition define(Layout layout) {
-        TableDefinition definition = new TableDefinition(layout);
+    TableClauses define(Layout layout) {
+        TableClauses definition = new TableClauses(layout);
         if (layout.accessMethod() == null || layout.accessMethod().equals("heap")) {
             definition.options = switch (layout.mode()) {
                 case SINGLE -> layout.optionsOver("fillfactor=70", "autovacuum_vacuum_scale_factor=0.05");

@@ -46,8 +46,8 @@ final class Rehearsal extends BaseDialect {
     }
 
     @Override
-    TableDefinition define(Layout layout) {
-        TableDefinition definition = new TableDefinition(layout.plain());
+    TableClauses define(Layout layout) {
+        TableClauses definition = new TableClauses(layout.plain());
         definition.key = engine.define(layout).key;
         return definition;
     }
@@ -60,7 +60,7 @@ final class Rehearsal extends BaseDialect {
     }
 
     @Override
-    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+    List<Finding> hazards(Connection connection, StoredTable stored, TableClauses wanted) throws SQLException {
         // Triggers and foreign keys stand in the same catalogs on both.
         return engine instanceof YugabyteDialect ? engine.hazards(connection, stored, wanted) : List.of();
     }

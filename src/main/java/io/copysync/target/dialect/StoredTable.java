@@ -74,7 +74,7 @@ record StoredTable(
     }
 
     /** Options are compared only if the user chose a mode, since the server's defaults suit the normal one. */
-    Optional<Finding> differenceFrom(TableDefinition wanted) {
+    Optional<Finding> differenceFrom(TableClauses wanted) {
         Layout layout = wanted.layout;
         String wantedMethod = methodIn(wanted.options).orElse(bare(Objects.toString(wanted.accessMethod, "heap")));
         boolean chosen = layout.mode() != StorageKeys.WriteMode.NORMAL || !method.equals("heap");
@@ -96,7 +96,7 @@ record StoredTable(
                 "copysync writes to it as it is. To change it, follow what `copysync ddl` prints."));
     }
 
-    Optional<Finding> missingIndex(Connection connection, TableDefinition wanted) throws SQLException {
+    Optional<Finding> missingIndex(Connection connection, TableClauses wanted) throws SQLException {
         List<String> key = wanted.layout.table().key();
         if (!method.equals("heap") || key.isEmpty() || estimatedRows < LARGE_ROWS) {
             return Optional.empty();

@@ -81,8 +81,8 @@ final class YMatrixDialect extends GreenplumDialect {
     }
 
     @Override
-    TableDefinition define(Layout layout) {
-        TableDefinition definition = super.define(layout);
+    TableClauses define(Layout layout) {
+        TableClauses definition = super.define(layout);
         if ("mars2".equals(definition.accessMethod)) {
             throw layout.mistake("access-method", "is mars2, which " + MARS2 + ". Use mars3.");
         }
@@ -98,7 +98,7 @@ final class YMatrixDialect extends GreenplumDialect {
         // CASCADE lets the extension keep a schema of its own choice.
         definition.prerequisites.add("CREATE EXTENSION IF NOT EXISTS matrixts SCHEMA public CASCADE");
         definition.accessMethod = "MARS3";
-        definition.key = TableDefinition.Key.NONE;
+        definition.key = TableClauses.Key.NONE;
         definition.options = compressed(
                 layout,
                 "mars3options='prefer_load_mode=%s,rowstore_size=%s'"
@@ -126,7 +126,7 @@ final class YMatrixDialect extends GreenplumDialect {
     }
 
     @Override
-    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+    List<Finding> hazards(Connection connection, StoredTable stored, TableClauses wanted) throws SQLException {
         List<Finding> findings = new ArrayList<>(super.hazards(connection, stored, wanted));
         List<StoredTable> leaves = StoredTable.leaves(connection, stored.name());
         if (leaves.stream().anyMatch(leaf -> leaf.method().equals("mars2"))) {

@@ -61,8 +61,8 @@ final class YugabyteDialect extends BaseDialect {
     }
 
     @Override
-    TableDefinition define(Layout layout) {
-        TableDefinition definition = new TableDefinition(layout);
+    TableClauses define(Layout layout) {
+        TableClauses definition = new TableClauses(layout);
         Placement placement = layout.placement();
         if (placement == Placement.RANDOM || placement == Placement.REPLICATED) {
             throw layout.mistake("distribution", "must be columns of the key, range or colocated on YugabyteDB.");
@@ -131,7 +131,7 @@ final class YugabyteDialect extends BaseDialect {
             throw new NeedsAttentionException(TOO_OLD + "\n" + UPGRADE);
         }
         YugabyteKeys.refuseUnindexable(table, source);
-        TableDefinition definition = creatable(table, source);
+        TableClauses definition = creatable(table, source);
         if (definition.layout.partitioning() == null) {
             return definition.create(table.name(), withKey);
         }
@@ -257,7 +257,7 @@ final class YugabyteDialect extends BaseDialect {
     }
 
     @Override
-    List<Finding> hazards(Connection connection, StoredTable stored, TableDefinition wanted) throws SQLException {
+    List<Finding> hazards(Connection connection, StoredTable stored, TableClauses wanted) throws SQLException {
         String table = Sql.quote(stored.name());
         return Sql.list(
                 connection,

@@ -20,8 +20,8 @@ final class ZedstoreDialect extends BaseDialect {
     }
 
     @Override
-    TableDefinition define(Layout layout) {
-        TableDefinition definition = new TableDefinition(layout);
+    TableClauses define(Layout layout) {
+        TableClauses definition = new TableClauses(layout);
         definition.accessMethod = Objects.toString(layout.accessMethod(), "zedstore");
         definition.options = switch (layout.mode()) {
             case SINGLE -> layout.optionsOver("autovacuum_vacuum_scale_factor=0.05");
@@ -44,7 +44,7 @@ final class ZedstoreDialect extends BaseDialect {
 
     /** Zedstore cannot build a unique index here: it counts the rows that the transaction has deleted as duplicates. */
     @Override
-    TableDefinition.Key strongestKey(Connection connection, Layout layout) {
-        return TableDefinition.Key.INDEX;
+    TableClauses.Key strongestKey(Connection connection, Layout layout) {
+        return TableClauses.Key.INDEX;
     }
 }

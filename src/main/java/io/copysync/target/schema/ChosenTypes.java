@@ -38,7 +38,7 @@ public final class ChosenTypes {
                             .formatted(table.name(), wanted.name(), found.type(), wanted.createdType(), origin));
         }
         String column = Sql.quote(wanted.name());
-        Optional<String> cast = Conversion.of(column, found.baseType(), wanted.createdType());
+        Optional<String> cast = UsingExpression.of(column, found.baseType(), wanted.createdType());
         throw new NeedsAttentionException(
                 ("%s.%s is %s in the target, but the rules now make it %s. Once the column has that type, copysync copies"
                                 + " the table again.\nKeep its type:  --set 'column.%s.type=%3$s'\nRun on the target:  %sALTER TABLE %s %s"

@@ -198,7 +198,7 @@ public final class Evolution {
         // The text of one composite is no value of another that has other attributes.
         Optional<String> conversion = TypeEvolution.isReplacedComposite(attribute.baseType(), column, wanted.types())
                 ? Optional.empty()
-                : Conversion.of(Sql.quote(column.name()), attribute.baseType(), column.createdType());
+                : UsingExpression.of(Sql.quote(column.name()), attribute.baseType(), column.createdType());
         StringBuilder fix = new StringBuilder(beforeRetyping(attribute));
         String loss = mayRound(attribute, column) ? " To let it round instead:  --set values.rounding=round" : "";
         if (conversion.isEmpty() && isInKey(attribute)) {

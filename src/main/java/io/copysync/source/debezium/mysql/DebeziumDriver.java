@@ -24,18 +24,18 @@ public final class DebeziumDriver implements ServerDriver {
 
     @Override
     public Connection connect(Flavor flavor) throws SQLException {
-        return DebeziumInternals.connect(flavor, ConnectorSettings.of(settings, flavor));
+        return DebeziumInternals.connect(flavor, MySqlConnectorSettings.of(settings, flavor));
     }
 
     @Override
     public EventFeed follow(Flavor flavor, BinlogPosition from) {
-        return start(ConnectorSettings.of(settings, flavor), from);
+        return start(MySqlConnectorSettings.of(settings, flavor), from);
     }
 
     @Override
     public EventFeed consult(Flavor flavor, BinlogPosition from) {
-        Map<String, String> own = ConnectorSettings.of(settings, flavor);
-        own.put(ConnectorSettings.SERVER_ID, ConnectorSettings.anyServerId());
+        Map<String, String> own = MySqlConnectorSettings.of(settings, flavor);
+        own.put(MySqlConnectorSettings.SERVER_ID, MySqlConnectorSettings.anyServerId());
         return start(own, from);
     }
 

@@ -27,7 +27,7 @@ public final class DebeziumReader implements LogReader {
     /** Checks the driver and the settings that are passed through, and starts nothing. */
     public DebeziumReader(Settings settings) {
         StreamInterceptor.checkDriver(DebeziumReader.class.getClassLoader());
-        this.given = ConnectorSettings.passedThrough(settings);
+        this.given = PostgresConnectorSettings.passedThrough(settings);
     }
 
     @Override
@@ -44,8 +44,8 @@ public final class DebeziumReader implements LogReader {
         // With an offset that names no processed event, Debezium starts at the LSN and skips nothing.
         Map<String, Long> offset = Map.of("lsn", listener.reached());
         try {
-            Engine started =
-                    Engine.start(ConnectorSettings.of(slot, opened.id(), given), partition -> offset, List.of());
+            Engine started = Engine.start(
+                    PostgresConnectorSettings.of(slot, opened.id(), given), partition -> offset, List.of());
             engine = started;
             Ending ending = listener.ending();
             while (ending == null) {

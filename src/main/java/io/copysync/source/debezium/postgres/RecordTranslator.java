@@ -91,7 +91,7 @@ final class RecordTranslator {
         @Nullable Object[] values = new Object[fields.size()];
         for (int i = 0; i < values.length; i++) {
             Object text = image.get(fields.get(i));
-            values[i] = ConnectorSettings.UNCHANGED.equals(text) ? Row.UNCHANGED : text;
+            values[i] = PostgresConnectorSettings.UNCHANGED.equals(text) ? Row.UNCHANGED : text;
         }
         return Row.of(values);
     }

@@ -62,7 +62,7 @@ public final class BinlogStream {
     private final SchemaChangeDetector.Result survey;
     private final StreamPlan plan;
     private final Intake intake;
-    private final Map<TableName, FollowedTable> tables = new LinkedHashMap<>();
+    private final Map<TableName, BinlogTable> tables = new LinkedHashMap<>();
     private final RowDispatcher rows;
     private final LoggedStatements statements;
     private final PreparedTransactions prepared;
@@ -176,7 +176,7 @@ public final class BinlogStream {
     private void follow(String id, Table table, Fingerprint fingerprint, @Nullable BinlogPosition position) {
         Predicate<String> wanted = column -> context.includesColumn().test(table.name(), column);
         Drain drain = plan.drains().get(id);
-        tables.putIfAbsent(table.name(), new FollowedTable(id, table, fingerprint, position, drain, era -> {
+        tables.putIfAbsent(table.name(), new BinlogTable(id, table, fingerprint, position, drain, era -> {
             LoggedShape shape =
                     (drain == null && era.until().isAfter(fingerprint.since())) || era.equals(fingerprint.current())
                             ? new LoggedShape(table, fingerprint.table(), era)
@@ -283,7 +283,7 @@ public final class BinlogStream {
         }
     }
 
-    private Stream<FollowedTable> taking(BinlogPosition commit) {
+    private Stream<BinlogTable> taking(BinlogPosition commit) {
         return tables.values().stream().filter(table -> table.takes(commit));
     }
 }

@@ -8,7 +8,7 @@ final class CopyNeeded extends RuntimeException {
 
     private final String tableId;
 
-    CopyNeeded(FollowedTable table, String why) {
+    CopyNeeded(BinlogTable table, String why) {
         super(why, null, false, false);
         this.tableId = table.id;
     }

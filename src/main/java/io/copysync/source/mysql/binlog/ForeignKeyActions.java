@@ -41,29 +41,29 @@ final class ForeignKeyActions {
      * @param repeatable whether the target has all the columns that repeating its actions takes
      */
     @SuppressWarnings("ArrayRecordComponent") // Edges are told apart by identity.
-    private record Edge(CascadeLink link, FollowedTable child, int[] parentColumns, boolean repeatable) {}
+    private record Edge(CascadeLink link, BinlogTable child, int[] parentColumns, boolean repeatable) {}
 
     private final SourceServer server;
     private final Intake intake;
     private final BiPredicate<TableName, String> included;
     private final Map<TableName, List<Edge>> byParent = new HashMap<>();
-    private final Map<TableName, List<FollowedTable>> descendants = new HashMap<>();
-    private final Set<FollowedTable> waiting = new HashSet<>();
-    private final IdentityHashMap<Edge, Optional<FollowedTable>> beyondReach = new IdentityHashMap<>();
+    private final Map<TableName, List<BinlogTable>> descendants = new HashMap<>();
+    private final Set<BinlogTable> waiting = new HashSet<>();
+    private final IdentityHashMap<Edge, Optional<BinlogTable>> beyondReach = new IdentityHashMap<>();
     private List<CascadeLink> links = List.of();
 
     ForeignKeyActions(
             SourceServer server,
-            Map<TableName, FollowedTable> tables,
+            Map<TableName, BinlogTable> tables,
             BiPredicate<TableName, String> included,
             Intake intake) {
         this.server = server;
         this.intake = intake;
         this.included = included;
-        for (FollowedTable child : tables.values()) {
+        for (BinlogTable child : tables.values()) {
             TableDefinition table = child.definition();
             for (ForeignKey declared : table.foreignKeys().values()) {
-                FollowedTable parent = tables.get(declared.parent());
+                BinlogTable parent = tables.get(declared.parent());
                 int[] above = declared.parentColumns().stream()
                         .mapToInt(column ->
                                 parent == null ? -1 : parent.definition().indexOf(column))
@@ -134,7 +134,7 @@ final class ForeignKeyActions {
                 continue;
             }
             admit(commit);
-            Optional<FollowedTable> lost =
+            Optional<BinlogTable> lost =
                     beyondReach.computeIfAbsent(edge, first -> beyondReach(first, true, commit, new HashSet<>()));
             if (lost.isPresent()) {
                 cannotFollow(lost.get(), name);
@@ -175,8 +175,7 @@ final class ForeignKeyActions {
     }
 
     /** Finds a table that this key cascades to, but whose affected rows the target lacks the data to find. */
-    private Optional<FollowedTable> beyondReach(
-            Edge edge, boolean first, BinlogPosition commit, Set<FollowedTable> seen) {
+    private Optional<BinlogTable> beyondReach(Edge edge, boolean first, BinlogPosition commit, Set<BinlogTable> seen) {
         ForeignKey key = edge.link().key();
         boolean found = first || key.parentColumns().stream().allMatch(column -> included.test(key.parent(), column));
         if (!found || !edge.repeatable() || !edge.child().takes(commit)) {
@@ -191,23 +190,23 @@ final class ForeignKeyActions {
                         .findFirst();
     }
 
-    private Stream<Edge> below(FollowedTable table) {
+    private Stream<Edge> below(BinlogTable table) {
         return byParent.getOrDefault(table.definition().name(), List.of()).stream();
     }
 
     /** Whether today's foreign keys are those that acted on a table, and on those below it. */
-    private boolean hasActions(FollowedTable child, BinlogPosition commit) {
+    private boolean hasActions(BinlogTable child, BinlogPosition commit) {
         return child.hasActionsAt(commit)
                 && takingBelow(child.definition().name(), commit).allMatch(table -> table.hasActionsAt(commit));
     }
 
     /** The tables that a parent's cascades reach, nearest first, and to which the transaction is still to be applied. */
-    private Stream<FollowedTable> takingBelow(TableName parent, BinlogPosition commit) {
+    private Stream<BinlogTable> takingBelow(TableName parent, BinlogPosition commit) {
         return descendants.computeIfAbsent(parent, this::descendantsOf).stream().filter(table -> table.takes(commit));
     }
 
-    private List<FollowedTable> descendantsOf(TableName parent) {
-        List<FollowedTable> found = new ArrayList<>();
+    private List<BinlogTable> descendantsOf(TableName parent) {
+        List<BinlogTable> found = new ArrayList<>();
         for (int next = -1; next < found.size(); next++) {
             byParent
                     .getOrDefault(
@@ -220,7 +219,7 @@ final class ForeignKeyActions {
         return found;
     }
 
-    private static void cannotFollow(FollowedTable table, TableName parent) {
+    private static void cannotFollow(BinlogTable table, TableName parent) {
         table.cannotApply(
                 "a change to " + parent + " may have reached it by foreign keys that the target cannot follow");
     }

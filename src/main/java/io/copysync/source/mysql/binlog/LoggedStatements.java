@@ -11,10 +11,10 @@ import java.util.function.Predicate;
 /** Decides what follows from a change that a session logged as a statement, so that the binlog lacks its rows. */
 final class LoggedStatements {
     private final StoredPrograms programs;
-    private final Collection<FollowedTable> tables;
+    private final Collection<BinlogTable> tables;
     private final ForeignKeyActions actions;
 
-    LoggedStatements(StoredPrograms programs, Collection<FollowedTable> tables, ForeignKeyActions actions) {
+    LoggedStatements(StoredPrograms programs, Collection<BinlogTable> tables, ForeignKeyActions actions) {
         this.programs = programs;
         this.tables = tables;
         this.actions = actions;
@@ -29,7 +29,7 @@ final class LoggedStatements {
      * surely wrote to it stops the sync, because its session would go on doing so and no copy would stay right.
      */
     void check(Effect.Written statement, BinlogPosition commit) {
-        for (FollowedTable table : tables) {
+        for (BinlogTable table : tables) {
             if (statement.certain()
                     && table.drain == null
                     && table.takes(commit)
@@ -42,7 +42,7 @@ final class LoggedStatements {
             }
         }
         Predicate<TableName> reached = programs.reach(statement);
-        for (FollowedTable table : tables) {
+        for (BinlogTable table : tables) {
             if (table.names().stream().anyMatch(reached)) {
                 if (table.takes(commit)) {
                     table.cannotApply("a change that was logged as a statement may have reached it");

@@ -27,14 +27,14 @@ final class RowDispatcher {
     private final SourceServer server;
     private final Intake intake;
     private final ForeignKeyActions actions;
-    private final Map<TableName, List<FollowedTable>> byName = new HashMap<>();
+    private final Map<TableName, List<BinlogTable>> byName = new HashMap<>();
     private final Map<Long, Mapped> maps = new HashMap<>();
 
-    RowDispatcher(SourceServer server, Collection<FollowedTable> tables, ForeignKeyActions actions, Intake intake) {
+    RowDispatcher(SourceServer server, Collection<BinlogTable> tables, ForeignKeyActions actions, Intake intake) {
         this.server = server;
         this.intake = intake;
         this.actions = actions;
-        for (FollowedTable table : tables) {
+        for (BinlogTable table : tables) {
             table.names()
                     .forEach(name -> byName.computeIfAbsent(name, any -> new ArrayList<>())
                             .add(table));
@@ -49,7 +49,7 @@ final class RowDispatcher {
     }
 
     void truncate(TableName name, BinlogPosition at) {
-        FollowedTable table = find(name, at);
+        BinlogTable table = find(name, at);
         if (table != null && table.takes(at)) {
             table.pass(new Change.Truncate(table.table()), intake);
         }
@@ -76,7 +76,7 @@ final class RowDispatcher {
         if (mapped == null) {
             return;
         }
-        FollowedTable table = find(mapped.name(), commit);
+        BinlogTable table = find(mapped.name(), commit);
         if (undone && (table == null || table.definition().transactional())) {
             return;
         }
@@ -103,7 +103,7 @@ final class RowDispatcher {
         }
     }
 
-    private void read(BinlogEvent event, Mapped mapped, FollowedTable table, boolean acts, BinlogPosition commit) {
+    private void read(BinlogEvent event, Mapped mapped, BinlogTable table, boolean acts, BinlogPosition commit) {
         RowDecoder reader = table.readerAt(commit);
         boolean takes = table.takes(commit);
         // A setting can be corrected, but the rows that it has spoilt stay in the log, and a drain must get past them.
@@ -132,7 +132,7 @@ final class RowDispatcher {
     }
 
     private void pass(
-            FollowedTable table,
+            BinlogTable table,
             RowDecoder reader,
             @Nullable Object @Nullable [] before,
             @Nullable Object @Nullable [] after) {
@@ -160,15 +160,15 @@ final class RowDispatcher {
     }
 
     /** The followed table that had a name at a position, or null if the name was that of a table which is left out. */
-    private @Nullable FollowedTable find(TableName name, BinlogPosition at) {
-        List<FollowedTable> candidates = byName.getOrDefault(name, List.of());
-        for (FollowedTable table : candidates) {
+    private @Nullable BinlogTable find(TableName name, BinlogPosition at) {
+        List<BinlogTable> candidates = byName.getOrDefault(name, List.of());
+        for (BinlogTable table : candidates) {
             boolean isUsable = table.isCertainAt(at) || table.drain != null || !table.takes(at);
             if (isUsable && table.wasNamed(name, at)) {
                 return table;
             }
         }
-        for (FollowedTable table : candidates) {
+        for (BinlogTable table : candidates) {
             if (table.takes(at) && table.definition().name().equals(name)) {
                 table.cannotApply("the binlog has changes under its name that may be another table's");
             }

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Builds the connector's settings. The user may change the defaults, but not the settings that exact rows depend on. */
-final class ConnectorSettings {
+final class PostgresConnectorSettings {
     /** Text in PostgreSQL cannot hold a NUL, so no value is taken for this placeholder. */
     static final String UNCHANGED = "\0";
 
@@ -52,12 +52,12 @@ final class ConnectorSettings {
             "snapshot\\..*",
             "snapshot.existing-rows and snapshot.workers steer the copy.");
 
-    private ConnectorSettings() {}
+    private PostgresConnectorSettings() {}
 
     /** Returns the user's settings, and refuses any that is invalid or cannot have its effect. */
     static Map<String, String> passedThrough(Settings settings) {
         Map<String, String> given = settings.each(DebeziumKeys.PASS_THROUGH);
-        given.forEach(ConnectorSettings::refuseIfTaken);
+        given.forEach(PostgresConnectorSettings::refuseIfTaken);
         if (!given.isEmpty()) {
             Slot any = new Slot(settings.get(Keys.SOURCE_URL), settings.get(Keys.NAME), settings.get(Keys.NAME));
             List<String> problems = new ArrayList<>();

@@ -1,7 +1,7 @@
 package io.copysync.bench;
 
 /** One change of a {@link Script}. A row's values follow from its id and version, which grows with every step. */
-record Step(Kind kind, int id, int version) {
+record ScriptStep(Kind kind, int id, int version) {
     enum Kind {
         INSERT,
         UPDATE,

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param format the version of that JSON
  * @param baseline the method that ratios compare with
  */
-public record Report(
+public record BenchReport(
         int format,
         String server,
         String dialect,

@@ -13,7 +13,7 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** The clauses of one table's DDL. It starts as the user's settings say, and a dialect fills in the rest. */
-final class TableDefinition {
+final class TableClauses {
     /** The kinds of key, from the strongest to the weakest. */
     enum Key {
         PRIMARY,
@@ -46,7 +46,7 @@ final class TableDefinition {
     @Nullable
     Partitioning partitioning;
 
-    TableDefinition(Layout layout) {
+    TableClauses(Layout layout) {
         this.layout = layout;
         this.key = layout.table().key().isEmpty() ? Key.NONE : layout.keyPlacesRows() ? Key.PRIMARY : Key.INDEX;
         this.keyColumns = Sql.quote(layout.table().key());

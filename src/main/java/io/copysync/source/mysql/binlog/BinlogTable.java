@@ -14,7 +14,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A table whose logged rows are read: either it is synced, or its foreign keys cascade to a table that is. */
-final class FollowedTable {
+final class BinlogTable {
     final String id;
     final Fingerprint fingerprint;
     final @Nullable Drain drain;
@@ -30,7 +30,7 @@ final class FollowedTable {
      * @param position only later commits apply to it; null if none does
      * @param table today's shape, as the intake gets it
      */
-    FollowedTable(
+    BinlogTable(
             String id,
             Table table,
             Fingerprint fingerprint,

@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Chooses the USING expression that turns a column's values into another type. */
-final class Conversion {
+final class UsingExpression {
     private static final Set<String> NUMBERS =
             Set.of("smallint", "integer", "bigint", "numeric", "real", "double precision");
     private static final Set<String> TEXTS = Set.of("text", "character varying", "character");
@@ -14,7 +14,7 @@ final class Conversion {
     private static final Set<String> DATES = Set.of("date", "timestamp without time zone", "timestamp with time zone");
     private static final Set<String> TIMES = Set.of("time without time zone", "time with time zone");
 
-    private Conversion() {}
+    private UsingExpression() {}
 
     /**
      * The expression, or empty if values of the one type mean nothing in the other.

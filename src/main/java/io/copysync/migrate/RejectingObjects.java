@@ -8,8 +8,8 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** Reads from a server's error which object has rejected a row. */
-final class Culprits {
-    private Culprits() {}
+final class RejectingObjects {
+    private RejectingObjects() {}
 
     /** The ids that the object may have; none if no constraint was violated. */
     static List<String> of(Throwable rejection) {

@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Turns the source's URL and {@code source.debezium.*} into Debezium's settings. */
-final class ConnectorSettings {
+final class MySqlConnectorSettings {
     static final String SERVER_ID = "database.server.id";
 
     private static final String TLS_MODE = "database.ssl.mode";
@@ -25,7 +25,7 @@ final class ConnectorSettings {
             Pattern.compile("driver\\..+|connect\\.timeout\\.ms|binlog\\.net\\..+|use\\.nongraceful\\.disconnect"
                     + "|database\\.(?!include\\.|exclude\\.|initial\\.).+");
 
-    private ConnectorSettings() {}
+    private MySqlConnectorSettings() {}
 
     static Map<String, String> of(Settings settings, Flavor flavor) {
         ServerUrl url = settings.get(Keys.SOURCE_URL);
@@ -52,7 +52,7 @@ final class ConnectorSettings {
         // A slow target must not make the server hang up.
         all.put("binlog.net.write.timeout", "86400");
         all.put(SERVER_ID, anyServerId());
-        all.putAll(UrlParameters.settings(url));
+        all.putAll(MySqlUrlParameters.settings(url));
         settings.each(DebeziumKeys.PASS_THROUGH).forEach((key, value) -> {
             if (!ABOUT_CONNECTIONS.matcher(key).matches()) {
                 throw new SettingsException("source.debezium." + key + " would have no effect: for MySQL and MariaDB,"
@@ -62,7 +62,7 @@ final class ConnectorSettings {
             all.put(key, value);
         });
         Stream.concat(
-                        UrlParameters.tlsMode(url).stream(),
+                        MySqlUrlParameters.tlsMode(url).stream(),
                         Stream.ofNullable(all.get(TLS_MODE)).map(TlsMode::parse))
                 .max(Comparator.naturalOrder())
                 .ifPresent(mode -> {
@@ -73,7 +73,7 @@ final class ConnectorSettings {
                     all.put(TLS_MODE, mode.spelling(flavor));
                 });
         boolean verifies = all.getOrDefault(TLS_MODE, "").startsWith("verify");
-        if (!verifies && UrlParameters.settings(url).containsKey("database.ssl.truststore")) {
+        if (!verifies && MySqlUrlParameters.settings(url).containsKey("database.ssl.truststore")) {
             throw new SettingsException(
                     url
                             + " names a trust store, which only a mode that verifies the server consults.\nAdd sslMode=verify_ca or sslMode=verify_identity to it.");

@@ -13,7 +13,7 @@ import java.util.Set;
  * @param subjectToPolicies whether row security applies to the target's role
  * @param built whether the first build has ended
  */
-record Timetable(boolean firing, boolean subjectToPolicies, boolean built) {
+record StepReadiness(boolean firing, boolean subjectToPolicies, boolean built) {
     /** What rows need before they can arrive. */
     private static final Set<Kind> HOLD_ROWS = EnumSet.of(Kind.STRUCTURE, Kind.TABLE, Kind.PARTITION);
 

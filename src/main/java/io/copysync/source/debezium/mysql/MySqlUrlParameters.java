@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * Turns a source URL's parameters into Debezium's settings. A parameter must hold for both the JDBC connections and the
  * binlog's connection. One that cannot is refused, or ignored with a warning if it is known to be harmless.
  */
-final class UrlParameters {
+final class MySqlUrlParameters {
     /** Debezium's setting, by parameter in lower case and without hyphens or underscores. */
     private static final Map<String, String> SETTINGS = Map.ofEntries(
             Map.entry("connecttimeout", "connect.timeout.ms"),
@@ -52,7 +52,7 @@ final class UrlParameters {
                     + "|usecursorfetch|defaultfetchsize|useinformationschema|nullcatalogmeanscurrent|useaffectedrows"
                     + "|createdatabaseifnotexist|sessionvariables|permitmysqlscheme|maxallowedpacket");
 
-    private UrlParameters() {}
+    private MySqlUrlParameters() {}
 
     /** The settings that the parameters stand for, without the TLS mode. */
     static Map<String, String> settings(ServerUrl url) {
