@@ -22,7 +22,7 @@ final class Shutdown {
         onSignal(stop, 0);
     }
 
-    /** The same for a command that has not succeeded unless it returns, with the exit code for that case. */
+    /** Sets what a signal calls, and the exit code for a command that the signal keeps from returning. */
     static void onSignal(Runnable stop, int unfinished) {
         unfinishedExitCode = unfinished;
         STOP.set(stop);

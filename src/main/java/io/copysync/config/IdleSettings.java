@@ -37,7 +37,7 @@ public final class IdleSettings {
         find(settings, job).forEach(LoggerFactory.getLogger(IdleSettings.class)::warn);
     }
 
-    /** The same for an embedding program, which has its own HTTP server and log format. */
+    /** Warns of the idle settings of an embedding program, which has its own HTTP server and log format. */
     public static void warnEmbedded(Settings settings, Job job) {
         IdleSettings idle = new IdleSettings(settings);
         idle.report("in an embedding program", "http.", "log.format");

@@ -72,7 +72,7 @@ final class OutsideTheLog implements AutoCloseable {
         return summary.isEmpty() ? "nothing" : summary;
     }
 
-    /** Rows go in before the foreign keys that wait for the cutover. */
+    /** Copies the rows, which must be in the target before the cutover builds its foreign keys. */
     void carryRows() {
         carry(rows());
     }

@@ -19,7 +19,7 @@ public final class Table {
     }
 
     /**
-     * The same with the types that its columns need.
+     * A table with the user-defined types that its columns need.
      *
      * @hidden
      */
@@ -80,7 +80,7 @@ public final class Table {
     }
 
     /**
-     * The same columns, of which the last are those that this adds.
+     * This table with what it keeps. Its last columns must already be those that {@code kept} adds.
      *
      * @hidden
      */

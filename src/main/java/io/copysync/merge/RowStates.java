@@ -65,7 +65,7 @@ public final class RowStates {
             return states;
         }
 
-        /** The same key without some of its states. */
+        /** This key without some of its states. */
         public OfKey without(Set<State> dropped) {
             OfKey rest = new OfKey(key, identity, inserted);
             states.stream().filter(state -> !dropped.contains(state)).forEach(rest.states::add);

@@ -42,7 +42,7 @@ final class StepRunner {
         return run(step, () -> {});
     }
 
-    /** The same, with further work at the start of its transaction. */
+    /** Runs {@code first} and then the step in one transaction, and returns why the target has refused, if it has. */
     Optional<SQLException> run(Step step, StateSession.Action first) {
         SchemaObject object = step.object();
         String alter = object.alter();

@@ -104,7 +104,7 @@ public final class Connections {
         return dataSource(url, Map.of());
     }
 
-    /** The same with shorter timeouts, which count unless the URL sets a timeout for connecting. */
+    /** Returns connections for a target's pool with shorter timeouts, which count unless the URL sets one for connecting. */
     public static DataSource dataSource(ServerUrl url, Map<String, String> timeouts) {
         String jdbcUrl = jdbcUrl(url);
         Properties properties = properties(url, properties(url).containsKey("connectTimeout") ? Map.of() : timeouts);

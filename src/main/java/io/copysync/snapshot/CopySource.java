@@ -95,7 +95,7 @@ public final class CopySource {
         FinishedRanges.removeAll(session);
     }
 
-    /** For one caller, who closes it. */
+    /** Hands the snapshot over. Only one caller may take it, and must close it. */
     Snapshot snapshot() {
         return snapshot.get();
     }

@@ -34,7 +34,7 @@ final class RangePlan {
         return ranges;
     }
 
-    /** The same numbers in as few ranges as possible, in order. The ranges must not overlap. */
+    /** Joins adjacent ranges, and returns them in order. The ranges must not overlap. */
     static List<Range> merged(Collection<Range> ranges) {
         List<Range> merged = new ArrayList<>();
         for (Range range :

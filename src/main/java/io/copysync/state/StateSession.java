@@ -30,14 +30,14 @@ public interface StateSession {
     <T> T call(String doing, Work<T> work);
 
     /**
-     * The same as {@link #call}, for work on rows that other sessions update too. On an engine where that is a conflict
+     * Like {@link #call}, runs work on rows that other sessions update too. On an engine where that is a conflict
      * instead of a wait, the work is done again, so it must have no effect outside the transaction.
      */
     default <T> T callAmongOthers(String doing, Work<T> work) {
         return call(doing, work);
     }
 
-    /** The same as {@link #call}, for work without a result. */
+    /** Runs work that has no result, as {@link #call} does. */
     default void run(String doing, Action action) {
         call(doing, () -> {
             action.run();

@@ -125,7 +125,7 @@ public record TableState(
                 target, source, "", "", Shape.NONE, new TablePhase.Pending(reason), OwnRows.UNKNOWN, false);
     }
 
-    /** The same phase, for the source table as a new survey shows it. */
+    /** This state, in its present phase, for the source table as a new survey shows it. */
     public TableState surveyed(SourceTable now, TablePlan plan, boolean nowLacksKey) {
         return new TableState(
                 plan.target().slot(),

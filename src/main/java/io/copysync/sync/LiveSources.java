@@ -23,7 +23,7 @@ public final class LiveSources {
         return open(settings, new ShapeRules(settings));
     }
 
-    /** The same with the caller's rules, which thus learn the name of every table that the source has. */
+    /** Connects with the caller's rules, which thus learn the name of every table that the source has. */
     public static LiveSource open(Settings settings, ShapeRules rules) {
         if (isOtherConnector(settings)) {
             throw new SettingsException("This command reads the source's catalog, which source.debezium.connector.class"

@@ -26,7 +26,7 @@ public final class Audit {
     private static final Logger LOG = LoggerFactory.getLogger(Audit.class);
     private static final Duration STARTING_POLL = Duration.ofMillis(200);
 
-    /** It looks at least this often for new tables, and tries this soon again when it could not compare. */
+    /** The longest time between two looks for new tables, and the pause after a round that could not compare. */
     private static final Duration LONGEST_SLEEP = Duration.ofMinutes(5);
 
     private final Settings settings;

@@ -91,7 +91,7 @@ public final class MySqlSync implements AutoCloseable {
         }
     }
 
-    /** The same in the target, where {@code ~} stands for the schema. */
+    /** A query's rows in the target, where {@code ~} stands for the schema. */
     public List<String> targetRows(String query) {
         return target.rows(query.replace("~.", name + "."));
     }
@@ -177,7 +177,7 @@ public final class MySqlSync implements AutoCloseable {
         assertEqual();
     }
 
-    /** The same without comparing. It plants a row, -1 in the first column, which a copy would remove. */
+    /** Changes the source, catches up, and asserts that a table is not copied again. It plants a row, -1 in the first column, which a copy would remove. */
     public void catchUpWithoutCopy(String table, String laterName, String sql) {
         inTarget("INSERT INTO ~." + Sql.quote(table) + " VALUES (-1)");
         source(sql);

@@ -76,7 +76,7 @@ public class BatchWriter {
         write(steps, false, applied);
     }
 
-    /** The same, where {@code more} tells that further steps may follow before the commit. */
+    /** Applies steps in the batch's transaction. {@code more} tells that further steps may follow before the commit. */
     public void write(List<Step> steps, boolean more, Consumer<Folded> applied) {
         writeInOrder(steps, applied);
     }

@@ -32,7 +32,7 @@ public final class KeepingSql {
         return ending(table, time) + " WHERE " + current(table.table().keeping());
     }
 
-    /** The same for a table with history, joined to a stage {@code s}. Unlike a subquery, that can always drive the join. */
+    /** The statement that ends current versions, joined to a stage {@code s}. Unlike a subquery, a stage can always drive the join. */
     public static String endVersions(TableSql table, Instant time, String stage) {
         return ending(table, time) + " FROM " + stage + " AS s WHERE "
                 + current(table.table().keeping());

@@ -40,7 +40,7 @@ final class RowSender {
             return relation;
         }
 
-        /** The same, for a join to the table on its key. */
+        /** What names the rows in a join to the table on its key. */
         String forJoin() {
             if (array == null) {
                 return table.inKeyOrder(relation);

@@ -81,7 +81,7 @@ record Layout(
                 settings.forTable(StorageKeys.OPTIONS, source).orElse(Map.of()));
     }
 
-    /** The same table and mode, without anything that only another engine would understand. */
+    /** This layout without anything that only another engine would understand. */
     Layout plain() {
         return new Layout(table, source, mode, null, Placement.DEFAULT, List.of(), List.of(), null, null, Map.of());
     }

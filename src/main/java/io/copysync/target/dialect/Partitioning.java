@@ -46,7 +46,7 @@ record Partitioning(String clause, List<String> bounds) {
         return clause.matches("(?is).*\\)\\s*\\(.*");
     }
 
-    /** The same partitions as Greenplum's own list, for engines that have no {@code PARTITION OF}. */
+    /** Writes these partitions as Greenplum's own list, for engines that have no {@code PARTITION OF}. */
     Partitioning asList(TableName source) {
         if (listsPartitions()) {
             return this;

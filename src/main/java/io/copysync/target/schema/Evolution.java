@@ -53,7 +53,7 @@ public final class Evolution {
         return new Evolution(wanted, found, rounds, retypings).plan(loosened);
     }
 
-    /** The same, for an engine that changes a column's type as PostgreSQL does. */
+    /** Plans the statements for an engine that changes a column's type as PostgreSQL does. */
     public static List<String> plan(Table wanted, TargetTable found, Collection<String> loosened, boolean rounds)
             throws SQLException {
         return plan(wanted, found, loosened, rounds, column -> Retyping.PLAIN);

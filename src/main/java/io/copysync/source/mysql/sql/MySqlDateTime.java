@@ -75,7 +75,7 @@ public record MySqlDateTime(int year, int month, int day, int hour, int minute, 
                 size % 1_000_000);
     }
 
-    /** The same from the server's packed form: hours, minutes and seconds above 24 bits of microseconds. */
+    /** The text of a time in the server's packed form: hours, minutes and seconds above 24 bits of microseconds. */
     public static String packedTime(long packed) {
         long size = Math.abs(packed);
         long clock = size >> 24;

@@ -58,7 +58,7 @@ public final class Catalog {
         }
     }
 
-    /** The same in the caller's transaction. */
+    /** Reads the included tables, or the one with this OID, in the caller's transaction. */
     public Map<Long, CatalogTable> tables(Connection connection, @Nullable Long oid) throws SQLException {
         List<PartitionTree> trees = includedTrees(RelationRow.read(connection, oid, publication.name()));
         List<AttributeRow> columns = AttributeRow.read(connection, trees, publication);
