@@ -8,6 +8,7 @@ import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.EmbeddedServer;
 import io.copysync.postgres.Sql;
+import io.copysync.support.Wait;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.wiring.Engines;
 import java.io.PrintWriter;
@@ -17,7 +18,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 
 /** A shop that takes orders while a sync follows it, on a throwaway server. */
 final class Demo {
@@ -75,7 +75,7 @@ final class Demo {
             sync.awaitCatchUp();
             for (int round = 1; round <= ROUNDS; round++) {
                 Sql.execute(shop, ROUND);
-                LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+                Wait.sleep(Duration.ofMillis(20));
                 if (onTerminal || round % 20 == 0) {
                     show(sync.meters());
                 }

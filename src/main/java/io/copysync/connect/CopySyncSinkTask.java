@@ -9,8 +9,10 @@ import io.copysync.config.IdleSettings;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
+import io.copysync.support.Backoff;
 import io.copysync.target.Resources;
 import io.copysync.target.wiring.Engines;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,7 +38,7 @@ public final class CopySyncSinkTask extends SinkTask {
     /** A failed write is noticed only on the next call of put, so Connect must make one soon even if no record arrives. */
     private static final long POLL_MILLIS = 1000;
 
-    private static final long LONGEST_PAUSE_MILLIS = 10_000;
+    private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(100), Duration.ofSeconds(10));
 
     private final Resources resources = Engines.newResources().sharingName();
     private final Set<TopicPartition> assigned = new HashSet<>();
@@ -52,7 +54,7 @@ public final class CopySyncSinkTask extends SinkTask {
     private Map<TopicPartition, Long> startedAt = Map.of();
 
     private @Nullable Map<TopicPartition, Long> refusedAt;
-    private long pauseMillis;
+    private int failures;
 
     /** Whether Connect holds records to deliver again, which no seek removes. */
     private boolean redelivery;
@@ -138,7 +140,7 @@ public final class CopySyncSinkTask extends SinkTask {
                 new PartitionWriter(requireNonNull(settings), resources, assigned, context.errantRecordReporter());
         writer = opened;
         Map<TopicPartition, Long> stored = opened.offsets();
-        pauseMillis = stored.equals(startedAt) ? pauseMillis : 0;
+        failures = stored.equals(startedAt) ? failures : 0;
         startedAt = stored;
         Map<TopicPartition, Long> starts = new HashMap<>(firstOffsets);
         starts.putAll(opened.starts());
@@ -173,7 +175,7 @@ public final class CopySyncSinkTask extends SinkTask {
             }
             refusedAt = startedAt;
         }
-        pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(100, 2 * pauseMillis));
+        long pauseMillis = BACKOFF.after(++failures).toMillis();
         LOG.warn(
                 "{} Trying again in {} ms.",
                 String.valueOf(cause.getMessage()).lines().findFirst().orElse(""),

@@ -13,6 +13,7 @@ import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.support.Wait;
 import io.copysync.sync.FinalSync;
 import io.copysync.sync.LiveSources;
 import io.copysync.sync.RunningSync;
@@ -25,6 +26,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +34,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -194,13 +195,13 @@ public final class Cutover {
             LOG.info("Waiting for the running sync to finish its copies and indexes");
             await(
                     () -> !Obstacles.isLoading(session) || !isNameTaken(),
-                    deadline,
+                    timeLeft(),
                     "The sync is still copying tables or building indexes. copysync status tells how far it has come.");
         }
         state.begin();
         await(
                 () -> !isNameTaken(),
-                Math.max(deadline, System.nanoTime() + HAND_OVER.toNanos()),
+                Collections.max(List.of(timeLeft(), HAND_OVER)),
                 "The running sync has not stepped aside. It is busy, or of a release without cutover: then stop it first.");
     }
 
@@ -223,15 +224,12 @@ public final class Cutover {
             if (applied || !stamps.entrySet().containsAll(earlier.entrySet())) {
                 quietSince = System.nanoTime();
             }
-            long quietUntil = quietSince + settings.get(MigrationKeys.QUIET).toNanos();
-            while (System.nanoTime() - quietUntil < 0) {
-                LockSupport.parkNanos(quietUntil - System.nanoTime());
-            }
+            Wait.sleep(settings.get(MigrationKeys.QUIET).minusNanos(System.nanoTime() - quietSince));
             Set<String> written = written(sync, outside, stamps);
             if (written.isEmpty()) {
                 return stamps;
             }
-            if (System.nanoTime() - deadline > 0) {
+            if (timeLeft().isNegative()) {
                 throw new NeedsAttentionException(
                         "The source was still being written after " + Quantities.seconds(options.timeout()) + ": "
                                 + whoWrites(written, outside) + GOES_ON + " Stop those writes, and run cutover again.");
@@ -326,12 +324,13 @@ public final class Cutover {
         }
     }
 
-    private static void await(BooleanSupplier condition, long until, String otherwise) {
-        while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - until > 0) {
-                throw new NeedsAttentionException(otherwise + GOES_ON);
-            }
-            LockSupport.parkNanos(POLL.toNanos());
+    private Duration timeLeft() {
+        return Duration.ofNanos(deadline - System.nanoTime());
+    }
+
+    private static void await(BooleanSupplier condition, Duration limit, String otherwise) {
+        if (!Wait.atMost(limit, POLL, condition::getAsBoolean)) {
+            throw new NeedsAttentionException(otherwise + GOES_ON);
         }
     }
 }

@@ -5,12 +5,12 @@ import io.copysync.event.Finding;
 import io.copysync.postgres.Sql;
 import io.copysync.state.TableStateStore;
 import io.copysync.support.StoredFormat;
+import io.copysync.support.Wait;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 
 /**
  * Tells a sync about its cutover. While one is under way it holds a lock, which ends with its process, so a sync that has
@@ -78,13 +78,9 @@ public final class CutoverState {
 
     /** Makes a running sync step aside, and keeps others from starting, until this session's connection ends. */
     public void begin() {
-        long deadline = System.nanoTime() + LOCK_WAIT.toNanos();
-        while (hasLocks() && !lock("pg_try_advisory_lock")) {
-            if (System.nanoTime() - deadline > 0) {
-                throw new NeedsAttentionException("Another cutover of '"
-                        + session.state().syncName() + "' is under way.\nWait for it, or stop it.");
-            }
-            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+        if (hasLocks() && !Wait.atMost(LOCK_WAIT, Duration.ofMillis(20), () -> lock("pg_try_advisory_lock"))) {
+            throw new NeedsAttentionException(
+                    "Another cutover of '" + session.state().syncName() + "' is under way.\nWait for it, or stop it.");
         }
     }
 

@@ -9,6 +9,7 @@ import io.copysync.migrate.SchemaDiff.Verb;
 import io.copysync.pipeline.Quantities;
 import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
+import io.copysync.support.Wait;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
@@ -23,7 +24,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -80,21 +80,15 @@ final class ParallelBuilds implements AutoCloseable {
      * @return why the target has refused a step, by the step's id
      */
     Map<String, SQLException> await(BooleanSupplier stopping) {
-        long start = System.nanoTime();
-        long nextReport = start + PROGRESS_INTERVAL.toNanos();
-        while (done() < builds.size()) {
-            if (stopping.getAsBoolean()) {
-                return Map.of();
-            }
-            if (System.nanoTime() - nextReport > 0) {
-                LOG.info(
-                        "Built {} of {} indexes and constraints. Building: {}",
-                        done(),
-                        builds.size(),
-                        Quantities.names(running.values()));
-                nextReport += PROGRESS_INTERVAL.toNanos();
-            }
-            LockSupport.parkNanos(POLL.toNanos());
+        while (!Wait.atMost(PROGRESS_INTERVAL, POLL, () -> done() >= builds.size() || stopping.getAsBoolean())) {
+            LOG.info(
+                    "Built {} of {} indexes and constraints. Building: {}",
+                    done(),
+                    builds.size(),
+                    Quantities.names(running.values()));
+        }
+        if (done() < builds.size()) {
+            return Map.of();
         }
         Map<String, SQLException> refusals = new HashMap<>();
         try {

@@ -1,6 +1,7 @@
 package io.copysync.snapshot;
 
-import io.copysync.TransientException;
+import io.copysync.support.Wait;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -20,12 +21,7 @@ final class Throttle {
     }
 
     void pass(long bytes) {
-        try {
-            TimeUnit.NANOSECONDS.sleep(delay(bytes, System.nanoTime() - start));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new TransientException("The copy was abandoned.", e);
-        }
+        Wait.sleep(Duration.ofNanos(delay(bytes, System.nanoTime() - start)));
     }
 
     /** Books the bytes at a time since the start, and returns how many nanoseconds the caller must wait. */

@@ -1,5 +1,5 @@
 /**
- * The one way to do what every stage needs, such as encoding stored state. Depends on nothing.
+ * The one way to do what every stage needs, such as waiting, retrying and encoding stored state. Depends on nothing.
  */
 @NullMarked
 package io.copysync.support;

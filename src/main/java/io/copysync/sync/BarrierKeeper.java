@@ -1,9 +1,9 @@
 package io.copysync.sync;
 
 import io.copysync.state.VerifyBarrier;
+import io.copysync.support.Wait;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,13 +51,11 @@ final class BarrierKeeper {
     }
 
     private void holdStill(VerifyBarrier.Turn turn) {
-        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(turn.pauseMillis());
-        while (!signals.stopping() && barrier.turn().equals(Optional.of(turn))) {
-            if (System.nanoTime() - deadline > 0) {
-                LOG.warn("verify did not take its snapshot within {} ms. Going on without it.", turn.pauseMillis());
-                barrier.end(turn);
-            }
-            signals.pause(POLL);
+        Duration limit = Duration.ofMillis(turn.pauseMillis());
+        if (!Wait.atMost(
+                limit, POLL, () -> signals.stopping() || !barrier.turn().equals(Optional.of(turn)))) {
+            LOG.warn("verify did not take its snapshot within {} ms. Going on without it.", turn.pauseMillis());
+            barrier.end(turn);
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.copysync.sync;
 
 import io.copysync.migrate.CutoverState;
+import io.copysync.support.Wait;
 import io.copysync.target.TargetSession;
 import java.time.Duration;
 import org.slf4j.LoggerFactory;
@@ -19,11 +20,10 @@ enum CutoverGate {
 
     /** Waits for a cutover that is under way, and throws {@link SyncWasCutOver} if one has succeeded. */
     void pass(TargetSession session, SyncSignals signals) {
-        for (boolean told = false; isShut(session) && !signals.stopping(); told = true) {
-            if (!told) {
-                LoggerFactory.getLogger(CutoverGate.class).info("Stepping aside for a cutover");
-            }
-            signals.pause(POLL);
+        Wait.Condition<RuntimeException> mayGoOn = () -> signals.stopping() || !isShut(session);
+        if (!mayGoOn.holds()) {
+            LoggerFactory.getLogger(CutoverGate.class).info("Stepping aside for a cutover");
+            Wait.until(POLL, mayGoOn);
         }
         refuseIfCutOver(session);
     }

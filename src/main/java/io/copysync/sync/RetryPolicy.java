@@ -3,9 +3,8 @@ package io.copysync.sync;
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.support.Backoff;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.function.LongSupplier;
 
 /** Decides after each failed run whether the sync tries again, and after which pause. It reads no clock of its own. */
@@ -66,7 +65,6 @@ final class RetryPolicy {
         if (!forEver && now - failingSince > timeouts.patienceToCatchUp().toNanos()) {
             throw failure;
         }
-        Duration doubled = timeouts.firstPause().multipliedBy(1L << Math.min(failures - 1, 20));
-        return Collections.min(List.of(doubled, timeouts.longestPause()));
+        return new Backoff(timeouts.firstPause(), timeouts.longestPause()).after(failures);
     }
 }

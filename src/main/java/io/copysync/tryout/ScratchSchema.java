@@ -8,6 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.support.Backoff;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -23,12 +24,11 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The schema that holds all that a tryout makes. It is read by plain queries, on connections that no sync uses. */
 final class ScratchSchema {
-    private static final int DROP_ATTEMPTS = 3;
+    private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(200), Duration.ofSeconds(1));
 
     private final ServerUrl url;
     private final String name =
@@ -89,19 +89,18 @@ final class ScratchSchema {
 
     /** Returns whether there was a schema to drop. It tries again, since a session that was cut may still be ending. */
     boolean drop() {
-        for (int attempt = 1; made; attempt++) {
-            try (Connection connection = Connections.open(url)) {
-                Sql.execute(connection, "DROP SCHEMA IF EXISTS " + name + " CASCADE");
-                return true;
-            } catch (SQLException e) {
-                if (attempt == DROP_ATTEMPTS) {
-                    throw new NeedsAttentionException(
-                            SqlErrors.describe(e) + "\nRun on the target:  DROP SCHEMA " + name + " CASCADE;", e);
-                }
-                LockSupport.parkNanos(Duration.ofMillis(200L * attempt).toNanos());
-            }
+        try {
+            return made
+                    && BACKOFF.retry(BACKOFF.longest(), e -> true, () -> {
+                        try (Connection connection = Connections.open(url)) {
+                            Sql.execute(connection, "DROP SCHEMA IF EXISTS " + name + " CASCADE");
+                            return true;
+                        }
+                    });
+        } catch (SQLException e) {
+            throw new NeedsAttentionException(
+                    SqlErrors.describe(e) + "\nRun on the target:  DROP SCHEMA " + name + " CASCADE;", e);
         }
-        return false;
     }
 
     private static void requireRows(Connection connection, Table table, List<Row> right) throws SQLException {

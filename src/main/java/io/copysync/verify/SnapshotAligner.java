@@ -12,6 +12,7 @@ import io.copysync.source.live.Snapshot;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
+import io.copysync.support.Wait;
 import io.copysync.sync.RunningSync;
 import io.copysync.target.TargetSession;
 import java.sql.Connection;
@@ -21,7 +22,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -74,7 +74,7 @@ final class SnapshotAligner {
                     LOG.info("Waiting for the sync to finish a copy, or for another verify");
                 }
                 told = true;
-                LockSupport.parkNanos(SLOW_POLL.toNanos());
+                Wait.sleep(SLOW_POLL);
             }
         }
         return unaligned(session.call(DOING, store::tables));
@@ -150,16 +150,13 @@ final class SnapshotAligner {
     }
 
     private boolean answers(VerifyBarrier.Turn move, VerifyBarrier.Turn answer) {
-        long pollsPerLook = SLOW_POLL.dividedBy(POLL);
-        for (long polls = 1; barrier.turn().equals(Optional.of(move)); polls++) {
-            if (Thread.currentThread().isInterrupted()
-                    || (polls % pollsPerLook == 0 && !RunningSync.mayBeRunning(session))) {
+        for (int looks = 1; !Wait.atMost(SLOW_POLL, POLL, () -> !barrier.turn().equals(Optional.of(move))); looks++) {
+            if (!RunningSync.mayBeRunning(session)) {
                 return false;
             }
-            if (polls == 5 * pollsPerLook) {
+            if (looks == 5) {
                 LOG.info("Waiting for the sync to catch up. copysync status tells how far behind it is.");
             }
-            LockSupport.parkNanos(POLL.toNanos());
         }
         return barrier.turn().equals(Optional.of(answer));
     }

@@ -5,13 +5,13 @@ import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.LogGap;
+import io.copysync.support.Backoff;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.locks.LockSupport;
 
 /** A sync's replication slot, and the publication that it is read with. */
 public record Slot(ServerUrl url, String name, String publication) {
@@ -19,11 +19,6 @@ public record Slot(ServerUrl url, String name, String publication) {
 
     /** The source removes its log in segments, which have this size by default. */
     private static final long SEGMENT_BYTES = 16 << 20;
-
-    /** Work on a slot, which fails while an earlier reader still holds it. */
-    public interface Use<T> {
-        T run() throws SQLException;
-    }
 
     /** Opens a replication connection, with these further driver properties. */
     public Connection connect(Map<String, String> more) throws SQLException {
@@ -50,18 +45,9 @@ public record Slot(ServerUrl url, String name, String publication) {
     }
 
     /** Retries while the slot is in use, since the server takes a moment to notice that a reader has gone. */
-    public <T> T whenFree(Use<T> use) throws SQLException {
-        long deadline = System.nanoTime() + RELEASE_WAIT.toNanos();
-        while (true) {
-            try {
-                return use.run();
-            } catch (SQLException e) {
-                if (!SqlErrors.state(e).equals("55006") || System.nanoTime() - deadline > 0) {
-                    throw e;
-                }
-                LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
-            }
-        }
+    public <T> T whenFree(Backoff.Attempt<T> use) throws SQLException {
+        return new Backoff(Duration.ofMillis(5), Duration.ofMillis(20))
+                .retry(RELEASE_WAIT, e -> SqlErrors.state(e).equals("55006"), use);
     }
 
     /** Confirms the slot up to an LSN without a stream. A slot that is there already is left alone. */

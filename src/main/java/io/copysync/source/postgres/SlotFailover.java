@@ -4,6 +4,7 @@ import io.copysync.TransientException;
 import io.copysync.event.Finding;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.support.Wait;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -11,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -72,13 +72,9 @@ public final class SlotFailover {
 
     /** Waits briefly until the awaited standbys have the log up to an LSN, and otherwise fails the attempt. */
     static void awaitStandbys(Connection connection, long lsn) throws SQLException {
-        long deadline = System.nanoTime() + STANDBY_WAIT.toNanos();
-        while (safeLsn(connection) < lsn) {
-            if (System.nanoTime() - deadline > 0) {
-                throw new TransientException("The copy waits until the standbys in the source's"
-                        + " synchronized_standby_slots have its log up to " + Lsn.format(lsn) + ".");
-            }
-            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+        if (!Wait.atMost(STANDBY_WAIT, Duration.ofMillis(20), () -> safeLsn(connection) >= lsn)) {
+            throw new TransientException("The copy waits until the standbys in the source's"
+                    + " synchronized_standby_slots have its log up to " + Lsn.format(lsn) + ".");
         }
     }
 

@@ -4,18 +4,18 @@ import io.copysync.TransientException;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
+import io.copysync.support.Backoff;
+import io.copysync.support.Wait;
 import io.copysync.target.Rename;
 import io.copysync.target.SchemaStrategy;
 import io.copysync.target.Stages;
 import io.copysync.target.TargetSession;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -27,7 +27,7 @@ public final class DdlFirst extends SchemaStrategy {
     private static final int CONFLICT_TRIES = 12;
     private static final Set<String> CONFLICTS = Set.of("40001", "40P01");
     private static final Set<String> DUPLICATES = Set.of("42P06", "42P07", "42701", "42710");
-    private static final long LONGEST_PAUSE_MILLIS = 1000;
+    private static final Backoff BACKOFF = new Backoff(Duration.ofMillis(10), Duration.ofSeconds(1));
 
     /** What all sessions of a sync share, through all its runs. Any thread may use it. */
     public static final class Shared {
@@ -163,18 +163,11 @@ public final class DdlFirst extends SchemaStrategy {
                         && ++conflicts < CONFLICT_TRIES
                         && !Thread.currentThread().isInterrupted()) {
                     session.rollback();
-                    pause(conflicts);
+                    Wait.sleep(BACKOFF.jitteredAfter(conflicts));
                 } else {
                     throw e;
                 }
             }
         }
-    }
-
-    /** The pause is random, so that two losers do not meet again. */
-    private static void pause(int conflicts) {
-        long longest = Math.min(LONGEST_PAUSE_MILLIS, 5L << conflicts);
-        LockSupport.parkNanos(
-                TimeUnit.MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(longest)));
     }
 }
