@@ -10,9 +10,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands out builds in their order, but none whose table a running build has locked against it. It is not thread-safe. */
 final class BuildQueue<T> {
-    private record Lock(@Nullable TableName table, boolean shared) {
+    /** A build on a whole table also locks its partitions. */
+    private record Lock(@Nullable TableName table, @Nullable String partition, boolean shared) {
         boolean excludes(Lock other) {
-            return table != null && table.equals(other.table) && !(shared && other.shared);
+            return table != null
+                    && table.equals(other.table)
+                    && (partition == null || other.partition == null || partition.equals(other.partition))
+                    && !(shared && other.shared);
         }
     }
 
@@ -24,9 +28,14 @@ final class BuildQueue<T> {
         this.mostRunning = mostRunning;
     }
 
-    /** A build that is {@code shared} can run beside other such builds of its table. */
-    void add(T build, @Nullable TableName table, boolean shared) {
-        waiting.put(build, new Lock(table, shared));
+    /**
+     * Adds a build to the end of the queue.
+     *
+     * @param partition names the partition of the table that it works on; null for the whole table
+     * @param shared whether it can run beside other such builds of that table or partition
+     */
+    void add(T build, @Nullable TableName table, @Nullable String partition, boolean shared) {
+        waiting.put(build, new Lock(table, partition, shared));
     }
 
     /** Returns the builds that can start now. They count as running until they have {@link #ended}. */

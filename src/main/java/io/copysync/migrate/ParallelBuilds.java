@@ -6,6 +6,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
+import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.pipeline.Quantities;
 import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
@@ -68,7 +69,7 @@ final class ParallelBuilds implements AutoCloseable {
         for (Step step : steps) {
             Build build = new Build(step, diff, new CompletableFuture<>());
             if (builds.putIfAbsent(step.id(), build.refusal()) == null) {
-                queue.add(build, step.object().table(), sharesItsTable(step));
+                queue.add(build, step.object().table(), step.object().partition(), sharesItsTable(step));
             }
         }
         dispatch();
@@ -125,8 +126,7 @@ final class ParallelBuilds implements AutoCloseable {
 
     /** CREATE INDEX admits other such statements. ALTER TABLE does not. */
     private static boolean sharesItsTable(Step step) {
-        return step.verb() == Verb.CREATE
-                && step.object().create().stripLeading().startsWith("CREATE ");
+        return step.verb() == Verb.CREATE && SchemaObject.isIndex(step.id());
     }
 
     private synchronized void dispatch() {

@@ -12,11 +12,11 @@ class BuildQueueTest {
     @Test
     void indexesWaitForTheirTablesKeyWhileOtherTablesPass() {
         BuildQueue<String> queue = new BuildQueue<>(3);
-        queue.add("large key", LARGE, false);
-        queue.add("large a", LARGE, true);
-        queue.add("large b", LARGE, true);
-        queue.add("large check", LARGE, false);
-        queue.add("small key", SMALL, false);
+        queue.add("large key", LARGE, null, false);
+        queue.add("large a", LARGE, null, true);
+        queue.add("large b", LARGE, null, true);
+        queue.add("large check", LARGE, null, false);
+        queue.add("small key", SMALL, null, false);
         assertThat(queue.takeStartable()).containsExactly("large key", "small key");
 
         queue.ended("large key");
@@ -29,11 +29,27 @@ class BuildQueueTest {
     }
 
     @Test
+    void partitionsAreBuiltSideBySideButNotBesideTheirTable() {
+        BuildQueue<String> queue = new BuildQueue<>(4);
+        queue.add("key of a", LARGE, "a", false);
+        queue.add("index of a", LARGE, "a", true);
+        queue.add("check", LARGE, null, false);
+        queue.add("key of b", LARGE, "b", false);
+
+        assertThat(queue.takeStartable()).containsExactly("key of a", "key of b");
+        queue.ended("key of a");
+        assertThat(queue.takeStartable()).containsExactly("index of a");
+        queue.ended("index of a");
+        queue.ended("key of b");
+        assertThat(queue.takeStartable()).containsExactly("check");
+    }
+
+    @Test
     void noMoreRunThanThereAreWorkers() {
         BuildQueue<String> queue = new BuildQueue<>(2);
-        queue.add("a", null, false);
-        queue.add("b", null, false);
-        queue.add("c", null, false);
+        queue.add("a", null, null, false);
+        queue.add("b", null, null, false);
+        queue.add("c", null, null, false);
         assertThat(queue.takeStartable()).containsExactly("a", "b");
         assertThat(queue.running()).isEqualTo(2);
 

@@ -117,7 +117,7 @@ public record SchemaObject(
     public static SchemaObject comment(TableName table, @Nullable String column, String text) {
         String on =
                 column == null ? "TABLE " + Sql.quote(table) : "COLUMN " + Sql.quote(table) + "." + Sql.quote(column);
-        String parent = column == null ? "table " + table : "column " + table + "." + column;
+        String parent = column == null ? tableId(table) : "column " + table + "." + column;
         String start = "COMMENT ON " + on + " IS ";
         return new SchemaObject(
                 "comment on " + parent,
@@ -133,6 +133,15 @@ public record SchemaObject(
     /** A trigger. Its statements also create and drop its function, if it needs one of its own. */
     public static SchemaObject trigger(TableName table, String name, String create, String drop) {
         return of("trigger " + name + " on " + table, Kind.TRIGGER, table, create, drop);
+    }
+
+    /** For an index or a constraint of a partition, that partition's id; null if it is on {@link #table} itself. */
+    public @Nullable String partition() {
+        return tableId(table).equals(parent) ? null : parent;
+    }
+
+    private static String tableId(@Nullable TableName table) {
+        return "table " + table;
     }
 
     /** Whether an id is that of an index which no constraint owns. */

@@ -74,7 +74,7 @@ public final class TableSql {
                 .toList();
         this.index = found.indexOn(table.key());
         this.lookups = new IndexLookups(found, index.isPresent());
-        this.fires = found.triggerModes().contains("A") || found.triggerModes().contains(firing ? "O" : "R");
+        this.fires = found.fires(firing);
         this.stageColumns = Stream.concat(
                         staged.stream().map(field -> "c" + field.index() + " " + field.type()),
                         key.stream().map(field -> "k" + field.index() + " " + field.type()))
