@@ -91,6 +91,14 @@
       <version>1.0.1</version>
     </dependency>
 
+    <!-- @GuardedBy, which Error Prone checks. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.42.0</version>
+      <scope>provided</scope>
+    </dependency>
+
     <!-- pgjdbc's classes carry these annotations, and javac warns without them. -->
     <dependency>
       <groupId>org.checkerframework</groupId>

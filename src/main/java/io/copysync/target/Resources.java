@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the caller lends to a sync, and how it uses the target. Each method that changes something returns a copy, and all
- * copies share one {@link TargetEngine}.
+ * copies share one {@link TargetEngine}. Any thread may use them.
  */
 public final class Resources {
     private final TargetEngine engine;

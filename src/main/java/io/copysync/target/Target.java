@@ -18,7 +18,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.ds.PGSimpleDataSource;
 
-/** The target database: its pool, its dialect, and the sessions that work on it. */
+/** The target database: its pool, its dialect, and the sessions that work on it. Any thread may call it. */
 public final class Target implements AutoCloseable {
     private final TargetEngine engine;
     private final DataSource connections;
@@ -32,7 +32,7 @@ public final class Target implements AutoCloseable {
     private final StateTable state;
     private final SessionSetup setup;
 
-    /** Until the nodes are known, the pool connects to the URL's hosts. */
+    /** Until the nodes are known, the pool connects to the URL's hosts. The pool's own threads read this. */
     private volatile boolean surveyed;
 
     private Target(Settings settings, Resources resources, String label) throws SQLException {

@@ -24,7 +24,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One connection to the target, whose transactions start with their settings pinned. Only one thread at a time may use it. */
+/**
+ * One connection to the target, whose transactions start with their settings pinned. It has no lock. One thread at a time
+ * has it, together with all that it returns and all that was built on it. Others may call only {@link #abort}, and read
+ * what never changes: the target, the settings, the dialect and the state table.
+ */
 public final class TargetSession implements TargetCatalog.Session, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TargetSession.class);
     private static final String LOCK_KEY = "1668248697, pg_catalog.hashtext(?)";

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One step of a batch. Its tables and columns have the target's names. */
+/** One step of a batch. Its tables and columns have the target's names. The source's thread makes it, and does not touch it once a writer's thread has it. */
 public sealed interface Step {
     /** A run of row changes, within which no table changes its shape. */
     final class Piece implements Step {

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 
-/** What an engine can do, and how its tables are made. The writer knows engines only through this. */
+/** What an engine can do, and how its tables are made. The writer knows engines only through this. It is immutable, and all threads share it. */
 public interface Dialect {
     /** A way in which an engine can differ from the others. */
     enum Trait {

@@ -1,5 +1,6 @@
 package io.copysync.target.yugabyte;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.copysync.config.ServerUrl;
 import io.copysync.postgres.Balancing;
 import io.copysync.postgres.Connections;
@@ -24,7 +25,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Opens connections to the nodes behind a target's URL. They take turns, and stand in for the URL's hosts while those are
- * down. Any thread may call it.
+ * down. Any thread may call it. It never connects while it holds its lock, and tries each doubtful address on a thread of its own.
  *
  * <p>A listed address may be private to the cluster's network, so that from here it leads nowhere, or to another server.
  * It is therefore tried in the background first, and each connection to it must list the node that was expected.
@@ -43,7 +44,7 @@ public final class Cluster {
         NEVER_REACHED
     }
 
-    /** One of a node's addresses. The cluster's lock guards its fields. */
+    /** One of a node's addresses. The cluster's lock guards the fields that change, which Error Prone cannot check. */
     private static final class Address {
         final String hostAndPort;
         final Dialect.Node node;
@@ -61,7 +62,11 @@ public final class Cluster {
     private final ServerUrl url;
     private final Dialect dialect;
     private final Balancing balancing;
+
+    @GuardedBy("this")
     private Map<String, Address> addresses = Map.of();
+
+    @GuardedBy("this")
     private int turn;
 
     public Cluster(ServerUrl url, Dialect dialect) {
@@ -165,7 +170,8 @@ public final class Cluster {
         }
     }
 
-    private synchronized void tryInBackground() {
+    @GuardedBy("this")
+    private void tryInBackground() {
         for (Address address : addresses.values()) {
             if (address.health != Health.UP && !address.beingTried && System.nanoTime() - address.retryAt >= 0) {
                 address.beingTried = true;
