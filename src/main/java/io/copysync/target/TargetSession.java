@@ -45,6 +45,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     private @Nullable TargetTransaction transaction;
     private int callDepth;
     private boolean holdsName;
+    private boolean stateIsCommitted;
 
     TargetSession(Target target, Connection connection, SessionSetup setup) throws SQLException {
         this.target = target;
@@ -157,7 +158,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
 
     /** Reads the sync's checkpoints, and creates its state table if that is missing. */
     public Checkpoints readCheckpoints() {
-        return call("Cannot keep the sync's state in the target's schema copysync", () -> {
+        Checkpoints checkpoints = call("Cannot keep the sync's state in the target's schema copysync", () -> {
             if (!state().exists(connection())) {
                 lockSchema();
                 schema.change(() -> {
@@ -168,6 +169,13 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
             }
             return Checkpoints.read(connection(), state());
         });
+        stateIsCommitted |= !inTransaction();
+        return checkpoints;
+    }
+
+    /** Asks {@link StateTable#exists}, unless this is the sync's own state and {@link #readCheckpoints} has found it. */
+    public boolean has(StateTable state) throws SQLException {
+        return (stateIsCommitted && state.equals(state())) || state.exists(connection());
     }
 
     public TargetCatalog catalog() {

@@ -27,6 +27,7 @@ import io.copysync.testing.CountingProxy;
 import io.copysync.testing.Database;
 import java.io.IOException;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -167,13 +168,18 @@ class PipelineIT {
                 changeEveryWay(pipeline, tables, 3);
                 assertThat(proxy.takeRoundTrips()).isEqualTo(3);
             }
-            try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
-                proxy.takeRoundTrips();
-                changeEveryWay(pipeline, tables, 4);
-                assertThat(proxy.takeRoundTrips())
-                        .as("the first batch, which reads the catalog too")
-                        .isLessThan(20);
+            List<Long> firstBatches = new ArrayList<>();
+            for (List<Table> some : List.of(tables.subList(0, 1), tables.subList(1, 50))) {
+                try (Pipeline pipeline = Pipeline.open(settings, Engines.newResources())) {
+                    proxy.takeRoundTrips();
+                    changeEveryWay(pipeline, some, 4);
+                    firstBatches.add((long) proxy.takeRoundTrips());
+                }
             }
+            assertThat(firstBatches.get(1))
+                    .as("a run's first batch, which reads the catalog and the sync's state too")
+                    .isEqualTo(firstBatches.get(0))
+                    .isLessThan(30);
         }
         assertThat(DATABASE.rows("SELECT id || note FROM many49 ORDER BY id"))
                 .containsExactly("2old", "5old", "6old", "7old", "8step 4", "100new", "101new", "103new", "104new");

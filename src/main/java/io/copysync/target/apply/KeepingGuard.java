@@ -141,7 +141,7 @@ final class KeepingGuard {
 
     private Map<TableName, KeepingStore.Entry> entries() throws SQLException {
         if (entries == null) {
-            entries = session.state().exists(session.connection()) ? store.read(session.connection()) : new HashMap<>();
+            entries = session.has(session.state()) ? store.read(session.connection()) : new HashMap<>();
         }
         return entries;
     }

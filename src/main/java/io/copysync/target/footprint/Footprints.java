@@ -111,7 +111,7 @@ public final class Footprints {
     private Map<TableName, Footprint> stored() throws SQLException {
         if (byTable == null) {
             Map<TableName, Footprint> read = new HashMap<>();
-            if (state.exists(session.connection())) {
+            if (session.has(state)) {
                 stateOid = Long.parseLong(Sql.text(session.connection(), "SELECT ?::regclass::oid", state.table()));
                 unrecorded().forEach((table, feeds) -> read.put(table, Footprint.unproven(table, feeds)));
                 state.under(session.connection(), PREFIX, FORMAT)

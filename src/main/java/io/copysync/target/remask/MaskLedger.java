@@ -107,7 +107,7 @@ public final class MaskLedger {
     private Map<TableName, Map<String, HeldMasks>> all() throws SQLException {
         if (byShare == null) {
             Map<TableName, Map<String, HeldMasks>> read = new HashMap<>();
-            if (state.exists(session.connection())) {
+            if (session.has(state)) {
                 readReleased(read);
                 state.under(session.connection(), PREFIX, FORMAT)
                         .values()
