@@ -1,7 +1,9 @@
 package io.copysync.filter;
 
+import io.copysync.event.Column;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.event.UserType;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.RowFunction;
 import io.copysync.source.live.Snapshot;
@@ -11,14 +13,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.postgresql.core.Query;
 
 /**
  * A snapshot that has only the rows which pass their table's filters. A PostgreSQL source applies a condition itself.
- * The rows of any other source are read, and the target evaluates the condition for them.
+ * The rows of any other source are read, and then judged as the stream's are.
  */
 public final class FilteredSnapshot implements Snapshot {
     private static final long CHUNK_BYTES = 4 << 20;
+
+    /**
+     * A condition is read under the role's search path, but a {@code regclass} and its kin must be printed with their
+     * schema, as the log has them. The server runs this once, before the first row.
+     */
+    private static final String PIN_SEARCH_PATH =
+            " AND (SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)) IS NOT NULL";
 
     private final Snapshot snapshot;
     private final Target target;
@@ -111,7 +121,7 @@ public final class FilteredSnapshot implements Snapshot {
         try (ConditionServer server = new ConditionServer(target, rules, true)) {
             condition = server.conditionOf(table.table()).sql();
         }
-        if (snapshot.restrict(table, condition)) {
+        if (snapshot.restrict(table, holdsObjectNames(table.table()) ? condition + PIN_SEARCH_PATH : condition)) {
             return snapshot.split(table, columns, binary, atMost);
         }
         return snapshot.split(table, columns, false, atMost).stream()
@@ -137,6 +147,15 @@ public final class FilteredSnapshot implements Snapshot {
             });
             pass.run();
         }
+    }
+
+    private static boolean holdsObjectNames(Table table) {
+        Stream<Column> nested = table.types().stream()
+                .flatMap(type -> type instanceof UserType.Composite composite
+                        ? composite.attributes().stream()
+                        : type instanceof UserType.Domain domain ? Stream.of(domain.base()) : Stream.empty());
+        return Stream.concat(table.columns().stream(), nested)
+                .anyMatch(column -> column.type().matches("reg\\w+(\\[])?"));
     }
 
     private boolean isFiltered(SourceTable table) {

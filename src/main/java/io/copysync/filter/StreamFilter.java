@@ -8,6 +8,7 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.ColumnType;
+import io.copysync.shape.ConditionText;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.Cascade;
@@ -22,7 +23,6 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -74,11 +74,8 @@ public final class StreamFilter implements AutoCloseable {
 
     /** Whether a table's filters need its values as text, so that the source must not send binary forms. */
     public static boolean needsText(Target target, TablePlan plan) {
-        String conditions = String.join(" ", plan.conditions()).toLowerCase(Locale.ROOT);
         return !target.hooks().functionsFor(plan.source().name()).isEmpty()
-                || plan.source().columns().stream()
-                        .filter(column -> conditions.contains(
-                                column.name().toLowerCase(Locale.ROOT).replace("\"", "\"\"")))
+                || ConditionText.allOf(plan.conditions()).columnsOf(plan.source()).stream()
                         .map(column -> ColumnType.parse(column.type()))
                         .anyMatch(type -> type.array() || !READABLE_IN_BINARY.contains(type.base()));
     }

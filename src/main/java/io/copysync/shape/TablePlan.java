@@ -15,6 +15,7 @@ import io.copysync.postgres.RefusedValue;
 import io.copysync.postgres.TextForms;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -100,7 +101,9 @@ public final class TablePlan {
                 conversions.put(name, origin.conversion().toString());
             }
         }
-        return new AppliedRules(renamed, conversions, conditions);
+        List<String> filter = new ArrayList<>(conditions);
+        filter.addAll(ConditionText.allOf(conditions).dependencies(source));
+        return new AppliedRules(renamed, conversions, filter);
     }
 
     /** What a source column is in the target. Empty if it is excluded. */

@@ -46,6 +46,9 @@ class RulesUpgradeIT {
                             "shop_a|2|sent|t",
                             "shop_a|98|planted|t",
                             "shop_b|1|placed|f");
+            assertThat(pair.target.rows("SELECT id FROM members"))
+                    .as("without the row that the release let through by comparing citext as text")
+                    .containsExactly("1");
             assertThat(pair.target.value("SELECT to_regclass('secrets')")).isEqualTo("null");
             pair.target.execute("DELETE FROM customers WHERE id = 98; DELETE FROM orders WHERE id = 98");
             pair.command(stored.command("verify")).assertExit(0);
@@ -65,6 +68,9 @@ class RulesUpgradeIT {
             assertThat(sync.targetRows("DELETE FROM ~.customers WHERE id = 8 RETURNING _valid_to"))
                     .as("the end of a planted version, which a copy would close")
                     .containsExactly("null");
+            assertThat(sync.targetRows("SELECT state FROM ~.orders"))
+                    .as("without the row that the release let through by comparing letter case")
+                    .containsExactly("placed");
             assertAdaHasTwoVersions(sync.target(), sync.name());
             sync.command(stored.command("verify")).assertExit(0);
         }

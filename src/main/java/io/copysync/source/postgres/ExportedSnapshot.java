@@ -7,6 +7,7 @@ import io.copysync.TransientException;
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.FilterSql;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -182,7 +183,10 @@ final class ExportedSnapshot implements Snapshot {
                 + conditions.getOrDefault(source.id(), "");
         return rows -> inSnapshot(table, connection -> {
             String byKey = keys == null ? "" : " AND " + KeyCondition.of(connection, source, keys);
-            return copy(connection, table, select + byKey, layout, rows);
+            lock(connection, table);
+            return conditions.containsKey(source.id())
+                    ? copyFiltered(connection, select + byKey, layout, rows)
+                    : copy(connection, select + byKey, layout, rows);
         });
     }
 
@@ -223,10 +227,18 @@ final class ExportedSnapshot implements Snapshot {
                 .findFirst();
     }
 
-    private boolean copy(
-            Connection connection, CatalogTable table, String select, PackedRow.Layout layout, Consumer<Row> rows)
+    private static boolean copyFiltered(
+            Connection connection, String select, PackedRow.Layout layout, Consumer<Row> rows) throws SQLException {
+        Sql.execute(connection, FilterSql.USE_ROLES_SEARCH_PATH);
+        try {
+            return copy(connection, select, layout, rows);
+        } catch (SQLException e) {
+            throw UnreadableRows.cause(e).isPresent() ? e : FilterSql.withoutValues(e);
+        }
+    }
+
+    private static boolean copy(Connection connection, String select, PackedRow.Layout layout, Consumer<Row> rows)
             throws SQLException {
-        lock(connection, table);
         String format = layout.binaryTypes() == null ? "text" : "binary";
         CopyOut copy = PgDriver.copyApi(connection).copyOut("COPY (" + select + ") TO STDOUT (FORMAT " + format + ")");
         CopyRows decoder = new CopyRows(layout);

@@ -78,7 +78,7 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
                         column.fill(),
                         standIn,
                         column.collation()),
-                new CatalogTable.ValueType(type.oid(), type.binary(), labels),
+                new CatalogTable.ValueType(type.oid(), type.binary(), labels, type.collation()),
                 attribute.computed(),
                 attribute.stamp(),
                 attribute.filledInPartitions());
@@ -107,7 +107,8 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
                 new CatalogTable.Attribute(
                         row.getInt("attnum"),
                         column,
-                        new CatalogTable.ValueType(type, portable ? binary : "", List.of()),
+                        new CatalogTable.ValueType(
+                                type, portable ? binary : "", List.of(), row.getString("collation_name")),
                         computed(row, version, publication),
                         row.getString("stamp"),
                         row.getBoolean("filled_in_partitions")),

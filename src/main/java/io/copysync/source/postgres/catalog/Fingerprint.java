@@ -39,7 +39,15 @@ public record Fingerprint(
 
     private static final StoredFormat<Fingerprint> FORMAT = StoredFormat.unnumbered(Fingerprint.class);
 
-    record Attribute(String name, String type, long typeOid, String stamp) {
+    /** The collation is null for the default one, and in what release 0.2.0 stored. */
+    record Attribute(
+            String name,
+            String type,
+            long typeOid,
+            String stamp,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String collation) {
         boolean isLike(@Nullable Attribute other) {
             return other != null && name.equals(other.name) && type.equals(other.type);
         }
@@ -76,7 +84,8 @@ public record Fingerprint(
                             each.column().name(),
                             each.column().type(),
                             each.type().oid(),
-                            each.stamp()));
+                            each.stamp(),
+                            each.type().collation()));
         }
         Map<Long, String> partitions = new TreeMap<>();
         table.partitions().forEach(partition -> partitions.put(partition.oid(), partition.stamp()));
