@@ -87,6 +87,29 @@ class FeatureContractIT {
     }
 
     @Test
+    void aShardIsRenamedARowErasedAndWhatIsLeftOverPruned() {
+        String shard =
+                "CREATE SCHEMA %1$s; CREATE TABLE %1$s.t (id int PRIMARY KEY, v text, w text); INSERT INTO %1$s.t VALUES (1, 'v', 'w'), (2, 'v', 'w');";
+        pair.set("table.*.t.rename", "public.t")
+                .set("table.*.t.origin", "{schema}")
+                .set("table.*.t.keep", "history");
+        change(shard.formatted("a") + shard.formatted("b") + shard.formatted("c")
+                + "CREATE TABLE old (id int PRIMARY KEY)");
+        change("""
+            ALTER SCHEMA a RENAME TO z; DROP SCHEMA c CASCADE; DROP TABLE old;
+            ALTER TABLE z.t DROP v, DROP w; ALTER TABLE b.t DROP w""");
+        pair.source.execute("DELETE FROM z.t WHERE id = 2");
+        pair.command("erase", "z.t", "2").assertExit(0);
+
+        assertThat(pair.command("prune").assertExit(0).out().lines())
+                .hasSize(4)
+                .allMatch(line -> line.startsWith("Removed"));
+        assertThat(pair.target.rows("SELECT _origin, id, v FROM t ORDER BY 1, 2"))
+                .containsExactly("b|1|v", "b|2|v", "z|1|null");
+        assertThat(pair.json(0, "verify").get("leftovers")).isEmpty();
+    }
+
+    @Test
     void severalWritersApplyEachChangeOnceAroundASchemaChange() {
         pair.set("target.writers", "3").set("batch.max-rows", "60").sync(BANK);
         for (int round = 0; round < 4; round++) {
