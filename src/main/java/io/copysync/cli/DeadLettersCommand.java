@@ -1,6 +1,5 @@
 package io.copysync.cli;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.Row;
@@ -106,7 +105,7 @@ final class DeadLettersCommand implements Callable<Integer> {
     }
 
     private static void print(DeadLetter letter, PrintWriter out) {
-        Row row = letter.after() == null ? requireNonNull(letter.before()) : letter.after();
+        Row row = letter.row();
         List<String> key = letter.table().key();
         String values = letter.shown(row).entrySet().stream()
                 .filter(value -> letter.after() != null || key.isEmpty() || key.contains(value.getKey()))

@@ -8,6 +8,7 @@ import io.copysync.TransientException;
 import io.copysync.config.OperationKeys;
 import io.copysync.event.Keep;
 import io.copysync.event.Row;
+import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -16,6 +17,7 @@ import io.copysync.state.StateSession;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
+import io.copysync.target.apply.TargetTables;
 import io.copysync.target.load.DeadLetteringLoader;
 import io.copysync.target.load.IndexRebuild;
 import io.copysync.target.load.SnapshotLoader;
@@ -215,6 +217,8 @@ final class TableCopier {
                 addKey(session, table);
             }
             ranges.forget(session, table);
+            Table target = table.plan().target();
+            new TargetTables(session).copied(target, withOwnRows.contains(target.name()));
             session.schema().analyzeBeforeCommit(Sql.quote(table.plan().target().name()));
         }
         fence.check(session);

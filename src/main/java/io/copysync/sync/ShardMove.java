@@ -6,6 +6,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableClaims;
@@ -95,6 +96,7 @@ final class ShardMove {
         }
         kept.put(session.connection(), new KeepingStore.Entry(table.name(), from.keep(), origin, from.columns()));
         tables.forgetKeeping();
+        tables.masks().moved(new TableShare(from.table(), from.origin()), new TableShare(table.name(), origin));
         moveLetters();
         LOG.info("The rows of {} are now those of {}", old.target(), table.slot());
         TableState moved = old.movedTo(table.slot());

@@ -109,8 +109,8 @@ public final class BisectingApplier {
 
     private void retryOrHalve(DeadLetterFold letters, List<DeadLetter> chosen, Consumer<Folded> applied)
             throws SQLException {
-        Step.Piece piece =
-                new Step.Piece(chosen.stream().map(DeadLetter::change).toList());
+        Step.Piece piece = new Step.Piece(
+                chosen.stream().flatMap(letter -> letter.changes().stream()).toList());
         List<Folded> done = new ArrayList<>();
         Optional<SQLException> failure = session.attempt(() -> apply(piece, true, done));
         if (failure.isEmpty()) {
@@ -118,7 +118,13 @@ public final class BisectingApplier {
             chosen.forEach(letters::remove);
         } else if (chosen.size() == 1) {
             rejections.refuseNewLabel(piece.changes().get(0), failure.get());
-            letters.put(chosen.get(0).rejectedFor(SqlErrors.describe(failure.get())));
+            DeadLetter letter = chosen.get(0);
+            letters.put(letter.rejectedFor(SqlErrors.describe(failure.get())));
+            if (letter.keepsValues()) {
+                // The row must count as deleted even while its last values are rejected.
+                Step.Piece delete = new Step.Piece(List.of(new Change.Delete(letter.table(), letter.row())));
+                session.attempt(() -> apply(delete, true, done));
+            }
         } else {
             retryOrHalve(letters, chosen.subList(0, chosen.size() / 2), applied);
             retryOrHalve(letters, chosen.subList(chosen.size() / 2, chosen.size()), applied);
@@ -149,7 +155,7 @@ public final class BisectingApplier {
                 letters.of(change.table().name()).forEach(letters::remove);
                 plain.add(change);
             } else {
-                letters.add(change, "", rejections::storedRow);
+                letters.add(change, "", new CurrentRows(session, tables, mode));
                 absorbed = true;
             }
         }

@@ -11,7 +11,6 @@ import io.copysync.merge.Fold;
 import io.copysync.merge.Folded;
 import io.copysync.merge.RowStates;
 import io.copysync.target.TargetSession;
-import io.copysync.target.deadletter.DeadLetterFold;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -74,15 +73,14 @@ final class KeepingWriter {
 
     /** Answers a TRUNCATE by ending the current rows of the table's own origin. */
     void empty(Step.Empty step) throws SQLException {
+        tables.letters().current().truncate(step.table(), step.time());
+        tables.letters().store();
         TableSql table = tables.destination(step.table());
         if (step.table().keeping().keep() == Keep.HISTORY) {
             history.beforeTruncate(table, step);
         }
         session.transaction().joinByIndex(false);
         session.execute(KeepingSql.end(table, step.time()));
-        DeadLetterFold letters = tables.letters().current();
-        letters.of(step.table().slot()).forEach(letters::remove);
-        tables.letters().store();
     }
 
     private static void planKeptDeletes(KeptWrites writes, List<RowStates.OfKey> keys, Instant now)

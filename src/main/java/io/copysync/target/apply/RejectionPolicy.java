@@ -1,6 +1,5 @@
 package io.copysync.target.apply;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.NeedsAttentionException;
@@ -11,7 +10,6 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.PgDriver;
-import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.UnfitValue;
@@ -19,7 +17,6 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterFold;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -62,7 +59,7 @@ final class RejectionPolicy {
                             + ". Raise that, or clear some:  copysync dead-letters list|retry|discard");
         }
         try {
-            letters.add(change, SqlErrors.describe(cause), this::storedRow);
+            letters.add(change, SqlErrors.describe(cause), new CurrentRows(session, tables, mode));
         } catch (UnfitValue e) {
             throw stop(change, cause, "");
         }
@@ -99,39 +96,11 @@ final class RejectionPolicy {
                         letter.id(),
                         letter.operation(),
                         letter.table().name(),
-                        key(letter.table(), requireNonNull(letter.after() == null ? letter.before() : letter.after())),
+                        key(letter.table(), letter.row()),
                         letter.error()));
         if (made.size() > LOGGED_PER_PIECE) {
             LOG.warn("And {} more. See them all:  copysync dead-letters list", made.size() - LOGGED_PER_PIECE);
         }
-    }
-
-    /** Reads the target's row with this key, as text. Returns null if there is none. */
-    @Nullable
-    Row storedRow(Table table, Row key) throws SQLException {
-        TableSql to = tables.destination(table);
-        String values = table.columnNames().stream()
-                .map(name -> "t." + Sql.quote(name) + "::text")
-                .collect(joining(", "));
-        List<Row> found = new ArrayList<>();
-        session.attempt(() -> {
-            String stage = to.emptyStage(session, "", 1);
-            RowSender.copy(to.copyToStage(session, stage, to.key()), List.of(key));
-            session.transaction().joinByIndex(to.indexed());
-            // The limit has Greenplum's coordinator print the values, since a segment may miss the pinned settings.
-            found.addAll(Sql.list(
-                    session.connection(),
-                    "SELECT %s FROM (SELECT t.* FROM %s AS s, %s WHERE %s LIMIT 1) AS t"
-                            .formatted(values, stage, to.aliased(), to.keyEquals("s.c")),
-                    row -> {
-                        @Nullable Object[] texts = new Object[key.size()];
-                        for (int i = 0; i < texts.length; i++) {
-                            texts[i] = row.getString(i + 1);
-                        }
-                        return Row.of(texts);
-                    }));
-        });
-        return found.isEmpty() ? null : found.get(0);
     }
 
     private NeedsAttentionException stop(Change change, SQLException cause, String more) throws SQLException {

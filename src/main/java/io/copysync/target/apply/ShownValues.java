@@ -66,6 +66,9 @@ final class ShownValues {
                             .formatted(sql.aliased(), String.join(" OR ", changed)),
                     false);
         }
+        if (session.sharesName()) {
+            session.lockSchema();
+        }
         put(key, now);
     }
 

@@ -3,14 +3,19 @@ package io.copysync.target.apply;
 import io.copysync.TransientException;
 import io.copysync.config.ValueKeys;
 import io.copysync.event.Column;
+import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
+import io.copysync.merge.ApplyMode;
 import io.copysync.target.Alterations;
 import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
+import io.copysync.target.remask.MaskLedger;
+import io.copysync.target.remask.Remasking;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
@@ -32,6 +37,7 @@ public final class TargetTables {
 
     private KeepingGuard guard;
     private Footprints footprints;
+    private Remasking masks;
 
     public TargetTables(TargetSession session) {
         this.session = session;
@@ -39,6 +45,7 @@ public final class TargetTables {
         this.guard = new KeepingGuard(session);
         this.footprints = new Footprints(session, session.state());
         this.letters = new DeadLetterCache(session);
+        this.masks = new Remasking(session, footprints, letters);
     }
 
     /**
@@ -65,6 +72,7 @@ public final class TargetTables {
         defined.forEach(table -> destinations.remove(table.slot()));
         guard = new KeepingGuard(session);
         footprints = new Footprints(session, session.state());
+        masks = new Remasking(session, footprints, letters);
         letters.forget();
     }
 
@@ -100,6 +108,7 @@ public final class TargetTables {
 
     /** Runs the DDL that takes a table from one shape that a source has announced to the next. */
     public TargetTable fit(@Nullable Table before, Table table, TableName source) throws SQLException {
+        masks.follow(table, source);
         return fit(table, source, loosened(before, table), true);
     }
 
@@ -137,6 +146,7 @@ public final class TargetTables {
         return session.schema().rename(new Rename.OfTable(from, to), () -> {
             destinations.remove(from);
             guard.renamed(from, to);
+            masks.moved(new TableShare(from, null), new TableShare(to, null));
             letters.renameTable(from, to);
         });
     }
@@ -145,6 +155,7 @@ public final class TargetTables {
     public boolean renameColumn(TableName table, String from, String to) throws SQLException {
         return session.schema().rename(new Rename.OfColumn(table, from, to), () -> {
             destinations.remove(table);
+            masks.renamedColumn(table, from, to);
             letters.renameColumn(table, from, to);
         });
     }
@@ -190,6 +201,19 @@ public final class TargetTables {
     /** What the sync has written, which is recorded whenever a table is defined. */
     public Footprints footprints() {
         return footprints;
+    }
+
+    public Remasking masks() {
+        return masks;
+    }
+
+    /** Belongs in the transaction that ends a table's copy. Takes whether rows that the source lacks are current still. */
+    public void copied(Table table, boolean keptOwnRows) throws SQLException {
+        Keep keep = table.keeping().keep();
+        MaskLedger.copied(session, table, keep == Keep.CURRENT && !keptOwnRows);
+        if (keep == Keep.DELETED) {
+            new CurrentRows(session, this, ApplyMode.UPSERT).removeRevivedLetters(table);
+        }
     }
 
     /** The dead letters, which are kept in step when their tables are renamed or altered. */

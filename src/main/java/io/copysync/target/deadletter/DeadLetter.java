@@ -3,8 +3,11 @@ package io.copysync.target.deadletter;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Change;
+import io.copysync.event.Column;
+import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.merge.AddedColumns;
 import io.copysync.postgres.RefusedValue;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param before the row that it deletes or moves away. Without a key, also the row that it updates
  * @param after the row that the target should have; null for a delete
  * @param inserted whether the source inserted the row, as opposed to changing one that the target has
+ * @param keepsValues whether it deletes a row of a table that keeps deleted rows, and {@code before} has its last values
  * @param error why the target last rejected it
  */
 public record DeadLetter(
@@ -27,6 +31,7 @@ public record DeadLetter(
         @Nullable Row before,
         @Nullable Row after,
         boolean inserted,
+        boolean keepsValues,
         String error,
         Instant since) {
 
@@ -34,14 +39,33 @@ public record DeadLetter(
         return after == null ? "delete" : inserted ? "insert" : "update";
     }
 
-    /** The change to retry. It must be applied as an upsert, since an insert may have to replace a row. */
-    public Change change() {
+    /** The row that it writes, or else the one that it deletes. */
+    public Row row() {
+        return requireNonNull(after == null ? before : after);
+    }
+
+    /** The changes to retry. They must be applied as upserts, since an insert may have to replace a row. */
+    public List<Change> changes() {
         if (after == null) {
-            return new Change.Delete(table, requireNonNull(before));
+            Change delete = new Change.Delete(table, row());
+            return keepsValues ? List.of(new Change.Insert(table, row()), delete) : List.of(delete);
         }
-        return before == null && after.isWhole()
-                ? new Change.Insert(table, after)
-                : new Change.Update(table, before, after);
+        return List.of(
+                before == null && after.isWhole()
+                        ? new Change.Insert(table, after)
+                        : new Change.Update(table, before, after));
+    }
+
+    /** This letter once the source has deleted its row, which the delete's own row identifies. */
+    DeadLetter deleted(Row key) {
+        if (keepsValues) {
+            return this;
+        }
+        if (table.keeping().keep() != Keep.DELETED || after == null || !after.isWhole()) {
+            return with(key, null);
+        }
+        Row last = new AddedColumns(table).withoutValues(key).over(after);
+        return new DeadLetter(id, table, last, null, inserted, true, error, since);
     }
 
     /** A row's values by column, without those that the source omitted. */
@@ -63,11 +87,11 @@ public record DeadLetter(
     }
 
     public DeadLetter with(@Nullable Row newBefore, @Nullable Row newAfter) {
-        return new DeadLetter(id, table, newBefore, newAfter, inserted, error, since);
+        return new DeadLetter(id, table, newBefore, newAfter, inserted, keepsValues && newAfter == null, error, since);
     }
 
     public DeadLetter rejectedFor(String newError) {
-        return new DeadLetter(id, table, before, after, inserted, newError, since);
+        return new DeadLetter(id, table, before, after, inserted, keepsValues, newError, since);
     }
 
     /** This letter with a function applied to one column's values, unless they are NULL or omitted. */
@@ -86,12 +110,13 @@ public record DeadLetter(
 
     /** This letter for a table whose columns stand in the same order, under other names. */
     public DeadLetter renamed(Table renamed) {
-        return new DeadLetter(id, renamed, before, after, inserted, error, since);
+        return new DeadLetter(id, renamed, before, after, inserted, keepsValues, error, since);
     }
 
     /** This letter for a later shape of its table. A new column gets the value that the source's older rows have. */
     public DeadLetter reshaped(Table shape) {
-        return new DeadLetter(id, shape, reshaped(before, shape), reshaped(after, shape), inserted, error, since);
+        return new DeadLetter(
+                id, shape, reshaped(before, shape), reshaped(after, shape), inserted, keepsValues, error, since);
     }
 
     private @Nullable Row reshaped(@Nullable Row row, Table shape) {
@@ -99,8 +124,12 @@ public record DeadLetter(
             return null;
         }
         List<String> names = table.columnNames();
+        // A time that a new rule adds is taken to be when the letter was made.
+        List<Column> added = shape.keeping().columns();
         return Row.of(shape.columns().stream()
-                .map(column -> names.contains(column.name()) ? row.get(names.indexOf(column.name())) : column.fill())
+                .map(column -> names.contains(column.name())
+                        ? row.get(names.indexOf(column.name()))
+                        : added.contains(column) ? since.toString() : column.fill())
                 .toArray());
     }
 }

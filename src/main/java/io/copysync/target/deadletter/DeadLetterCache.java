@@ -98,9 +98,10 @@ public final class DeadLetterCache {
         }
     }
 
-    void discard(TableName name) throws SQLException {
+    /** Removes the letters of a table that is about to be copied. No copy brings the last values of a deleted row. */
+    void supersede(TableName name) throws SQLException {
         DeadLetterFold letters = current();
-        letters.of(name).forEach(letters::remove);
+        letters.of(name).stream().filter(letter -> !letter.keepsValues()).forEach(letters::remove);
     }
 
     /** Makes a table's letters fit the shape that it has now. */

@@ -6,6 +6,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.merge.AddedColumns;
 import io.copysync.merge.RowKeys;
 import io.copysync.postgres.TextForms;
 import java.sql.SQLException;
@@ -27,10 +28,15 @@ import org.jspecify.annotations.Nullable;
  * which holds the row's newest state, so that a retry never writes an older one.
  */
 public final class DeadLetterFold {
-    /** Reads the target's row with the key of the given one, as text; null if there is none. */
-    public interface Stored {
+    /** Supplies the values that an update omits. */
+    public interface OmittedValues {
+        /**
+         * Returns the target's row with this key, as text, or null if there is none.
+         *
+         * @param outdated whether a letter was to take that row away, so that the source may have changed it since
+         */
         @Nullable
-        Row row(Table table, Row key) throws SQLException;
+        Row of(Table table, Row key, boolean outdated) throws SQLException;
     }
 
     /** A key, or all values of a row without one. */
@@ -111,10 +117,11 @@ public final class DeadLetterFold {
     }
 
     /** Folds a change into the letter for its row. If the row has none, it creates one with this error. */
-    public void add(Change change, String error, Stored target) throws SQLException {
+    public void add(Change change, String error, OmittedValues target) throws SQLException {
         Table table = change.table();
         Rows rows = Rows.of(change);
-        DeadLetter blank = new DeadLetter(0, table, null, null, change instanceof Change.Insert, error, Instant.now());
+        DeadLetter blank =
+                new DeadLetter(0, table, null, null, change instanceof Change.Insert, false, error, Instant.now());
         if (table.key().isEmpty()) {
             addKeyless(blank, rows);
             return;
@@ -125,12 +132,14 @@ public final class DeadLetterFold {
         if (rows.after == null) {
             vacate(blank, origin);
             release(table, from);
-            put(earlier.with(from, null));
+            put(earlier.deleted(from));
             return;
         }
 
         // A letter holds a whole row, since the one that the target has may be overwritten before a retry.
-        Row older = rows.after.isWhole() || earlier.after() != null ? earlier.after() : target.row(table, from);
+        Row older = rows.after.isWhole() || earlier.after() != null
+                ? earlier.after()
+                : target.of(table, from, isTaken(table, from));
         Row row = older == null ? rows.after : rows.after.over(older);
         if (!moves(table, rows)) {
             release(table, row);
@@ -140,8 +149,9 @@ public final class DeadLetterFold {
         if (earlier.id() != 0) {
             remove(earlier);
         }
-        if (origin != null) {
-            vacate(earlier, from);
+        DeadLetter leftBehind = earlier.deleted(from);
+        if (origin != null || leftBehind.keepsValues()) {
+            put(numbered(leftBehind));
         }
         at(table, row).ifPresent(covered -> {
             remove(covered);
@@ -150,6 +160,18 @@ public final class DeadLetterFold {
         release(table, row);
         Row source = origin == null ? from : origin;
         put(earlier.with(place(table, source).equals(place(table, row)) ? null : source, row));
+    }
+
+    /** Follows a TRUNCATE at this time. Only the last values for a table that keeps deleted rows are still to be written. */
+    public void truncate(Table table, Instant time) {
+        for (DeadLetter letter : of(table.slot())) {
+            DeadLetter left = letter.deleted(Rows.text(new AddedColumns(letter.table()).stamp(letter.row(), time, 0)));
+            if (left.keepsValues()) {
+                put(left);
+            } else {
+                remove(letter);
+            }
+        }
     }
 
     /** Stores a letter in place of the one with its id, or under a new id if that is 0. */
@@ -210,6 +232,7 @@ public final class DeadLetterFold {
                 letter.before(),
                 letter.after(),
                 letter.inserted(),
+                letter.keepsValues(),
                 letter.error(),
                 letter.since());
     }

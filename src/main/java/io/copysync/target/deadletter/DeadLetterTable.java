@@ -42,7 +42,9 @@ public final class DeadLetterTable {
             @Nullable Map<String, @Nullable String> after,
 
             @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
-            Keeping keeping) {}
+            Keeping keeping,
+
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean keepsValues) {}
 
     private final StateTable state;
     private final String table;
@@ -136,7 +138,8 @@ public final class DeadLetterTable {
                 letter.table().key(),
                 before == null ? null : letter.named(before),
                 after == null ? null : letter.named(after),
-                letter.table().keeping().mirrors() ? null : letter.table().keeping()));
+                letter.table().keeping().mirrors() ? null : letter.table().keeping(),
+                letter.keepsValues()));
     }
 
     private DeadLetter letter(ResultSet row) throws SQLException {
@@ -158,6 +161,7 @@ public final class DeadLetterTable {
                 row(shape, content.before()),
                 row(shape, content.after()),
                 row.getString("operation").equals("insert"),
+                content.keepsValues(),
                 row.getString("error"),
                 row.getTimestamp("since").toInstant());
     }

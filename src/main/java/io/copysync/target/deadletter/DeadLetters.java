@@ -53,7 +53,7 @@ public final class DeadLetters {
         boolean unused = session.callAmongOthers(DOING, () -> {
             DeadLetterCache letters = new DeadLetterCache(session);
             for (TableName name : tables) {
-                letters.discard(name);
+                letters.supersede(name);
             }
             letters.store();
             return true;

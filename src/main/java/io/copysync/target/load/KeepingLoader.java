@@ -1,6 +1,8 @@
 package io.copysync.target.load;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.partitioningBy;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Keep;
@@ -14,10 +16,13 @@ import io.copysync.target.apply.TableSql;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.encode.CopyStream;
 import io.copysync.target.encode.Field;
+import io.copysync.target.remask.MaskLedger;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
  * Loads a snapshot into a table that keeps deleted rows, history, timestamps or the rows of other origins. It touches
@@ -193,7 +198,7 @@ public final class KeepingLoader {
                 .filter(field -> !identity.key().contains(field) || !identity.isFixed(field))
                 .map(field -> Sql.quote(field.name()) + " = s.c" + field.index())
                 .collect(joining(", "));
-        String settled = KeepingSql.current(keeping) + (keeping.timestamps() ? " AND t._synced_at IS NOT NULL" : "");
+        String settled = KeepingSql.current(keeping) + (keeping.timestamps() ? " AND t._committed_at IS NOT NULL" : "");
         session.execute("UPDATE %s SET %s FROM %s AS s WHERE %s AND NOT (%s AND %s)"
                 .formatted(table.aliased(), assignments, stage, identity.keyEquals("s.c"), settled, sameValues()));
         session.execute(identity.insertMissing(stage));
@@ -209,6 +214,7 @@ public final class KeepingLoader {
     private void addVersions(String stage, boolean piece) throws SQLException {
         String scope = piece ? hasKeyIn(stage) : "";
         beginHistories(scope);
+        refreshStaleColumns(stage);
         if (piece) {
             session.execute(KeepingSql.endVersions(table, time, stage)
                     + " AND %s AND NOT %s".formatted(identity.keyEquals("s.c"), sameValues()));
@@ -234,6 +240,29 @@ public final class KeepingLoader {
         session.execute(table.insertMissing(stage));
     }
 
+    /** A mask that has changed is no change in the source, so the current versions take their new values in place. */
+    private void refreshStaleColumns(String stage) throws SQLException {
+        Set<String> stale = MaskLedger.staleColumns(session, load.table());
+        Map<Boolean, List<Field>> fields = identity.written().stream()
+                .filter(field -> added.valueNames().contains(field.name()))
+                .collect(partitioningBy(
+                        field -> stale.contains(field.name()) && !identity.key().contains(field)));
+        List<Field> refreshed = requireNonNull(fields.get(true));
+        if (!refreshed.isEmpty()) {
+            session.execute("UPDATE %s SET %s%s FROM %s AS s WHERE %s AND t._valid_to IS NULL AND %s AND NOT %s"
+                    .formatted(
+                            table.aliased(),
+                            refreshed.stream()
+                                    .map(field -> Sql.quote(field.name()) + " = s.c" + field.index())
+                                    .collect(joining(", ")),
+                            keeping.timestamps() ? ", _synced_at = pg_catalog.clock_timestamp()" : "",
+                            stage,
+                            identity.keyEquals("s.c"),
+                            same(requireNonNull(fields.get(false))),
+                            same(refreshed)));
+        }
+    }
+
     /** Ends the current rows for which the stage has no row with their key that meets a further condition. */
     private void endUnless(String stage, String condition) throws SQLException {
         session.execute(KeepingSql.end(table, time)
@@ -242,9 +271,12 @@ public final class KeepingLoader {
     }
 
     private String sameValues() {
-        List<Field> values = identity.written().stream()
+        return same(identity.written().stream()
                 .filter(field -> added.valueNames().contains(field.name()))
-                .toList();
+                .toList());
+    }
+
+    private String same(List<Field> values) {
         return "(" + identity.image(values, field -> "t." + Sql.quote(field.name())) + " = "
                 + identity.image(values, field -> "s.c" + field.index()) + ")";
     }

@@ -1,4 +1,5 @@
 package io.copysync.target.remask;
+import io.copysync.event.TableShare;
 
 import io.copysync.config.Keys;
 import io.copysync.event.TableName;
@@ -28,8 +29,8 @@ final class ReleasedFeeds {
     }
 
     /** Is empty if the rules send no table there. */
-    static Optional<Footprint.Feed> of(
-            TargetSession session, ShapeRules rules, TargetTable found, @Nullable String origin) {
+    static Optional<MaskChange.Rows> rows(
+            TargetSession session, ShapeRules rules, TargetTable found, TableShare share) {
         TableName table = found.name();
         List<String> schemas =
                 new ArrayList<>(session.settings().each(Keys.SCHEMA_RENAME).keySet());
@@ -42,8 +43,7 @@ final class ReleasedFeeds {
                 .flatMap(name -> schemas.stream().map(schema -> qualified(schema, name)))
                 .filter(source -> rules.name(source).equals(table))
                 .findFirst()
-                .map(source -> new Footprint.Feed(
-                        origin, source, key, List.copyOf(found.attributes().keySet())));
+                .map(source -> new MaskChange.Rows(share, source, key, false));
     }
 
     private static TableName qualified(String schema, String name) {

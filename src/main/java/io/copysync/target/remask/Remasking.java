@@ -1,4 +1,5 @@
 package io.copysync.target.remask;
+import java.util.Collection;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,6 +43,7 @@ public final class Remasking {
     private final Footprints footprints;
     private final DeadLetterCache letters;
     private final MaskLedger ledger;
+    private @Nullable ShapeRules names;
 
     public Remasking(TargetSession session, Footprints footprints, DeadLetterCache letters) {
         this.session = session;
@@ -66,12 +69,19 @@ public final class Remasking {
     }
 
     /** Follows the masks of a table that a log or job announces. Call it before the table is altered to fit. */
-    public void follow(Table table, TableName source, ShapeRules shapes) throws SQLException {
-        List<Rule> rules = table.columns().stream()
-                .map(column ->
-                        new Rule(column.name(), shapes.sourceColumn(source, column.name()), null, Mask.labelOf(column)))
-                .toList();
-        follow(new Rows(shareOf(table), source, table.key(), false), rules);
+    public void follow(Table table, TableName source) throws SQLException {
+        TableShare share = shareOf(table);
+        List<Rule> rules = new ArrayList<>();
+        for (Column column : table.columns()) {
+            String label = Mask.labelOf(column);
+            if (label == null
+                    || !ledger.of(share)
+                            .getOrDefault(column.name(), HeldMasks.NONE)
+                            .awaitsCopyFor(label)) {
+                rules.add(new Rule(column.name(), names().sourceColumn(source, column.name()), null, label));
+            }
+        }
+        follow(new Rows(share, source, table.key(), false), rules);
     }
 
     /**
@@ -102,7 +112,7 @@ public final class Remasking {
         ReleasedFeeds.tables(session).forEach(table -> released.add(new TableShare(table, null)));
         for (Footprint footprint : footprints.all()) {
             for (Footprint.Feed feed : footprint.feeds()) {
-                if (footprint.oid() == 0) {
+                if (feed.source() == null) {
                     released.add(footprint.shareOf(feed));
                 } else {
                     released.remove(footprint.shareOf(feed));
@@ -111,21 +121,18 @@ public final class Remasking {
             }
         }
         for (TableShare share : released) {
-            Optional<Footprint.Feed> feed = session.table(share.table())
-                    .flatMap(found -> ReleasedFeeds.of(session, shapes, found, share.origin()));
-            if (feed.isPresent()) {
-                Rows rows = new Rows(share, feed.get().source(), feed.get().key(), false);
-                follow(rows, tightened(share, feed.get(), shapes));
+            Optional<TargetTable> found = session.table(share.table());
+            Optional<Rows> rows = found.flatMap(table -> ReleasedFeeds.rows(session, shapes, table, share));
+            if (rows.isPresent()) {
+                follow(rows.get(), tightened(rows.get(), found.orElseThrow().attributes().keySet(), shapes));
             }
         }
     }
 
-    /** Keeps the ledger in step with a table that has been renamed, or with rows that have a new origin. */
+    /** Keeps the ledger in step with rows that are now in another share too, or whose table has been renamed. */
     public void moved(TableShare from, TableShare to) throws SQLException {
-        Map<String, HeldMasks> columns = ledger.of(from);
-        if (!columns.isEmpty() || !ledger.of(to).isEmpty()) {
-            ledger.put(to, columns);
-            ledger.put(from, Map.of());
+        if (!ledger.of(from).equals(ledger.of(to))) {
+            ledger.put(to, ledger.of(from));
         }
     }
 
@@ -142,26 +149,37 @@ public final class Remasking {
         return new TableShare(table.name(), table.keeping().origin());
     }
 
+    private ShapeRules names() {
+        if (names == null) {
+            names = new ShapeRules(session.settings());
+        }
+        return names;
+    }
+
     private void sweep(TableName table, Footprint.Feed feed, ShapeRules shapes) throws SQLException {
-        TableShare share = new TableShare(table, feed.origin());
-        List<Rule> rules = tightened(share, feed, shapes);
+        TableName source = feed.source();
+        if (source == null) {
+            return;
+        }
+        Rows rows = new Rows(new TableShare(table, feed.origin()), source, feed.key(), false);
+        List<Rule> rules = tightened(rows, feed.columns(), shapes);
         Optional<TargetTable> found = rules.isEmpty() ? Optional.empty() : session.table(table);
         if (found.isPresent()) {
             // A table or column that has only taken the name of one that the sync wrote is not the sync's.
-            List<String> written = written(share, found.get());
+            List<String> written = written(rows.share(), found.get());
             rules.removeIf(rule -> !written.contains(rule.column()));
-            follow(new Rows(share, feed.source(), feed.key(), false), rules);
+            follow(rows, rules);
         }
     }
 
-    /** The masks that a feed's columns have yet to get. A column without a mask is left as it is. */
-    private List<Rule> tightened(TableShare share, Footprint.Feed feed, ShapeRules shapes) throws SQLException {
+    /** The masks that these columns have yet to get. A column without a mask is left as it is. */
+    private List<Rule> tightened(Rows rows, Collection<String> columns, ShapeRules shapes) throws SQLException {
         List<Rule> rules = new ArrayList<>();
-        for (String column : shapes.wouldInclude(feed.source()) ? feed.columns() : List.<String>of()) {
-            String source = shapes.sourceColumn(feed.source(), column);
-            HeldMasks held = ledger.of(share, column, feed.source(), source);
+        for (String column : shapes.wouldInclude(rows.source()) ? columns : List.<String>of()) {
+            String source = shapes.sourceColumn(rows.source(), column);
+            HeldMasks held = ledger.of(rows.share(), column, rows.source(), source);
             shapes.masks()
-                    .of(feed.source(), Column.of(source, "text"), feed.key().contains(column))
+                    .of(rows.source(), Column.of(source, "text"), rows.key().contains(column))
                     .map(Mask::label)
                     .filter(label -> !held.hasFollowed(label) && !held.awaitsCopyFor(label))
                     .ifPresent(label -> rules.add(new Rule(column, source, null, label)));
