@@ -1,18 +1,16 @@
 package io.copysync.target.remask;
-import io.copysync.event.TableShare;
 
 import io.copysync.config.Keys;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.target.TargetSession;
-import io.copysync.target.footprint.Footprint;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Release 0.2.0 stored neither the source nor the key of a table that a log or job wrote. This works them out. */
 final class ReleasedFeeds {

@@ -1,5 +1,4 @@
 package io.copysync.target.remask;
-import java.util.Collection;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
@@ -20,6 +19,7 @@ import io.copysync.target.remask.MaskChange.Rule;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -124,7 +124,9 @@ public final class Remasking {
             Optional<TargetTable> found = session.table(share.table());
             Optional<Rows> rows = found.flatMap(table -> ReleasedFeeds.rows(session, shapes, table, share));
             if (rows.isPresent()) {
-                follow(rows.get(), tightened(rows.get(), found.orElseThrow().attributes().keySet(), shapes));
+                follow(
+                        rows.get(),
+                        tightened(rows.get(), found.orElseThrow().attributes().keySet(), shapes));
             }
         }
     }
