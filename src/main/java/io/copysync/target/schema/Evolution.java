@@ -9,33 +9,35 @@ import io.copysync.postgres.ColumnType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
 import io.copysync.target.dialect.Retyping;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Plans the statements that make an existing table hold a source table's rows. It never drops a column. */
+/** Plans the statements that make an existing table hold a source table's rows. It is pure, and never drops a column. */
 public final class Evolution {
     private static final String RUN = "\nRun on the target:  ";
 
-    /** Tells what the engine needs to change the type of one of the table's columns. */
-    public interface Retypings {
-        Retyping of(String column) throws SQLException;
-    }
+    /**
+     * What the settings and the engine allow.
+     *
+     * @param rounds whether {@code values.rounding} lets a column keep fewer digits than the source's
+     * @param rewriteLosesRows whether others may write the table while it is rewritten, so that it would lack their rows
+     * @param retypings what the engine needs for each of the {@link #retypedColumns}. One that is missing needs nothing
+     */
+    public record Limits(boolean rounds, boolean rewriteLosesRows, Map<String, Retyping> retypings) {}
 
     private final Table wanted;
     private final TargetTable found;
-    private final boolean rounds;
-    private final Retypings retypings;
+    private final Limits limits;
     private final String alter;
 
-    private Evolution(Table wanted, TargetTable found, boolean rounds, Retypings retypings) {
-        this.rounds = rounds;
-        this.retypings = retypings;
+    private Evolution(Table wanted, TargetTable found, Limits limits) {
         this.wanted = wanted;
         this.found = found;
+        this.limits = limits;
         this.alter = "ALTER TABLE " + Sql.quote(found.name()) + " ";
     }
 
@@ -44,22 +46,25 @@ public final class Evolution {
      *
      * @param wanted under the target's names
      * @param loosened columns that were NOT NULL in the source, and are now nullable or gone
-     * @param rounds whether {@code values.rounding} lets a column keep fewer digits than the source's
      * @throws NeedsAttentionException if the table is unlogged, or if no statement is certain to be right
      */
-    public static List<String> plan(
-            Table wanted, TargetTable found, Collection<String> loosened, boolean rounds, Retypings retypings)
-            throws SQLException {
-        return new Evolution(wanted, found, rounds, retypings).plan(loosened);
+    public static List<String> plan(Table wanted, TargetTable found, Collection<String> loosened, Limits limits) {
+        return new Evolution(wanted, found, limits).plan(loosened);
     }
 
-    /** Plans the statements for an engine that changes a column's type as PostgreSQL does. */
-    public static List<String> plan(Table wanted, TargetTable found, Collection<String> loosened, boolean rounds)
-            throws SQLException {
-        return plan(wanted, found, loosened, rounds, column -> Retyping.PLAIN);
+    /** The columns that need another type or collation. */
+    public static List<String> retypedColumns(Table wanted, TargetTable found, boolean rounds) {
+        Evolution evolution = new Evolution(wanted, found, new Limits(rounds, false, Map.of()));
+        return wanted.columns().stream()
+                .filter(column -> {
+                    TargetTable.Attribute attribute = found.attributes().get(column.name());
+                    return attribute != null && !attribute.generated() && !evolution.suits(attribute, column);
+                })
+                .map(Column::name)
+                .toList();
     }
 
-    private List<String> plan(Collection<String> loosened) throws SQLException {
+    private List<String> plan(Collection<String> loosened) {
         refuseUnlogged();
         List<String> statements = new ArrayList<>();
         List<String> generated = new ArrayList<>();
@@ -118,14 +123,11 @@ public final class Evolution {
     }
 
     /** The statements that widen a column or give it the source's collation, if it needs that. */
-    private List<String> retype(TargetTable.Attribute attribute, Column column) throws SQLException {
-        boolean holds = TypeWidths.fits(attribute.type(), column)
-                || TypeWidths.fits(attribute.baseType(), column)
-                || (rounds && mayRound(attribute, column));
-        String collation = column.collation();
-        if (holds && (collation == null || collation.equals(attribute.declared().collation()))) {
+    private List<String> retype(TargetTable.Attribute attribute, Column column) {
+        if (suits(attribute, column)) {
             return List.of();
         }
+        boolean holds = holds(attribute, column);
         if (!holds && !TypeWidths.holds(column.createdType(), attribute.type())) {
             throw new NeedsAttentionException(
                     KeptValues.areIn(wanted) ? cannotHoldBoth(attribute, column) : cannotHold(attribute, column));
@@ -143,13 +145,25 @@ public final class Evolution {
                 attribute,
                 column,
                 holds
-                        ? "TYPE " + attribute.type() + " COLLATE " + collation
+                        ? "TYPE " + attribute.type() + " COLLATE " + column.collation()
                         : "TYPE %s USING %s::%s"
                                 .formatted(column.declaredType(), Sql.quote(column.name()), column.createdType()));
     }
 
-    private List<String> alterType(TargetTable.Attribute attribute, Column column, String action) throws SQLException {
-        Retyping retyping = retypings.of(attribute.name());
+    private boolean suits(TargetTable.Attribute attribute, Column column) {
+        String collation = column.collation();
+        return holds(attribute, column)
+                && (collation == null || collation.equals(attribute.declared().collation()));
+    }
+
+    private boolean holds(TargetTable.Attribute attribute, Column column) {
+        return TypeWidths.fits(attribute.type(), column)
+                || TypeWidths.fits(attribute.baseType(), column)
+                || (limits.rounds() && mayRound(attribute, column));
+    }
+
+    private List<String> alterType(TargetTable.Attribute attribute, Column column, String action) {
+        Retyping retyping = limits.retypings().getOrDefault(attribute.name(), Retyping.PLAIN);
         if (retyping instanceof Retyping.Impossible impossible) {
             throw new NeedsAttentionException(
                     ("%s.%s is %s in the target and must become %s. It cannot be altered, since %s."
@@ -165,6 +179,7 @@ public final class Evolution {
                                     alter,
                                     Sql.quote("replaced_" + Integer.toHexString((found.name() + action).hashCode()))));
         }
+        refuseLossyRewrite(attribute.baseType(), column);
         Retyping.Possible possible = (Retyping.Possible) retyping;
         List<String> statements = new ArrayList<>(possible.before());
         statements.add(alterColumn(attribute, action));
@@ -172,8 +187,23 @@ public final class Evolution {
         return statements;
     }
 
+    private void refuseLossyRewrite(String before, Column column) {
+        boolean needsNoRewrite = before.startsWith("character varying")
+                && column.createdType().matches("character varying[(\\d)]*|text");
+        if (!limits.rewriteLosesRows() || needsNoRewrite) {
+            return;
+        }
+        String type = KeptValues.areIn(wanted) && !TypeWidths.holds(column.createdType(), before)
+                ? KeptValues.commonType(before, column.createdType())
+                : column.declaredType();
+        throw new NeedsAttentionException(
+                ("%s.%s must become %s. This engine rewrites the table for that, and would lose the rows that other"
+                                + " writers commit meanwhile.\nStop all that write the table, then run on the target:  %sALTER COLUMN %s TYPE %3$s;")
+                        .formatted(found.name(), column.name(), type, alter, Sql.quote(column.name())));
+    }
+
     /** The old values stay, so the column needs a type that holds them as well as the new ones. */
-    private String cannotHoldBoth(TargetTable.Attribute attribute, Column column) throws SQLException {
+    private String cannotHoldBoth(TargetTable.Attribute attribute, Column column) {
         String type = KeptValues.commonType(attribute.baseType(), column.createdType());
         List<String> retype =
                 alterType(attribute, column, "TYPE %s USING %s::%1$s".formatted(type, Sql.quote(column.name())));
@@ -194,7 +224,7 @@ public final class Evolution {
         return freeDependents(attribute) + (attribute.filled() ? alterColumn(attribute, filling) : "");
     }
 
-    private String cannotHold(TargetTable.Attribute attribute, Column column) throws SQLException {
+    private String cannotHold(TargetTable.Attribute attribute, Column column) {
         // The text of one composite is no value of another that has other attributes.
         Optional<String> conversion = TypeEvolution.isReplacedComposite(attribute.baseType(), column, wanted.types())
                 ? Optional.empty()

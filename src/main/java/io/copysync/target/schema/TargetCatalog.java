@@ -6,6 +6,7 @@ import io.copysync.postgres.ForeignKeys;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.dialect.Retyping;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -85,6 +86,11 @@ public final class TargetCatalog {
 
     public boolean hasSchema(String schema) throws SQLException {
         return UserTypes.missingSchema(session.connection(), schema).isEmpty();
+    }
+
+    /** What it takes to change the type of a column. */
+    public Retyping retyping(TableName table, String column) throws SQLException {
+        return session.withoutSearchPath(() -> session.dialect().retyping(session.connection(), table, column));
     }
 
     public List<ForeignKey> foreignKeys() throws SQLException {

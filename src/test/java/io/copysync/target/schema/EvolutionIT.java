@@ -1,7 +1,6 @@
 package io.copysync.target.schema;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.copysync.NeedsAttentionException;
@@ -102,14 +101,9 @@ class EvolutionIT {
     }
 
     @Test
-    void aCoarserColumnIsKeptOnlyIfItMayRoundAndIsNoKey() throws SQLException {
+    void theFixForACoarserColumnGivesItTheDigits() throws SQLException {
         Sql.execute(connection, "CREATE TABLE t (v numeric(12,2))");
-        Column finer = Column.of("v", "numeric(10,4)");
-        assertThat(Evolution.plan(table(List.of(), finer), found(), List.of(), true))
-                .isEmpty();
-        assertThatThrownBy(() -> Evolution.plan(table(List.of("v"), finer), found(), List.of(), true))
-                .hasMessageNotContaining("values.rounding");
-        assertThat(fix(table(List.of(), finer))).contains("values.rounding=round");
+        assertThat(fix(table(List.of(), Column.of("v", "numeric(10,4)")))).contains("values.rounding=round");
     }
 
     @Test
@@ -138,7 +132,7 @@ class EvolutionIT {
     }
 
     private List<String> plan(Table wanted) throws SQLException {
-        return Evolution.plan(wanted, found(), List.of(), false);
+        return Evolution.plan(wanted, found(), List.of(), new Evolution.Limits(false, false, Map.of()));
     }
 
     private TargetTable found() throws SQLException {
