@@ -179,6 +179,12 @@ public final class CopySync {
             return this;
         }
 
+        /** Gives up the stored rules that these settings lack, as {@code --loosen-rules} does. Use it for one run only. */
+        public Builder loosenRules() {
+            settings = settings.looseningRules(true);
+            return this;
+        }
+
         /** Connects to nothing yet. */
         public CopySync build() {
             return new CopySync(this);

@@ -11,6 +11,7 @@ import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.filter.FilteredSnapshot;
+import io.copysync.ledger.SurveyScreen;
 import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.WantedObjects;
@@ -24,6 +25,7 @@ import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.LiveSources;
+import io.copysync.sync.RuleChange;
 import io.copysync.sync.TableAdoption;
 import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
@@ -56,7 +58,7 @@ public final class Preflight {
             Optional<String> source,
             Optional<String> checkpoint,
             Map<TableName, TableState> tables,
-            Set<String> matchedExclusions) {}
+            SurveyScreen rules) {}
 
     private final Settings settings;
     private final boolean asIfNew;
@@ -109,8 +111,9 @@ public final class Preflight {
         session.run(TableStateStore.READING, () -> {
             TableStateStore store = new TableStateStore(session);
             known = !asIfNew && store.exists()
-                    ? new Known(store.source(), store.checkpoint(), store.tables(), store.matchedExclusions())
-                    : new Known(Optional.empty(), Optional.empty(), Map.of(), Set.of());
+                    ? new Known(
+                            store.source(), store.checkpoint(), store.tables(), SurveyScreen.read(session, settings))
+                    : new Known(Optional.empty(), Optional.empty(), Map.of(), SurveyScreen.ofNewSync(settings));
             findings.addAll(new TargetCheck(session, settings).database());
         });
         if (!asIfNew) {
@@ -132,12 +135,14 @@ public final class Preflight {
             }
             // Without the target, nothing tells whose the slot is, so that is not held against the source.
             findings.addAll(source.check(asIfNew || known == null || owned.isPresent()));
-            LiveSource.Survey survey = source.describe();
+            SurveyScreen screen = known == null ? SurveyScreen.ofNewSync(settings) : known.rules();
+            LiveSource.Survey survey = screen.adoptRules(null).screen(source::outlines, source.describe(), Map.of());
+            findings.addAll(screen.warnings());
             survey.pending().values().stream()
                     .filter(reason -> findings.stream().noneMatch(finding -> reason.startsWith(finding.text())))
                     .forEach(this::addProblem);
             findings.addAll(MigrationCheck.leftBehind(source, settings));
-            findings.addAll(new RuleCheck(settings, rules, known == null ? Set.of() : known.matchedExclusions())
+            findings.addAll(new RuleCheck(settings, rules, screen.matchedRules())
                     .checkCatalog(
                             survey.tables().stream().map(SourceTable::table).toList()));
             Map<TableName, TableName> origins = new HashMap<>();
@@ -165,10 +170,14 @@ public final class Preflight {
         for (TablePlan asNew : tables) {
             noting(() -> session.run("Cannot check " + asNew.target().name() + " in the target", () -> {
                 TablePlan table = rules.map(asNew.source(), new TargetColumnTypes(session));
+                whyCopied(table, rules)
+                        .ifPresent(why -> findings.add(
+                                Finding.warning(table.source().name() + " would be copied, since " + why + ".", "")));
                 Optional<TargetTable> present =
                         check.table(table.target(), table.source().name(), findings::add);
                 if (present.isPresent() && isAdopted(table)) {
                     check.alterations(table.target(), present.get()).ifPresent(findings::add);
+
                 } else if (present.isPresent()) {
                     TableAdoption.decide(session, table.target(), present.get(), settings);
                 }
@@ -186,6 +195,16 @@ public final class Preflight {
                         rules.mapAll(tables.stream().map(TablePlan::source).toList(), new TargetColumnTypes(session)));
             }
         }
+    }
+
+    /** Why these settings would have a sync that has run copy a table. */
+    private Optional<String> whyCopied(TablePlan table, ShapeRules rules) {
+        Map<TableName, TableState> states = requireNonNull(known).tables();
+        TableState state = states.get(table.target().slot());
+        if (state == null || !state.isHeld()) {
+            return Optional.of("the sync does not have it under this name yet").filter(why -> !states.isEmpty());
+        }
+        return new RuleChange(rules, table).foreseeCopy(state.columns());
     }
 
     private boolean isAdopted(TablePlan table) {

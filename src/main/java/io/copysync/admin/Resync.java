@@ -4,6 +4,7 @@ import io.copysync.SettingsException;
 import io.copysync.config.Glob;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
+import io.copysync.ledger.SurveyScreen;
 import io.copysync.postgres.Sql;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
@@ -51,6 +52,7 @@ public final class Resync {
                 TargetSession session = target.session()) {
             TableStateStore store = new TableStateStore(session);
             store.refuseUnknownName();
+            SurveyScreen.read(session, settings).adoptRules(null);
             session.run(DOING, () -> request.storeIn(store));
         }
         catchUp.run(

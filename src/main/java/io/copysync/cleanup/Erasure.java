@@ -7,6 +7,7 @@ import io.copysync.config.Glob;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.ledger.SurveyScreen;
 import io.copysync.migrate.CutoverState;
 import io.copysync.pipeline.Quantities;
 import io.copysync.shape.ShapeRules;
@@ -74,6 +75,7 @@ public final class Erasure {
 
     private List<Erased> run() {
         store.refuseUnknownName();
+        SurveyScreen.requireRules(session, settings);
         Optional<String> identity = session.call(TableStateStore.READING, store::source);
         List<SourceTable> sources =
                 identity.isEmpty() || new CutoverState(session).mark().isPresent()

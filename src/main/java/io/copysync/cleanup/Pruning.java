@@ -7,6 +7,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.ledger.SurveyScreen;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
@@ -63,6 +64,7 @@ public final class Pruning {
         try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session()) {
             new TableStateStore(session).refuseUnknownName();
+            SurveyScreen.requireRules(session, settings);
             Pruning pruning = new Pruning(session, new ShapeRules(settings));
             if (dryRun) {
                 pruning.foresee(report);

@@ -3,7 +3,7 @@ package io.copysync.cli;
 import io.copysync.SettingsException;
 import io.copysync.config.IdleSettings;
 import io.copysync.config.Settings;
-import io.copysync.shape.RecordingShape;
+import io.copysync.ledger.RecordingScreen;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.changelog.record.Recording;
 import io.copysync.sync.LiveSources;
@@ -33,6 +33,9 @@ final class RecordCommand implements Callable<Integer> {
     @Mixin
     private SettingsOptions options;
 
+    @Mixin
+    private LoosenOption loosen;
+
     @Parameters(paramLabel = "FILE", description = "The log. If it exists, the recording goes on from its end.")
     private Path file = Path.of("");
 
@@ -52,11 +55,11 @@ final class RecordCommand implements Callable<Integer> {
             throw new SettingsException(
                     "record resumes from its file, so " + file + " will not do. Name an ordinary file.");
         }
-        Settings settings = options.settings();
+        Settings settings = loosen.applyTo(options.settings());
         IdleSettings.warn(settings, IdleSettings.Job.RECORD);
         ShapeRules rules = new ShapeRules(settings);
         Recording recording = new Recording(
-                settings, file, named -> LiveSources.open(named, rules), new RecordingShape(settings, rules));
+                settings, file, named -> LiveSources.open(named, rules), new RecordingScreen(settings, rules));
         PrintWriter out = command.commandLine().getOut();
         if (drop) {
             List<String> removed = recording.drop();

@@ -41,6 +41,9 @@ final class ReplayCommand implements Callable<Integer> {
     @Mixin
     private SettingsOptions options;
 
+    @Mixin
+    private LoosenOption loosen;
+
     @Parameters(paramLabel = "FILE", arity = "1..*", description = "A log, plain or gzip. - is standard input.")
     private List<Path> files = new ArrayList<>();
 
@@ -87,7 +90,7 @@ final class ReplayCommand implements Callable<Integer> {
     }
 
     private Settings settings() {
-        Settings settings = options.settings();
+        Settings settings = loosen.applyTo(options.settings());
         for (Map.Entry<String, String> key : keys.entrySet()) {
             settings =
                     settings.with(Keys.TABLE_KEY.key().replace("*", key.getKey().strip()), key.getValue());

@@ -16,6 +16,9 @@ final class ResyncCommand implements Callable<Integer> {
     @Mixin
     private SettingsOptions options;
 
+    @Mixin
+    private LoosenOption loosen;
+
     @Parameters(
             paramLabel = "TABLE",
             description = "Source tables, as in tables.include. None means all, which also mends a gap in the log.")
@@ -23,7 +26,7 @@ final class ResyncCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Resync resync = new Resync(options.settings());
+        Resync resync = new Resync(loosen.applyTo(options.settings()));
         Shutdown.onSignal(resync::stop);
         resync.run(tables);
         return 0;

@@ -27,6 +27,9 @@ final class RunCommand implements Callable<Integer> {
     @Mixin
     private SettingsOptions options;
 
+    @Mixin
+    private LoosenOption loosen;
+
     @Option(
             names = "--until-caught-up",
             description = "Exit once all that was committed before the start is in the target.")
@@ -34,7 +37,7 @@ final class RunCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Settings settings = options.settings();
+        Settings settings = loosen.applyTo(options.settings());
         IdleSettings.warn(settings, IdleSettings.Job.SYNC);
         if (settings.find(OperationKeys.HTTP_PORT).isEmpty()) {
             Resources resources = Engines.newResources();

@@ -39,7 +39,10 @@ public final class FixWording {
                 .map(line -> line.matches(".*copysync [a-z-]+ --set .*")
                         ? line
                         : line.replaceAll(" Give --\\S+ \\S+, or a file with -c\\.", "")
-                                .replace("--set ", ""))
+                                .replace("--set ", "")
+                                .replaceAll(
+                                        "add --loosen-rules to one .*",
+                                        "start once with the builder's loosenRules(), or a sink's loosen-rules=true."))
                 .collect(joining("\n"));
     }
 

@@ -59,6 +59,10 @@ public final class Settings {
         return List.copyOf(values.keySet());
     }
 
+    public boolean isGiven(Setting<?> setting) {
+        return values.containsKey(setting.key());
+    }
+
     /** The given keys that make a target table differ from its source table in one of these ways. */
     public List<String> keysAffecting(Set<Affects> ways) {
         return values.keySet().stream()

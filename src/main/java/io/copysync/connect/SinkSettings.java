@@ -34,6 +34,8 @@ final class SinkSettings {
             "(connection|collection\\.nam(e|ing)|column\\.naming|primary\\.key|field\\.(in|ex)clude|table\\.nam(e|ing))\\..*"
                     + "|insert\\.mode|(delete|truncate)\\.enabled|schema\\.evolution|quote\\.identifiers|batch\\.size");
 
+    private static final String LOOSEN_RULES = "loosen-rules";
+
     private static final int LONGEST_NAME = 50;
 
     private SinkSettings() {}
@@ -43,7 +45,7 @@ final class SinkSettings {
         for (Map.Entry<String, String> entry : config.entrySet()) {
             settings = with(settings, entry.getKey(), entry.getValue());
         }
-        return settings;
+        return settings.looseningRules("true".equalsIgnoreCase(config.get(LOOSEN_RULES)));
     }
 
     /** Declares the settings without a wildcard, since Connect cannot list the others. {@link #validate} checks all. */
@@ -57,12 +59,17 @@ final class SinkSettings {
                 definition.define(
                         key,
                         secret ? ConfigDef.Type.PASSWORD : ConfigDef.Type.STRING,
-                        isUrl ? ConfigDef.NO_DEFAULT_VALUE : setting.fallback(),
+                        isUrl ? ConfigDef.NO_DEFAULT_VALUE : "".equals(setting.fallback()) ? null : setting.fallback(),
                         isUrl ? ConfigDef.Importance.HIGH : ConfigDef.Importance.MEDIUM,
                         setting.help() + " Takes " + setting.type().expected() + ".");
             }
         }
-        return definition;
+        return definition.define(
+                LOOSEN_RULES,
+                ConfigDef.Type.BOOLEAN,
+                false,
+                ConfigDef.Importance.LOW,
+                "Gives up the stored rules that this configuration lacks. Remove it again once the connector has started.");
     }
 
     static Config validate(Map<String, String> config) {

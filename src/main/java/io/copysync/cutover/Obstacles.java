@@ -3,11 +3,10 @@ package io.copysync.cutover;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.SettingsException;
-import io.copysync.config.Glob;
-import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.ValueType;
 import io.copysync.event.TableName;
+import io.copysync.ledger.SurveyScreen;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
@@ -42,6 +41,7 @@ final class Obstacles {
             throw new SettingsException(
                     "This sync has run with target.objects=all.\nGive cutover the sync's settings:  --set target.objects=all");
         }
+        SurveyScreen.requireRules(session, session.settings());
         List<TableName> others = session.call(TableStateStore.READING, () -> shapedOtherwise(session, catalog));
         if (!others.isEmpty()) {
             throw new SettingsException(
@@ -54,10 +54,10 @@ final class Obstacles {
             throws SQLException {
         ShapeRules rules = new ShapeRules(session.settings());
         TableStateStore store = new TableStateStore(session);
-        Map<String, SourceTable> unknown = catalog.tables().stream().collect(toMap(SourceTable::id, table -> table));
+        Map<String, SourceTable> byId = catalog.tables().stream().collect(toMap(SourceTable::id, table -> table));
         List<TableName> others = new ArrayList<>();
         for (TableState state : store.tables().values()) {
-            SourceTable table = unknown.remove(state.id());
+            SourceTable table = byId.get(state.id());
             if (state.isHeld()
                     && (!rules.wouldInclude(state.source())
                             || !rules.name(state.source()).equals(state.target())
@@ -68,15 +68,6 @@ final class Obstacles {
                 others.add(state.source());
             }
         }
-        String prefix = Keys.EXCLUDE.key() + "=";
-        List<String> exclusions = store.matchedExclusions().stream()
-                .filter(rule -> rule.startsWith(prefix))
-                .map(rule -> rule.substring(prefix.length()))
-                .toList();
-        unknown.values().stream()
-                .map(table -> table.table().name())
-                .filter(name -> exclusions.stream().anyMatch(pattern -> Glob.matches(pattern, name)))
-                .forEach(others::add);
         return others;
     }
 

@@ -8,6 +8,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.filter.StreamFilter;
+import io.copysync.ledger.LogScreen;
 import io.copysync.shape.RuleCheck;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -21,7 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,7 @@ final class ChangeShaper {
     // These stay null for a live source, whose rules are checked against its catalog and stored with its tables.
     private @Nullable RuleCheck ruleCheck;
     private @Nullable RuleNotes ruleNotes;
+    private @Nullable LogScreen screen;
 
     ChangeShaper(
             ShapeRules rules,
@@ -56,14 +58,24 @@ final class ChangeShaper {
     }
 
     /** Checks the rules against each table as it appears, and against those that earlier runs have noted. */
-    void checkRules(Settings settings, Map<String, String> notes) {
-        ruleCheck = new RuleCheck(settings, rules, Set.of());
+    void checkRules(Settings settings, LogScreen stored, Map<String, String> notes) {
+        screen = stored;
+        stored.saveTo(queue::remember);
+        ruleCheck = new RuleCheck(settings, rules, stored.matchedRules());
         ruleNotes = new RuleNotes(rules, notes, queue::remember, this::targetTypes);
     }
 
     /** Words a warning for each rule that none of the tables so far has matched. */
     List<String> unusedRules() {
         return ruleCheck == null || shapes.isEmpty() ? List.of() : ruleCheck.unusedInLog();
+    }
+
+    boolean includes(TableName table) {
+        boolean included = rules.includes(table);
+        if (!included) {
+            screened(each -> each.noteExcluded(table));
+        }
+        return included;
     }
 
     void define(Table table) {
@@ -121,9 +133,7 @@ final class ChangeShaper {
         if (!rules.slot(from).equals(rules.slot(to))) {
             refuseInSharedTable(from, "a new name");
         }
-        if (rules.includes(to)) {
-            rules.refuseExposure(from, to);
-        }
+        screened(each -> each.renameTable(from, to));
         shapes.remove(from);
         shapes.remove(to);
         if (rules.includes(from) && rules.includes(to)) {
@@ -134,7 +144,7 @@ final class ChangeShaper {
 
     void renameColumn(TableName table, String from, String to) {
         refuseInSharedTable(table, "a new name for its column " + from);
-        rules.masks().refuseUnmasking(table, from, table, to);
+        screened(each -> each.renameColumn(table, from, to));
         shapes.remove(table);
         if (rules.includes(table)) {
             queue.add(new Step.RenameColumn(rules.name(table), rules.column(table, from), rules.column(table, to)));
@@ -157,13 +167,17 @@ final class ChangeShaper {
         if (known != null && known.source().equals(table)) {
             return known;
         }
-        if (!rules.includes(table.name())) {
+        if (!includes(table.name())) {
             return null;
         }
         rules.refuseCollision(origins, table.name());
         if (ruleCheck != null) {
             ruleCheck.checkLogTable(table);
         }
+        screened(each -> each.admit(
+                table,
+                () -> existing(table.name(), List.of())
+                        .map(found -> List.copyOf(found.types().keySet()))));
         TablePlan mapped = rules.map(table, this::targetTypes);
         if (ruleNotes != null) {
             ruleNotes.admit(mapped);
@@ -171,6 +185,12 @@ final class ChangeShaper {
         shapes.put(table.name(), mapped);
         queue.add(new Step.Define(mapped.target(), table.name()));
         return mapped;
+    }
+
+    private void screened(Consumer<LogScreen> step) {
+        if (screen != null) {
+            step.accept(screen);
+        }
     }
 
     private Map<String, String> targetTypes(TableName table) {

@@ -9,6 +9,7 @@ import io.copysync.event.Position;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.filter.StreamFilter;
+import io.copysync.ledger.LogScreen;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
@@ -83,6 +84,10 @@ public final class Pipeline implements Intake, AutoCloseable {
 
         this.filter = new StreamFilter(target, rules, mode == ApplyMode.EXACT);
 
+        // This comes first, since it may bring an earlier release's notes up to date.
+        LogScreen screen = mode == ApplyMode.UPSERT
+                ? LogScreen.open(session, settings, target.hooks().patterns())
+                : null;
         this.checkpoints = session.readCheckpoints();
 
         this.writer = Engines.writer(session, tables, checkpoints, mode);
@@ -91,8 +96,8 @@ public final class Pipeline implements Intake, AutoCloseable {
         this.queue =
                 new BatchQueue(BatchQueue.limits(settings, session.dialect()), writer::mustLeadBatch, this::prepare);
         this.shaper = new ChangeShaper(rules, filter, queue, this::lookUp);
-        if (mode == ApplyMode.UPSERT) {
-            shaper.checkRules(settings, checkpoints.notes());
+        if (screen != null) {
+            shaper.checkRules(settings, screen, checkpoints.notes());
         }
         Consumer<Map<String, String>> stored = owner.stored().andThen(target.hooks()::committed);
         this.applier = applier(writers, target, new SingleWriter(writer, mode, meters, stored));
@@ -171,7 +176,7 @@ public final class Pipeline implements Intake, AutoCloseable {
 
     @Override
     public boolean includes(TableName table) {
-        return rules.includes(table);
+        return shaper.includes(table);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.copysync.event.Column;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.AppliedRules;
+import io.copysync.shape.Conditions;
 import io.copysync.shape.ReadyTypes;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -49,7 +50,7 @@ final class RuleNotes {
             return;
         }
         boolean filtered = !applied.conditions().isEmpty();
-        String rows = filtered ? "the rows where " + String.join(" and ", applied.conditions()) : "all rows";
+        String rows = filtered ? Conditions.digest(String.join(" and ", plan.conditions())) : "all rows";
         follow(plan, "*", WHERE + Sql.quote(plan.source().name()), rows, filtered);
         for (String source : plan.source().columnNames()) {
             Optional<Column> column = plan.targetColumn(source);
@@ -74,11 +75,24 @@ final class RuleNotes {
             return;
         }
         TableName table = plan.target().name();
-        if (before != null && !target.of(table).isEmpty()) {
+        // The stored rules have decided already whether a filter or a mask may go. Clear keys would not join hashed
+        // ones.
+        boolean givenUp = !ruled
+                && before != null
+                && (key.startsWith(WHERE)
+                        || (before.startsWith("mask ")
+                                && plan.targetColumn(source)
+                                        .filter(column -> !plan.target().key().contains(column.name()))
+                                        .isPresent()));
+        if (before != null && !givenUp && !target.of(table).isEmpty()) {
+            String change = key.startsWith(WHERE)
+                    ? "%s was written to %s under another filter."
+                            .formatted(plan.source().name(), table)
+                    : "%s.%s was written to %s as %s, and the rules now say %s."
+                            .formatted(plan.source().name(), source, table, before, now);
             throw new NeedsAttentionException(
-                    ("%s.%s was written to %s as %s, and the rules now say %s. Its older rows cannot be read again."
-                                    + "\nRestore the rule, or drop that table and start from the beginning under another name:  --set name=NAME")
-                            .formatted(plan.source().name(), source, table, before, now));
+                    change + " Its older rows cannot be read again."
+                            + "\nRestore the rule, or drop that table and start from the beginning under another name:  --set name=NAME");
         }
         stored.compute(key, (same, old) -> ruled ? now : null);
         remember.accept(key, stored.get(key));

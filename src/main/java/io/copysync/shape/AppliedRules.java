@@ -11,10 +11,14 @@ import java.util.TreeMap;
  *
  * @param origins the source's name for each column that is renamed
  * @param conversions the type, with its zone, of each column that is converted or masked
- * @param conditions those that a row must meet
+ * @param conditions the {@link Conditions#digest} of each that a row must meet
  */
 public record AppliedRules(Map<String, String> origins, Map<String, String> conversions, List<String> conditions) {
     public static final AppliedRules NONE = new AppliedRules(Map.of(), Map.of(), List.of());
+
+    public AppliedRules {
+        conditions = conditions.stream().map(Conditions::digest).toList();
+    }
 
     public boolean convertsAlike(String column, AppliedRules other) {
         return Objects.equals(conversions.get(column), other.conversions.get(column));

@@ -1,17 +1,23 @@
 package io.copysync.shape;
 
-import io.copysync.NeedsAttentionException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.copysync.config.Glob;
 import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** The user's {@code table.*.where} rules, as text. The package {@code filter} evaluates them. */
 public final class Conditions {
+    private static final String DIGEST = "sha256:";
+
     private final Map<String, String> rules;
 
     public Conditions(Settings settings) {
@@ -31,17 +37,24 @@ public final class Conditions {
                 .toList();
     }
 
-    /** Stops the sync if a filtered table has a new name, to which no rule applies. */
-    public void refuseUnfiltering(TableName oldName, TableName name) {
-        if (!of(oldName).isEmpty() && of(name).isEmpty()) {
-            throw new NeedsAttentionException("The filtered table " + oldName + " is now called " + name
-                    + ", and all its rows would reach the target.\nSet table." + name + ".where, which may be true.");
+    /** What is stored in place of a condition, whose text may name a person. A digest stays as it is. */
+    public static String digest(String condition) {
+        if (condition.startsWith(DIGEST)) {
+            return condition;
+        }
+        try {
+            return DIGEST
+                    + HexFormat.of()
+                            .formatHex(MessageDigest.getInstance("SHA-256").digest(condition.getBytes(UTF_8)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every Java platform has SHA-256", e);
         }
     }
 
-    /** A problem for each rule that spells out a table which the source does not have. */
-    List<Finding> check(Set<TableName> tables) {
+    /** A problem for each rule that spells out a table which the source does not have, and never had. */
+    List<Finding> check(Set<TableName> tables, Set<String> matchedBefore) {
         return rules.keySet().stream()
+                .filter(pattern -> !matchedBefore.contains(PrivacyKeys.WHERE.keyFor(pattern)))
                 .filter(pattern ->
                         !pattern.contains("*") && tables.stream().noneMatch(table -> Glob.matches(pattern, table)))
                 .map(pattern -> Finding.problem(

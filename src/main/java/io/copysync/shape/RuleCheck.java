@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import io.copysync.SettingsException;
 import io.copysync.config.Glob;
 import io.copysync.config.Keys;
+import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.Column;
@@ -57,7 +58,7 @@ public final class RuleCheck {
     /**
      * Checks the rules against the tables that they have been asked about.
      *
-     * @param matchedBefore what {@link #matchedExclusions} gave in earlier runs. Such an exclusion is no typing mistake
+     * @param matchedBefore the rules that have ever matched, as the user writes them. Such a rule is no typing mistake
      */
     public RuleCheck(Settings settings, ShapeRules rules, Set<String> matchedBefore) {
         this.settings = settings;
@@ -67,11 +68,6 @@ public final class RuleCheck {
         settings.each(Keys.EXCLUDE_COLUMNS)
                 .forEach((tables, columns) ->
                         columns.forEach(column -> columnExclusions.add(new ColumnExclusion(tables, column))));
-    }
-
-    /** The exclusions that have matched something, now or earlier. */
-    public Set<String> matchedExclusions() {
-        return Set.copyOf(matched);
     }
 
     /** Checks every rule against a source's whole catalog, of which these are the tables that can be synced. */
@@ -89,9 +85,10 @@ public final class RuleCheck {
             }
         }
         findings.addAll(unmatchedTableRules(true));
-        findings.addAll(rules.masks().check(tables));
-        findings.addAll(rules.conditions().check(rules.tablesSeen()));
+        findings.addAll(rules.masks().check(tables, matched));
+        findings.addAll(rules.conditions().check(rules.tablesSeen(), matched));
         findings.addAll(unmatchedColumnRules());
+        tables.forEach(table -> findings.addAll(unknownListedColumns(table)));
         tables.forEach(table -> findings.addAll(systemColumnNames(table)));
         return findings;
     }
@@ -107,7 +104,7 @@ public final class RuleCheck {
         // A log that starts with a delete shows only the key.
         boolean showsColumns = table.columns().size() > table.key().size();
         if (showsColumns) {
-            findings.addAll(rules.masks().checkLogTable(table));
+            findings.addAll(rules.masks().checkLogTable(table, matched));
         }
         for (ColumnExclusion exclusion : columnExclusions) {
             if (showsColumns
@@ -123,12 +120,13 @@ public final class RuleCheck {
 
     /** Words a warning for each rule that nothing in a change log has matched. */
     public List<String> unusedInLog() {
+        Stream<String> hiding =
+                Stream.concat(columnExclusions.stream().map(ColumnExclusion::toString), rules.masks().keys().stream());
         return Stream.concat(
                         Stream.concat(unmatchedTableRules(false).stream(), unmatchedColumnRules().stream())
                                 .map(Finding::text),
-                        columnExclusions.stream()
-                                .filter(exclusion -> !matched.contains(exclusion.toString()))
-                                .map(exclusion -> exclusion + " matches no column of the source."))
+                        hiding.filter(rule -> !matched.contains(rule))
+                                .map(rule -> rule + " matches no column of the source."))
                 .toList();
     }
 
@@ -144,6 +142,7 @@ public final class RuleCheck {
     }
 
     private void noteMatches(Table table) {
+        matched.addAll(rules.masks().keysMatching(table));
         columnExclusions.stream()
                 .filter(exclusion -> exclusion.hides(table))
                 .forEach(exclusion -> matched.add(exclusion.toString()));
@@ -154,6 +153,17 @@ public final class RuleCheck {
                         .forEach(unusedColumnRules::remove);
             }
         }
+    }
+
+    private List<Finding> unknownListedColumns(Table table) {
+        List<Finding> findings = new ArrayList<>();
+        settings.allForTable(PrivacyKeys.INCLUDE_COLUMNS, table.name())
+                .forEach((tables, columns) -> columns.stream()
+                        .filter(column -> !tables.contains("*")
+                                && table.columnNames().stream().noneMatch(name -> Glob.matches(column, name)))
+                        .forEach(column -> findings.add(
+                                noEffect(PrivacyKeys.INCLUDE_COLUMNS.keyFor(tables) + "=" + column, "column"))));
+        return findings;
     }
 
     private List<Finding> unmatchedColumnRules() {
@@ -218,6 +228,14 @@ public final class RuleCheck {
                                 "Correct the name, or end it with * if the table is yet to come. A partition is synced as part of its parent."));
             } else {
                 findings.add(noEffect(rule, "table"));
+            }
+        }
+        for (String pattern : settings.each(PrivacyKeys.INCLUDE_COLUMNS).keySet()) {
+            String rule = PrivacyKeys.INCLUDE_COLUMNS.keyFor(pattern);
+            if (wholeCatalog && named(pattern).isEmpty() && !pattern.contains("*") && !matched.contains(rule)) {
+                findings.add(Finding.problem(
+                        rule + " matches no table of the source, so it would keep no column out.",
+                        "Correct the name and its letter case, or end it with * if the table is yet to come."));
             }
         }
         for (String pattern : settings.get(Keys.INCLUDE)) {

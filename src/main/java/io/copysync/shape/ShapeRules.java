@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The user's rules for which tables and columns are synced, and under which names and types. It makes each table's plan. */
@@ -60,12 +61,6 @@ public final class ShapeRules {
         return conditions;
     }
 
-    /** Stops the sync if a table's new name takes it out of the reach of its masks or its filter. */
-    public void refuseExposure(TableName oldName, TableName name) {
-        masks.refuseUnmasking(oldName, name);
-        conditions.refuseUnfiltering(oldName, name);
-    }
-
     /** Whether a table that the source has is synced. */
     public boolean includes(TableName table) {
         return included.computeIfAbsent(table, this::wouldInclude);
@@ -84,16 +79,11 @@ public final class ShapeRules {
 
     /** Whether a column is synced. Every rule that fits the table counts, so that none lets through what another hides. */
     public boolean includes(TableName table, String column) {
-        return !excludes(table, column)
-                && settings.allForTable(PrivacyKeys.INCLUDE_COLUMNS, table).values().stream()
-                        .allMatch(list -> list.stream().anyMatch(pattern -> Glob.matches(pattern, column)));
-    }
-
-    /** Whether {@code table.*.exclude-columns} leaves a column out. */
-    public boolean excludes(TableName table, String column) {
+        Predicate<List<String>> lists = list -> list.stream().anyMatch(pattern -> Glob.matches(pattern, column));
         return settings.allForTable(Keys.EXCLUDE_COLUMNS, table).values().stream()
-                .flatMap(List::stream)
-                .anyMatch(pattern -> Glob.matches(pattern, column));
+                        .noneMatch(lists)
+                && settings.allForTable(PrivacyKeys.INCLUDE_COLUMNS, table).values().stream()
+                        .allMatch(lists);
     }
 
     /** The target's name for a source table. */

@@ -57,7 +57,13 @@ final class TablePlanner {
         if (columns.isEmpty()) {
             throw new SettingsException(name + " has no column to sync.\nLeave it out:  --set tables.exclude=" + name);
         }
-        origins.forEach(this::refuseIfComputedFrom);
+        origins.stream()
+                .filter(origin -> origin.renamed() || origin.conversion() != null)
+                .forEach(origin ->
+                        refuseIfComputedFrom(source.columns().get(origin.index()), origin.conversion() != null));
+        source.columns().stream()
+                .filter(column -> !rules.includes(name, column.name()))
+                .forEach(column -> refuseIfComputedFrom(column, false));
         List<String> excluded =
                 new ArrayList<>(source.columnNames().stream().map(rules::column).toList());
         excluded.removeAll(sourceNames.values().stream().map(rules::column).toList());
@@ -106,11 +112,7 @@ final class TablePlanner {
     }
 
     /** The target computes a generated column from the source's expression, which knows only the source's columns. */
-    private void refuseIfComputedFrom(TablePlan.Origin origin) {
-        Column changed = source.columns().get(origin.index());
-        if (!origin.renamed() && origin.conversion() == null) {
-            return;
-        }
+    private void refuseIfComputedFrom(Column changed, boolean converted) {
         Pattern mention = Pattern.compile("(?<![\\w$])%s(?![\\w$])|%s"
                 .formatted(Pattern.quote(changed.name()), Pattern.quote(Sql.quote(changed.name()))));
         for (Column column : source.columns()) {
@@ -118,10 +120,10 @@ final class TablePlanner {
             if (generation != null
                     && sourceNames.containsValue(column.name())
                     && (column.equals(changed)
-                            ? origin.conversion() != null
+                            ? converted
                             : mention.matcher(generation).find())) {
                 throw new SettingsException(
-                        ("%1$s.%2$s cannot get a mask or another name or type, since the target computes the generated column %3$s"
+                        ("%1$s.%2$s cannot be hidden or get another name or type, since the target computes the generated column %3$s"
                                         + " as the source does.\nRemove the rule, or leave that column out:  --set"
                                         + " table.%1$s.exclude-columns=%3$s")
                                 .formatted(name, changed.name(), column.name()));

@@ -14,6 +14,9 @@ public final class Checkpoints {
     public static final String OFFSET = "offset/";
     public static final String NOTE = "note/";
 
+    /** Starts the keys of the notes that hold a sync's rules. Unlike the others, they outlast the source's log. */
+    public static final String RULES = "rules/";
+
     private final StateTable state;
     private final Map<String, String> offsets;
     private final Map<String, String> notes;

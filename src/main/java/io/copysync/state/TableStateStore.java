@@ -29,7 +29,6 @@ public final class TableStateStore {
     private static final String SOURCE = "source";
     private static final String TABLE = "table/";
     private static final String REQUEST = "resync/";
-    private static final String EXCLUSION = "exclusion/";
 
     private final StateSession session;
     private final StateTable state;
@@ -103,23 +102,14 @@ public final class TableStateStore {
         state.put(session.connection(), SOURCE, identity);
     }
 
-    /** The exclusions that have ever matched a table or column, and so are known to be spelled right. */
-    public Set<String> matchedExclusions() throws SQLException {
-        return state.under(session.connection(), EXCLUSION).keySet();
-    }
-
-    public void matchedExclusions(Set<String> rules) throws SQLException {
-        for (String rule : rules) {
-            state.put(session.connection(), EXCLUSION + rule, "");
-        }
-    }
-
     /** Forgets the checkpoint and the source's notes. */
     public void forgetLog() throws SQLException {
         new WriterPositions(session).close();
         state.put(session.connection(), Checkpoints.OFFSET + LiveSource.STREAM, null);
         for (String note : state.under(session.connection(), Checkpoints.NOTE).keySet()) {
-            state.put(session.connection(), Checkpoints.NOTE + note, null);
+            if (!note.startsWith(Checkpoints.RULES)) {
+                state.put(session.connection(), Checkpoints.NOTE + note, null);
+            }
         }
     }
 

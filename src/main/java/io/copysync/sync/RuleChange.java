@@ -11,13 +11,15 @@ import io.copysync.target.schema.KeptValues;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
 /** Compares the rules under which a table's rows were written with those that hold now. */
-final class RuleChange {
+public final class RuleChange {
     private final ShapeRules rules;
     private final TablePlan plan;
     private final AppliedRules now;
@@ -25,7 +27,7 @@ final class RuleChange {
     /** The columns that have been renamed in the target to follow a rule, by their new names. */
     private final Set<String> moved = new HashSet<>();
 
-    RuleChange(ShapeRules rules, TablePlan plan) {
+    public RuleChange(ShapeRules rules, TablePlan plan) {
         this.rules = rules;
         this.plan = plan;
         this.now = plan.rules();
@@ -34,22 +36,47 @@ final class RuleChange {
     /** Renames each column that a rule has given a free name, and returns the stored shape under those names. */
     TableState.Shape renameColumns(TableState.Shape stored, TargetTables tables) throws SQLException {
         TableState.Shape old = stored;
-        if (stored.applied().origins().equals(now.origins())) {
-            return old;
-        }
-        for (String source : plan.source().columnNames()) {
-            Optional<String> to = plan.targetColumn(source).map(Column::name);
-            Optional<String> from = formerName(stored, source);
-            if (to.isPresent()
-                    && from.isPresent()
-                    && !plan.target().columnNames().contains(from.get())
-                    && plan.target().keeping().origin() == null
-                    && tables.renameColumn(plan.target().name(), from.get(), to.get())) {
-                old = old.renaming(from.get(), to.get());
-                moved.add(to.get());
+        for (Map.Entry<String, String> move : moves(stored).entrySet()) {
+            if (tables.renameColumn(plan.target().name(), move.getKey(), move.getValue())) {
+                old = old.renaming(move.getKey(), move.getValue());
+                moved.add(move.getValue());
             }
         }
         return old;
+    }
+
+    /** Why the changed rules would have the table copied. It changes nothing, and expects each renamed column to be moved. */
+    public Optional<String> foreseeCopy(TableState.Shape stored) {
+        TableState.Shape old = stored;
+        for (Map.Entry<String, String> move : moves(stored).entrySet()) {
+            old = old.renaming(move.getKey(), move.getValue());
+            moved.add(move.getValue());
+        }
+        List<String> wanted = plan.target().columnNames();
+        return whyCopy(old)
+                .or(() -> stored.excluded().stream()
+                        .filter(wanted::contains)
+                        .findFirst()
+                        .map(column -> "its column " + column + " is no longer excluded"))
+                .or(() -> plan.target().keeping().columns().stream()
+                        .filter(added -> !stored.all().contains(added.name()))
+                        .findFirst()
+                        .map(added -> "its keep or timestamps rule has changed"));
+    }
+
+    /** The new name, by the old, of each column that a rule has given a free name. */
+    private Map<String, String> moves(TableState.Shape stored) {
+        Map<String, String> moves = new LinkedHashMap<>();
+        if (stored.applied().origins().equals(now.origins())
+                || plan.target().keeping().origin() != null) {
+            return moves;
+        }
+        for (String source : plan.source().columnNames()) {
+            formerName(stored, source)
+                    .filter(from -> !plan.target().columnNames().contains(from))
+                    .ifPresent(from -> plan.targetColumn(source).ifPresent(to -> moves.put(from, to.name())));
+        }
+        return moves;
     }
 
     /** Why the rows in the target are not those that the rules would give now. */

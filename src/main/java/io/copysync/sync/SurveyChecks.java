@@ -10,12 +10,10 @@ import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.filter.FilteredSnapshot;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
-import io.copysync.shape.RuleCheck;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
@@ -28,8 +26,6 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.schema.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -48,9 +44,16 @@ final class SurveyChecks {
     private final ShapeRules rules;
     private final TargetSession session;
     private final TableStateStore store;
+    private final RuleAdmission admission;
     private final Consumer<Finding> warn;
 
-    SurveyChecks(Settings settings, ShapeRules rules, TargetSession session, Consumer<Finding> warn) {
+    SurveyChecks(
+            Settings settings,
+            ShapeRules rules,
+            TargetSession session,
+            RuleAdmission admission,
+            Consumer<Finding> warn) {
+        this.admission = admission;
         this.settings = settings;
         this.rules = rules;
         this.session = session;
@@ -71,7 +74,8 @@ final class SurveyChecks {
     }
 
     /** Refuses a first start before there is a slot, which would keep log for a sync that does not run. */
-    void admitFirstStart(LiveSource.Survey catalog) {
+    void admitFirstStart(LiveSource.Survey described) {
+        LiveSource.Survey catalog = admission.admitFirst(described);
         if (settings.find(Keys.SOURCE_PUBLICATION).isEmpty()
                 && !catalog.pending().isEmpty()) {
             throw new NeedsAttentionException(
@@ -97,8 +101,6 @@ final class SurveyChecks {
     /** Returns the plan of each surveyed table, in the survey's order, or throws why the sync must stop. */
     List<TablePlan> admit(LiveSource.Survey catalog, Map<TableName, TableState> states) {
         List<Table> tables = catalog.tables().stream().map(SourceTable::table).toList();
-        refuseLostExclusions(catalog, states.values());
-        checkRules(tables);
         List<TablePlan> plans = rules.mapAll(tables, new TargetColumnTypes(session));
         List<TableName> names = plans.stream().map(plan -> plan.target().name()).toList();
         List<Table> added = plans.stream()
@@ -117,41 +119,6 @@ final class SurveyChecks {
             session.run("Cannot read the target's triggers", () -> warnOfTriggers(Set.copyOf(names)));
         }
         return plans;
-    }
-
-    private void checkRules(List<Table> tables) {
-        FilteredSnapshot.check(session.target(), tables);
-        session.run(TableStateStore.STORING, () -> {
-            boolean started = store.exists();
-            Set<String> before = started ? store.matchedExclusions() : Set.of();
-            RuleCheck check = new RuleCheck(settings, rules, before);
-            List<Finding> findings = check.checkCatalog(tables);
-            RuleCheck.refuseProblems(findings);
-            findings.forEach(warn);
-            if (started && !before.equals(check.matchedExclusions())) {
-                store.matchedExclusions(check.matchedExclusions());
-            }
-        });
-    }
-
-    /** Rules go by name, so a table that the source renames could take its excluded columns to the target. */
-    private void refuseLostExclusions(LiveSource.Survey catalog, Collection<TableState> states) {
-        Map<String, TableName> formerNames = new HashMap<>();
-        states.forEach(state -> formerNames.put(state.id(), state.source()));
-        for (SourceTable table : catalog.tables()) {
-            TableName name = table.table().name();
-            TableName former = formerNames.getOrDefault(table.id(), name);
-            for (String column :
-                    former.equals(name) ? List.<String>of() : table.table().columnNames()) {
-                if (!rules.includes(former, column) && rules.includes(name, column)) {
-                    throw new NeedsAttentionException(
-                            ("%1$s is now called %2$s, so its excluded column %3$s would reach the"
-                                            + " target.\nKeep it out:  --set table.%2$s.exclude-columns=%3$s"
-                                            + "\nor let it in by removing the rule for %1$s.")
-                                    .formatted(former, name, column));
-                }
-            }
-        }
     }
 
     /** A sync that read its own writes would multiply the source's rows. */

@@ -55,6 +55,7 @@ final class SyncRun implements Run {
     private final TargetSession session;
     private final LiveSource source;
     private final TableStateStore store;
+    private final RuleAdmission admission;
     private final SurveyChecks checks;
     private final CopyScheduler copies;
     private final RequestWatch requests;
@@ -73,10 +74,11 @@ final class SyncRun implements Run {
             gate.pass(session, signals);
             this.source = keep(context.openSource(rules));
             this.store = new TableStateStore(session);
-            this.checks = new SurveyChecks(settings, rules, session, context.warnings()::log);
             this.copies = new CopyScheduler(session, source, rules);
             session.takeName(signals::givesUpName);
             gate.refuseIfCutOver(session);
+            this.admission = new RuleAdmission(session, rules, source, context.warnings()::log);
+            this.checks = new SurveyChecks(settings, rules, session, admission, context.warnings()::log);
             checks.admitSource(MigrationCheck.check(session, rules));
             new SourceOwnership(session, source, checks).take();
             MigrationCheck.leftBehind(source, settings).forEach(context.warnings()::log);
@@ -229,8 +231,10 @@ final class SyncRun implements Run {
     private Survey survey(Set<TableName> busy) {
         Checkpoints checkpoints = session.readCheckpoints();
         Map<TableName, TableState> states = session.call(TableStateStore.READING, store::tables);
-        LiveSource.Survey catalog = source.survey(SourceOwnership.stored(checkpoints, states.values()));
+        LiveSource.Stored stored = SourceOwnership.stored(checkpoints, states.values());
+        LiveSource.Survey catalog = admission.admit(source.survey(stored), stored);
         List<TablePlan> plans = checks.admit(catalog, states);
+        admission.save();
         TargetTables tables = new TargetTables(session);
         TableReconciler reconciler = new TableReconciler(context.settings(), rules, session, tables, states);
         Set<TableName> renamed = objects == null ? Set.of() : reconciler.renamed(catalog);

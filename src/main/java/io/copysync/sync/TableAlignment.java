@@ -76,11 +76,6 @@ final class TableAlignment {
         }
         TableState.Shape old = before.columns();
         if (before.id().equals(source.id())) {
-            rules.refuseExposure(before.source(), source.table().name());
-            source.renamedColumns()
-                    .forEach((from, to) -> rules.masks()
-                            .refuseUnmasking(
-                                    before.source(), from, source.table().name(), to));
             old = renameColumns(old);
         } else {
             copyBecause = before.id().isEmpty() ? "it is synced again" : "another table has taken its name";
@@ -153,12 +148,6 @@ final class TableAlignment {
             String to = rules.column(name, rename.getValue());
             if (from.equals(to) || !(shape.all().contains(to) || shape.all().contains(from))) {
                 continue;
-            }
-            if (!rules.includes(name, rename.getKey()) && shape.all().contains(to)) {
-                throw new NeedsAttentionException(
-                        ("The excluded column %1$s.%2$s is now called %3$s, and would reach the"
-                                        + " target.\nIn table.%1$s.exclude-columns, add %3$s to keep it out, or remove %2$s to let it in.")
-                                .formatted(name, rename.getKey(), rename.getValue()));
             }
             if (old.all().contains(from)
                     && !shape.all().contains(from)

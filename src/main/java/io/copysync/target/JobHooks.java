@@ -29,6 +29,11 @@ public record JobHooks(List<Map.Entry<String, RowFunction>> functions, Consumer<
         return new JobHooks(functions, listener.andThen(added));
     }
 
+    /** The patterns of the tables that have a function. */
+    public List<String> patterns() {
+        return functions.stream().map(Map.Entry::getKey).toList();
+    }
+
     public List<RowFunction> functionsFor(TableName table) {
         return functions.stream()
                 .filter(entry -> Glob.matches(entry.getKey(), table))

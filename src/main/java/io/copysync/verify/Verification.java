@@ -7,6 +7,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.ledger.SurveyScreen;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
@@ -112,13 +113,15 @@ public final class Verification {
         try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session();
                 LiveSource source = LiveSources.open(settings)) {
+            SurveyScreen screen = SurveyScreen.read(session, settings).adoptRules(null);
             Predicate<TableName> left = chosen;
             // Only rounds that settle no table count, since a long comparison may outlast several snapshots.
             for (int round = 0, waiting = Integer.MAX_VALUE; round < ROUNDS; round++) {
                 Set<TableName> outdated;
                 SnapshotAligner alignment = new SnapshotAligner(session, source, pause);
                 try (SnapshotPair snapshots = atRest ? alignment.takeAtRest() : alignment.take()) {
-                    outdated = compareIn(snapshots, session, left);
+                    outdated = compareIn(
+                            snapshots, screen.screen(source::outlines, snapshots.survey(), Map.of()), session, left);
                 }
                 if (!aligned && !tracked.isEmpty() && RunningSync.mayBeRunning(session)) {
                     // A sync has come back meanwhile, so the rows that differ may have been on their way.
@@ -138,11 +141,12 @@ public final class Verification {
         }
     }
 
-    private Set<TableName> compareIn(SnapshotPair snapshots, TargetSession session, Predicate<TableName> chosen) {
+    private Set<TableName> compareIn(
+            SnapshotPair snapshots, LiveSource.Survey survey, TargetSession session, Predicate<TableName> chosen) {
         tracked = snapshots.tracked();
         aligned = atRest || snapshots.aligned();
         boolean ownPublication = settings.find(Keys.SOURCE_PUBLICATION).isEmpty();
-        snapshots.survey().pending().forEach((table, why) -> {
+        survey.pending().forEach((table, why) -> {
             TableState known = tracked.get(rules.slot(table));
             if (chosen.test(table)
                     && (ownPublication || (known != null && known.ownRows() != TableState.OwnRows.UNKNOWN))) {
@@ -151,7 +155,7 @@ public final class Verification {
         });
         TableComparer comparer = new TableComparer(settings, snapshots, session);
         Set<TableName> outdated = new HashSet<>();
-        for (SourceTable table : snapshots.survey().tables()) {
+        for (SourceTable table : survey.tables()) {
             TableName name = table.table().name();
             if (chosen.test(name)) {
                 try {

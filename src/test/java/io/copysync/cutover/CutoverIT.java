@@ -128,15 +128,17 @@ class CutoverIT {
                 "tables.include", "t,carts,hidden", "tables.exclude", "hidden", "table.t.exclude-columns", "secret");
         own.forEach(pair::set);
         pair.settle();
-        Map.of("tables.include", "carts", "tables.exclude", "", "table.t.exclude-columns", "")
-                .forEach((key, other) -> {
-                    assertThat(pair.set(key, other)
-                                    .command("cutover")
-                                    .assertExit(2)
-                                    .err())
-                            .contains("otherwise than the sync");
-                    own.forEach(pair::set);
-                });
+        assertThat(pair.set("tables.include", "carts")
+                        .command("cutover")
+                        .assertExit(2)
+                        .err())
+                .contains("otherwise than the sync");
+        for (String forgotten : own.keySet()) {
+            own.forEach(pair::set);
+            assertThat(pair.unset(forgotten).command("cutover").assertExit(3).err())
+                    .contains("these settings lack: " + forgotten);
+        }
+        own.forEach(pair::set);
         pair.command("cutover").assertExit(0);
         assertThat(pair.target.rows("SELECT id, nextval('unowned') FROM carts")).containsExactly("2|2");
     }

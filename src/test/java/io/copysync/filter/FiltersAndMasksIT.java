@@ -211,7 +211,8 @@ class FiltersAndMasksIT {
                         .command("replay", file, "--from-start")
                         .assertExit(3)
                         .err())
-                .contains("the rows where n > 0");
+                .contains("under another filter")
+                .doesNotContain("n > 0");
     }
 
     @Test

@@ -79,9 +79,9 @@ class ColumnRulesIT {
                     .catchUp()
                     .assertExit(0);
             assertThat(pair.target.rows("SELECT key, a, b FROM t")).containsExactly("1|b|a");
-            pair.set("table.t.exclude-columns", "")
+            pair.unset("table.t.exclude-columns")
                     .set("column.hidden.rename", "shown")
-                    .catchUp()
+                    .command("run", "--until-caught-up", "--loosen-rules")
                     .assertExit(0);
             assertThat(pair.target.value("SELECT shown FROM t")).isEqualTo("h");
             pair.set("column.at.type", "timestamptz at +02:00").catchUp().assertExit(0);

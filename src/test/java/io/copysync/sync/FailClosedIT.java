@@ -161,7 +161,13 @@ class FailClosedIT {
         try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session();
                 LiveSource source = LiveSources.open(settings, rules)) {
-            new SurveyChecks(settings, rules, session, warnings::add).admit(source.describe(), Map.of());
+            new SurveyChecks(
+                            settings,
+                            rules,
+                            session,
+                            new RuleAdmission(session, rules, source, warnings::add),
+                            warnings::add)
+                    .admit(source.describe(), Map.of());
         }
         return warnings;
     }

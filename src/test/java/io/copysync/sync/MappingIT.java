@@ -31,9 +31,8 @@ class MappingIT {
                         "SELECT *, to_regclass('stats.pages_pkey'), to_regclass('raw.tmp_1') FROM stats.pages"))
                 .containsExactly("q|2|stats.pages_pkey|null");
 
-        pair.set("tables.exclude", "")
-                .set("table.public.Users.exclude-columns", "")
-                .catchUp()
+        pair.unset("tables.exclude", "table.public.Users.exclude-columns")
+                .command("run", "--until-caught-up", "--loosen-rules")
                 .assertExit(0);
         assertThat(pair.target.rows("SELECT secret_pin FROM raw.users JOIN raw.tmp_1 USING (id)"))
                 .containsExactly("x");
@@ -44,7 +43,7 @@ class MappingIT {
         pair.source.execute("CREATE TABLE t (id int PRIMARY KEY, pin text); INSERT INTO t VALUES (1, 'x')");
         pair.set("table.t.exclude-columns", "pin").catchUp().assertExit(0);
         pair.source.execute("ALTER TABLE t RENAME pin TO code");
-        assertThat(pair.catchUp().assertExit(3).err()).contains("is now called code");
+        assertThat(pair.catchUp().assertExit(3).err()).contains("public.t.code was called public.t.pin");
         pair.set("table.t.exclude-columns", "pin,code").catchUp().assertExit(0);
         assertThat(pair.target.rows("TABLE t")).containsExactly("1");
     }

@@ -57,6 +57,11 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
         return this;
     }
 
+    public SyncPair unset(String... keys) {
+        settings.keySet().removeAll(List.of(keys));
+        return this;
+    }
+
     public void both(String sql) {
         source.execute(sql);
         target.execute(sql);

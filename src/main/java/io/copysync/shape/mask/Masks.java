@@ -2,7 +2,6 @@ package io.copysync.shape.mask;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.config.Glob;
 import io.copysync.config.PrivacyKeys;
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -126,49 +126,42 @@ public final class Masks {
                 .filter(same -> mask.label().equals(label));
     }
 
-    /** Stops the sync if a masked column has a new name, or is in a renamed table, to which no rule applies. */
-    public void refuseUnmasking(TableName oldTable, String oldColumn, TableName table, String column) {
-        if (masks(oldTable, oldColumn) && !masks(table, column)) {
-            throw new NeedsAttentionException(
-                    ("The masked column %1$s.%2$s is now called %3$s.%4$s, and would reach the target"
-                                    + " in the clear.\nMask it under that name too:  --set column.%3$s.%4$s.mask=%5$s")
-                            .formatted(
-                                    oldTable,
-                                    oldColumn,
-                                    table,
-                                    column,
-                                    rule(oldTable, oldColumn).orElseThrow()));
-        }
+    /** The keys of the rules that mask something. */
+    public List<String> keys() {
+        return rules.keySet().stream().map(PrivacyKeys.MASK::keyFor).toList();
     }
 
-    /** The same for every column of a renamed table that a rule may apply to. */
-    public void refuseUnmasking(TableName oldTable, TableName table) {
-        rules.keySet().stream()
-                .map(Masks::columnPart)
-                .forEach(column -> refuseUnmasking(oldTable, column, table, column));
+    public List<String> keysMatching(Table table) {
+        return rules.keySet().stream()
+                .filter(pattern -> matchesAny(pattern, table))
+                .map(PrivacyKeys.MASK::keyFor)
+                .toList();
     }
 
-    /** A finding for each rule that matches no column of a source's tables. Only one with a star in the column passes. */
-    public List<Finding> check(List<Table> tables) {
+    /** A finding for each rule that matches no column of a source's tables. */
+    public List<Finding> check(List<Table> tables, Set<String> matchedBefore) {
         return rules.keySet().stream()
                 .filter(pattern -> tables.stream().noneMatch(table -> matchesAny(pattern, table)))
-                .map(Masks::unmatched)
+                .map(pattern -> unmatched(pattern, matchedBefore))
                 .toList();
     }
 
     /** A finding for each rule that spells out this table of a log and a column that it lacks. */
-    public List<Finding> checkLogTable(Table table) {
+    public List<Finding> checkLogTable(Table table, Set<String> matchedBefore) {
         return rules.keySet().stream()
                 .filter(pattern -> pattern.contains(".") && !pattern.contains("*"))
                 .filter(pattern -> matches(pattern, table.name(), columnPart(pattern)) && !matchesAny(pattern, table))
-                .map(Masks::unmatched)
+                .map(pattern -> unmatched(pattern, matchedBefore))
                 .toList();
     }
 
-    private static Finding unmatched(String pattern) {
+    /** A rule is no typing mistake if it has matched before, or has a star in its column. */
+    private static Finding unmatched(String pattern, Set<String> matchedBefore) {
         String text = "column." + pattern + ".mask matches no synced column, so it would mask nothing.";
         String fix = "Correct the name, or end the column's name with * if it is yet to come.";
-        return columnPart(pattern).contains("*") ? Finding.warning(text, fix) : Finding.problem(text, fix);
+        return columnPart(pattern).contains("*") || matchedBefore.contains(PrivacyKeys.MASK.keyFor(pattern))
+                ? Finding.warning(text, fix)
+                : Finding.problem(text, fix);
     }
 
     /** The rule {@code none} wins only if it names the column more exactly than every mask does, wherever it stands. */

@@ -89,6 +89,11 @@ public interface LiveSource extends AutoCloseable {
     /** The included tables as they are now. Changes nothing. */
     Survey describe();
 
+    /** All its tables, included or not, with what has become of each up to the last {@link #survey}. Changes nothing. */
+    default List<Outline> outlines() {
+        return List.of();
+    }
+
     /**
      * Lists the included objects that hold data which no log carries, such as unlogged tables. Each finding is a warning
      * that names one object, or one kind of them. Changes nothing.

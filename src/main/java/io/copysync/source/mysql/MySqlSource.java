@@ -10,6 +10,7 @@ import io.copysync.event.TableName;
 import io.copysync.source.Intake;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Outline;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StreamPlan;
@@ -17,6 +18,7 @@ import io.copysync.source.mysql.binlog.BinlogStream;
 import io.copysync.source.mysql.binlog.BinlogTimeline;
 import io.copysync.source.mysql.binlog.TransactionReader;
 import io.copysync.source.mysql.catalog.Catalog;
+import io.copysync.source.mysql.catalog.OutlineQuery;
 import io.copysync.source.mysql.catalog.SchemaChangeDetector;
 import io.copysync.source.mysql.server.BinlogCheckpoint;
 import io.copysync.source.mysql.server.BinlogPosition;
@@ -103,6 +105,12 @@ public final class MySqlSource implements LiveSource {
         SchemaChangeDetector.Result result = detector.describe();
         scope = scope(result, Stored.NOTHING);
         return result.survey();
+    }
+
+    @Override
+    public List<Outline> outlines() {
+        SchemaChangeDetector.Result last = surveyed;
+        return OutlineQuery.read(server, last == null ? Map.of() : last.traces());
     }
 
     @Override

@@ -13,10 +13,12 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.source.Intake;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Outline;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.Catalog;
+import io.copysync.source.postgres.catalog.OutlineReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -104,6 +106,11 @@ public final class PostgresSource implements LiveSource {
     @Override
     public Survey describe() {
         return call("read the catalog of", surveyor::describe);
+    }
+
+    @Override
+    public List<Outline> outlines() {
+        return call("read the catalog of", () -> OutlineReader.read(connection));
     }
 
     @Override

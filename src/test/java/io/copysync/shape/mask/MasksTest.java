@@ -11,6 +11,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -74,11 +75,7 @@ class MasksTest {
         Column mail = Column.of("Mail", "text");
         assertThat(masks.of(USERS, mail, false)).isPresent();
         assertThatThrownBy(() -> masks.of(USERS, mail, true)).hasMessageContaining("mask=hash");
-        assertThatThrownBy(() -> masks.refuseUnmasking(USERS, "mail", USERS, "email"))
-                .hasMessageContaining("column.shop.users.email.mask=redact");
-        assertThatThrownBy(() -> masks.refuseUnmasking(USERS, new TableName("shop", "people")))
-                .hasMessageContaining("column.shop.people.mail.mask=redact");
-        assertThat(masks.check(List.of(new Table(USERS, List.of(Column.of("email", "text")), List.of()))))
+        assertThat(masks.check(List.of(new Table(USERS, List.of(Column.of("email", "text")), List.of())), Set.of()))
                 .singleElement()
                 .matches(Finding::blocking);
         assertThatThrownBy(() -> new Masks(Settings.of(Map.of("column.mail.mask", "hash"))))

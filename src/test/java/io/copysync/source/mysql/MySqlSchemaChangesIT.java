@@ -58,7 +58,7 @@ class MySqlSchemaChangesIT extends OnMySql {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "_*"})
+    @ValueSource(strings = {"other_*", "_*"})
     void aShadowTableTakesTheNameAndTheTargetKeepsItsTable(String excluded) {
         sync.with("tables.exclude=" + excluded).sync(TABLE);
         sync.inTarget("CREATE VIEW ~.v AS SELECT id FROM ~.t");

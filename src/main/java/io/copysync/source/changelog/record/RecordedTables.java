@@ -4,7 +4,6 @@ import static io.copysync.source.changelog.record.RecordedJson.object;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -59,6 +58,24 @@ final class RecordedTables {
         return known;
     }
 
+    /** What the log has of each of its tables. */
+    List<RecordingRules.Layout> layouts() {
+        Map<String, Object> layouts = file.state(LAYOUT);
+        List<RecordingRules.Layout> found = new ArrayList<>();
+        known().forEach((id, table) -> {
+            Map<String, ?> layout =
+                    requireNonNullElse(Fields.optionalObject(layouts, Sql.quote(table.name())), Map.of());
+            Map<String, ?> masks = requireNonNullElse(Fields.optionalObject(layout, "masks"), Map.of());
+            found.add(new RecordingRules.Layout(
+                    id,
+                    table.name(),
+                    Fields.texts(layout, "columns"),
+                    masks.keySet(),
+                    Fields.texts(layout, "lacking")));
+        });
+        return found;
+    }
+
     /** Writes what differs from the last survey, and returns the tables that need a copy. The caller commits. */
     List<SourceTable> follow(List<SourceTable> tables) {
         Map<String, LiveSource.Known> known = known();
@@ -111,7 +128,6 @@ final class RecordedTables {
     private boolean reshape(SourceTable source, LiveSource.@Nullable Known before, Map<String, Object> layouts) {
         TableName name = source.table().name();
         String key = Sql.quote(name);
-        rules.refuseUnmasking(before == null ? name : before.name(), name, source.renamedColumns());
         boolean renamed = before != null && !before.name().equals(name);
         boolean exact = !(renamed && layouts.containsKey(key));
         if (before != null && renamed && exact) {
@@ -128,10 +144,6 @@ final class RecordedTables {
         for (Map.Entry<String, String> rename : source.renamedColumns().entrySet()) {
             String from = rename.getKey();
             String to = rename.getValue();
-            if (!rules.includes(name, from) && rules.includes(name, to)) {
-                throw new NeedsAttentionException("The excluded column " + name + "." + from + " is now called " + to
-                        + ", and would reach the log.\nCorrect table." + name + ".exclude-columns.");
-            }
             if (exact && present.contains(from) && !lacking.contains(to) && present.add(to)) {
                 writer.renameColumn(name, from, to);
                 present.remove(from);

@@ -133,9 +133,9 @@ public final class Recording {
                     .map(Finding::toString)
                     .toList());
             if (header == null) {
-                LiveSource.Survey catalog = source.describe();
+                LiveSource.Survey catalog = rules.screen(
+                        source, source.describe(), LiveSource.Stored.NOTHING, List.of(), (key, note) -> {});
                 refuse(ownsPublication() ? catalog.pending().values() : List.of());
-                rules.check(catalog.tables().stream().map(SourceTable::table).toList());
                 // The slot's name is stored before the slot is created, so that a crash leaves no unknown slot.
                 file.start(object("name", name, "source", source.identity()));
             }
@@ -168,7 +168,13 @@ public final class Recording {
         String goal = firstGoal;
         while (!stopping()) {
             String checkpoint = requireNonNull(file.position());
-            LiveSource.Survey survey = source.survey(stored(file, writer, tables));
+            LiveSource.Stored stored = stored(file, writer, tables);
+            LiveSource.Survey survey = rules.screen(
+                    source,
+                    source.survey(stored),
+                    stored,
+                    tables.layouts(),
+                    (key, note) -> file.store(RecordingWriter.NOTE + key, note));
             survey.pending().values().forEach(reason -> LOG.warn("Pending: {}", reason));
             List<SourceTable> toCopy = tables.follow(survey.tables());
             commit(writer, checkpoint);

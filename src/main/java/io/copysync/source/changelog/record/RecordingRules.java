@@ -3,8 +3,12 @@ package io.copysync.source.changelog.record;
 import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.source.live.LiveSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The user's rules for what stays out of a recorded log. Names are not changed until the log is replayed. */
 public interface RecordingRules {
@@ -19,9 +23,23 @@ public interface RecordingRules {
     /** A label for each masked column, which differs whenever the masked values do. */
     Map<String, String> masks(Table table);
 
-    /** Stops the recording if a new name takes a column out of the reach of its mask. */
-    void refuseUnmasking(TableName oldName, TableName name, Map<String, String> renamedColumns);
+    /**
+     * What an earlier release has noted about a recorded table.
+     *
+     * @param lacking the columns that it left out, or that the source has dropped
+     */
+    record Layout(String id, TableName table, List<String> columns, Set<String> masked, List<String> lacking) {}
 
-    /** Refuses a rule that matches nothing in these tables, which are all that the source has. */
-    void check(List<Table> tables);
+    /**
+     * Returns the survey with the tables made pending that must wait for a rule. It refuses a rule that matches nothing,
+     * and settings that lack a rule of the recording.
+     *
+     * @param remember takes the notes that are to be stored before any row of these tables
+     */
+    LiveSource.Survey screen(
+            LiveSource source,
+            LiveSource.Survey survey,
+            LiveSource.Stored stored,
+            List<Layout> layouts,
+            BiConsumer<String, @Nullable String> remember);
 }

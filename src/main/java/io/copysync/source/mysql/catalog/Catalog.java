@@ -37,7 +37,7 @@ public record Catalog(
         Map<TableName, TableDefinition> tables,
         Map<TableName, Map<String, Optional<String>>> defaults,
         Map<TableName, String> createdAt) {
-    private static final String TABLES = """
+    static final String TABLES = """
             SELECT table_schema, table_name, table_type, engine, UNIX_TIMESTAMP(create_time) FROM information_schema.tables
             WHERE %s AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')""";
     private static final String WITH_OTHER_DATA = """
@@ -87,27 +87,30 @@ public record Catalog(
     /** Warns of the included objects that hold data which is not synced. */
     public static List<Finding> leftBehind(SourceServer server, Predicate<TableName> included) {
         List<Finding> findings = new ArrayList<>();
-        boolean everyDatabase = server.database().isEmpty();
-        String query = WITH_OTHER_DATA.formatted(everyDatabase ? USER_DATABASES : "table_schema = ?");
-        Object[] values = everyDatabase ? new Object[0] : new Object[] {server.database()};
-        server.ask("Cannot read the source's catalog", c -> rows(server, c, query, values))
-                .forEach((name, rows) -> {
-                    String type = rows.get(0)[0];
-                    if (included.test(name)) {
-                        findings.add(
-                                type.equals("SYSTEM VERSIONED")
-                                        ? Finding.warning(
-                                                "The history of " + name
-                                                        + " is left behind: only its current rows are synced.",
-                                                "If you need it, export it with SELECT ... FOR SYSTEM_TIME ALL.")
-                                        : Finding.warning(
-                                                "The " + type.toLowerCase(Locale.ROOT) + " " + name
-                                                        + " is left behind: only tables are synced.",
-                                                "If the target needs it, create it there and set its value."));
-                    }
-                });
+        inScope(server, WITH_OTHER_DATA).forEach((name, rows) -> {
+            String type = rows.get(0)[0];
+            if (included.test(name)) {
+                findings.add(
+                        type.equals("SYSTEM VERSIONED")
+                                ? Finding.warning(
+                                        "The history of " + name + " is left behind: only its current rows are synced.",
+                                        "If you need it, export it with SELECT ... FOR SYSTEM_TIME ALL.")
+                                : Finding.warning(
+                                        "The " + type.toLowerCase(Locale.ROOT) + " " + name
+                                                + " is left behind: only tables are synced.",
+                                        "If the target needs it, create it there and set its value."));
+            }
+        });
         findings.sort(Comparator.comparing(Finding::text));
         return findings;
+    }
+
+    /** Runs a query about the source's database, or about all its databases if the URL names none. */
+    static Map<TableName, List<String[]>> inScope(SourceServer server, String template) {
+        boolean everyDatabase = server.database().isEmpty();
+        String query = template.formatted(everyDatabase ? USER_DATABASES : "table_schema = ?");
+        Object[] values = everyDatabase ? new Object[0] : new Object[] {server.database()};
+        return server.ask("Cannot read the source's catalog", connection -> rows(server, connection, query, values));
     }
 
     /** Whether nothing has changed that a survey must look at. */

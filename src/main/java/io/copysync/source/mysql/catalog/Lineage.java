@@ -155,6 +155,17 @@ public final class Lineage {
                 .equals(actions(now, ForeignKey::childColumns));
     }
 
+    /** New name by old name, for every column that is left. */
+    Map<String, String> allRenames() {
+        Map<String, String> renamed = new TreeMap<>();
+        for (TrackedColumn column : columns) {
+            if (column.origin != null && !column.origin.name().equals(column.name)) {
+                renamed.put(column.origin.name(), column.name);
+            }
+        }
+        return renamed;
+    }
+
     /** New name by old name, for the renames that the target can repeat: those to a name that it does not have. */
     Map<String, String> renamedColumns(TableDefinition now) {
         Map<String, String> renamed = new TreeMap<>();

@@ -48,6 +48,7 @@ public final class SchemaChangeDetector {
      * What a stream works from. The catalog holds all DDL up to {@code at}.
      *
      * @param suspects the tables that are new or changed, or that have left the catalog without a statement that says so
+     * @param traces for each of today's names, the stored table that the binlog has led there
      * @param asStored see {@link LiveSource#asStored}
      */
     public record Result(
@@ -56,6 +57,7 @@ public final class SchemaChangeDetector {
             Catalog catalog,
             BinlogPosition at,
             Set<TableName> suspects,
+            Map<TableName, OutlineQuery.Trace> traces,
             Function<String, Optional<Surveyed>> asStored) {}
 
     /** A table as the target stored it, with the lineage that follows it through the DDL since then. */
@@ -239,10 +241,22 @@ public final class SchemaChangeDetector {
                 catalog,
                 at,
                 suspects(catalog, pasts),
+                traces(pasts),
                 id -> pasts.stream()
                         .filter(past -> past.id().equals(id))
                         .findFirst()
                         .map(past -> asStored(past, catalog, at)));
+    }
+
+    private static Map<TableName, OutlineQuery.Trace> traces(List<Past> pasts) {
+        Map<TableName, OutlineQuery.Trace> traces = new HashMap<>();
+        for (Past past : pasts) {
+            TableName now = past.lineage().name();
+            if (now != null && past.lineage().firstTouched().isPresent()) {
+                traces.put(now, new OutlineQuery.Trace(past.id(), past.lineage().allRenames()));
+            }
+        }
+        return traces;
     }
 
     private Surveyed asStored(Past past, Catalog catalog, BinlogPosition at) {

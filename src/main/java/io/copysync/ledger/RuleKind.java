@@ -1,0 +1,33 @@
+package io.copysync.ledger;
+
+/** What a rule does to a table or a column. The constants' names are stored. */
+enum RuleKind {
+    MASK("is masked"),
+    EXCLUDED_COLUMN("is excluded"),
+    /** The table's {@link #COLUMN_LIST} lacks the column. */
+    UNLISTED_COLUMN("is not among its table's include-columns"),
+    COLUMN_LIST("has include-columns"),
+    FILTER("is filtered"),
+    EXCLUDED_TABLE("is excluded"),
+    KEEP("keeps deleted rows or history"),
+    TIMESTAMPS("has timestamps");
+
+    private final String predicate;
+
+    RuleKind(String predicate) {
+        this.predicate = predicate;
+    }
+
+    /** Completes a sentence about the table or column. */
+    String predicate() {
+        return predicate;
+    }
+
+    boolean isForColumn() {
+        return this == MASK || this == EXCLUDED_COLUMN || this == UNLISTED_COLUMN;
+    }
+
+    boolean hides() {
+        return this != KEEP && this != TIMESTAMPS;
+    }
+}

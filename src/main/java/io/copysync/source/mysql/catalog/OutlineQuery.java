@@ -1,0 +1,51 @@
+package io.copysync.source.mysql.catalog;
+
+import io.copysync.event.TableName;
+import io.copysync.source.live.Outline;
+import io.copysync.source.mysql.server.SourceServer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Lists all the source's tables with their columns. The server has no id for a table. */
+public final class OutlineQuery {
+    private static final String COLUMNS = """
+        SELECT table_schema, table_name, column_name, generation_expression
+        FROM information_schema.columns WHERE %s ORDER BY ordinal_position""";
+
+    private OutlineQuery() {}
+
+    /**
+     * What the binlog has done to a stored table.
+     *
+     * @param renamed new column name by old
+     */
+    public record Trace(String id, Map<String, String> renamed) {}
+
+    /** Takes the traces by the names that their tables have today. */
+    public static List<Outline> read(SourceServer server, Map<TableName, Trace> traces) {
+        Set<TableName> tables = Catalog.inScope(server, Catalog.TABLES).keySet();
+        List<Outline> outlines = new ArrayList<>();
+        Catalog.inScope(server, COLUMNS).forEach((name, rows) -> {
+            Map<String, String> expressions = new HashMap<>();
+            rows.stream()
+                    .filter(row -> row[1] != null && !row[1].isEmpty())
+                    .forEach(row -> expressions.put(row[0], row[1]));
+            List<String> columns = rows.stream().map(row -> row[0]).toList();
+            if (tables.contains(name)) {
+                Trace trace = traces.get(name);
+                outlines.add(new Outline(
+                        "",
+                        name,
+                        columns,
+                        expressions,
+                        trace == null ? Map.of() : trace.renamed(),
+                        Set.of(),
+                        trace == null ? Set.of() : Set.of(trace.id())));
+            }
+        });
+        return outlines;
+    }
+}
