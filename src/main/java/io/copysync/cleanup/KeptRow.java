@@ -8,7 +8,7 @@ import io.copysync.SettingsException;
 import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Row;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.KeepingStore;
@@ -124,7 +124,7 @@ final class KeptRow {
             throw new NeedsAttentionException(found.name() + " in the target lacks the key column " + column
                     + ".\nLet the sync catch up, and erase again.");
         }
-        ColumnType type = ColumnType.parse(attribute.baseType());
+        PgType type = PgType.parse(attribute.baseType());
         String unlimited = switch (type.base()) {
             case "character" -> "bpchar";
             case "bit" -> "\"bit\"";

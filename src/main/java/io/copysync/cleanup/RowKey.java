@@ -8,7 +8,7 @@ import io.copysync.config.Settings;
 import io.copysync.event.Column;
 import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.shape.mask.Mask;
@@ -131,7 +131,7 @@ final class RowKey {
 
     /** A hash depends on how a number is spelled, so it gets the digits that its column prints. */
     private String asPrinted(String value, Column column) {
-        ColumnType type = ColumnType.parse(column.type());
+        PgType type = PgType.parse(column.type());
         Integer digits = type.fractionDigits();
         if (digits == null || type.array() || type.hasSeconds() || value.equals("NaN")) {
             return value;

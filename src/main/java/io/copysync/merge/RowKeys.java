@@ -3,6 +3,8 @@ package io.copysync.merge;
 import io.copysync.event.BinaryValue;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the rows of a table into objects that are equal when their keys are equal by value. */
 public final class RowKeys {
-    private static final Pattern NUMERIC = Pattern.compile("smallint|integer|bigint|numeric(\\(.*\\))?");
+
     private static final Pattern PLAIN_NUMBER = Pattern.compile("[+-]?\\d+(\\.\\d*)?");
 
     private final int[] columns;
@@ -90,10 +92,11 @@ public final class RowKeys {
     }
 
     private static UnaryOperator<Object> spelling(String type) {
-        if (NUMERIC.matcher(type).matches()) {
+        Family family = PgType.parse(type).family();
+        if (family == Family.INTEGER || family == Family.DECIMAL) {
             return RowKeys::number;
         }
-        if (type.equals("uuid")) {
+        if (family == Family.UUID) {
             return value -> value.toString().toLowerCase(Locale.ROOT);
         }
         return value -> {

@@ -3,24 +3,23 @@ package io.copysync.pipeline;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.copysync.event.BinaryValue;
+import io.copysync.postgres.PgType;
 import io.copysync.state.WriterLayout;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ShortBuffer;
 import java.util.HexFormat;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import java.util.zip.CRC32;
 
 /**
  * Hashes the values of one kind of key column. A value has one hash whether it comes as text, as a Java object or in
  * PostgreSQL's binary form, since a later run may read the same change in another form. The names of these constants and
- * their hashes are part of {@link WriterLayout#VERSION}.
+ * their hashes are part of the stored {@link WriterLayout}.
  */
 enum KeyHash {
     /** Hashes the last eight decimal digits, which every form gives cheaply. */
-    INTEGER("smallint|integer|bigint|numeric\\(\\d+(,0)?\\)") {
+    INTEGER {
         @Override
         long of(Object value) {
             if (value instanceof BinaryValue binary) {
@@ -41,7 +40,7 @@ enum KeyHash {
         }
     },
     /** Ignores trailing spaces, as {@code character(n)} does. */
-    TEXT("text|character( varying)?(\\(\\d+\\))?") {
+    TEXT {
         @Override
         long of(Object value) {
             byte[] bytes = value instanceof BinaryValue binary
@@ -54,7 +53,7 @@ enum KeyHash {
             return checksum(bytes, length);
         }
     },
-    BYTES("uuid|bytea") {
+    BYTES {
         @Override
         long of(Object value) {
             byte[] bytes = value instanceof BinaryValue binary
@@ -70,18 +69,16 @@ enum KeyHash {
 
     private static final long DIGITS = 100_000_000;
 
-    @SuppressWarnings("ImmutableEnumChecker") // A Pattern is immutable.
-    private final Pattern types;
-
-    KeyHash(String types) {
-        this.types = Pattern.compile(types);
-    }
-
     /** Empty for a type whose equal values may have several spellings. */
-    static Optional<KeyHash> forType(String type) {
-        return Stream.of(values())
-                .filter(kind -> kind.types.matcher(type).matches())
-                .findAny();
+    static Optional<KeyHash> forType(String name) {
+        PgType type = PgType.parse(name);
+        return switch (type.family()) {
+            case INTEGER -> Optional.of(INTEGER);
+            case DECIMAL -> Optional.of(INTEGER).filter(whole -> type.size() != null && type.scale() == 0);
+            case TEXT -> Optional.of(TEXT);
+            case UUID, BYTES -> Optional.of(BYTES);
+            default -> Optional.empty();
+        };
     }
 
     abstract long of(Object value);

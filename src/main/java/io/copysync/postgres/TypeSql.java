@@ -47,8 +47,7 @@ public final class TypeSql {
      * PostgreSQL has {@code trim_scale} only from version 13 on.
      */
     public static String withoutTrailingZeros(String value, String type) {
-        ColumnType parsed = ColumnType.parse(type);
-        return parsed.base().equals("numeric") && !parsed.array()
+        return PgType.parse(type).is("numeric")
                 ? "CASE WHEN strpos(%1$s::text, '.') > 0 THEN rtrim(rtrim(%1$s::text, '0'), '.') ELSE %1$s::text END"
                         .formatted(value)
                 : value;

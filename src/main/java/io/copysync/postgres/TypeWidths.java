@@ -19,15 +19,15 @@ public final class TypeWidths {
 
     /** Whether a column of type {@code wide} keeps each value of type {@code narrow} exactly. */
     public static boolean holds(String wide, String narrow) {
-        return wide.equals(narrow) || holds(ColumnType.parse(wide), ColumnType.parse(narrow));
+        return wide.equals(narrow) || holds(PgType.parse(wide), PgType.parse(narrow));
     }
 
-    private static boolean holds(ColumnType to, ColumnType from) {
+    private static boolean holds(PgType to, PgType from) {
         if (to.array() != from.array()) {
-            return !to.array() && isText(to) && to.size() == null;
+            return to.isUnpaddedText() && to.size() == null;
         }
-        if (isText(to)) {
-            return size(to) >= (isText(from) || from.base().equals("character") ? size(from) : UNLIMITED);
+        if (to.element().isUnpaddedText()) {
+            return size(to) >= (from.element().family() == Family.TEXT ? size(from) : UNLIMITED);
         }
         Integer digits = INTEGER_DIGITS.get(from.base());
         if (digits != null) {
@@ -58,11 +58,7 @@ public final class TypeWidths {
                         || to.base().equals("character"));
     }
 
-    private static boolean isText(ColumnType type) {
-        return type.base().equals("text") || type.base().equals("character varying");
-    }
-
-    private static int size(ColumnType type) {
+    private static int size(PgType type) {
         return requireNonNullElse(type.size(), UNLIMITED);
     }
 }

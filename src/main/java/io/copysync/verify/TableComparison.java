@@ -7,8 +7,9 @@ import io.copysync.event.Column;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.postgres.ColumnType;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TypeSql;
@@ -207,9 +208,7 @@ final class TableComparison {
         }
         Column column = table.columns().get(table.keyIndexes()[0]);
         TargetTable.Attribute attribute = attribute(column.name());
-        ColumnType type = ColumnType.parse(attribute.baseType());
-        return type.isInteger()
-                && !type.array()
+        return PgType.parse(attribute.baseType()).family() == Family.INTEGER
                 && attribute.notNull()
                 && !column.nullable()
                 && rows.key().get(0).equals(column.name());

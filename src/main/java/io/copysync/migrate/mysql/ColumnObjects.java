@@ -146,8 +146,7 @@ final class ColumnObjects {
                     SET_DEFAULT,
                     () -> out.add(SchemaObject.columnDefault(table, name, Defaults.constant(column, labels.get(0)))));
         }
-        boolean isTexts =
-                column.targetType().array() && !column.targetType().base().contains(".");
+        boolean isTexts = column.targetType().array() && !column.targetType().isQualified();
         if (!column.isTextInTarget() && !isTexts) {
             return;
         }

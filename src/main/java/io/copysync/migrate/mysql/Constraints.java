@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.event.TableName;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
+import io.copysync.postgres.Family;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.mysql.sql.Names;
@@ -89,7 +90,7 @@ final class Constraints {
 
     /** The cast fails for a text that is no JSON. A column of a JSON type needs no check. */
     private static String jsonTest(SyncedColumn column) {
-        return column.targetType().base().matches("jsonb?")
+        return column.targetType().family() == Family.JSON
                 ? ""
                 : "(json_typeof(" + Term.column(column, column.quoted()).text() + "::json) <> '')";
     }

@@ -1,7 +1,8 @@
 package io.copysync.migrate.mysql;
 
 import io.copysync.event.Column;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.mysql.sql.ColumnKind;
@@ -47,8 +48,8 @@ record SyncedColumn(TablePlan table, String name, MySqlType type, String collati
         return type.kind();
     }
 
-    ColumnType targetType() {
-        return ColumnType.parse(target.type());
+    PgType targetType() {
+        return PgType.parse(target.type());
     }
 
     String quoted() {
@@ -65,12 +66,11 @@ record SyncedColumn(TablePlan table, String name, MySqlType type, String collati
     }
 
     boolean isTextInTarget() {
-        return !targetType().array() && targetType().base().matches("text|character varying|character");
+        return targetType().family() == Family.TEXT;
     }
 
     boolean isNumberInTarget() {
-        return !targetType().array()
-                && (targetType().isInteger() || targetType().base().equals("numeric"));
+        return targetType().family() == Family.INTEGER || targetType().family() == Family.DECIMAL;
     }
 
     boolean ignoresCase() {

@@ -1,5 +1,6 @@
 package io.copysync.migrate.mysql;
 
+import io.copysync.postgres.Family;
 import io.copysync.postgres.Sql;
 import java.time.DateTimeException;
 import java.time.LocalDate;
@@ -51,24 +52,20 @@ record Term(
 
     /** A column's value, as far as possible in the type that it has in the source. */
     static Term column(SyncedColumn column, String sql) {
-        String base = column.targetType().array() ? "" : column.targetType().base();
+        Family target = column.targetType().family();
         return switch (column.kind()) {
             case INTEGER, DECIMAL, YEAR ->
-                base.equals("boolean")
+                target == Family.BOOLEAN
                         ? of(Type.NUMBER, sql + "::integer")
                         : of(column.isNumberInTarget() ? Type.NUMBER : Type.OTHER, sql);
             case FLOAT, DOUBLE -> of(column.isConverted() ? Type.OTHER : Type.FLOAT, sql);
             case TEXT -> column.isTextInTarget() ? new Term(sql, Type.TEXT, column, null) : of(Type.OTHER, sql);
             case ENUM, SET ->
-                column.isTextInTarget() || base.contains(".")
+                column.isTextInTarget() || target == Family.NAMED
                         ? new Term(sql + "::text", Type.LABEL, column, null)
                         : of(Type.OTHER, sql);
             case DATE, DATETIME ->
-                of(
-                        base.equals("timestamp with time zone")
-                                ? Type.INSTANT
-                                : column.isConverted() ? Type.OTHER : Type.LOCAL_TIME,
-                        sql);
+                of(target == Family.INSTANT ? Type.INSTANT : column.isConverted() ? Type.OTHER : Type.LOCAL_TIME, sql);
             case TIMESTAMP -> of(column.isConverted() ? Type.OTHER : Type.INSTANT, sql);
             default -> of(Type.OTHER, sql);
         };

@@ -1,6 +1,6 @@
 package io.copysync.shape.mask;
 
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.UnfitValue;
 import java.math.BigDecimal;
@@ -20,7 +20,7 @@ final class ValueText {
     private ValueText() {}
 
     static Function<Object, String> forType(String typeName) {
-        ColumnType type = ColumnType.parse(typeName);
+        PgType type = PgType.parse(typeName);
         UnaryOperator<String> canonical = switch (type.array() ? "" : type.base()) {
             case "boolean" -> text -> text.equals("t") ? "true" : text.equals("f") ? "false" : text;
             case "character" -> ValueText::withoutPadding;
@@ -35,7 +35,7 @@ final class ValueText {
 
     /** Turns a cast to text of what the target stores into the text that the source gives for a value of this type. */
     static UnaryOperator<String> fromStored(String typeName) {
-        ColumnType type = ColumnType.parse(typeName);
+        PgType type = PgType.parse(typeName);
         Integer scale = type.array() || type.hasSeconds() ? null : type.fractionDigits();
         if (scale != null) {
             return text -> withScale(text, Math.max(0, scale));

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.TableName;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
@@ -122,6 +124,6 @@ final class KeylessIndexes {
     }
 
     private static boolean isText(Field field) {
-        return field.type().matches("text|character( varying)?(\\(\\d+\\))?");
+        return PgType.parse(field.type()).family() == Family.TEXT;
     }
 }

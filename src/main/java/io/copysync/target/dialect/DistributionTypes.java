@@ -3,62 +3,32 @@ package io.copysync.target.dialect;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.UserType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Knows the types that Greenplum can hash. Some others, such as {@code money}, can be a key but cannot place a row. */
 final class DistributionTypes {
-    private static final Set<String> HASHED = Set.of(
-            "smallint",
-            "integer",
-            "bigint",
-            "numeric",
-            "real",
-            "double precision",
-            "boolean",
-            "oid",
-            "text",
-            "character",
-            "character varying",
-            "bpchar",
-            "\"char\"",
-            "name",
-            "bytea",
-            "uuid",
-            "jsonb",
-            "date",
-            "time without time zone",
-            "time with time zone",
-            "timestamp without time zone",
-            "timestamp with time zone",
-            "interval",
-            "inet",
-            "cidr",
-            "macaddr",
-            "macaddr8",
-            "pg_lsn",
-            "bit",
-            "bit varying",
-            "int4range",
-            "int8range",
-            "numrange",
-            "daterange",
-            "tsrange",
-            "tstzrange",
-            "int",
-            "int2",
-            "int4",
-            "int8",
-            "decimal",
-            "float4",
-            "float8",
-            "bool",
-            "char",
-            "varchar",
-            "time",
-            "timetz",
-            "timestamp",
-            "timestamptz");
+    private static final Set<Family> HASHED = EnumSet.of(
+            Family.BOOLEAN,
+            Family.INTEGER,
+            Family.DECIMAL,
+            Family.FLOAT,
+            Family.BITS,
+            Family.TEXT,
+            Family.BYTES,
+            Family.UUID,
+            Family.DATE,
+            Family.TIMESTAMP,
+            Family.INSTANT,
+            Family.TIME);
+
+    private static final Pattern ALSO_HASHED = Pattern.compile(
+            "oid|bpchar|\"char\"|name|jsonb|time with time zone|inet|cidr|macaddr8?|pg_lsn|bit varying|(int[48]|num|date|ts|tstz)range");
+
     private static final Set<String> HASHING_EXTENSIONS = Set.of("citext", "hstore");
 
     private DistributionTypes() {}
@@ -70,9 +40,9 @@ final class DistributionTypes {
     }
 
     private static boolean isHashed(String type, List<UserType> userTypes) {
-        String element = type.replace("[]", "");
+        PgType element = PgType.parse(type).element().printed();
         for (UserType own : userTypes) {
-            if (own.name().equals(element)) {
+            if (own.name().equals(element.base())) {
                 return own instanceof UserType.Enumeration
                         || (own instanceof UserType.FromExtension owned
                                 && HASHING_EXTENSIONS.contains(owned.extension()))
@@ -80,6 +50,8 @@ final class DistributionTypes {
                                 && isHashed(domain.base().type(), userTypes));
             }
         }
-        return HASHED.contains(element.replaceAll("\\([\\d, -]*\\)", "").replaceFirst("^interval .*", "interval"));
+        return HASHED.contains(element.family())
+                || element.isInterval()
+                || ALSO_HASHED.matcher(element.base()).matches();
     }
 }

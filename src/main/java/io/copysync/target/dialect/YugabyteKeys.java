@@ -5,44 +5,30 @@ import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Refuses a key of a type that YugabyteDB cannot index. */
 final class YugabyteKeys {
-    /** Beside these, it takes enums and the types whose names start with {@code reg}. */
-    private static final Set<String> INDEXABLE = Set.of(
-            "boolean",
-            "bytea",
-            "\"char\"",
-            "name",
-            "smallint",
-            "integer",
-            "bigint",
-            "oid",
-            "xid",
-            "xid8",
-            "real",
-            "double precision",
-            "numeric",
-            "money",
-            "text",
-            "character",
-            "bpchar",
-            "character varying",
-            "date",
-            "time without time zone",
-            "timestamp without time zone",
-            "timestamp with time zone",
-            "uuid",
-            "pg_lsn");
+    private static final Set<Family> INDEXABLE = EnumSet.of(
+            Family.BOOLEAN,
+            Family.INTEGER,
+            Family.DECIMAL,
+            Family.FLOAT,
+            Family.TEXT,
+            Family.BYTES,
+            Family.UUID,
+            Family.DATE,
+            Family.TIMESTAMP,
+            Family.INSTANT,
+            Family.TIME);
 
-    /** Jobs may spell a type in any of the ways that SQL allows. */
-    private static final Pattern ALIASES = Pattern.compile(
-            "bool|int[248]?|float[48]?|decimal|(var)?char|time|timestamp(tz)?|(small|big)?serial[248]?|reg\\w+");
+    private static final Pattern ALSO_INDEXABLE =
+            Pattern.compile("(?i)\"char\"|name|oid|xid8?|money|bpchar|pg_lsn|(small|big)?serial[248]?|reg\\w+");
 
     private YugabyteKeys() {}
 
@@ -59,7 +45,7 @@ final class YugabyteKeys {
     }
 
     private static boolean isIndexable(String name, List<UserType> userTypes) {
-        ColumnType type = ColumnType.parse(name);
+        PgType type = PgType.parse(name);
         if (type.array()) {
             return false;
         }
@@ -70,8 +56,10 @@ final class YugabyteKeys {
                         : known instanceof UserType.Enumeration;
             }
         }
-        String base = type.base().toLowerCase(Locale.ROOT);
+
         // Only the target knows a qualified type that the source has not described.
-        return INDEXABLE.contains(base) || ALIASES.matcher(base).matches() || base.contains(".");
+        return INDEXABLE.contains(type.printed().family())
+                || ALSO_INDEXABLE.matcher(type.base()).matches()
+                || type.isQualified();
     }
 }

@@ -1,6 +1,6 @@
 package io.copysync.target.encode;
 
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.UnfitValue;
 import java.math.BigDecimal;
@@ -27,7 +27,7 @@ final class RoundingGuard {
 
     /** The function that checks each value of a field and returns what to send, or null if none is needed. */
     static @Nullable UnaryOperator<Object> of(Field field) {
-        ColumnType type = ColumnType.parse(field.type());
+        PgType type = PgType.parse(field.type());
         if (type.base().equals("date")) {
             return refusing(RoundingGuard::hasTimeOfDay, field, "Make the column a timestamp");
         }

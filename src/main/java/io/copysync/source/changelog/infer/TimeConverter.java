@@ -4,7 +4,7 @@ import io.copysync.config.ReplayKeys;
 import io.copysync.config.ReplayKeys.DateOrder;
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.config.ReplayKeys.Unit;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.source.changelog.infer.ValueEncodings.Place;
 import io.copysync.source.changelog.json.BadRecord;
 import io.copysync.source.changelog.json.Numbers;
@@ -44,7 +44,7 @@ final class TimeConverter {
     private final @Nullable ZoneId zone;
     private final @Nullable DateOrder order;
 
-    TimeConverter(ValueEncodings encodings, Place place, ColumnType column) {
+    TimeConverter(ValueEncodings encodings, Place place, PgType column) {
         this.encodings = encodings;
         this.place = place;
         this.type = column.base();

@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.config.ReplayKeys;
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.config.ValueKeys;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.source.changelog.infer.ValueEncodings.Place;
 import io.copysync.source.changelog.json.BadRecord;
 import io.copysync.source.changelog.json.BitString;
@@ -47,10 +47,10 @@ final class ValueConverter {
     }
 
     UnaryOperator<Object> into(String type) {
-        return into(ColumnType.parse(type));
+        return into(PgType.parse(type));
     }
 
-    private UnaryOperator<Object> into(ColumnType type) {
+    private UnaryOperator<Object> into(PgType type) {
         // An extension's type is qualified by its schema.
         String base = type.base().substring(type.base().lastIndexOf('.') + 1);
         if (type.array()) {
