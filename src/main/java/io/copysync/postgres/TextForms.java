@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.copysync.event.BinaryValue;
 import io.copysync.event.Row;
 import java.math.BigDecimal;
-import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -35,7 +34,7 @@ public final class TextForms {
             return text;
         }
         if (value instanceof BinaryValue binary) {
-            return of(decode(binary));
+            return of(BinaryCodec.decode(binary));
         }
         if (value instanceof BigDecimal number) {
             return Math.abs((long) number.scale()) > 1000 ? number.toString() : number.toPlainString();
@@ -73,22 +72,6 @@ public final class TextForms {
         } catch (UnfitValue e) {
             return String.valueOf(value);
         }
-    }
-
-    /** Decodes the few binary forms that may be written to a column of another type, or that are common in keys. */
-    public static Object decode(BinaryValue value) {
-        ByteBuffer bytes = ByteBuffer.wrap(value.bytes());
-        return switch (value.type()) {
-            case "int2" -> bytes.getShort();
-            case "int4" -> bytes.getInt();
-            case "int8" -> bytes.getLong();
-            case "text" -> new String(value.bytes(), UTF_8);
-            case "bytea" -> value.bytes();
-            case "uuid" -> new UUID(bytes.getLong(), bytes.getLong());
-            case "date" -> LocalDate.of(2000, 1, 1).plusDays(bytes.getInt());
-            case "numeric" -> org.postgresql.util.ByteConverter.numeric(value.bytes());
-            default -> throw new UnfitValue("the column no longer has the type " + value.type() + ". Start again");
-        };
     }
 
     /** Encodes text, and refuses an unpaired surrogate, which Java would silently turn into a question mark. */

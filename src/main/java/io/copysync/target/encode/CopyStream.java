@@ -1,6 +1,7 @@
 package io.copysync.target.encode;
 
 import io.copysync.event.Row;
+import io.copysync.postgres.CopyBuffer;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;

@@ -6,6 +6,8 @@ import io.copysync.event.BinaryValue;
 import io.copysync.event.ExtendedRow;
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
+import io.copysync.postgres.BinaryCodec;
+import io.copysync.postgres.CopyBuffer;
 import io.copysync.postgres.ObjectNames;
 import io.copysync.postgres.RefusedValue;
 import io.copysync.postgres.TextForms;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Encodes the fields of rows, in either of COPY's forms. Fields must be in the order of their values in a row. */
 final class RowEncoder {
     private final Field[] fields;
-    private final BinaryEncoder[] encoders;
+    private final BinaryCodec[] codecs;
     private final boolean rewritesText;
     private final List<@Nullable UnaryOperator<Object>> guards = new ArrayList<>();
 
@@ -29,9 +31,8 @@ final class RowEncoder {
 
     RowEncoder(List<Field> fields) {
         this.fields = fields.toArray(Field[]::new);
-        this.encoders = fields.stream()
-                .map(field -> BinaryEncoders.of(field.binaryType()))
-                .toArray(BinaryEncoder[]::new);
+        this.codecs =
+                fields.stream().map(field -> BinaryCodec.of(field.binaryType())).toArray(BinaryCodec[]::new);
         fields.forEach(field -> guards.add(field.shortensNames() ? RowEncoder::shortNames : RoundingGuard.of(field)));
         this.rewritesText = fields.stream().anyMatch(Field::shortensNames);
     }
@@ -161,7 +162,7 @@ final class RowEncoder {
                 out.value(binary.bytes().length).put(binary.bytes());
                 return true;
             }
-            return encoders[field].write(value instanceof BinaryValue other ? TextForms.decode(other) : value, out);
+            return codecs[field].write(value instanceof BinaryValue other ? BinaryCodec.decode(other) : value, out);
         } catch (UnfitValue e) {
             throw rejection(field, e);
         }

@@ -1,25 +1,25 @@
-package io.copysync.target.encode;
+package io.copysync.postgres;
 
 import java.nio.ByteBuffer;
 
 /** A growing array of bytes, written in network order. */
-final class CopyBuffer {
+public final class CopyBuffer {
     private ByteBuffer bytes = ByteBuffer.allocate(4096);
 
-    int size() {
+    public int size() {
         return bytes.position();
     }
 
-    byte[] array() {
+    public byte[] array() {
         return bytes.array();
     }
 
-    void cutTo(int size) {
+    public void cutTo(int size) {
         bytes.position(size);
     }
 
     /** Makes room for this many more bytes, and returns the buffer to write them to. */
-    ByteBuffer room(int more) {
+    public ByteBuffer room(int more) {
         if (bytes.remaining() < more) {
             int capacity = (int) Math.min(Integer.MAX_VALUE - 8, Math.max(2L * bytes.capacity(), (long) size() + more));
             bytes = ByteBuffer.allocate(capacity).put(bytes.flip());
@@ -28,12 +28,12 @@ final class CopyBuffer {
     }
 
     /** Writes a binary value's length, and makes room for its bytes. */
-    ByteBuffer value(int length) {
+    public ByteBuffer value(int length) {
         return room(Integer.BYTES + length).putInt(length);
     }
 
     /** Writes UTF-8 text with the escapes of COPY's text format. */
-    void escape(byte[] text, int from, int to) {
+    public void escape(byte[] text, int from, int to) {
         int plain = from;
         for (int i = from; i < to; i++) {
             byte b = text[i];
