@@ -60,7 +60,7 @@ public final class Cutover {
     private final CutoverState state;
     private final StepLog log;
     private final long deadline;
-    private final @Nullable WayBack wayBack;
+    private final @Nullable ReverseSync reverseSync;
 
     private Cutover(TargetSession session, Options options, StepLog log) {
         this.settings = session.settings();
@@ -69,7 +69,7 @@ public final class Cutover {
         this.state = new CutoverState(session);
         this.log = log;
         this.deadline = System.nanoTime() + options.timeout().toNanos();
-        this.wayBack = options.fallBack() ? new WayBack(settings, session.dialect()) : null;
+        this.reverseSync = options.fallBack() ? new ReverseSync(settings, session.dialect()) : null;
     }
 
     /**
@@ -94,12 +94,12 @@ public final class Cutover {
             return true;
         }
         Obstacles.refuseOtherSettings(session, catalog);
-        List<String> wayBackProblems = wayBack == null ? List.of() : wayBack.problems();
+        List<String> reverseSyncProblems = reverseSync == null ? List.of() : reverseSync.problems();
         if (options.dryRun()) {
-            DryRun.report(session, catalog, options, wayBackProblems, log);
+            DryRun.report(session, catalog, options, reverseSyncProblems, log);
             return true;
         }
-        refuse(wayBackProblems);
+        refuse(reverseSyncProblems);
         takeOver();
         try (OutsideTheLog outside = new OutsideTheLog(session);
                 FinalSync sync = new FinalSync(settings)) {
@@ -140,8 +140,8 @@ public final class Cutover {
         sync.close();
         release();
         log.done("Ended the sync");
-        if (wayBack != null) {
-            wayBack.prepare(equalTables());
+        if (reverseSync != null) {
+            reverseSync.prepare(equalTables());
             state.storeMark(now, true);
             log.done("Prepared the way back");
             left.add(
@@ -161,8 +161,8 @@ public final class Cutover {
         }
         state.begin();
         release();
-        if (wayBack != null && !mark.wayBack()) {
-            wayBack.prepare(Set.of());
+        if (reverseSync != null && !mark.wayBack()) {
+            reverseSync.prepare(Set.of());
             state.storeMark(Instant.parse(mark.at()), true);
             log.line(
                     "Prepared the way back. The target may have been written since the cutover, so the first run with the URLs"

@@ -31,12 +31,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The sync in the opposite direction, from the new primary into the old one, under the same name. */
-final class WayBack {
+final class ReverseSync {
     private final Settings forward;
     private final Settings reverse;
 
     /** @throws SettingsException if the sync cannot be reversed */
-    WayBack(Settings forward, Dialect dialect) {
+    ReverseSync(Settings forward, Dialect dialect) {
         if (!forward.get(Keys.SOURCE_URL).isPostgres() || !MigrationCheck.isPostgres(dialect)) {
             throw new SettingsException("--fall-back needs PostgreSQL as both the source and the target.");
         }
