@@ -41,9 +41,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes the target the primary. A running sync steps aside for it, so there is one way through, whether one runs or not.
- * One commit, that of the mark, decides: before it the sync can go on as if nothing had happened, and after it the
- * remaining steps can be run again.
+ * Makes the target the primary. A running sync gives up its name first, so the steps do not depend on whether one runs.
+ * The cutover takes effect when its record is committed in the target. Until then the sync can go on as if nothing had
+ * happened. Afterwards the remaining steps can be repeated.
  */
 public final class Cutover {
     private static final Logger LOG = LoggerFactory.getLogger(Cutover.class);
@@ -153,7 +153,7 @@ public final class Cutover {
         return true;
     }
 
-    /** Takes the steps after the mark again, since the cutover that stored it may have been killed. */
+    /** Repeats the steps that follow the cutover's record, since the process that stored it may have been killed. */
     private void resume(CutoverState.Mark mark) {
         log.line("The sync was cut over at " + mark.at() + ".");
         if (options.dryRun()) {
@@ -185,7 +185,7 @@ public final class Cutover {
         }
     }
 
-    /** Makes a running sync step aside. It goes on by itself if this process ends without the mark. */
+    /** Makes a running sync give up its name. It goes on by itself if this process ends before the cutover is recorded. */
     private void takeOver() {
         if (!state.hasLocks() && RunningSync.mayBeRunning(session)) {
             throw new NeedsAttentionException(
@@ -211,7 +211,7 @@ public final class Cutover {
         }
     }
 
-    /** Returns the stamps of what no log carries, as they were while the source was quiet. */
+    /** Waits until the source's writes have ended, and returns the {@link Unlogged#stamps} of that time. */
     private Map<String, String> awaitQuiet(FinalSync sync, OutsideTheLog outside) {
         Set<String> told = Set.of();
         while (true) {
@@ -254,7 +254,7 @@ public final class Cutover {
         }
     }
 
-    /** Open transactions come first, so that one which commits meanwhile shows in the log. */
+    /** Open transactions are looked for before the log is read, so that one which commits meanwhile shows in the log. */
     private Set<String> written(FinalSync sync, OutsideTheLog outside, Map<String, String> stamps) {
         Set<String> written = new TreeSet<>();
         if (!outside.sessions(true).isEmpty()) {

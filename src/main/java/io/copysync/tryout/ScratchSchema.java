@@ -75,7 +75,7 @@ final class ScratchSchema {
         }
     }
 
-    /** The same as one transaction sees them. */
+    /** The rows of these tables that one transaction sees, each as its table and key. */
     static Set<String> keys(Connection connection, List<Table> tables) throws SQLException {
         Set<String> keys = new HashSet<>();
         for (Table table : tables) {
