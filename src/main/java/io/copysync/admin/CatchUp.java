@@ -1,13 +1,13 @@
 package io.copysync.admin;
 
 import io.copysync.config.Settings;
+import io.copysync.support.Wait;
 import io.copysync.sync.RunningSync;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,7 +58,7 @@ public final class CatchUp {
                     LOG.info("{}", waiting);
                     told = true;
                 }
-                LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+                Wait.sleep(Duration.ofMillis(200));
             }
         }
         return !stopping;

@@ -1,8 +1,8 @@
 package io.copysync.cleanup;
 
 import io.copysync.config.Settings;
+import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
-import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableClaims;
@@ -149,20 +149,15 @@ public final class Leftovers {
         return footprints;
     }
 
-    /** Empty also if a view has taken the name. */
     Optional<TargetTable> existing(TableName table) throws SQLException {
-        boolean isTable = Sql.exists(
-                session.connection(),
-                "SELECT 1 FROM pg_catalog.pg_tables WHERE schemaname = ? AND tablename = ?",
-                table.schema(),
-                table.name());
-        return isTable ? session.table(table) : Optional.empty();
+        return Footprints.existing(session, table);
     }
 
     private boolean mayHaveSome(Footprint footprint) {
         List<FedShare> shares = shares(footprint);
         return shares.isEmpty()
-                || shares.stream()
+                ? footprint.hasFed(Keeping.ORIGIN)
+                : shares.stream()
                         .anyMatch(share ->
                                 !share.columns().containsAll(footprint.columns().keySet()));
     }
@@ -203,7 +198,7 @@ public final class Leftovers {
                 stopped.stream()
                         .filter(share -> share.share().origin() != null && !attribute.generated())
                         .forEach(share -> leftovers.add(values(share, column)));
-            } else if (footprint.made(column)) {
+            } else if (footprint.made(column) && footprint.hasFed(column)) {
                 leftovers.add(whole);
             } else if (!stopped.isEmpty()) {
                 leftovers.add(whole.leftAlone(UNPROVEN));

@@ -1,5 +1,6 @@
 package io.copysync.migrate;
 
+import io.copysync.event.TableName;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
 import io.copysync.migrate.schema.SchemaObject;
@@ -10,6 +11,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.footprint.Footprints;
 import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.Optional;
@@ -136,6 +138,11 @@ final class StepRunner {
 
     private void build(Step step, String sql) throws SQLException {
         execute(sql);
+        TableName table = step.object().table();
+        // A partition's object names the root of its tree as its table.
+        if (step.verb() == Verb.CREATE && table != null && step.id().equals(SchemaObject.tableId(table))) {
+            Footprints.recordCreation(session, table);
+        }
         ObjectLedger.Entry stored = step.stored();
         boolean adopted = step.verb() == Verb.CHANGE && (stored == null || stored.adopted());
         ledger.put(ObjectLedger.Entry.of(step.object(), null, adopted));

@@ -3,6 +3,7 @@ package io.copysync.cleanup;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.copysync.migrate.Dumps;
 import io.copysync.postgres.Sql;
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
@@ -78,6 +79,24 @@ class PruneIT {
         assertThat(pair.command("prune").assertExit(0).out()).contains("Nothing is left over");
         assertThat(columns("a")).containsExactly("id", "v");
         assertThat(columns("b")).containsExactly("id");
+    }
+
+    @Test
+    void whatWasMadeFromTheSourcesOwnDdlIsALeftoverOnceItWasFed() {
+        try (SyncPair whole = Dumps.pair().set("tables.exclude", "skipped")) {
+            whole.source.execute("""
+                CREATE TABLE parent (id int PRIMARY KEY, v text); CREATE TABLE skipped (id int PRIMARY KEY);
+                CREATE TABLE child (id int PRIMARY KEY, parent int REFERENCES parent) PARTITION BY RANGE (id);
+                CREATE TABLE child_1 PARTITION OF child DEFAULT""");
+            whole.settle();
+            whole.source.execute("ALTER TABLE parent DROP v; DROP TABLE child");
+            whole.settle();
+
+            assertThat(whole.command("prune").assertExit(0).out().lines())
+                    .containsExactly("Removed the table public.child.", "Removed the column public.parent.v.");
+            whole.settle();
+            assertThat(whole.json(0, "status").get("drift")).isEmpty();
+        }
     }
 
     @Test

@@ -140,7 +140,7 @@ public record SchemaObject(
         return tableId(table).equals(parent) ? null : parent;
     }
 
-    private static String tableId(@Nullable TableName table) {
+    public static String tableId(@Nullable TableName table) {
         return "table " + table;
     }
 

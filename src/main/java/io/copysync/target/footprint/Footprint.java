@@ -1,5 +1,6 @@
 package io.copysync.target.footprint;
 
+import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param stateOid the OID of the sync's state table. If that differs, the database was restored from a dump, and the
  *     other numbers mean nothing
  * @param made whether the sync created the table
- * @param columns those that the sync has written
+ * @param columns those that the sync has made or written
  */
 public record Footprint(
         TableName table, long oid, long stateOid, boolean made, Map<String, Written> columns, List<Feed> feeds) {
@@ -63,6 +64,13 @@ public record Footprint(
     public boolean made(String column) {
         Written written = columns.get(column);
         return written != null && written.made();
+    }
+
+    /** Whether the sync has ever fed this column. The feed of an origin that was pruned is no longer listed. */
+    public boolean hasFed(String column) {
+        return columns.containsKey(column)
+                && (columns.containsKey(Keeping.ORIGIN)
+                        || feeds.stream().anyMatch(feed -> feed.columns().contains(column)));
     }
 
     /** What is left of this footprint in the table as it is now. Empty if that is another table. */

@@ -71,14 +71,48 @@ public final class Footprints {
         put(next);
     }
 
+    /** Records a table that the sync has just created from the source's own DDL, before it is fed. */
+    public static void recordCreation(TargetSession session, TableName table) throws SQLException {
+        Optional<TargetTable> created = existing(session, table);
+        if (created.isPresent()) {
+            Map<String, Footprint.Written> columns = new LinkedHashMap<>();
+            created.get()
+                    .attributes()
+                    .forEach((name, column) -> columns.put(name, new Footprint.Written(column.number(), true)));
+            StateTable state = session.state();
+            write(
+                    session,
+                    state,
+                    new Footprint(table, created.get().oid(), oidOf(session, state), true, columns, List.of()));
+        }
+    }
+
+    /** Reads a table from the catalog. Empty also if a view or a foreign table has the name. */
+    public static Optional<TargetTable> existing(TargetSession session, TableName table) throws SQLException {
+        boolean isTable = Sql.exists(
+                session.connection(),
+                "SELECT 1 FROM pg_catalog.pg_tables WHERE schemaname = ? AND tablename = ?",
+                table.schema(),
+                table.name());
+        return isTable ? session.table(table) : Optional.empty();
+    }
+
     public void put(Footprint footprint) throws SQLException {
         stored().put(footprint.table(), footprint);
-        state.put(session.connection(), PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint));
+        write(session, state, footprint);
     }
 
     public void remove(TableName table) throws SQLException {
         stored().remove(table);
         state.put(session.connection(), PREFIX + Sql.quote(table), null);
+    }
+
+    private static void write(TargetSession session, StateTable state, Footprint footprint) throws SQLException {
+        state.put(session.connection(), PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint));
+    }
+
+    private static long oidOf(TargetSession session, StateTable state) throws SQLException {
+        return Long.parseLong(Sql.text(session.connection(), "SELECT ?::regclass::oid", state.table()));
     }
 
     private Footprint next(Table shape, TableName source, Optional<TargetTable> before, TargetTable after)
@@ -112,7 +146,7 @@ public final class Footprints {
         if (byTable == null) {
             Map<TableName, Footprint> read = new HashMap<>();
             if (session.has(state)) {
-                stateOid = Long.parseLong(Sql.text(session.connection(), "SELECT ?::regclass::oid", state.table()));
+                stateOid = oidOf(session, state);
                 unrecorded().forEach((table, feeds) -> read.put(table, Footprint.unproven(table, feeds)));
                 state.under(session.connection(), PREFIX, FORMAT)
                         .values()
