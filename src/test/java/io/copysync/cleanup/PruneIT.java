@@ -95,7 +95,7 @@ class PruneIT {
             assertThat(whole.command("prune").assertExit(0).out().lines())
                     .containsExactly("Removed the table public.child.", "Removed the column public.parent.v.");
             whole.settle();
-            assertThat(whole.json(0, "status").get("drift")).isEmpty();
+            assertThat(whole.json(0, "status").get("leftovers")).isEmpty();
         }
     }
 
