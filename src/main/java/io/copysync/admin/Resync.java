@@ -77,7 +77,7 @@ public final class Resync {
                     .toList();
             if (named.isEmpty()) {
                 throw new SettingsException(
-                        "This sync has no table " + pattern + ". copysync status lists its tables.");
+                        "This sync has no table " + pattern + ".\nSee its tables:  copysync status");
             }
             for (TableState table : named) {
                 store.request(Sql.quote(table.target()), true);

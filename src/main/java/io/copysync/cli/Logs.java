@@ -29,6 +29,7 @@ final class Logs {
 
     private static volatile boolean installed;
     private static volatile boolean json;
+    private static volatile Invocation invocation = Invocation.NONE;
 
     private Logs() {}
 
@@ -51,7 +52,8 @@ final class Logs {
         installed = true;
     }
 
-    static void follow(Settings settings) {
+    static void follow(Settings settings, Invocation given) {
+        invocation = installed ? given : Invocation.NONE;
         json = installed && settings.get(OperationKeys.LOG_FORMAT) == OperationKeys.LogFormat.JSON;
     }
 
@@ -62,11 +64,11 @@ final class Logs {
     }
 
     /** Tells why a command ends, in the log's format. */
-    static void failure(PrintWriter err, String message) {
+    static void failure(PrintWriter err, String message, Invocation given) {
         if (json) {
             LoggerFactory.getLogger(Main.class).error(message);
         } else {
-            err.println(message);
+            err.println(given.complete(message));
         }
     }
 
@@ -76,7 +78,7 @@ final class Logs {
             String trace = event.getThrowableProxy() == null
                     ? ""
                     : "\n" + ThrowableProxyUtil.asString(event.getThrowableProxy());
-            String message = ServerUrl.hidePasswords(event.getFormattedMessage() + trace);
+            String message = invocation.complete(ServerUrl.hidePasswords(event.getFormattedMessage() + trace));
             String line = json
                     ? JsonLine.of(event, message)
                     : "%s %-5s %s".formatted(CLOCK.format(event.getInstant()), event.getLevel(), message);

@@ -9,6 +9,7 @@ import io.copysync.config.ServerUrl;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.Optional;
+import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -62,7 +63,8 @@ public final class Main extends RootCommand {
                     err.println("See: " + e.getCommandLine().getCommandSpec().qualifiedName() + " --help");
                     return 2;
                 })
-                .setExecutionExceptionHandler((e, command, parsed) -> report(e, err))
+                .setExecutionStrategy(Main::execute)
+                .setExecutionExceptionHandler((e, command, parsed) -> report(e, err, invocation(command)))
                 .execute(arguments);
     }
 
@@ -78,13 +80,32 @@ public final class Main extends RootCommand {
         return new CommandLine(new Main());
     }
 
-    private static int report(Exception failure, PrintWriter err) {
+    /** A report that people read gets whole commands. JSON, SQL and rows stay as they are. */
+    private static int execute(CommandLine.ParseResult parsed) {
+        CommandLine.ParseResult named = parsed.subcommand();
+        if (named != null
+                && !named.isUsageHelpRequested()
+                && !named.hasMatchedOption("--json")
+                && !Set.of("ddl", "dead-letters").contains(named.commandSpec().name())) {
+            CommandLine command = named.commandSpec().commandLine();
+            command.setOut(invocation(command).completing(command.getOut()));
+        }
+        return new CommandLine.RunLast().execute(parsed);
+    }
+
+    private static Invocation invocation(CommandLine command) {
+        return command.getMixins().get("options") instanceof SettingsOptions options
+                ? options.invocation()
+                : Invocation.NONE;
+    }
+
+    private static int report(Exception failure, PrintWriter err, Invocation invocation) {
         if (failure instanceof CopySyncException) {
-            Logs.failure(err, ServerUrl.hidePasswords(String.valueOf(failure.getMessage())));
+            Logs.failure(err, ServerUrl.hidePasswords(String.valueOf(failure.getMessage())), invocation);
         } else {
             StringWriter trace = new StringWriter();
             failure.printStackTrace(new PrintWriter(trace));
-            Logs.failure(err, "Unexpected failure: " + ServerUrl.hidePasswords(trace.toString()));
+            Logs.failure(err, "Unexpected failure: " + ServerUrl.hidePasswords(trace.toString()), invocation);
         }
         return failure instanceof SettingsException ? 2 : failure instanceof NeedsAttentionException ? 3 : 4;
     }

@@ -26,12 +26,16 @@ final class SettingsOptions {
     @Option(names = "--set", paramLabel = "KEY=VALUE", description = "One setting. May be repeated.")
     private Map<String, String> overrides = new LinkedHashMap<>();
 
+    Invocation invocation() {
+        return new Invocation(file == null ? null : file.toString(), source, target, overrides);
+    }
+
     Settings settings() {
         Settings settings = Settings.of(file == null ? Map.of() : SettingsFile.read(file, System.getenv()));
         for (Map.Entry<String, String> override : overrides.entrySet()) {
             settings = settings.with(override.getKey(), override.getValue());
         }
-        Logs.follow(settings);
+        Logs.follow(settings, invocation());
         settings = source == null ? settings : settings.with(Keys.SOURCE_URL.key(), source);
         return target == null ? settings : settings.with(Keys.TARGET_URL.key(), target);
     }

@@ -25,7 +25,7 @@ public record Setting<T>(
     }
 
     /** What the {@code *} stands for in a user's key; an empty text if there is none; absent for another key. */
-    Optional<String> match(String given) {
+    public Optional<String> match(String given) {
         int star = key.indexOf('*');
         if (star < 0) {
             return key.equalsIgnoreCase(given) ? Optional.of("") : Optional.empty();

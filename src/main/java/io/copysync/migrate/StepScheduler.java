@@ -73,7 +73,7 @@ final class StepScheduler {
                 if (!stopping.getAsBoolean()) {
                     (step.kind() == Kind.PARTITION
                                     ? Optional.of(new SQLException(
-                                            "Its rows could not be placed. Run copysync resync for its table."))
+                                            "Its rows could not be placed. Copy the tables again:  copysync resync"))
                                     : new StepRunner(session, diff).run(step))
                             .ifPresent(cause -> refusals.put(step.id(), cause));
                 }

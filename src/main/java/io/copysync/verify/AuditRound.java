@@ -183,7 +183,7 @@ final class AuditRound {
                 verdict.examples().stream()
                         .map(row -> ValueType.word(row.kind()) + " " + row.key().replaceAll("\\p{Cntrl}", " "))
                         .collect(joining(", ")),
-                repair ? "It is copied again." : "To look into it, run copysync verify.");
+                repair ? "It is copied again." : "To look into it:  copysync verify");
         if (repair) {
             session.run(
                     TableStateStore.STORING,

@@ -155,7 +155,7 @@ final class SnapshotAligner {
                 return false;
             }
             if (looks == 5) {
-                LOG.info("Waiting for the sync to catch up. copysync status tells how far behind it is.");
+                LOG.info("Waiting for the sync to catch up. See how far behind it is:  copysync status");
             }
         }
         return barrier.turn().equals(Optional.of(answer));

@@ -77,7 +77,7 @@ public final class Verification {
         for (String pattern : patterns) {
             if (verdicts.keySet().stream().noneMatch(table -> Glob.matches(pattern, table))) {
                 throw new SettingsException(
-                        "No table that is synced fits " + pattern + ". copysync status lists them.");
+                        "No table that is synced fits " + pattern + ".\nSee them:  copysync status");
             }
         }
         if (verdicts.isEmpty()) {

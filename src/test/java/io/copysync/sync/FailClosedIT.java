@@ -37,7 +37,8 @@ class FailClosedIT {
             SyncPair second = new SyncPair(other, pair.target).set("snapshot.existing-rows", "replace");
             assertThat(second.command("status").assertExit(2).err()).contains("Its syncs are: " + pair.source.name());
             assertThat(second.command("check").assertExit(1).out()).contains("also writes public.orders");
-            assertThat(second.catchUp().assertExit(3).err()).contains("copysync drop --set name=" + pair.source.name());
+            assertThat(second.catchUp().assertExit(3).err())
+                    .containsPattern("copysync drop .* --set name=" + pair.source.name() + "\n");
             assertThat(other.rows("SELECT 1 FROM pg_replication_slots WHERE database = current_database()"))
                     .isEmpty();
             pair.target.assertEquals(pair.source);

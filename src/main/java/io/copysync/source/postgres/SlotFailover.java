@@ -105,7 +105,7 @@ public final class SlotFailover {
         if (connection.getMetaData().getDatabaseMajorVersion() < FIRST_VERSION) {
             findings.add(Finding.warning(
                     loses + "standbys keep slots only from PostgreSQL 17 on.",
-                    "Have your failover tool carry the slot over, or run copysync resync after a failover."));
+                    "Have your failover tool carry the slot over, or after a failover run:  copysync resync"));
             return findings;
         }
         List<String> ready = standbys.stream()
