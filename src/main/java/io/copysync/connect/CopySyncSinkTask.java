@@ -48,7 +48,7 @@ public final class CopySyncSinkTask extends SinkTask {
 
     private @Nullable Settings settings;
     private @Nullable PartitionWriter writer;
-    private @Nullable RuntimeException failure;
+    private @Nullable CopySyncException failure;
 
     /** The stored offsets at the last connect. They tell whether there was progress between two failures. */
     private Map<TopicPartition, Long> startedAt = Map.of();
@@ -106,7 +106,7 @@ public final class CopySyncSinkTask extends SinkTask {
             // These records are dropped, and come again after the seek.
             attempt(this::connect);
         }
-        RuntimeException cause = failure;
+        CopySyncException cause = failure;
         failure = null;
         redelivery = cause != null;
         if (cause != null) {
@@ -167,7 +167,7 @@ public final class CopySyncSinkTask extends SinkTask {
     }
 
     /** A refusal may be caused by another task's change to the table, so it is final only if it repeats at the same offsets. */
-    private ConnectException retryOrFail(RuntimeException cause) {
+    private ConnectException retryOrFail(CopySyncException cause) {
         if (!(cause instanceof TransientException)) {
             if (startedAt.equals(refusedAt)) {
                 return new ConnectException(
@@ -176,10 +176,7 @@ public final class CopySyncSinkTask extends SinkTask {
             refusedAt = startedAt;
         }
         long pauseMillis = BACKOFF.after(++failures).toMillis();
-        LOG.warn(
-                "{} Trying again in {} ms.",
-                String.valueOf(cause.getMessage()).lines().findFirst().orElse(""),
-                pauseMillis);
+        LOG.warn("{} Trying again in {} ms.", cause.problem(), pauseMillis);
         context.timeout(pauseMillis);
         return new RetriableException(cause.getMessage());
     }

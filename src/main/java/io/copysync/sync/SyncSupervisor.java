@@ -146,8 +146,7 @@ public final class SyncSupervisor {
         }
         Duration pause = retries.pauseAfter(failure, !signals.isLastCatchUp());
         if (retries.hasConnected()) {
-            String cause =
-                    String.valueOf(failure.getMessage()).lines().findFirst().orElse("");
+            String cause = failure.problem();
             LOG.warn("{} Trying again in {} ms.", cause, pause.toMillis());
             context.health().retrying(cause);
         }

@@ -88,8 +88,7 @@ final class Readiness {
         try {
             BinlogContinuity.fileCreated(server, server.head());
         } catch (NeedsAttentionException e) {
-            findings.add(Finding.problem(
-                    String.valueOf(e.getMessage()).lines().findFirst().orElse(""), denied.fix()));
+            findings.add(Finding.problem(e.problem(), denied.fix()));
         }
     }
 

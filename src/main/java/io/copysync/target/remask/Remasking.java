@@ -97,7 +97,7 @@ public final class Remasking {
                     LOG.warn(
                             "{} holds values that its source no longer feeds, and that cannot take their new mask: {}",
                             footprint.shareOf(feed),
-                            String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+                            e.problem());
                 }
             }
         }

@@ -69,9 +69,7 @@ public final class Recording {
                     if (failures >= ATTEMPTS && (!started || untilCaughtUp)) {
                         throw e;
                     }
-                    LOG.warn(
-                            "{} Trying again.",
-                            String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+                    LOG.warn("{} Trying again.", e.problem());
                     pause();
                 }
             }
