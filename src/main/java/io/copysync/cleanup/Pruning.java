@@ -13,6 +13,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableStateStore;
+import io.copysync.support.Wait;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetter;
@@ -28,7 +29,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -133,7 +133,7 @@ public final class Pruning {
                             "Another transaction holds a lock on it, and a longer wait would block its other readers."
                                     + "\nPrune again when that transaction has ended."));
                 }
-                LockSupport.parkNanos(BETWEEN_TRIES.toNanos());
+                Wait.sleep(BETWEEN_TRIES);
             }
         }
     }

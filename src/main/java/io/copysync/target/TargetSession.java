@@ -9,6 +9,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.StatementQueue;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateTable;
+import io.copysync.support.Wait;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.TargetCatalog;
 import io.copysync.target.schema.TargetTable;
@@ -18,7 +19,6 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -195,14 +195,12 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     /** Takes the sync's name until this session closes. It waits a little, since the holder may just have died.
      * This starts a run, so it also warns of settings that the engine does not use. */
     public void takeName(BooleanSupplier giveUp) {
-        long deadline = System.nanoTime() + NAME_WAIT.toNanos();
-        while (!tryTakeName()) {
-            if (System.nanoTime() - deadline > 0 || giveUp.getAsBoolean()) {
-                throw new TransientException("Another copysync is running under the name '" + target.name()
-                        + "' on this target.\nStop it, or give this one another:  --set name=NAME");
-            }
-            LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+        Wait.atMost(NAME_WAIT, Duration.ofMillis(100), () -> tryTakeName() || giveUp.getAsBoolean());
+        if (!holdsName && dialect().has(Dialect.Trait.ADVISORY_LOCKS)) {
+            throw new TransientException("Another copysync is running under the name '" + target.name()
+                    + "' on this target.\nStop it, or give this one another:  --set name=NAME");
         }
+
         dialect().unusedSettings().forEach(finding -> LOG.warn("{}", finding));
     }
 
