@@ -7,7 +7,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.shape.ConditionText;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -76,7 +76,7 @@ public final class StreamFilter implements AutoCloseable {
     public static boolean needsText(Target target, TablePlan plan) {
         return !target.hooks().functionsFor(plan.source().name()).isEmpty()
                 || ConditionText.allOf(plan.conditions()).columnsOf(plan.source()).stream()
-                        .map(column -> ColumnType.parse(column.type()))
+                        .map(column -> PgType.parse(column.type()))
                         .anyMatch(type -> type.array() || !READABLE_IN_BINARY.contains(type.base()));
     }
 

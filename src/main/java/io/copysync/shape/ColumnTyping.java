@@ -6,7 +6,8 @@ import io.copysync.config.TypeChoice;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.source.mysql.sql.ColumnKind;
 import io.copysync.source.mysql.sql.MySqlType;
 import java.util.ArrayList;
@@ -68,8 +69,8 @@ final class ColumnTyping {
         if (found == null || found.equals(type.column().type())) {
             return Optional.empty();
         }
-        ColumnType to = ColumnType.parse(found);
-        Family family = Family.of(to);
+        PgType to = PgType.parse(found);
+        Family family = to.family();
         if (!usual.contains(family) || (family == Family.TEXT && !to.base().equals("character"))) {
             return Optional.empty();
         }

@@ -4,7 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.config.TypeChoice;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.TypeWidths;
 import io.copysync.postgres.UnfitValue;
@@ -57,17 +58,17 @@ final class Converters {
 
     /** Throws {@link Unsafe} if there is none. */
     UnaryOperator<Object> into(TypeChoice choice) {
-        ColumnType to = ColumnType.parse(choice.type());
-        UnaryOperator<Object> converter = Family.of(to).isDated()
-                ? new DateConverters(from, key).into(Family.of(to), choice.zone())
+        PgType to = PgType.parse(choice.type());
+        UnaryOperator<Object> converter = to.family().isDated()
+                ? new DateConverters(from, key).into(to.family(), choice.zone())
                 : into(choice.type(), to);
         return source.values().base().equals("character") && from == Family.TEXT
                 ? value -> converter.apply(withoutPadding(TextForms.of(value)))
                 : converter;
     }
 
-    private UnaryOperator<Object> into(String name, ColumnType to) {
-        Family family = Family.of(to);
+    private UnaryOperator<Object> into(String name, PgType to) {
+        Family family = to.family();
         if (family != Family.TEXT && TypeWidths.holds(name, source.column().type()) && family == from) {
             return value -> value;
         }
@@ -97,7 +98,7 @@ final class Converters {
         return TextForms::of;
     }
 
-    private UnaryOperator<Object> named(ColumnType to) {
+    private UnaryOperator<Object> named(PgType to) {
         if (from == Family.BYTES && to.base().matches(".*\\.(geometry|geography)") && !key) {
             return value -> HexFormat.of().formatHex(bytes(value));
         }
@@ -110,7 +111,7 @@ final class Converters {
         return value -> require(text.apply(value), !"".equals(value), "it is none of the labels");
     }
 
-    private UnaryOperator<Object> text(ColumnType to) {
+    private UnaryOperator<Object> text(PgType to) {
         UnaryOperator<Object> spelled = switch (from) {
             case BYTES -> Converters::decode;
             case BOOLEAN -> value -> NumberConverters.flag(value).toString();
@@ -130,11 +131,11 @@ final class Converters {
     }
 
     /** Splits text at its commas, as MySQL writes a SET. */
-    private UnaryOperator<Object> array(ColumnType element) {
-        if (from != Family.TEXT || !(Family.of(element) == Family.TEXT || Family.of(element) == Family.NAMED)) {
+    private UnaryOperator<Object> array(PgType element) {
+        if (from != Family.TEXT || !(element.family() == Family.TEXT || element.family() == Family.NAMED)) {
             throw Unsafe.unknown();
         }
-        UnaryOperator<Object> member = Family.of(element) == Family.TEXT
+        UnaryOperator<Object> member = element.family() == Family.TEXT
                 ? text(element)
                 : readByTarget(true, source.labels().isEmpty());
         return value -> {

@@ -3,6 +3,7 @@ package io.copysync.shape;
 import static io.copysync.shape.Converters.require;
 import static java.time.format.DateTimeFormatter.ISO_LOCAL_TIME;
 
+import io.copysync.postgres.Family;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.UnfitValue;
 import java.time.DateTimeException;

@@ -2,7 +2,8 @@ package io.copysync.shape;
 
 import static io.copysync.shape.Converters.require;
 
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.UnfitValue;
 import java.math.BigDecimal;
@@ -42,9 +43,9 @@ final class NumberConverters {
         };
     }
 
-    UnaryOperator<Object> into(ColumnType to) {
+    UnaryOperator<Object> into(PgType to) {
         Function<Object, BigDecimal> number = reader();
-        Family family = Family.of(to);
+        Family family = to.family();
         if (family == Family.INTEGER) {
             int bits =
                     to.base().equals("smallint") ? Short.SIZE : to.base().equals("integer") ? Integer.SIZE : Long.SIZE;

@@ -13,7 +13,8 @@ import io.copysync.event.ForeignKey;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.shape.mask.Masks;
 import java.util.HashMap;
 import java.util.List;
@@ -229,7 +230,7 @@ public final class ShapeRules {
                     : "timestamp without time zone";
         }
         // Reading text without a limit leaves the check of its length to the conversion.
-        boolean isText = Family.of(ColumnType.parse(choice.type())) == Family.TEXT;
+        boolean isText = PgType.parse(choice.type()).family() == Family.TEXT;
         return isText || ColumnRules.NEW_ENUM.contains(choice.type()) ? "text" : choice.type();
     }
 

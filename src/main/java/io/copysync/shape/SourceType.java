@@ -2,7 +2,8 @@ package io.copysync.shape;
 
 import io.copysync.event.Column;
 import io.copysync.event.UserType;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.source.mysql.sql.ColumnKind;
 import io.copysync.source.mysql.sql.MySqlType;
 import java.util.List;
@@ -19,8 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param own the type in the source's own terms, unless the source is PostgreSQL or a log that does not tell
  * @param labels of an enum or a set; empty for any other type
  */
-record SourceType(
-        Column column, ColumnType values, @Nullable MySqlType own, List<String> labels) {
+record SourceType(Column column, PgType values, @Nullable MySqlType own, List<String> labels) {
     private static final Pattern IGNORES_CASE = Pattern.compile("(?s).* collate \\w+_ci");
 
     static SourceType of(Column column, List<UserType> types) {
@@ -38,11 +38,11 @@ record SourceType(
                 labels = found.labels();
             }
         }
-        return new SourceType(column, ColumnType.parse(type), own, labels);
+        return new SourceType(column, PgType.parse(type), own, labels);
     }
 
     Family family() {
-        return Family.of(values);
+        return values.family();
     }
 
     ColumnKind kind() {
@@ -93,8 +93,8 @@ record SourceType(
             return type.equalsIgnoreCase(rule)
                     || type.substring(type.indexOf('.') + 1).equals(rule);
         }
-        ColumnType wanted = ColumnType.parse(named.get());
-        ColumnType found = ColumnType.parse(type);
+        PgType wanted = PgType.parse(named.get());
+        PgType found = PgType.parse(type);
         return rule.contains("(")
                 ? wanted.equals(found)
                 : wanted.base().equals(found.base()) && wanted.array() == found.array();

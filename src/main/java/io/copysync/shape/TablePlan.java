@@ -10,7 +10,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.RefusedValue;
 import io.copysync.postgres.TextForms;
 import io.copysync.source.live.Snapshot;
@@ -19,7 +19,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -30,7 +29,6 @@ import org.jspecify.annotations.Nullable;
  * comparison, whether it comes from the stream or from a snapshot.
  */
 public final class TablePlan {
-    private static final Set<String> TEXTS = Set.of("text", "character varying");
 
     /**
      * Where one column of the target gets its values.
@@ -212,10 +210,8 @@ public final class TablePlan {
     }
 
     private boolean isMaskedText(int place) {
-        ColumnType type = ColumnType.parse(source.columns().get(kept[place]).type());
-        return requireNonNull(origins.get(place).conversion()).mask() != null
-                && !type.array()
-                && TEXTS.contains(type.base());
+        PgType type = PgType.parse(source.columns().get(kept[place]).type());
+        return requireNonNull(origins.get(place).conversion()).mask() != null && type.isUnpaddedText();
     }
 
     private Optional<Conversion> conversion(String sourceColumn) {

@@ -1,9 +1,8 @@
 package io.copysync.shape;
 
+import io.copysync.postgres.Family;
 import io.copysync.postgres.Sql;
-import java.util.HashMap;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -17,36 +16,6 @@ final class TypeNames {
     private static final Pattern BUILT_IN = Pattern.compile(
             "([a-z][a-z\\d ]*?) ?(?:\\( ?(\\d{1,8}) ?(?:, ?(\\d{1,4}) ?)?\\))?( with(?:out)? time zone)? ?(\\[])?");
     private static final int MOST_SECOND_DIGITS = 6;
-
-    /** Each line is a type's name, followed by its other names. */
-    private static final Map<String, String> SPELLINGS = spellings("""
-            boolean, bool
-            smallint, int2
-            integer, int, int4
-            bigint, int8
-            numeric, decimal
-            real, float4
-            double precision, float8, float
-            text
-            character varying, varchar, char varying
-            character, char
-            bit
-            bit varying, varbit
-            bytea
-            uuid
-            date
-            time without time zone, time
-            time with time zone, timetz
-            timestamp without time zone, timestamp
-            timestamp with time zone, timestamptz
-            interval
-            json
-            jsonb
-            xml
-            inet
-            cidr
-            macaddr
-            money""");
 
     /** The keywords that PostgreSQL puts in quotes when it prints a name. */
     private static final Set<String> KEYWORDS = Set.of("""
@@ -66,7 +35,7 @@ final class TypeNames {
 
     private TypeNames() {}
 
-    /** Empty unless the text names one of the built-in types above, or a type with its schema. */
+    /** Empty unless the text names a built-in type that {@link Family} lists, or a type with its schema. */
     static Optional<String> parse(String text) {
         Matcher qualified = QUALIFIED.matcher(text.strip());
         if (qualified.matches()) {
@@ -75,8 +44,12 @@ final class TypeNames {
                     .filter(type -> !type.startsWith("pg_catalog."));
         }
         Matcher parts = BUILT_IN.matcher(text.strip().toLowerCase(Locale.ROOT).replaceAll("\\s+", " "));
-        String base = parts.matches() ? SPELLINGS.get(parts.group(1) + orEmpty(parts, 4)) : null;
-        return Optional.ofNullable(base).flatMap(name -> modified(name, parts)).map(type -> type + orEmpty(parts, 5));
+        if (!parts.matches()) {
+            return Optional.empty();
+        }
+        return Family.printedName(parts.group(1) + orEmpty(parts, 4))
+                .flatMap(name -> modified(name, parts))
+                .map(type -> type + orEmpty(parts, 5));
     }
 
     static String qualified(String schema, String name) {
@@ -116,15 +89,5 @@ final class TypeNames {
 
     private static String orEmpty(Matcher parts, int group) {
         return parts.group(group) == null ? "" : parts.group(group);
-    }
-
-    private static Map<String, String> spellings(String lines) {
-        Map<String, String> names = new HashMap<>();
-        lines.lines().map(line -> line.split(", ", -1)).forEach(synonyms -> {
-            for (String synonym : synonyms) {
-                names.put(synonym, synonyms[0]);
-            }
-        });
-        return Map.copyOf(names);
     }
 }

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
-import io.copysync.postgres.ColumnType;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
 import io.copysync.target.dialect.Retyping;
@@ -264,7 +264,7 @@ public final class Evolution {
 
     private boolean mayRound(TargetTable.Attribute attribute, Column column) {
         return !wanted.key().contains(column.name())
-                && ColumnType.parse(attribute.baseType()).isCoarserThan(ColumnType.parse(column.type()));
+                && PgType.parse(attribute.baseType()).isCoarserThan(PgType.parse(column.type()));
     }
 
     private boolean isInKey(TargetTable.Attribute attribute) {
