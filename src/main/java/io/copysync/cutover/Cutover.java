@@ -93,7 +93,7 @@ public final class Cutover {
             resume(mark.get());
             return true;
         }
-        Obstacles.refuseOtherSettings(session, catalog);
+        CutoverObstacles.refuseOtherSettings(session, catalog);
         List<String> reverseSyncProblems = reverseSync == null ? List.of() : reverseSync.problems();
         if (options.dryRun()) {
             DryRun.report(session, catalog, options, reverseSyncProblems, log);
@@ -191,10 +191,10 @@ public final class Cutover {
             throw new NeedsAttentionException(
                     "This target has no advisory locks, by which a running sync steps aside.\nStop the sync, then run cutover.");
         }
-        if (Obstacles.isLoading(session) && isNameTaken()) {
+        if (CutoverObstacles.isLoading(session) && isNameTaken()) {
             LOG.info("Waiting for the running sync to finish its copies and indexes");
             await(
-                    () -> !Obstacles.isLoading(session) || !isNameTaken(),
+                    () -> !CutoverObstacles.isLoading(session) || !isNameTaken(),
                     timeLeft(),
                     "The sync is still copying tables or building indexes. copysync status tells how far it has come.");
         }
@@ -218,7 +218,7 @@ public final class Cutover {
             Map<String, String> earlier = outside.stamps(List.of());
             long quietSince = System.nanoTime();
             boolean applied = sync.catchUp();
-            refuse(Obstacles.missingRows(session));
+            refuse(CutoverObstacles.missingRows(session));
             Map<String, String> stamps = outside.stamps(sync.plans());
             // A catch-up that finds nothing counts toward the quiet time, which shortens the downtime.
             if (applied || !stamps.entrySet().containsAll(earlier.entrySet())) {

@@ -35,7 +35,7 @@ final class DryRun {
         List<TablePlan> tables = rules.mapAll(
                 catalog.tables().stream().map(SourceTable::table).toList(), new TargetColumnTypes(session));
         List<String> left = new ArrayList<>();
-        problems.addAll(Obstacles.missingRows(session));
+        problems.addAll(CutoverObstacles.missingRows(session));
         List<Finding> findings = MigrationCheck.check(session, rules);
         findings.stream().filter(Finding::blocking).map(Finding::toString).forEach(problems::add);
         List<String> differences = List.of();
@@ -52,7 +52,7 @@ final class DryRun {
             log.line("1. %s, %sapply %s, and wait for the source to be quiet"
                     .formatted(
                             status.running() ? "Take over from the running sync" : "Start the sync",
-                            Obstacles.isLoading(session) ? "finish its copies and indexes, " : "",
+                            CutoverObstacles.isLoading(session) ? "finish its copies and indexes, " : "",
                             status.backlog().lagBytes().stream()
                                     .mapToObj(bytes -> Quantities.bytes(bytes) + " of log")
                                     .findAny()

@@ -13,7 +13,7 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.mysql.catalog.Catalog;
-import io.copysync.source.mysql.catalog.Fingerprint;
+import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.Lineage;
 import io.copysync.source.mysql.catalog.SchemaChangeDetector;
 import io.copysync.source.mysql.catalog.StoredPrograms;
@@ -99,7 +99,7 @@ public final class BinlogStream {
                 List<Column> columns = parent.columnNames().stream()
                         .map(name -> Column.of(name, "text"))
                         .toList();
-                Fingerprint fixed = Fingerprint.startingAt(always, parent, List.of(), null);
+                MySqlFingerprint fixed = MySqlFingerprint.startingAt(always, parent, List.of(), null);
                 follow("", new Table(parent.name(), columns, List.of()), fixed, null);
             }
         }
@@ -173,7 +173,7 @@ public final class BinlogStream {
         }
     }
 
-    private void follow(String id, Table table, Fingerprint fingerprint, @Nullable BinlogPosition position) {
+    private void follow(String id, Table table, MySqlFingerprint fingerprint, @Nullable BinlogPosition position) {
         Predicate<String> wanted = column -> context.includesColumn().test(table.name(), column);
         Drain drain = plan.drains().get(id);
         tables.putIfAbsent(table.name(), new BinlogTable(id, table, fingerprint, position, drain, era -> {

@@ -5,7 +5,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.source.Intake;
 import io.copysync.source.live.Drain;
-import io.copysync.source.mysql.catalog.Fingerprint;
+import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.BinlogPosition;
 import java.util.HashSet;
@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 /** A table whose logged rows are read: either it is synced, or its foreign keys cascade to a table that is. */
 final class BinlogTable {
     final String id;
-    final Fingerprint fingerprint;
+    final MySqlFingerprint fingerprint;
     final @Nullable Drain drain;
     private final Table table;
     private final @Nullable BinlogPosition position;
-    private final Function<Fingerprint.Era, RowDecoder> prepare;
+    private final Function<MySqlFingerprint.Era, RowDecoder> prepare;
     private final @Nullable RowDecoder[] readers;
 
     /**
@@ -33,10 +33,10 @@ final class BinlogTable {
     BinlogTable(
             String id,
             Table table,
-            Fingerprint fingerprint,
+            MySqlFingerprint fingerprint,
             @Nullable BinlogPosition position,
             @Nullable Drain drain,
-            Function<Fingerprint.Era, RowDecoder> prepare) {
+            Function<MySqlFingerprint.Era, RowDecoder> prepare) {
         this.id = id;
         this.table = table;
         this.drain = drain;
@@ -63,7 +63,7 @@ final class BinlogTable {
     }
 
     boolean wasNamed(TableName name, BinlogPosition at) {
-        Fingerprint.Era era = eraOf(at);
+        MySqlFingerprint.Era era = eraOf(at);
         // Of the time before its fingerprint's start, only the eras that end by then are known.
         boolean known = isCertainAt(at)
                 || (eraAt(at) < fingerprint.eras().size() && !era.until().isAfter(fingerprint.since()));
@@ -114,7 +114,7 @@ final class BinlogTable {
         return reader;
     }
 
-    private Fingerprint.Era eraOf(BinlogPosition at) {
+    private MySqlFingerprint.Era eraOf(BinlogPosition at) {
         int era = eraAt(at);
         return era < fingerprint.eras().size() ? fingerprint.eras().get(era) : fingerprint.current();
     }

@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNullElse;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.source.mysql.catalog.ColumnDefinition;
-import io.copysync.source.mysql.catalog.Fingerprint;
+import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.sql.ColumnKind;
 import java.util.ArrayList;
 import java.util.List;
 
 /** A table as one of its eras logged it, in the form that {@link Drain#change} takes. */
-record LoggedShape(Table table, TableDefinition definition, Fingerprint.Era era) {
-    static LoggedShape of(Table today, TableDefinition definition, Fingerprint.Era era) {
+record LoggedShape(Table table, TableDefinition definition, MySqlFingerprint.Era era) {
+    static LoggedShape of(Table today, TableDefinition definition, MySqlFingerprint.Era era) {
         List<Column> columns = new ArrayList<>(today.columns());
         List<ColumnDefinition> definitions = new ArrayList<>(definition.columns());
         List<String> becomes = new ArrayList<>(era.becomes());
@@ -45,6 +45,6 @@ record LoggedShape(Table table, TableDefinition definition, Fingerprint.Era era)
                         definition.engine(),
                         definition.versioned(),
                         definition.foreignKeys()),
-                new Fingerprint.Era(era.until(), era.name(), era.columns(), becomes, era.fills()));
+                new MySqlFingerprint.Era(era.until(), era.name(), era.columns(), becomes, era.fills()));
     }
 }

@@ -6,7 +6,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.source.mysql.catalog.ColumnDefinition;
-import io.copysync.source.mysql.catalog.Fingerprint;
+import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.SourceServer;
 import io.copysync.source.mysql.sql.ColumnKind;
@@ -36,7 +36,7 @@ final class RowDecoder {
             Set.of(MySqlDateTime.ofEpoch(Integer.MAX_VALUE, 999_999), MySqlDateTime.ofEpoch(0xFFFF_FFFFL, 999_999));
 
     private final Table table;
-    private final Fingerprint.Era era;
+    private final MySqlFingerprint.Era era;
     private final int[] cells;
     private final ValueConverters.Converter[] converters;
     private final @Nullable Object[] fills;
@@ -53,7 +53,7 @@ final class RowDecoder {
     RowDecoder(
             Table table,
             TableDefinition today,
-            Fingerprint.Era era,
+            MySqlFingerprint.Era era,
             Predicate<String> wanted,
             ValueConverters values,
             SourceServer server) {

@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Works out the eras of a table whose statements may have changed its rows, or which has left the sync. Its logged rows no
  * longer lead to its present ones, but each is still a state that it had. An era whose columns are not certain is {@link
- * Fingerprint.Era#unknown}.
+ * MySqlFingerprint.Era#unknown}.
  *
  * @param original the stored columns, in their order
  * @param last the columns after all steps
  * @param name the table's name after all steps, or null if it was dropped
  */
 record EarlierShapes(
-        Fingerprint before,
+        MySqlFingerprint before,
         List<TrackedColumn> original,
         List<Lineage.Step> steps,
         List<TrackedColumn> last,
@@ -32,18 +32,18 @@ record EarlierShapes(
     record Turns(int lost, int left, int key, NavigableSet<Integer> actions, int outsider, BinlogPosition settled) {}
 
     /** The eras up to a position, by which the table has this definition. It may be another table that has taken the name. */
-    List<Fingerprint.Era> leadingTo(TableDefinition now, BinlogPosition at, boolean sameActions) {
+    List<MySqlFingerprint.Era> leadingTo(TableDefinition now, BinlogPosition at, boolean sameActions) {
         boolean same = now.name().equals(name);
         int lost = same ? turns.lost() : Math.min(turns.lost(), turns.left());
         Function<TrackedColumn, String> today = column -> {
             String called = last.contains(column) || column.origin == null ? column.name : column.origin.name();
             return now.indexOf(called) < 0 ? "" : now.column(called).name();
         };
-        List<Fingerprint.Era> eras = stored(today);
+        List<MySqlFingerprint.Era> eras = stored(today);
         boolean tracked = lost == Integer.MAX_VALUE;
         if (before.departed() || (tracked && !explains(now))) {
             // Nothing tells when it got its present shape.
-            eras.add(Fingerprint.Era.unknown(at, now.name()));
+            eras.add(MySqlFingerprint.Era.unknown(at, now.name()));
             return eras;
         }
         List<String> oldKey = before.table().key().stream()
@@ -60,9 +60,9 @@ record EarlierShapes(
                     hadOtherActions(i, sameActions)));
         }
         if (!tracked) {
-            eras.add(Fingerprint.Era.unknown(turns.settled(), now.name()));
+            eras.add(MySqlFingerprint.Era.unknown(turns.settled(), now.name()));
         }
-        eras.add(new Fingerprint.Era(
+        eras.add(new MySqlFingerprint.Era(
                 at, now.name(), now.columns(), now.columnNames(), Map.of(), null, !sameActions && steps.isEmpty()));
         return eras;
     }
@@ -73,9 +73,9 @@ record EarlierShapes(
      *
      * @param present what the catalog has under that name
      */
-    List<Fingerprint.Era> ofDeparted(@Nullable TableDefinition present, BinlogPosition at) {
+    List<MySqlFingerprint.Era> ofDeparted(@Nullable TableDefinition present, BinlogPosition at) {
         Function<TrackedColumn, String> stored = column -> column.origin == null ? "" : column.origin.name();
-        List<Fingerprint.Era> eras = stored(stored);
+        List<MySqlFingerprint.Era> eras = stored(stored);
         int end = Math.min(turns.lost(), turns.left());
         if (end == Integer.MAX_VALUE && (present == null || !explains(present))) {
             return eras;
@@ -88,7 +88,7 @@ record EarlierShapes(
             boolean otherActions = i <= turns.outsider() || turns.actions().lower(i) != null;
             eras.add(
                     i > Math.min(end, turns.key())
-                            ? Fingerprint.Era.unknown(
+                            ? MySqlFingerprint.Era.unknown(
                                     all.get(i).until(), all.get(i).name())
                             : era(i, all.get(i), stored, column -> null, null, otherActions));
         }
@@ -96,22 +96,22 @@ record EarlierShapes(
     }
 
     /** The eras that were stored, and an unknown one for the time before them. */
-    private List<Fingerprint.Era> stored(Function<TrackedColumn, String> today) {
+    private List<MySqlFingerprint.Era> stored(Function<TrackedColumn, String> today) {
         UnaryOperator<String> byName = column -> before.table().indexOf(column) < 0
                 ? ""
                 : today.apply(original.get(before.table().indexOf(column)));
-        List<Fingerprint.Era> eras = new ArrayList<>();
+        List<MySqlFingerprint.Era> eras = new ArrayList<>();
         before.eras().forEach(era -> eras.add(era.followedBy(byName, Map.of())));
         int beforeSince = (int) eras.stream()
                 .filter(era -> !era.until().isAfter(before.since()))
                 .count();
         eras.add(
                 beforeSince,
-                Fingerprint.Era.unknown(before.since(), before.table().name()));
+                MySqlFingerprint.Era.unknown(before.since(), before.table().name()));
         return eras;
     }
 
-    private Fingerprint.Era era(
+    private MySqlFingerprint.Era era(
             int number,
             Lineage.Step step,
             Function<TrackedColumn, String> today,
@@ -125,12 +125,12 @@ record EarlierShapes(
             String becomesName = becomes.contains(today.apply(column)) ? "" : today.apply(column);
             Optional<ColumnDefinition> definition = column.definitionBefore(number, lastDefinition.apply(column));
             if (definition.isEmpty() && !becomesName.isEmpty()) {
-                return Fingerprint.Era.unknown(step.until(), step.name());
+                return MySqlFingerprint.Era.unknown(step.until(), step.name());
             }
             definitions.add(definition.orElse(ColumnDefinition.unknown(column.name)));
             becomes.add(becomesName);
         }
-        return new Fingerprint.Era(step.until(), step.name(), definitions, becomes, Map.of(), key, otherActions);
+        return new MySqlFingerprint.Era(step.until(), step.name(), definitions, becomes, Map.of(), key, otherActions);
     }
 
     /** Foreign keys that were dropped and made again in the same way differed only in between. */

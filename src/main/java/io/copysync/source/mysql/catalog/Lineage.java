@@ -42,7 +42,7 @@ public final class Lineage {
         }
     }
 
-    private final Fingerprint before;
+    private final MySqlFingerprint before;
     private final List<TrackedColumn> original;
     private final List<Step> steps = new ArrayList<>();
     private List<TrackedColumn> columns;
@@ -62,7 +62,7 @@ public final class Lineage {
     /** Where the last statement ends that concerned the table, or any other under its stored name. */
     private BinlogPosition settledAt = BinlogPosition.ORIGIN;
 
-    Lineage(Fingerprint before) {
+    Lineage(MySqlFingerprint before) {
         this.before = before;
         this.name = before.table().name();
         this.original =
@@ -234,9 +234,9 @@ public final class Lineage {
     }
 
     /** The shapes that the table's rows have in the binlog after a position, in terms of today's definition. */
-    List<Fingerprint.Era> eras(TableDefinition now, Map<String, String> fills, BinlogPosition after) throws Unknown {
-        List<Fingerprint.Era> eras = new ArrayList<>();
-        for (Fingerprint.Era era : before.eras()) {
+    List<MySqlFingerprint.Era> eras(TableDefinition now, Map<String, String> fills, BinlogPosition after) throws Unknown {
+        List<MySqlFingerprint.Era> eras = new ArrayList<>();
+        for (MySqlFingerprint.Era era : before.eras()) {
             eras.add(era.followedBy(column -> today(column, now), fills));
         }
         for (int i = 0; i < steps.size(); i++) {
@@ -247,7 +247,7 @@ public final class Lineage {
             }
             List<String> becomes =
                     step.columns().stream().map(column -> today(column, now)).toList();
-            eras.add(new Fingerprint.Era(step.until(), step.name(), definitions, becomes, fills));
+            eras.add(new MySqlFingerprint.Era(step.until(), step.name(), definitions, becomes, fills));
         }
         return eras.stream().filter(era -> era.until().isAfter(after)).toList();
     }

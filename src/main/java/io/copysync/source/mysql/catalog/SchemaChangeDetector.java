@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** Compares the catalog with the stored fingerprints, and explains the differences by the DDL in the log. */
 public final class SchemaChangeDetector {
     /** A table that can be synced, with what the target is to store about it. */
-    public record Surveyed(String id, Table table, Fingerprint fingerprint) {
+    public record Surveyed(String id, Table table, MySqlFingerprint fingerprint) {
         public SourceTable toSourceTable(
                 Map<String, String> renamed, @Nullable String copyAgain, @Nullable String logLacks) {
             return new SourceTable(
@@ -63,7 +63,7 @@ public final class SchemaChangeDetector {
     /** A table as the target stored it, with the lineage that follows it through the DDL since then. */
     private record Past(
             String id,
-            Fingerprint fingerprint,
+            MySqlFingerprint fingerprint,
             @Nullable BinlogPosition position,
             boolean needsCopy,
             BinlogPosition checkpoint,
@@ -76,7 +76,7 @@ public final class SchemaChangeDetector {
 
     private record Verdict(
             String id,
-            Fingerprint fingerprint,
+            MySqlFingerprint fingerprint,
             Map<String, String> renamed,
             Map<String, String> fills,
             @Nullable String copyAgain,
@@ -153,7 +153,7 @@ public final class SchemaChangeDetector {
     }
 
     private Past past(String id, LiveSource.Known known, BinlogCheckpoint checkpoint) {
-        Fingerprint fingerprint = Fingerprint.parse(known.fingerprint());
+        MySqlFingerprint fingerprint = MySqlFingerprint.parse(known.fingerprint());
         BinlogCheckpoint copied = known.position() == null ? null : BinlogCheckpoint.parse(known.position());
         BinlogPosition position = copied == null ? null : timeline.place(copied, checkpoint);
         BinlogPosition resume = timeline.resume(checkpoint);
@@ -163,7 +163,7 @@ public final class SchemaChangeDetector {
         // Its history is in another server's positions. It can be dropped if the target is past it.
         boolean streamed = fingerprint.asOf().equals(BinlogPosition.ORIGIN) || endsBefore(fingerprint, checkpoint);
         boolean inCopy = copied != null && endsBefore(fingerprint, copied);
-        Fingerprint moved = fingerprint.movedTo(
+        MySqlFingerprint moved = fingerprint.movedTo(
                 timeline.term(), streamed ? BinlogPosition.ORIGIN : position == null ? resume : position);
         Lineage lineage = new Lineage(moved);
         if (!streamed && !inCopy && copied != null) {
@@ -172,7 +172,7 @@ public final class SchemaChangeDetector {
         return new Past(id, moved, position, known.needsCopy(), resume, lineage);
     }
 
-    private static boolean endsBefore(Fingerprint history, BinlogCheckpoint position) {
+    private static boolean endsBefore(MySqlFingerprint history, BinlogCheckpoint position) {
         return history.isOfTerm(position.term()) && !history.asOf().isAfter(position.position());
     }
 
@@ -205,7 +205,7 @@ public final class SchemaChangeDetector {
             List<TableDefinition> outsiders = catalog.ancestors(table).stream()
                     .filter(parent -> !synced.containsKey(parent.name()))
                     .toList();
-            Fingerprint fresh = Fingerprint.startingAt(
+            MySqlFingerprint fresh = MySqlFingerprint.startingAt(
                             at, table, outsiders, catalog.createdAt().get(table.name()))
                     .inTerm(timeline.term());
             Past past = predecessors.get(table.name());
@@ -260,7 +260,7 @@ public final class SchemaChangeDetector {
     }
 
     private Surveyed asStored(Past past, Catalog catalog, BinlogPosition at) {
-        Fingerprint stored = past.fingerprint();
+        MySqlFingerprint stored = past.fingerprint();
         TableDefinition present = catalog.tables().get(stored.table().name());
         return new Surveyed(
                 past.id(),
@@ -303,8 +303,8 @@ public final class SchemaChangeDetector {
         return found;
     }
 
-    private static Verdict follow(Past past, Fingerprint fresh, Catalog catalog, BinlogPosition readFrom) {
-        Fingerprint before = past.fingerprint();
+    private static Verdict follow(Past past, MySqlFingerprint fresh, Catalog catalog, BinlogPosition readFrom) {
+        MySqlFingerprint before = past.fingerprint();
         TableDefinition now = fresh.table();
         Lineage lineage = past.lineage();
         Map<String, String> renamed = lineage.renamedColumns(now);
@@ -338,12 +338,12 @@ public final class SchemaChangeDetector {
             lineage.confirm(now);
             Map<String, String> fills = lineage.fills(now, catalog.defaults().getOrDefault(now.name(), Map.of()));
             BinlogPosition asOf = touched.isPresent() ? fresh.asOf() : before.asOf();
-            List<Fingerprint.Era> eras = lineage.eras(now, fills, readFrom);
-            Fingerprint followed = fresh.withHistory(before.since(), asOf, eras, retired);
+            List<MySqlFingerprint.Era> eras = lineage.eras(now, fills, readFrom);
+            MySqlFingerprint followed = fresh.withHistory(before.since(), asOf, eras, retired);
             return new Verdict(past.id(), followed, renamed, fills, null, null);
         } catch (Lineage.Unknown e) {
             boolean sameActions = lineage.hasSameActions(now);
-            List<Fingerprint.Era> eras = lineage.earlierShapes().leadingTo(now, fresh.asOf(), sameActions).stream()
+            List<MySqlFingerprint.Era> eras = lineage.earlierShapes().leadingTo(now, fresh.asOf(), sameActions).stream()
                     .filter(era -> era.until().isAfter(readFrom))
                     .toList();
             if (!sameActions && !before.table().foreignKeys().isEmpty()) {

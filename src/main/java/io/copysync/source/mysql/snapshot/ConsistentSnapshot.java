@@ -11,7 +11,7 @@ import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.Snapshot.Extent;
 import io.copysync.source.live.SourceTable;
 import io.copysync.source.mysql.catalog.Catalog;
-import io.copysync.source.mysql.catalog.Fingerprint;
+import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.BinlogCheckpoint;
 import io.copysync.source.mysql.server.BinlogPosition;
@@ -134,7 +134,7 @@ public final class ConsistentSnapshot implements Snapshot {
 
     @Override
     public List<Part> split(SourceTable table, List<String> columns, boolean binary, int atMost) {
-        TableDefinition definition = Fingerprint.parse(table.fingerprint()).table();
+        TableDefinition definition = MySqlFingerprint.parse(table.fingerprint()).table();
         if (!covered.contains(definition.name())) {
             // The table was not locked when the snapshot began. After the next survey it will be.
             return List.of(rows -> {
@@ -149,7 +149,7 @@ public final class ConsistentSnapshot implements Snapshot {
 
     @Override
     public Optional<Extent> extent(SourceTable table) {
-        TableDefinition definition = Fingerprint.parse(table.fingerprint()).table();
+        TableDefinition definition = MySqlFingerprint.parse(table.fingerprint()).table();
         if (!covered.contains(definition.name())
                 || !definition.transactional()
                 || !KeyConditions.supports(definition)) {
@@ -164,7 +164,7 @@ public final class ConsistentSnapshot implements Snapshot {
 
     @Override
     public Part select(SourceTable table, List<String> columns, boolean binary, Subset subset) {
-        TableDefinition definition = Fingerprint.parse(table.fingerprint()).table();
+        TableDefinition definition = MySqlFingerprint.parse(table.fingerprint()).table();
         return rows -> read(definition, columns, KeyConditions.of(definition, subset), rows);
     }
 

@@ -28,7 +28,7 @@ class LineageTest {
     }
 
     private static Lineage after(String statements) {
-        Lineage lineage = new Lineage(Fingerprint.startingAt(BinlogPosition.ORIGIN, STORED, List.of(), null));
+        Lineage lineage = new Lineage(MySqlFingerprint.startingAt(BinlogPosition.ORIGIN, STORED, List.of(), null));
         long offset = 0;
         for (String sql : statements.split(";", -1)) {
             BinlogPosition end = new BinlogPosition("binlog.1", ++offset);
@@ -48,7 +48,7 @@ class LineageTest {
         assertThat(fills).isEqualTo(Map.of("c", "7"));
         assertThat(lineage.renamedColumns(now)).isEqualTo(Map.of("a", "x"));
         assertThat(lineage.eras(now, fills, BinlogPosition.ORIGIN))
-                .extracting(Fingerprint.Era::becomes)
+                .extracting(MySqlFingerprint.Era::becomes)
                 .containsExactly(List.of("id", "x", ""), List.of("c", "id", "x"));
     }
 
@@ -78,10 +78,10 @@ class LineageTest {
 
     @Test
     void aFingerprintWithoutACreationTimeOpensAndCallsForNoCopy() {
-        String text = Fingerprint.startingAt(BinlogPosition.ORIGIN, STORED, List.of(), "1")
+        String text = MySqlFingerprint.startingAt(BinlogPosition.ORIGIN, STORED, List.of(), "1")
                 .text();
-        assertThat(Fingerprint.parse(text).predates("2")).isTrue();
-        assertThat(Fingerprint.parse(text.replace(",\"createdAt\":\"1\"", "")).predates("2"))
+        assertThat(MySqlFingerprint.parse(text).predates("2")).isTrue();
+        assertThat(MySqlFingerprint.parse(text.replace(",\"createdAt\":\"1\"", "")).predates("2"))
                 .isFalse();
     }
 }

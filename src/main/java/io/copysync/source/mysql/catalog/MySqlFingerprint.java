@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param term the {@link BinlogCheckpoint#term} of its positions; null before the first failover
  * @param departed whether it was stored for a table that had left the sync, so that no DDL after its eras is accounted for
  */
-public record Fingerprint(
+public record MySqlFingerprint(
         TableDefinition table,
         BinlogPosition since,
         BinlogPosition asOf,
@@ -38,7 +38,7 @@ public record Fingerprint(
         @Nullable String term,
         @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean departed) {
 
-    private static final StoredFormat<Fingerprint> FORMAT = StoredFormat.of(Fingerprint.class, 1);
+    private static final StoredFormat<MySqlFingerprint> FORMAT = StoredFormat.of(MySqlFingerprint.class, 1);
 
     /**
      * How a table's rows were logged up to a position.
@@ -89,23 +89,23 @@ public record Fingerprint(
     }
 
     /** Creates the fingerprint of a table that has no history before the given position. */
-    public static Fingerprint startingAt(
+    public static MySqlFingerprint startingAt(
             BinlogPosition at, TableDefinition table, List<TableDefinition> outsiders, @Nullable String createdAt) {
-        return new Fingerprint(table, at, at, List.of(), Set.of(), outsiders, createdAt, null, false);
+        return new MySqlFingerprint(table, at, at, List.of(), Set.of(), outsiders, createdAt, null, false);
     }
 
     /** This fingerprint, with the history that an earlier one leads to. */
-    Fingerprint withHistory(BinlogPosition since, BinlogPosition asOf, List<Era> eras, Set<String> retired) {
-        return new Fingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term, false);
+    MySqlFingerprint withHistory(BinlogPosition since, BinlogPosition asOf, List<Era> eras, Set<String> retired) {
+        return new MySqlFingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term, false);
     }
 
     /** This fingerprint for a table that has left the sync by a position, with the eras that it had until then. */
-    Fingerprint departedAt(BinlogPosition at, List<Era> last) {
-        return new Fingerprint(table, at, at, last, retired, outsiders, createdAt, term, true);
+    MySqlFingerprint departedAt(BinlogPosition at, List<Era> last) {
+        return new MySqlFingerprint(table, at, at, last, retired, outsiders, createdAt, term, true);
     }
 
-    Fingerprint inTerm(String name) {
-        return new Fingerprint(
+    MySqlFingerprint inTerm(String name) {
+        return new MySqlFingerprint(
                 table, since, asOf, eras, retired, outsiders, createdAt, name.isEmpty() ? null : name, departed);
     }
 
@@ -114,7 +114,7 @@ public record Fingerprint(
     }
 
     /** This fingerprint on another server, where the table has its present definition from a position on. */
-    Fingerprint movedTo(String newTerm, BinlogPosition from) {
+    MySqlFingerprint movedTo(String newTerm, BinlogPosition from) {
         return startingAt(from, table, outsiders, null)
                 .withHistory(from, from, List.of(), retired)
                 .inTerm(newTerm);
@@ -125,7 +125,7 @@ public record Fingerprint(
         return createdAt != null && createdAtNow != null && !createdAt.equals(createdAtNow);
     }
 
-    public static Fingerprint parse(String text) {
+    public static MySqlFingerprint parse(String text) {
         return FORMAT.read(text, "The target's state for this sync is not that of a MySQL source, or it");
     }
 

@@ -29,8 +29,8 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Finds what forbids a cutover, from what the sync has stored. */
-final class Obstacles {
-    private Obstacles() {}
+final class CutoverObstacles {
+    private CutoverObstacles() {}
 
     /** Refuses settings that are not the sync's, with which the cutover would leave things out or let hidden ones through. */
     static void refuseOtherSettings(TargetSession session, LiveSource.Survey catalog) {
