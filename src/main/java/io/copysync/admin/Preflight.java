@@ -133,7 +133,8 @@ public final class Preflight {
                         "The target's sync '" + settings.get(Keys.NAME) + "' belongs to another source.",
                         "Correct source.url, or give this sync another name:  --set name=NAME"));
             }
-            // Without the target, nothing tells whose the slot is, so that is not held against the source.
+            // Only the target records who owns the slot. If it cannot be reached, an existing slot is not reported as a
+            // problem.
             findings.addAll(source.check(asIfNew || known == null || owned.isPresent()));
             SurveyScreen screen = known == null ? SurveyScreen.ofNewSync(settings) : known.rules();
             LiveSource.Survey survey = screen.adoptRules(null).screen(source::outlines, source.describe(), Map.of());

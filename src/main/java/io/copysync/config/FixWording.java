@@ -21,7 +21,7 @@ public final class FixWording {
         }
     }
 
-    /** The same failure, naming settings where it named flags. It is the same object if it named none. */
+    /** Rewords a failure to name settings where it named flags. One that names no flag is returned as it is. */
     public static RuntimeException withoutFlags(RuntimeException failure) {
         String message = String.valueOf(failure.getMessage());
         String reworded = withoutFlags(message);

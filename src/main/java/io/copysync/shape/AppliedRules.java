@@ -24,7 +24,7 @@ public record AppliedRules(Map<String, String> origins, Map<String, String> conv
         return Objects.equals(conversions.get(column), other.conversions.get(column));
     }
 
-    /** The same after a column of the target has been renamed. */
+    /** These rules after a column of the target has been renamed. */
     public AppliedRules renaming(String from, String to) {
         return new AppliedRules(moved(origins, from, to), moved(conversions, from, to), conditions);
     }

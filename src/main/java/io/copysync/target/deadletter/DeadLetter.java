@@ -79,7 +79,7 @@ public record DeadLetter(
         return values;
     }
 
-    /** The same for people: a value that could not be converted is shown as the source has it. */
+    /** A row's values by column, for people. A value that could not be converted is shown as the source has it. */
     public Map<String, @Nullable String> shown(Row row) {
         Map<String, @Nullable String> values = named(row);
         values.replaceAll((column, text) -> text == null ? null : RefusedValue.shown(text));

@@ -234,7 +234,8 @@ public final class Lineage {
     }
 
     /** The shapes that the table's rows have in the binlog after a position, in terms of today's definition. */
-    List<MySqlFingerprint.Era> eras(TableDefinition now, Map<String, String> fills, BinlogPosition after) throws Unknown {
+    List<MySqlFingerprint.Era> eras(TableDefinition now, Map<String, String> fills, BinlogPosition after)
+            throws Unknown {
         List<MySqlFingerprint.Era> eras = new ArrayList<>();
         for (MySqlFingerprint.Era era : before.eras()) {
             eras.add(era.followedBy(column -> today(column, now), fills));

@@ -81,7 +81,8 @@ class LineageTest {
         String text = MySqlFingerprint.startingAt(BinlogPosition.ORIGIN, STORED, List.of(), "1")
                 .text();
         assertThat(MySqlFingerprint.parse(text).predates("2")).isTrue();
-        assertThat(MySqlFingerprint.parse(text.replace(",\"createdAt\":\"1\"", "")).predates("2"))
+        assertThat(MySqlFingerprint.parse(text.replace(",\"createdAt\":\"1\"", ""))
+                        .predates("2"))
                 .isFalse();
     }
 }
