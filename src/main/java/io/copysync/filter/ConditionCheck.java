@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -42,6 +43,7 @@ final class ConditionCheck {
     /** Words that PostgreSQL turns into the current time or date when it reads them as one. */
     private static final Pattern CLOCK_WORD = Pattern.compile("(?i)\\b(now|today|tomorrow|yesterday)\\b");
 
+    private static final Pattern QUOTATION = Pattern.compile("(?s)\"(.*)\"");
     private static final String NO_TIME = "22007";
 
     private final PostgresEvaluator server;
@@ -96,8 +98,19 @@ final class ConditionCheck {
         Optional<SQLException> objection = objection(sql, inputs);
         if (objection.isPresent()) {
             throw Condition.refusal(
-                    table.name(), SqlErrors.describe(objection.get()).replaceFirst("\\.$", ""));
+                    table.name(), withoutConstants(objection.get(), sql).replaceFirst("\\.$", ""));
         }
+    }
+
+    /** A constant may name a person, and the reason for a refusal is stored if it makes a table pending. */
+    private static String withoutConstants(SQLException objection, String sql) {
+        String message = SqlErrors.describe(objection);
+        Matcher quoted = QUOTATION.matcher(message);
+        boolean mayBeConstant = SqlErrors.state(objection).matches("22...|42601")
+                && quoted.find()
+                && !(quoted.group(1).matches("\\D+")
+                        && new ConditionText(sql).code().contains(quoted.group(1)));
+        return mayBeConstant ? quoted.replaceFirst("(one of its constants)") : message;
     }
 
     private void requireOperators(Input input) throws SQLException {

@@ -128,6 +128,9 @@ class FiltersAndMasksIT {
                         "true) or (true", "syntax error",
                         "true; drop table t", "semicolon",
                         "idd = 1", "idd",
+                        "id <> 'Ada'", "integer: (one of its constants)",
+                        "id in (select 1 where false)", "subquery",
+                        "at::date > '2024-01-01'", "IMMUTABLE",
                         "twice > 2", "generated")
                 .forEach((condition, cause) -> assertThat(pair.set("table.t.where", condition)
                                 .catchUp()

@@ -9,6 +9,8 @@ import io.copysync.testing.SyncPair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -16,10 +18,14 @@ import org.junit.jupiter.api.io.TempDir;
 class RulesUpgradeIT {
     private static final String RELEASE = "0.2.0";
 
+    @TempDir
+    Path folder;
+
     @Test
-    void aPostgresSyncStreamsOnUnderItsRules() {
+    void aPostgresSyncStreamsOnUnderItsRules() throws IOException {
         Stored stored = new Stored(RELEASE, "rules");
         try (SyncPair pair = restore(stored)) {
+            assertThat(state(stored, pair.target)).contains("HIDDEN@example.org");
             // A copy would mark these rows, which the source lacks, as deleted.
             pair.target.execute("""
                     INSERT INTO customers (id) VALUES (98);
@@ -31,8 +37,22 @@ class RulesUpgradeIT {
                     UPDATE shop_b.orders SET state = 'cart';
                     INSERT INTO secrets VALUES (2, 'HIDDEN')""");
 
+            assertStopsWithoutEach(
+                    stored,
+                    pair.arguments("run", "--until-caught-up"),
+                    "tables.exclude: [secrets]",
+                    "exclude-columns: [password],",
+                    "where: state <> 'cart',",
+                    "where: mail not like '%@staff.example'",
+                    "customers.card: {mask: last-4}",
+                    "customers.mail: {mask: hash}");
+            for (String command : List.of("resync", "verify", "prune")) {
+                assertStopsWithoutEach(stored, pair.arguments(command), "customers.card: {mask: last-4}");
+            }
+
             stored.catchUp(pair).assertExit(0);
 
+            assertThat(state(stored, pair.target)).doesNotContain("HIDDEN", "cart", "staff.example");
             assertThat(pair.target.rows("""
                             SELECT id, full_name, card, mail = (SELECT mail FROM customers WHERE id = 1), _deleted_at
                             FROM customers ORDER BY 1"""))
@@ -56,15 +76,24 @@ class RulesUpgradeIT {
     }
 
     @Test
-    void aMariaDbSyncStreamsOnUnderItsRules() {
+    void aMariaDbSyncStreamsOnUnderItsRules() throws IOException {
         Stored stored = new Stored(RELEASE, "mariadb_rules");
         try (MySqlSync sync = stored.mySqlSync()) {
             Restoration.mariaDb(stored, sync, "1-copied.sql");
             sync.inTarget("INSERT INTO ~.customers (id, _valid_from) VALUES (8, 'epoch')");
             sync.source("UPDATE customers SET name = concat(name, ' L.'); INSERT INTO secrets VALUES (2, 'HIDDEN')");
 
+            assertStopsWithoutEach(
+                    stored,
+                    sync.arguments("run", "--until-caught-up"),
+                    "tables.exclude: [secrets]",
+                    "exclude-columns: [password],",
+                    "where: id < 90",
+                    "column.mail.mask: hash");
+
             sync.command(stored.command("run", "--until-caught-up")).assertExit(0);
 
+            assertThat(state(stored, sync.target())).doesNotContain("cart");
             assertThat(sync.targetRows("DELETE FROM ~.customers WHERE id = 8 RETURNING _valid_to"))
                     .as("the end of a planted version, which a copy would close")
                     .containsExactly("null");
@@ -77,18 +106,41 @@ class RulesUpgradeIT {
     }
 
     @Test
-    void aReplayGoesOnUnderItsRules(@TempDir Path folder) throws IOException {
+    void aReplayGoesOnUnderItsRules() throws IOException {
         Stored stored = new Stored(RELEASE, "replay_rules");
         Path log = Files.writeString(
                 folder.resolve("log.jsonl"), stored.input("1-applied.jsonl") + stored.input("2-appended.jsonl"));
         try (Database target = Database.target()) {
             stored.restore(target);
+            assertThat(state(stored, target)).contains("HIDDEN");
             String[] replay = {"replay", log.toString(), "--target", target.url(), "--set=name=" + stored.name()};
+
+            assertStopsWithoutEach(stored, replay, "where: name <> 'HIDDEN'", "column.mail.mask: hash");
 
             Cli.run(stored.command(replay)).assertExit(0);
 
+            assertThat(state(stored, target)).doesNotContain("HIDDEN");
             assertAdaHasTwoVersions(target, "shop");
         }
+    }
+
+    /** Runs a command with the scenario's settings file, from which one of these texts is cut each time. */
+    private void assertStopsWithoutEach(Stored stored, String[] command, String... rules) throws IOException {
+        for (String rule : rules) {
+            assertThat(stored.input("settings.yaml")).contains(rule);
+            String lacking = stored.input("settings.yaml").replace(rule, "").replaceAll(".*\\{}\n", "");
+            Path file = Files.writeString(folder.resolve("lacking.yaml"), lacking);
+            Cli.Result result = Cli.run(Stream.concat(Stream.of(command), Stream.of("-c", file.toString()))
+                    .toArray(String[]::new));
+            assertThat(result.exit())
+                    .as("%s without %s: %s", command[0], rule, result)
+                    .isEqualTo(3);
+            assertThat(result.err()).contains("--loosen-rules").doesNotContain("HIDDEN");
+        }
+    }
+
+    private static String state(Stored stored, Database target) {
+        return target.value("SELECT string_agg(key || value, ' ') FROM copysync." + stored.name());
     }
 
     private static SyncPair restore(Stored stored) {
