@@ -6,7 +6,6 @@ import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.config.OperationKeys;
-import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -18,9 +17,9 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TargetTables;
-import io.copysync.target.load.DeadLetteringLoader;
 import io.copysync.target.load.IndexRebuild;
 import io.copysync.target.load.SnapshotLoader;
+import io.copysync.target.load.StagedMerge;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -132,10 +131,7 @@ final class TableCopier {
 
     /** Writes only the differences, to all tables in one transaction unless the engine wants short ones. */
     void merge(TargetSession session, List<TableBinding> group) {
-        load(
-                session,
-                group,
-                () -> new SnapshotLoader(session).merge(whole(group, true), takenAt, () -> commit(session)));
+        load(session, group, () -> new StagedMerge(session, whole(group, true), takenAt, () -> commit(session)).run());
     }
 
     private void commit(TargetSession session) throws SQLException {
@@ -159,25 +155,20 @@ final class TableCopier {
                     table.source().table().name());
             progress.starts(table);
         }
-        session.run(doing(group.get(0)), () -> {
-            for (TableBinding table : group) {
-                if (lacksKey(session, table)
-                        && table.state().ownRows() == TableState.OwnRows.REMOVE
-                        && table.plan().target().keeping().keep() == Keep.CURRENT) {
-                    // The key's index may be what rejects a row, so it must be there while the rows arrive.
-                    session.execute("DELETE FROM "
-                            + session.table(table.plan().target().name())
-                                    .orElseThrow()
-                                    .only());
-                    session.commit();
-                    addKey(session, table);
-                }
-            }
-            finish(
-                    session,
-                    group,
-                    new DeadLetteringLoader(session).merge(whole(group, false), takenAt, () -> commit(session)));
-        });
+        StagedMerge merge = new StagedMerge(session, whole(group, false), takenAt, () -> commit(session));
+        session.run(
+                doing(group.get(0)),
+                () -> finish(session, group, merge.runSettingRowsAside(() -> {
+                    for (TableBinding table : group) {
+                        if (lacksKey(session, table)) {
+                            // The key's index may be what rejects a row, so it must be there while the rows arrive. It
+                            // would
+                            // take in the rows that an open transaction has removed.
+                            commit(session);
+                            addKey(session, table);
+                        }
+                    }
+                })));
         group.forEach(table -> ends(session, table));
     }
 

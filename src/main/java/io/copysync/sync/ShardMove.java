@@ -14,11 +14,12 @@ import io.copysync.state.TableState;
 import io.copysync.state.WriterPositions;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.KeepingSql;
+import io.copysync.target.apply.RowPolicy;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.footprint.Footprint;
-import io.copysync.target.load.KeepingLoader;
+import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.List;
@@ -79,7 +80,7 @@ final class ShardMove {
         session.lockSchema();
         new TableClaims(session.state()).refuseTakenOrigin(session.connection(), table);
         Optional<TargetTable> destination = session.table(table.name());
-        if (destination.isPresent() && KeepingLoader.hasOwnRows(session, destination.get(), table.keeping())) {
+        if (destination.isPresent() && SnapshotLoader.hasRows(session, destination.get(), table.keeping())) {
             if (sameTable) {
                 endCurrentRows(from);
             }
@@ -163,7 +164,7 @@ final class ShardMove {
     private void endCurrentRows(KeepingStore.Entry from) throws SQLException {
         Table rows = new Table(from.table(), List.of(), List.of())
                 .keeping(new Keeping(from.keep(), hasTimestamps(from), from.origin()));
-        session.execute(KeepingSql.end(new TargetTables(session).destination(rows), KeepingSql.now(session)));
+        RowPolicy.of(session, new TargetTables(session).destination(rows)).retire("true", KeepingSql.now(session));
         DeadLetterFold letters = tables.letters().current();
         letters.of(old.target()).forEach(letters::remove);
         tables.letters().store();

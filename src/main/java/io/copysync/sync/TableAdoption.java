@@ -8,7 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.state.TableState;
 import io.copysync.target.Alterations;
 import io.copysync.target.TargetSession;
-import io.copysync.target.load.KeepingLoader;
+import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ public final class TableAdoption {
                     + " source's rows.\nRun on the target:  " + String.join(";\n                    ", fixes) + ";");
         }
         Keys.ExistingRows policy = settings.get(Keys.EXISTING_ROWS);
-        if (policy == Keys.ExistingRows.REPLACE || !KeepingLoader.hasOwnRows(session, found, table.keeping())) {
+        if (policy == Keys.ExistingRows.REPLACE || !SnapshotLoader.hasRows(session, found, table.keeping())) {
             return TableState.OwnRows.REMOVE;
         }
         if (policy == Keys.ExistingRows.KEEP) {

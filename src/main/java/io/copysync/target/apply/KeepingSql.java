@@ -27,30 +27,6 @@ public final class KeepingSql {
                 };
     }
 
-    /** The statement, up to the end of its WHERE clause, that ends the life of the current rows at this time. */
-    public static String end(TableSql table, Instant time) {
-        return ending(table, time) + " WHERE " + current(table.table().keeping());
-    }
-
-    /** The statement that ends current versions, joined to a stage {@code s}. Unlike a subquery, a stage can always drive the join. */
-    public static String endVersions(TableSql table, Instant time, String stage) {
-        return ending(table, time) + " FROM " + stage + " AS s WHERE "
-                + current(table.table().keeping());
-    }
-
-    private static String ending(TableSql table, Instant time) {
-        Keeping keeping = table.table().keeping();
-        String synced = keeping.timestamps() ? ", _synced_at = pg_catalog.clock_timestamp()" : "";
-        String committed = keeping.timestamps() ? ", _committed_at = " + literal(time) : "";
-        return switch (keeping.keep()) {
-            case CURRENT -> "DELETE FROM " + table.aliased();
-            case DELETED -> "UPDATE " + table.aliased() + " SET _deleted_at = " + literal(time) + committed + synced;
-            case HISTORY ->
-                "UPDATE " + table.aliased() + " SET _valid_to = greatest(" + literal(time)
-                        + ", t._valid_from + interval '1 microsecond')" + synced;
-        };
-    }
-
     public static String literal(Instant time) {
         return "'" + time + "'::pg_catalog.timestamptz";
     }

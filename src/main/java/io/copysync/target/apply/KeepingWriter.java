@@ -80,7 +80,7 @@ final class KeepingWriter {
             history.beforeTruncate(table, step);
         }
         session.transaction().joinByIndex(false);
-        session.execute(KeepingSql.end(table, step.time()));
+        RowPolicy.of(session, table).retire("true", step.time());
     }
 
     private static void planKeptDeletes(KeptWrites writes, List<RowStates.OfKey> keys, Instant now)

@@ -20,10 +20,10 @@ public final class KeylessStatements {
     /** Queues the deletion of one equal row for each of the given rows. */
     Queued remove(RowSender.Sent rows) throws SQLException {
         if (to.found().storage().rowIdentity().isEmpty()) {
-            return KeylessRewrite.delete(session, to, rows.relation(), "JOIN", "d.n <= d.copies");
+            return KeylessRewrite.delete(session, to, rows.relation(), "JOIN", "true", "d.n <= d.copies");
         }
         if (!to.hasRowHashIndex()) {
-            return rows.join(scanningDelete(rows.relation(), "JOIN", "d.n <= d.copies"), false);
+            return rows.join(scanningDelete(rows.relation(), "JOIN", "true", "d.n <= d.copies"), false);
         }
         String sql = """
                 DELETE FROM %1$s USING (
@@ -50,13 +50,13 @@ public final class KeylessStatements {
         long unused = remove(new RowSender(session).staged(stage, to)).rows();
     }
 
-    /** Deletes what the table has more of than the stage. */
-    public long removeSurplus(String stage) throws SQLException {
+    /** Deletes what the table has more of than the stage, among the rows that meet a condition. */
+    public long removeSurplus(String stage, String among) throws SQLException {
         String surplus = "d.n > coalesce(d.copies, 0)";
         return to.found().storage().rowIdentity().isEmpty()
-                ? KeylessRewrite.delete(session, to, stage, "LEFT JOIN", surplus)
+                ? KeylessRewrite.delete(session, to, stage, "LEFT JOIN", among, surplus)
                         .rows()
-                : session.join(scanningDelete(stage, "LEFT JOIN", surplus), false);
+                : session.join(scanningDelete(stage, "LEFT JOIN", among, surplus), false);
     }
 
     /** Inserts what the stage has more of than the table. */
@@ -72,15 +72,23 @@ public final class KeylessStatements {
     }
 
     /** Numbers the table's equal rows as {@code n}, and deletes those for which the condition holds. */
-    private String scanningDelete(String stage, String join, String condition) {
+    private String scanningDelete(String stage, String join, String among, String condition) {
         String sql = """
                 DELETE FROM %1$s USING (
                   SELECT %2$s, s.copies, row_number() OVER (PARTITION BY %3$s) AS n
                   FROM %1$s %4$s (SELECT %5$s AS image, count(*) AS copies FROM %6$s AS s GROUP BY 1) AS s
-                    ON s.image = %3$s) AS d
+                    ON s.image = %3$s WHERE %9$s) AS d
                 WHERE %7$s AND %8$s""";
         return sql.formatted(
-                to.aliased(), identity(), to.rowImage(), join, to.stageImage(), stage, condition, sameIdentity());
+                to.aliased(),
+                identity(),
+                to.rowImage(),
+                join,
+                to.stageImage(),
+                stage,
+                condition,
+                sameIdentity(),
+                among);
     }
 
     /** Selects the system columns that tell equal rows apart. */

@@ -37,6 +37,8 @@ public final class TableSql {
     private final List<TargetTable.Attribute> ownColumns;
     private final Optional<TargetTable.Index> index;
     private final boolean fires;
+    private final boolean firing;
+    private final boolean rounds;
     private final boolean trimsNumerics;
     private final String stageColumns;
     private final IndexLookups lookups;
@@ -50,6 +52,8 @@ public final class TableSql {
 
     /** With {@code trimsNumerics}, rows count as identical whatever trailing zeros their numerics have. */
     TableSql(Table table, TargetTable found, boolean firing, boolean rounds, boolean trimsNumerics) {
+        this.firing = firing;
+        this.rounds = rounds;
         this.trimsNumerics = trimsNumerics;
         this.table = table;
         this.found = found;
@@ -79,6 +83,11 @@ public final class TableSql {
                         staged.stream().map(field -> "c" + field.index() + " " + field.type()),
                         key.stream().map(field -> "k" + field.index() + " " + field.type()))
                 .collect(joining(", ", "", ", omitted text"));
+    }
+
+    /** The same target table, written in another shape. */
+    TableSql as(Table shape) {
+        return new TableSql(shape, found, firing, rounds, trimsNumerics);
     }
 
     public Table table() {
@@ -123,7 +132,7 @@ public final class TableSql {
         return lookups.safe();
     }
 
-    boolean enforcesKey() {
+    public boolean enforcesKey() {
         return found.enforces(table.key());
     }
 
@@ -165,6 +174,11 @@ public final class TableSql {
         return key.stream()
                 .map(field -> column(field) + " OPERATOR(" + equality(field) + ") " + prefix + field.index())
                 .collect(joining(" AND "));
+    }
+
+    /** The condition that a stage has the key of the table's row. */
+    public String hasKeyIn(String stage) {
+        return "EXISTS (SELECT 1 FROM %s AS s WHERE %s)".formatted(stage, keyEquals("s.c"));
     }
 
     /** A stage in the order of the key's index, so that its look-ups visit each page once. */

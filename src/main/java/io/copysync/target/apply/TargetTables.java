@@ -221,6 +221,11 @@ public final class TargetTables {
         return letters;
     }
 
+    /** Has a table read from the catalog again when it is next written. */
+    public void forget(Table table) {
+        destinations.remove(table.slot());
+    }
+
     /** Returns the SQL for writing rows of a shape that the target table can already hold. */
     public TableSql destination(Table table) throws SQLException {
         TableSql sql = describe(table);

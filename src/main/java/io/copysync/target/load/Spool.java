@@ -6,6 +6,7 @@ import io.copysync.event.Row;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
+import io.copysync.target.Stages;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.KeylessStatements;
 import io.copysync.target.apply.TableSql;
@@ -13,14 +14,13 @@ import io.copysync.target.encode.CopyStream;
 import io.copysync.target.encode.Field;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.UUID;
 
 /**
  * A temp table that holds a table's source rows across commits, for an engine that wants short transactions. It finds
  * the differences once, and then hands them out in pieces, each in a stage and in a transaction of its own. Every method
  * commits.
  */
-final class Spool implements AutoCloseable {
+final class Spool implements StagedRows {
     /** With more pieces than this, an index finds each one sooner than a scan. */
     private static final int FEW_PIECES = 8;
 
@@ -38,17 +38,11 @@ final class Spool implements AutoCloseable {
         }
     }
 
-    /** Writes one piece to the table. */
-    interface PieceWriter {
-        void write(String stage) throws SQLException;
-    }
-
     private final TargetSession session;
     private final TableSql table;
     private final StateSession.Action commit;
     private final int pieceRows;
-    private final String name =
-            "pg_temp.copysync_" + UUID.randomUUID().toString().replace("-", "");
+    private final String name = Stages.newName();
     private long sourceRows;
     private boolean indexed;
 
@@ -62,8 +56,8 @@ final class Spool implements AutoCloseable {
                 .alter("CREATE TEMP TABLE %s (%s, kind integer, piece integer)".formatted(name, table.stageColumns()));
     }
 
-    /** Stores these fields of the source's rows. Without this call, the source counts as empty. */
-    void fill(SnapshotLoader.Load load, List<Field> fields) throws SQLException {
+    @Override
+    public long fill(SnapshotLoader.Load load, List<Field> fields) throws SQLException {
         class Filler implements AutoCloseable {
             String stage = table.emptyStage(session, "", 0);
             CopyStream copy = table.copyToStage(session, stage, fields);
@@ -95,47 +89,33 @@ final class Spool implements AutoCloseable {
             SnapshotLoader.read(load, filler::write);
             filler.endPiece();
         }
-    }
-
-    long sourceRows() {
         return sourceRows;
     }
 
-    void forEachPiece(PieceWriter writer) throws SQLException {
-        handOut(Kind.SOURCE, sourceRows, writer);
+    @Override
+    public void forEachStage(Writer stage) throws SQLException {
+        handOut(Kind.SOURCE, sourceRows, stage);
     }
 
-    /** Hands out the keys that the source lacks, of the rows {@code t} that meet a condition. */
-    void forEachStaleKey(String condition, PieceWriter writer) throws SQLException {
+    @Override
+    public void forStaleKeys(String current, Writer condition) throws SQLException {
         String stale = "SELECT %s FROM %s WHERE %s AND NOT EXISTS (SELECT 1 FROM %s WHERE %s)"
-                .formatted(asStaged(table.key()), table.aliased(), condition, source(), table.keyEquals("s.c"));
-        handOut(Kind.STALE, add(Kind.STALE, table.key(), stale), writer);
+                .formatted(asStaged(table.key()), table.aliased(), current, source(), table.keyEquals("s.c"));
+        handOut(Kind.STALE, add(Kind.STALE, table.key(), stale), stage -> condition.write(table.hasKeyIn(stage)));
     }
 
-    /** Deletes the rows whose keys the source lacks. In a table without a key, it deletes the surplus. */
-    void removeStale() throws SQLException {
-        if (table.key().isEmpty()) {
-            removeSurplus("true");
-        } else {
-            forEachStaleKey(
-                    "true",
-                    stage -> session.execute("DELETE FROM %s USING %s AS s WHERE %s"
-                            .formatted(table.aliased(), stage, table.keyEquals("s.c"))));
-        }
-    }
-
-    /** Of the rows {@code t} that meet a condition, deletes those that the table has more often than the source. */
-    void removeSurplus(String condition) throws SQLException {
+    @Override
+    public void removeSurplus(String current) throws SQLException {
         String rows = "SELECT %s, %s AS image FROM %s WHERE %s"
-                .formatted(asStaged(table.written()), table.rowImage(), table.aliased(), condition);
+                .formatted(asStaged(table.written()), table.rowImage(), table.aliased(), current);
         handOut(
                 Kind.STALE,
                 add(Kind.STALE, table.written(), beyond(rows, table.stageImage(), source())),
                 stage -> new KeylessStatements(session, table).removeStaged(stage));
     }
 
-    /** Inserts the rows that the source has more often than the table. */
-    void addLacking() throws SQLException {
+    @Override
+    public void addLacking() throws SQLException {
         String rows = "SELECT s.*, %s AS image FROM %s".formatted(table.stageImage(), source());
         handOut(
                 Kind.LACKING,
@@ -173,7 +153,7 @@ final class Spool implements AutoCloseable {
         return rows;
     }
 
-    private void handOut(Kind kind, long rows, PieceWriter writer) throws SQLException {
+    private void handOut(Kind kind, long rows, Writer writer) throws SQLException {
         long pieces = (rows + pieceRows - 1) / pieceRows;
         if (pieces > FEW_PIECES && !indexed) {
             session.schema().alter("CREATE INDEX ON " + name + " (piece)");

@@ -81,6 +81,21 @@ class RetainedLettersIT {
         assertThat(letters()).isZero();
     }
 
+    @Test
+    void aCopyThatSetsARowAsideKeepsTheTargetsOwnColumnsThroughAChangeOfKey() {
+        change("UPDATE t SET n = id; INSERT INTO t VALUES (4, true, 3, '')");
+        pair.target.execute("ALTER TABLE t ADD reviewed int, ADD CHECK (n < 10); UPDATE t SET reviewed = id");
+
+        change("""
+                DELETE FROM t WHERE id = 4; ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (n);
+                INSERT INTO t VALUES (5, true, 50, '')""");
+
+        assertThat(pair.target.rows("SELECT id FROM t ORDER BY id")).containsExactly("1", "2", "3");
+        assertThat(pair.target.rows("SELECT reviewed FROM t WHERE id < 3 ORDER BY id"))
+                .containsExactly("1", "2");
+        assertThat(letters()).isOne();
+    }
+
     private int letters() {
         return pair.json(0, "dead-letters", "list").get("letters").size();
     }

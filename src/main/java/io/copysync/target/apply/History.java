@@ -1,0 +1,97 @@
+package io.copysync.target.apply;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.event.Keeping;
+import io.copysync.event.Row;
+import io.copysync.target.TargetSession;
+import io.copysync.target.encode.Field;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Keeps every state of a row as a version, valid from {@code _valid_from} until {@code _valid_to}. */
+final class History extends RowPolicy {
+    private final TableSql identity;
+
+    History(TargetSession session, TableSql table) {
+        super(session, table);
+        this.identity = table.as(added.identity());
+    }
+
+    @Override
+    public TableSql identity() {
+        return identity;
+    }
+
+    @Override
+    public void retire(String condition, Instant time) throws SQLException {
+        beginHistories(condition, time);
+        session.execute(closing(time) + " WHERE " + current() + " AND " + condition);
+    }
+
+    @Override
+    public Row stored(Row row, Instant takenAt, Instant syncedAt) {
+        return added.version(stamped(row, takenAt), takenAt, null, syncedAt);
+    }
+
+    @Override
+    public void merge(String stage, Instant takenAt, Set<String> staleColumns) throws SQLException {
+        String keyEquals = identity.keyEquals("s.c");
+        String currentOfStaged = "%s AS s WHERE %s AND t._valid_to IS NULL".formatted(stage, keyEquals);
+        beginHistories(identity.hasKeyIn(stage), takenAt);
+        refresh(staleColumns, currentOfStaged);
+        session.execute("%s FROM %s AND NOT %s".formatted(closing(takenAt), currentOfStaged, same(values())));
+        session.execute("DELETE FROM %s AS s USING %s WHERE %s AND t._valid_to IS NULL"
+                .formatted(stage, table.aliased(), keyEquals));
+        // A new version starts where its key's last one ends, if that is later than the copy's time.
+        session.execute("""
+                UPDATE %s AS s SET c%d = t._valid_to
+                FROM (SELECT %s, max(t._valid_to) AS _valid_to FROM %s WHERE t._valid_to > %s AND %s GROUP BY %3$s) AS t
+                WHERE %s""".formatted(
+                        stage,
+                        table.table().columnNames().indexOf(Keeping.VALID_FROM),
+                        identity.key().stream().map(TableSql::column).collect(joining(", ")),
+                        table.aliased(),
+                        KeepingSql.literal(takenAt),
+                        identity.hasKeyIn(stage),
+                        keyEquals));
+        session.execute(table.insertMissing(stage));
+    }
+
+    /** Rows from before the table kept its history become their keys' first versions. */
+    private void beginHistories(String condition, Instant time) throws SQLException {
+        if (requireNonNull(table.found().attributes().get(Keeping.VALID_FROM)).notNull()) {
+            return;
+        }
+        session.execute("UPDATE %s SET _valid_from = %s WHERE %s AND t._valid_from IS NULL AND %s"
+                .formatted(table.aliased(), KeepingSql.literal(time) + andSyncedAt(), current(), condition));
+    }
+
+    /** A changed mask is no change in the source, so a version that differs in nothing else takes the new values. */
+    private void refresh(Set<String> staleColumns, String currentOfStaged) throws SQLException {
+        List<Field> others = new ArrayList<>(values());
+        List<Field> stale = others.stream()
+                .filter(field ->
+                        staleColumns.contains(field.name()) && !table.key().contains(field))
+                .toList();
+        if (others.removeAll(stale)) {
+            session.execute("UPDATE %s SET %s FROM %s AND %s AND NOT %s"
+                    .formatted(
+                            table.aliased(),
+                            assignments(stale) + andSyncedAt(),
+                            currentOfStaged,
+                            same(others),
+                            same(stale)));
+        }
+    }
+
+    /** The start of an UPDATE that ends versions at this time, or else just after they began. */
+    private String closing(Instant time) {
+        return "UPDATE %s SET _valid_to = greatest(%s, t._valid_from + interval '1 microsecond')%s"
+                .formatted(table.aliased(), KeepingSql.literal(time), andSyncedAt());
+    }
+}
