@@ -5,6 +5,7 @@ import io.copysync.SettingsException;
 import io.copysync.admin.CatchUp;
 import io.copysync.config.Glob;
 import io.copysync.config.Settings;
+import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.ledger.SurveyScreen;
@@ -158,12 +159,14 @@ public final class Erasure {
             }
             Optional<TargetTable> found = written.existing(share.share().table());
             if (found.isPresent() && written.footprints().in(found.get()).isPresent()) {
-                RowKey rowKey = new RowKey(settings, rules, share, key);
-                Map<String, String> values = sources.stream()
-                        .filter(source -> share.isFed() && source.table().name().equals(share.source()))
-                        .findFirst()
-                        .map(source -> rowKey.through(rules.map(source.table(), new TargetColumnTypes(session))))
-                        .orElseGet(() -> rowKey.stored(found.get()));
+                RowKey rowKey = new RowKey(session, rules, share, key);
+                Optional<Table> live = sources.stream()
+                        .map(SourceTable::table)
+                        .filter(source -> share.isFed() && source.name().equals(share.source()))
+                        .findFirst();
+                Map<String, String> values = live.isPresent()
+                        ? rowKey.through(rules.map(live.get(), new TargetColumnTypes(session)))
+                        : rowKey.stored(found.get());
                 rows.add(new KeptRow(session, share, found.get(), values));
             }
         }

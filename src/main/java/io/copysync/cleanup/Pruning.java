@@ -21,6 +21,7 @@ import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.footprint.Footprint;
 import io.copysync.target.footprint.Footprints;
+import io.copysync.target.remask.MaskLedger;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
@@ -211,6 +212,7 @@ public final class Pruning {
 
     private void forget(TableShare share) throws SQLException {
         new TableStateStore(session).remove(share.storedName());
+        MaskLedger.remove(session, share);
         KeepingStore kept = new KeepingStore(session.state());
         KeepingStore.Entry entry = kept.read(session.connection()).get(share.storedName());
         if (entry != null) {

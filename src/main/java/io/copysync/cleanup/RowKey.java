@@ -3,8 +3,6 @@ package io.copysync.cleanup;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.SettingsException;
-import io.copysync.config.PrivacyKeys;
-import io.copysync.config.Settings;
 import io.copysync.event.Column;
 import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
@@ -12,35 +10,37 @@ import io.copysync.postgres.PgType;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.shape.mask.Mask;
-import io.copysync.shape.mask.Masks;
 import io.copysync.state.TableState;
+import io.copysync.target.TargetSession;
+import io.copysync.target.remask.MaskLedger;
 import io.copysync.target.schema.TargetTable;
 import java.math.BigDecimal;
-import java.util.HashMap;
+import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the clear values of a source row's key into the texts that the target holds, by the target's column names. A
  * value is hashed here, so that it never reaches the target in the clear.
  */
 final class RowKey {
-    private final Settings settings;
+    private final TargetSession session;
     private final ShapeRules rules;
     private final FedShare share;
     private final List<String> values;
 
-    RowKey(Settings settings, ShapeRules rules, FedShare share, List<String> values) {
-        this.settings = settings;
+    RowKey(TargetSession session, ShapeRules rules, FedShare share, List<String> values) {
+        this.session = session;
         this.rules = rules;
         this.share = share;
         this.values = values;
     }
 
     /** For a table that the source still has, whose plan knows the source's types. */
-    Map<String, String> through(TablePlan plan) {
+    Map<String, String> through(TablePlan plan) throws SQLException {
         List<String> names = rules.key(plan.source());
         refuseWrongCount(names);
         Map<String, String> key = new LinkedHashMap<>();
@@ -48,17 +48,19 @@ final class RowKey {
             String name = names.get(i);
             Column column =
                     plan.source().columns().get(plan.source().columnNames().indexOf(name));
-            String inTarget = plan.targetColumn(name).orElseThrow().name();
-            refuseOtherHash(inTarget, plan.rules().conversions().getOrDefault(inTarget, ""));
+            Column inTarget = plan.targetColumn(name).orElseThrow();
+            if (!Objects.equals(Mask.labelOf(inTarget), heldMask(inTarget.name()))) {
+                throw otherMask(inTarget.name());
+            }
             key.put(
-                    inTarget,
+                    inTarget.name(),
                     plan.convertText(name, asPrinted(values.get(i), column)).orElseThrow(() -> unfit(column)));
         }
         return key;
     }
 
     /** For a table of a log, or one that is no longer synced. Its values are taken as they are spelled. */
-    Map<String, String> stored(TargetTable found) {
+    Map<String, String> stored(TargetTable found) throws SQLException {
         TableState state = share.state();
         List<String> whole =
                 state != null ? state.columns().key() : share.feed().key();
@@ -70,54 +72,40 @@ final class RowKey {
         refuseWrongCount(names);
         Map<String, String> key = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
-            String value = values.get(i);
-            key.put(
-                    names.get(i),
-                    hashOf(names.get(i))
-                            .map(hash -> (String) requireNonNull(hash.function().apply(value)))
-                            .orElse(value));
+            key.put(names.get(i), hashedIfHeldSo(names.get(i), values.get(i)));
         }
         return key;
     }
 
-    /** The rule for a table that is gone may have gone with it, so a live sync's state tells what was hashed. */
-    private Optional<Mask> hashOf(String column) {
+    /** The rule for a table that is gone may have gone with it, so the stored masks tell what was hashed. */
+    private String hashedIfHeldSo(String column, String value) throws SQLException {
+        String held = heldMask(column);
+        if (held == null || !Mask.isHash(held)) {
+            return value;
+        }
+        Mask hash = rules.masks().forStored(held, "text").orElseThrow(() -> otherMask(column));
+        return (String) requireNonNull(hash.function().apply(value));
+    }
+
+    private @Nullable String heldMask(String column) throws SQLException {
         TableName source = share.source();
-        boolean hashed = share.state() == null
-                ? rules.masks().masks(source, rules.sourceColumn(source, column))
-                : isHash(storedConversion(column));
-        if (!hashed) {
-            return Optional.empty();
-        }
-        Map<String, String> hashAll = new HashMap<>(Map.of("column.*.mask", "hash"));
-        settings.find(PrivacyKeys.SECRET).ifPresent(secret -> hashAll.put(PrivacyKeys.SECRET.key(), secret));
-        Mask hash = new Masks(Settings.of(hashAll))
-                .of(source, Column.of(column, "text"), true)
-                .orElseThrow();
-        refuseOtherHash(column, hash.label());
-        return Optional.of(hash);
+        return MaskLedger.held(session, share.share(), column, source, rules.sourceColumn(source, column))
+                .latest();
     }
 
-    private void refuseOtherHash(String column, String conversion) {
-        String stored = storedConversion(column);
-        if (share.state() != null && (isHash(stored) || isHash(conversion)) && !stored.equals(conversion)) {
-            throw new SettingsException(
-                    ("The key column %s of %s was not written with the mask and the secret that these"
-                                    + " settings have, so the row could not be found.\nGive the settings that the sync last ran with.")
-                            .formatted(column, share.share()));
-        }
-    }
-
-    private String storedConversion(String column) {
-        TableState state = share.state();
-        return state == null ? "" : state.columns().applied().conversions().getOrDefault(column, "");
-    }
-
-    private static boolean isHash(String conversion) {
-        return conversion.startsWith("mask hash");
+    private SettingsException otherMask(String column) {
+        return new SettingsException(("The key column %s of %s was not written with the mask and the secret that these"
+                        + " settings have, so the row could not be found.\nGive the settings that the sync last ran with.")
+                .formatted(column, share.share()));
     }
 
     private void refuseWrongCount(List<String> names) {
+        if (!share.isFed() && names.size() != values.size()) {
+            throw new SettingsException(
+                    ("%s holds rows of %s that are no longer synced, under the key (%s).\nGive one value for each of those"
+                                    + " columns, or first remove all those rows:  copysync prune")
+                            .formatted(share.share(), share.source(), String.join(", ", names)));
+        }
         if (names.isEmpty()) {
             throw new SettingsException(share.source() + " has no key, so the target keeps nothing of its deleted rows"
                     + " but dead letters.\nSee those:  copysync dead-letters list");

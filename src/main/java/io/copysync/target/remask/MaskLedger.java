@@ -68,6 +68,18 @@ public final class MaskLedger {
         }
     }
 
+    /** The masks that the values of one column have, also where a mask has reached them after their source had gone. */
+    public static HeldMasks held(
+            TargetSession session, TableShare share, String column, TableName source, String sourceColumn)
+            throws SQLException {
+        return new MaskLedger(session, session.state()).of(share, column, source, sourceColumn);
+    }
+
+    /** Belongs in the transaction that removes all of a share's rows. */
+    public static void remove(TargetSession session, TableShare share) throws SQLException {
+        new MaskLedger(session, session.state()).write(share, Map.of());
+    }
+
     /** Reads one share's entry as it is now, whatever has been read before. */
     static Map<String, HeldMasks> stored(TargetSession session, StateTable state, TableShare share)
             throws SQLException {
