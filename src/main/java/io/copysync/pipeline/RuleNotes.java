@@ -9,8 +9,10 @@ import io.copysync.shape.Conditions;
 import io.copysync.shape.ReadyTypes;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
+import io.copysync.shape.mask.Mask;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -65,7 +67,12 @@ final class RuleNotes {
             }
             follow(plan, source, NAME + place, name, renamed);
             String type = applied.conversions().getOrDefault(name, column.get().type());
-            follow(plan, source, TYPE + place, type, plan.converts(source));
+            if (Mask.isLabel(type) || Mask.isLabel(stored.get(TYPE + place))) {
+                // The writer applies a changed mask to the older rows.
+                note(TYPE + place, plan.converts(source) ? type : null);
+            } else {
+                follow(plan, source, TYPE + place, type, plan.converts(source));
+            }
         }
     }
 
@@ -94,8 +101,14 @@ final class RuleNotes {
                     change + " Its older rows cannot be read again."
                             + "\nRestore the rule, or drop that table and start from the beginning under another name:  --set name=NAME");
         }
-        stored.compute(key, (same, old) -> ruled ? now : null);
-        remember.accept(key, stored.get(key));
+        note(key, ruled ? now : null);
+    }
+
+    private void note(String key, @Nullable String value) {
+        if (!Objects.equals(stored.get(key), value)) {
+            stored.compute(key, (same, old) -> value);
+            remember.accept(key, value);
+        }
     }
 
     /** A new rule would leave the older rows' values in a column of the old name. */

@@ -83,13 +83,16 @@ class YugabyteIT {
 
     @Test
     void tablesWithHistoryOrWithoutAKeyAreCopiedInPiecesToo() throws SQLException {
-        pair.set("table.versions.keep", "history");
+        pair.set("table.versions.keep", "history").set("table.versions.timestamps", "true");
         pair.source.execute("""
                 CREATE TABLE versions (id int PRIMARY KEY, n int); INSERT INTO versions SELECT generate_series(1, %d), 0;
                 CREATE TABLE hits (n int); ALTER TABLE hits REPLICA IDENTITY FULL;
                 INSERT INTO hits SELECT id %% 1000 FROM versions""".formatted(ROWS));
         pair.sync();
         assertWrittenInPieces("versions");
+        // A reader between two pieces would miss the second if it had the first one's stamp.
+        String mostWithOneStamp = "SELECT count(*) FROM versions GROUP BY _synced_at ORDER BY 1 DESC LIMIT 1";
+        assertThat(Integer.parseInt(pair.target.value(mostWithOneStamp))).isBetween(1, PIECE_ROWS);
         assertWrittenInPieces("hits");
 
         pair.target.execute("""
@@ -98,6 +101,7 @@ class YugabyteIT {
         pair.command("resync").assertExit(0);
         assertWrittenInPieces("hits");
         assertThat(largestTransaction("versions WHERE _valid_to IS NULL")).isEqualTo(PIECE_ROWS);
+        assertThat(Integer.parseInt(pair.target.value(mostWithOneStamp))).isBetween(1, PIECE_ROWS);
         assertThat(pair.target.rows("SELECT n, _valid_to IS NULL, count(*) FROM versions GROUP BY 1, 2 ORDER BY 1, 2"))
                 .containsExactly("0|f|1", "0|t|" + ROWS, "1|f|" + ROWS);
         pair.command("verify").assertExit(0);
