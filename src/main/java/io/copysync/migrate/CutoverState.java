@@ -44,12 +44,11 @@ public final class CutoverState {
         return get(MARK).map(text -> FORMAT.read(text, session.state().place(MARK)));
     }
 
-    /** Ends the sync, also for a release that does not know the mark. */
+    /** Ends the sync for good. */
     public void storeMark(Instant at, boolean wayBack) {
-        session.run(TableStateStore.STORING, () -> {
-            session.state().raiseFormat(session.connection());
-            session.state().put(session.connection(), MARK, FORMAT.write(new Mark(at.toString(), wayBack)));
-        });
+        session.run(
+                TableStateStore.STORING,
+                () -> session.state().put(session.connection(), MARK, FORMAT.write(new Mark(at.toString(), wayBack))));
     }
 
     /** Why a sync that was cut over does not run again. */

@@ -50,9 +50,8 @@ public final class KeepingStore {
         return entries;
     }
 
-    /** A release that knows nothing of these tables would take them for mirrors, so the state's format is raised. */
     public void put(Connection connection, Entry entry) throws SQLException {
-        state.raiseFormat(connection);
+
         state.put(connection, key(entry), FORMAT.write(entry));
     }
 

@@ -22,11 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class StateTable {
     public static final String SCHEMA = "copysync";
 
-    /** The version that a new table starts with. */
-    private static final String FIRST_FORMAT = "1";
-
-    /** The version of a table with rows that a release which reads only version 1 must not pass over. */
-    private static final String FORMAT = "2";
+    private static final String FORMAT = "3";
+    private static final Set<String> READABLE_FORMATS = Set.of("1", "2", FORMAT);
 
     private final String schema;
     private final String name;
@@ -68,7 +65,7 @@ public final class StateTable {
             return false;
         }
         Optional<String> format = get(connection, "format");
-        if (format.isPresent() && !Set.of(FIRST_FORMAT, FORMAT).contains(format.get())) {
+        if (format.isPresent() && !READABLE_FORMATS.contains(format.get())) {
             throw new NeedsAttentionException(
                     table + " in the target has format " + format.get() + ", and this release reads formats up to "
                             + FORMAT + ".\nRun the release that wrote it, or a later one.");
@@ -89,10 +86,10 @@ public final class StateTable {
         Sql.execute(
                 connection,
                 "CREATE TABLE IF NOT EXISTS " + table + " (key text PRIMARY KEY, value text NOT NULL) " + distribution);
-        put(connection, "format", FIRST_FORMAT);
+        put(connection, "format", FORMAT);
     }
 
-    /** Makes releases that know only version 1 refuse this table. */
+    /** Makes earlier releases refuse this table, since they would pass over rows that they do not know, such as rules. */
     public void raiseFormat(Connection connection) throws SQLException {
         // Several writers may come here, and a needless update would make them conflict.
         if (!get(connection, "format").equals(Optional.of(FORMAT))) {

@@ -38,7 +38,7 @@ public final class WriterPositions {
 
     /** Starts all writers at the checkpoint. */
     public void open(WriterLayout layout, String checkpoint) throws SQLException {
-        state.raiseFormat(session.connection());
+
         state.replace(session.connection(), LAYOUT, null, WriterLayout.FORMAT.write(layout));
         for (int writer = 0; writer < layout.writers(); writer++) {
             state.replace(session.connection(), Checkpoints.OFFSET + layout.stream(writer), null, checkpoint);

@@ -156,7 +156,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         }
     }
 
-    /** Reads the sync's checkpoints, and creates its state table if that is missing. */
+    /** Reads the sync's checkpoints for a writer. Creates its state table, or raises that to this release's format. */
     public Checkpoints readCheckpoints() {
         Checkpoints checkpoints = call("Cannot keep the sync's state in the target's schema copysync", () -> {
             if (!state().exists(connection())) {
@@ -166,6 +166,8 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
                         state().create(connection(), dialect().distribution(List.of("key")));
                     }
                 });
+            } else if (!stateIsCommitted) {
+                state().raiseFormat(connection());
             }
             return Checkpoints.read(connection(), state());
         });

@@ -52,8 +52,7 @@ class CutoverIT {
         pair.command("resync").assertExit(3);
         pair.command("cutover").assertExit(0);
         assertThat(pair.json(0, "status").get("state").asText()).isEqualTo("cut over");
-        assertThat(pair.target.value("SELECT value FROM copysync." + pair.source.name() + " WHERE key = 'format'"))
-                .isEqualTo("2");
+
         assertThat(pair.target.value("SELECT count(*) FROM t")).isEqualTo("3");
     }
 

@@ -74,6 +74,9 @@ class UpgradeIT {
                             .out())
                     .contains("500.00")
                     .doesNotContain("600.00");
+            assertThat(pair.target.value("SELECT value FROM copysync.released WHERE key = 'format'"))
+                    .as("a format that the release refuses")
+                    .isEqualTo("3");
             pair.target.execute("ALTER TABLE orders DROP CONSTRAINT small");
             pair.command("dead-letters", "retry").assertExit(0);
             pair.target.assertEquals(pair.source);
