@@ -52,7 +52,7 @@ public final class Resync {
                 TargetSession session = target.session()) {
             TableStateStore store = new TableStateStore(session);
             store.refuseUnknownName();
-            SurveyScreen.read(session, settings).adoptRules(null);
+            SurveyScreen.requireRulesBeforeSurvey(session, settings);
             session.run(DOING, () -> request.storeIn(store));
         }
         catchUp.run(

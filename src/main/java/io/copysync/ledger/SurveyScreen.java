@@ -50,6 +50,19 @@ public final class SurveyScreen {
     }
 
     /**
+     * Stops if the settings lack a rule of the sync. This is for a command that stores a request, and whose run then surveys
+     * the source. An earlier release's state names no rules, so there the tables must tell.
+     */
+    public static void requireRulesBeforeSurvey(StateSession session, Settings settings) {
+        LedgerStore store = new LedgerStore(session);
+        RuleGuard guard = new RuleGuard(settings, store.read());
+        guard.adoptRules(null);
+        if (store.isUpgrading()) {
+            guard.requireRulesOfKnownTables();
+        }
+    }
+
+    /**
      * Stops if the settings lack a rule of the sync, as far as that shows without the source.
      *
      * @param functions the patterns of the program's row functions, or null if this command writes no row itself
