@@ -31,6 +31,8 @@ import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
+import io.copysync.target.apply.TargetTables;
+import io.copysync.target.remask.Remasking;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.wiring.Engines;
 import java.util.ArrayList;
@@ -168,9 +170,11 @@ public final class Preflight {
         noting(() -> session.run(
                 TableStateStore.READING,
                 () -> new TableClaims(session.state()).refuseIfShared(session.connection(), newNames, "a copy")));
+        Remasking masks = new TargetTables(session).masks();
         for (TablePlan asNew : tables) {
             noting(() -> session.run("Cannot check " + asNew.target().name() + " in the target", () -> {
                 TablePlan table = rules.map(asNew.source(), new TargetColumnTypes(session));
+                masks.requireAgreement(table);
                 whyCopied(table, rules)
                         .ifPresent(why -> findings.add(
                                 Finding.warning(table.source().name() + " would be copied, since " + why + ".", "")));

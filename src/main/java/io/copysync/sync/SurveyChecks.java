@@ -23,6 +23,8 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
+import io.copysync.target.apply.TargetTables;
+import io.copysync.target.remask.Remasking;
 import io.copysync.target.schema.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -87,9 +89,11 @@ final class SurveyChecks {
         }
         Map<TableName, TableState> states =
                 session.call(TableStateStore.READING, () -> store.exists() ? store.tables() : Map.of());
+        Remasking masks = new TargetTables(session).masks();
         for (TablePlan plan : admit(catalog, states)) {
             Table table = plan.target();
             session.run("Cannot read " + table.name() + " in the target", () -> {
+                masks.requireAgreement(plan);
                 Optional<TargetTable> found = session.table(table.name());
                 if (found.isPresent() && !states.containsKey(table.slot())) {
                     TableAdoption.decide(session, table, found.get(), settings);

@@ -43,6 +43,7 @@ public final class Remasking {
     private final Footprints footprints;
     private final DeadLetterCache letters;
     private final MaskLedger ledger;
+    private final MaskAgreement agreement;
     private @Nullable ShapeRules names;
 
     public Remasking(TargetSession session, Footprints footprints, DeadLetterCache letters) {
@@ -50,6 +51,7 @@ public final class Remasking {
         this.footprints = footprints;
         this.letters = letters;
         this.ledger = new MaskLedger(session, session.state());
+        this.agreement = new MaskAgreement(session, footprints, ledger);
     }
 
     /**
@@ -65,11 +67,18 @@ public final class Remasking {
                             rules.add(new Rule(column.name(), source.name(), source.type(), Mask.labelOf(column))));
         }
         Table table = plan.target();
+        requireAgreement(plan);
         follow(new Rows(shareOf(table), plan.source().name(), table.key(), copyReplacesAll), rules);
+    }
+
+    /** Refuses a table whose masks differ from those that others give the same columns. It changes nothing. */
+    public void requireAgreement(TablePlan plan) throws SQLException {
+        agreement.require(plan.target(), plan.source().name());
     }
 
     /** Follows the masks of a table that a log or job announces. Call it before the table is altered to fit. */
     public void follow(Table table, TableName source) throws SQLException {
+        agreement.require(table, source);
         TableShare share = shareOf(table);
         List<Rule> rules = new ArrayList<>();
         for (Column column : table.columns()) {
