@@ -77,9 +77,7 @@ final class Restoration {
         String[] end = binlogEnd(sync);
         sync.target().execute(stored.text("target.sql").replaceAll("test_\\p{XDigit}{8}", sync.name()));
         String[] captured = stored.state(sync.target(), CHECKPOINT).split("[:@;]", -1);
-        String created = sync.sourceRows(
-                        "SELECT unix_timestamp(max(create_time)) FROM information_schema.tables WHERE table_schema = DATABASE()")
-                .get(0);
+
         stored.rebind(sync.target(), text -> {
             String[] place = text.contains(":" + captured[1]) ? checkpoint : end;
             return BINLOG_OFFSET
@@ -88,8 +86,22 @@ final class Restoration {
                     .replace(captured[0], place[0])
                     .replace("@" + captured[2], "@" + begun)
                     .replaceAll("(?<=;0-1:1-)\\d+", place[2])
-                    .replaceAll("(?<=createdAt\\\\\":\\\\\")\\d+", created);
+                    .replaceAll("(?<=createdAt\\\\\":\\\\\")\\d+", createdAt(sync, text));
         });
+    }
+
+    /** When the table was created that a stored value describes; empty for any other value. */
+    private static String createdAt(MySqlSync sync, String stored) {
+        return sync
+                .sourceRows(
+                        "SELECT table_name, unix_timestamp(create_time) FROM information_schema.tables WHERE table_schema = DATABASE()")
+                .stream()
+                .map(row -> row.split("\\|", 2))
+                .filter(table -> stored.contains(
+                        "\"source\":{\"schema\":\"" + sync.name() + "\",\"name\":\"" + table[0] + "\"}"))
+                .map(table -> table[1])
+                .findAny()
+                .orElse("");
     }
 
     /** The file, the offset, and the number of the last GTID. */
