@@ -28,7 +28,7 @@ public final class ObjectNames {
 
     /** Whether this is one of those types, or an array of one. */
     public static boolean areValuesOf(String type) {
-        return TYPES.contains(type.replace("[]", ""));
+        return TYPES.contains(PgType.parse(type).base());
     }
 
     /** Turns the fully qualified names that the source sends into the form that its default search path prints. */

@@ -7,6 +7,7 @@ import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.config.TypeChoice;
 import io.copysync.event.TableName;
+import io.copysync.postgres.PgType;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -103,7 +104,8 @@ final class ColumnRules {
                 .orElseThrow(() -> new SettingsException(rule.key() + " names the type '" + given
                         + "', to which copysync cannot convert.\ndocs/mapping.md lists the built-in types. Write any"
                         + " other with its schema, as in public.mood."));
-        if (rule.value().zone() != null && (!type.startsWith("timestamp") || type.endsWith("[]"))) {
+        PgType parsed = PgType.parse(type);
+        if (rule.value().zone() != null && (!parsed.isTimestamp() || parsed.array())) {
             throw new SettingsException(rule.key() + " gives a time zone for the type " + type
                     + ".\nOnly timestamp and timestamptz take one.");
         }

@@ -225,7 +225,7 @@ public final class ShapeRules {
     /** Values for a type with a stated zone are read as they are on the other side of that conversion. */
     private static String untypedInput(TypeChoice choice) {
         if (choice.zone() != null) {
-            return choice.type().endsWith("without time zone")
+            return PgType.parse(choice.type()).family() == Family.TIMESTAMP
                     ? "timestamp with time zone"
                     : "timestamp without time zone";
         }

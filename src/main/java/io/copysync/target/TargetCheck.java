@@ -7,6 +7,7 @@ import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateTable;
 import io.copysync.target.schema.TargetTable;
@@ -93,7 +94,7 @@ public final class TargetCheck {
 
     private void types(Table table, TableName source, Consumer<Finding> found) throws SQLException {
         for (Column column : table.columns()) {
-            boolean builtIn = !column.createdType().contains(".");
+            boolean builtIn = !PgType.parse(column.createdType()).isQualified();
             // The constant has no type of its own, since older servers take no text here.
             if (builtIn && !holds("to_regtype(" + Sql.literal(column.createdType()) + ") IS NOT NULL")) {
                 found.accept(Finding.problem(

@@ -8,10 +8,13 @@ import io.copysync.event.Column;
 import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -22,8 +25,8 @@ import java.util.stream.Stream;
 final class YMatrixDialect extends GreenplumDialect {
     private static final int ROWSTORE_MEGABYTES = 64;
     private static final Pattern ROWSTORE_SIZE = Pattern.compile("rowstore_size\\s*=\\s*(\\d{1,4})");
-    private static final Pattern SORTABLE =
-            Pattern.compile("(small|big)int|integer|text|uuid|date|(numeric|character|timestamp)[^\\[]*");
+    private static final Set<Family> SORTABLE = Set.of(
+            Family.INTEGER, Family.DECIMAL, Family.TEXT, Family.UUID, Family.DATE, Family.TIMESTAMP, Family.INSTANT);
     private static final String UNIQUE_MODE = "merges rows by rules of its own, and restricts UPDATE and DELETE";
 
     private static final String MARS2 = "can neither update nor delete rows";
@@ -119,7 +122,8 @@ final class YMatrixDialect extends GreenplumDialect {
     private static Stream<String> usualOrder(Table table) {
         return table.key().isEmpty()
                 ? table.columns().stream()
-                        .filter(column -> SORTABLE.matcher(column.type()).matches())
+                        .filter(column -> SORTABLE.contains(
+                                PgType.parse(column.type()).printed().family()))
                         .map(Column::name)
                         .limit(1)
                 : table.key().stream();

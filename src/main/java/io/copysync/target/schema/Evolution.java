@@ -188,8 +188,8 @@ public final class Evolution {
     }
 
     private void refuseLossyRewrite(String before, Column column) {
-        boolean needsNoRewrite = before.startsWith("character varying")
-                && column.createdType().matches("character varying[(\\d)]*|text");
+        boolean needsNoRewrite = PgType.parse(before).is("character varying")
+                && PgType.parse(column.createdType()).isUnpaddedText();
         if (!limits.rewriteLosesRows() || needsNoRewrite) {
             return;
         }
