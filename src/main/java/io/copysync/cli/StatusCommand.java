@@ -1,12 +1,15 @@
 package io.copysync.cli;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.cleanup.Leftover;
 import io.copysync.cleanup.Leftovers;
 import io.copysync.config.Settings;
+import io.copysync.event.TableName;
 import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
+import io.copysync.state.Gaps;
 import io.copysync.state.Heartbeat;
 import io.copysync.sync.SyncStatus;
 import java.io.PrintWriter;
@@ -17,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,6 +33,8 @@ import picocli.CommandLine.Spec;
         description = "Shows the position, the lag, the retained log, copies, pending tables and dead letters.",
         footer = {"  copysync status -c shop.yaml", "  copysync status -c shop.yaml --json"})
 final class StatusCommand implements Callable<Integer> {
+    private static final int GAPS_SHOWN = 5;
+
     @Spec
     private CommandSpec spec;
 
@@ -78,6 +84,14 @@ final class StatusCommand implements Callable<Integer> {
             }
         }
         line(out, "Dead letters", Quantities.number(status.deadLetters()));
+        if (!status.gaps().isEmpty()) {
+            line(
+                    out,
+                    "Gaps",
+                    status.gaps().entrySet().stream()
+                            .flatMap(table -> gaps(table.getKey(), table.getValue()))
+                            .collect(joining("\n")));
+        }
         ObjectLedger.Summary objects = status.migration().objects();
         if (objects != null) {
             line(
@@ -110,6 +124,23 @@ final class StatusCommand implements Callable<Integer> {
                             table.remark().replace("\n", "\n" + " ".repeat(width + 13)))
                     .stripTrailing());
         }
+    }
+
+    /** One line for each of a table's last gaps. */
+    private static Stream<String> gaps(TableName table, List<Gaps.Gap> gaps) {
+        int earlier = Math.max(0, gaps.size() - GAPS_SHOWN);
+        return Stream.concat(
+                        Stream.of(table + ": " + Quantities.count(earlier, "earlier gap") + ", which --json lists")
+                                .filter(line -> earlier > 0),
+                        gaps.stream()
+                                .skip(earlier)
+                                .map(gap -> "%s from %s to %s, since %s"
+                                        .formatted(
+                                                table,
+                                                requireNonNullElse(gap.from(), "an unknown time"),
+                                                requireNonNullElse(gap.to(), "its next copy"),
+                                                gap.why())))
+                .map(Reports::line);
     }
 
     private static void line(PrintWriter out, String label, String text) {
@@ -154,6 +185,19 @@ final class StatusCommand implements Callable<Integer> {
                 status.sourceProblem(),
                 "deadLetters",
                 status.deadLetters(),
+                "gaps",
+                status.gaps().entrySet().stream()
+                        .flatMap(table -> table.getValue().stream()
+                                .map(gap -> Reports.fields(
+                                        "table",
+                                        table.getKey().toString(),
+                                        "from",
+                                        gap.from(),
+                                        "to",
+                                        gap.to(),
+                                        "why",
+                                        gap.why())))
+                        .toList(),
                 "objectsToBuild",
                 objects == null ? null : objects.toBuild(),
                 "drift",

@@ -4,9 +4,10 @@ import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
-import io.copysync.source.Cascade;
 import io.copysync.target.apply.Step;
+import io.copysync.target.apply.TargetCascade;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -44,14 +45,14 @@ final class Batch {
     private final Set<TableName> cascadedInto = new HashSet<>();
 
     /** The groups of cascading deletes after the last piece, which further deletes can join. */
-    private final List<List<Cascade>> lastCascades = new ArrayList<>();
+    private final List<List<TargetCascade>> lastCascades = new ArrayList<>();
 
     /** Moves all that the source has sent since its last commit into this batch. */
     void take(SourceTransaction transaction) {
         for (Object event : transaction.events) {
             if (event instanceof Change change) {
                 place(change);
-            } else if (event instanceof Cascade cascade) {
+            } else if (event instanceof TargetCascade cascade) {
                 place(cascade);
             } else {
                 place((Step) event);
@@ -102,26 +103,42 @@ final class Batch {
     }
 
     /**
-     * Cascading deletes can run in any order, so each joins the others along its foreign key. A cascading update keeps
-     * its order relative to every other cascade.
+     * A cascading delete joins the others along its foreign key where that changes no result. A cascading update keeps its
+     * order relative to every other cascade.
      */
-    private void place(Cascade cascade) {
+    private void place(TargetCascade cascade) {
         changes++;
-        if (cascade.after() != null) {
+        boolean deletes = cascade.cascade().after() == null;
+        if (!deletes) {
             lastCascades.clear();
         }
-        for (List<Cascade> deletes : lastCascades) {
-            if (deletes.get(0).hasCourseOf(cascade)) {
-                deletes.add(cascade);
-                return;
+        for (int i = lastCascades.size() - 1; i >= 0; i--) {
+            TargetCascade first = lastCascades.get(i).get(0);
+            if (first.cascade().hasCourseOf(cascade.cascade())) {
+                if (keepsOrder(cascade, first, lastCascades.subList(i + 1, lastCascades.size()))) {
+                    lastCascades.get(i).add(cascade);
+                    return;
+                }
+                break;
             }
         }
-        List<Cascade> together = new ArrayList<>(List.of(cascade));
+        List<TargetCascade> together = new ArrayList<>(List.of(cascade));
         steps.add(new Step.Cascading(together));
-        cascadedInto.addAll(cascade.reach());
-        if (cascade.after() == null) {
+        cascade.reach().forEach(table -> cascadedInto.add(table.name()));
+        if (deletes) {
             lastCascades.add(together);
         }
+    }
+
+    /** A table that records times must get the changes of different transactions in their order. */
+    private static boolean keepsOrder(TargetCascade cascade, TargetCascade first, List<List<TargetCascade>> later) {
+        return !cascade.isRecorded()
+                || first.transaction() == cascade.transaction()
+                || (cascade.cascade().isTree()
+                        && later.stream()
+                                .allMatch(group -> Collections.disjoint(
+                                        group.get(0).cascade().reach(),
+                                        cascade.cascade().reach())));
     }
 
     /**

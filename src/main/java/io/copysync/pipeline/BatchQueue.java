@@ -5,8 +5,8 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.Position;
-import io.copysync.source.Cascade;
 import io.copysync.target.apply.Step;
+import io.copysync.target.apply.TargetCascade;
 import io.copysync.target.dialect.Dialect;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
@@ -97,7 +97,7 @@ public final class BatchQueue {
         splitIfLarge();
     }
 
-    void add(Cascade cascade) {
+    void add(TargetCascade cascade) {
         transaction.add(cascade);
         splitIfLarge();
     }

@@ -1,8 +1,11 @@
 package io.copysync.pipeline;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.copysync.event.Column;
 import io.copysync.event.ForeignKey;
 import io.copysync.event.Row;
+import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.RefusedValue;
 import io.copysync.shape.ReadyTypes;
@@ -18,13 +21,14 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Translates cascades to the target's names and types. Their links rarely change, so that translation is kept. */
+/** Translates cascades to the target's columns and types. Their links rarely change, so that translation is kept. */
 final class CascadeMapping {
     private final ShapeRules mapping;
     private final ReadyTypes ready;
     private final Map<TableName, TablePlan> children = new HashMap<>();
     private List<CascadeLink> sourceLinks = List.of();
     private List<CascadeLink> targetLinks = List.of();
+    private Map<TableName, Table> targets = Map.of();
 
     /** The links whose parent, itself a child of another link, has its key in another form than the link's child. */
     private List<CascadeLink> unlike = List.of();
@@ -51,16 +55,34 @@ final class CascadeMapping {
                 : Optional.of(new Cascade(first, targetLinks, before, after));
     }
 
+    /** The target table of each child of the cascade that was mapped last, by its name in the source. */
+    Map<TableName, Table> targets() {
+        return targets;
+    }
+
+    private ForeignKey withTargetColumns(ForeignKey key) {
+        ForeignKey mapped = mapping.map(key);
+        return new ForeignKey(
+                key.child(),
+                mapped.childColumns(),
+                key.parent(),
+                mapped.parentColumns(),
+                key.onDelete(),
+                key.onUpdate());
+    }
+
     private void translate(List<CascadeLink> links) {
         sourceLinks = links;
         targetLinks = links.stream()
-                .map(link -> new CascadeLink(mapping.map(link.key()), link.collations(), link.child()))
+                .map(link -> new CascadeLink(withTargetColumns(link.key()), link.collations(), link.child()))
                 .toList();
         children.clear();
         links.stream()
                 .map(CascadeLink::child)
                 .filter(child -> mapping.includes(child.name()))
                 .forEach(child -> children.computeIfAbsent(child.name(), name -> mapping.map(child, ready)));
+        targets = children.entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, child -> child.getValue().target()));
         unlike = links.stream()
                 .filter(link -> children.containsKey(link.key().parent()))
                 .filter(link -> !conversions(link.key().parent(), link.key().parentColumns())

@@ -4,7 +4,6 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.Column;
-import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.filter.StreamFilter;
@@ -151,13 +150,9 @@ final class ChangeShaper {
         }
     }
 
-    boolean cascade(Cascade cascade) {
-        if (rules.hasKeepRules()
-                && !cascade.reach().stream().map(rules::keeping).allMatch(Keeping::mirrors)) {
-            return false;
-        }
+    boolean cascade(Cascade cascade, long sourceTime) {
         Optional<Cascade> mapped = filter.canFollow(cascade) ? cascades.map(cascade) : Optional.empty();
-        mapped.ifPresent(queue::add);
+        mapped.ifPresent(found -> queue.add(stamps.stamp(found, cascades.targets(), sourceTime)));
         return mapped.isPresent();
     }
 

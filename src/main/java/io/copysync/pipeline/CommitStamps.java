@@ -3,8 +3,11 @@ package io.copysync.pipeline;
 import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.event.TableName;
 import io.copysync.merge.AddedColumns;
+import io.copysync.source.Cascade;
 import io.copysync.target.apply.Step;
+import io.copysync.target.apply.TargetCascade;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -42,6 +45,11 @@ final class CommitStamps {
                     added.stamp(update.after(), time, transaction));
         }
         return new Change.Delete(table, added.stamp(((Change.Delete) change).before(), time, transaction));
+    }
+
+    TargetCascade stamp(Cascade cascade, Map<TableName, Table> targets, long sourceTime) {
+        begin(sourceTime);
+        return new TargetCascade(cascade, targets, time, transaction);
     }
 
     Step truncate(Table table, long sourceTime) {

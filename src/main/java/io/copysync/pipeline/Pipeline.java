@@ -16,13 +16,16 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.source.Cascade;
 import io.copysync.source.Intake;
 import io.copysync.state.Checkpoints;
+import io.copysync.state.StateSession;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
+import io.copysync.target.apply.Step;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.wiring.Engines;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -206,7 +209,7 @@ public final class Pipeline implements Intake, AutoCloseable {
 
     @Override
     public boolean cascade(Cascade cascade) {
-        return shaper.cascade(cascade);
+        return shaper.cascade(cascade, sourceTime);
     }
 
     @Override
@@ -234,6 +237,16 @@ public final class Pipeline implements Intake, AutoCloseable {
     @Override
     public boolean stopping() {
         return queue.hasFailed() || owner.stopping().getAsBoolean();
+    }
+
+    /** When the source committed the current transaction, if it tells. */
+    public Optional<Instant> committedAt() {
+        return Optional.of(sourceTime).filter(time -> time != 0).map(Instant::ofEpochMilli);
+    }
+
+    /** Has the writer run an action on the pipeline's session, as a part of the current source transaction. */
+    public void store(StateSession.Action action) {
+        queue.add(new Step.Store(action));
     }
 
     /** Returns once all that was committed here is durable in the target, or throws why it is not. */

@@ -1,8 +1,8 @@
 package io.copysync.pipeline;
 
 import io.copysync.event.Change;
-import io.copysync.source.Cascade;
 import io.copysync.target.apply.Step;
+import io.copysync.target.apply.TargetCascade;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -28,9 +28,9 @@ final class SourceTransaction {
         bytes += change.weight() + CHANGE_OVERHEAD;
     }
 
-    void add(Cascade cascade) {
+    void add(TargetCascade cascade) {
         events.add(cascade);
-        bytes += cascade.before().weight() + CHANGE_OVERHEAD;
+        bytes += cascade.cascade().before().weight() + CHANGE_OVERHEAD;
     }
 
     void add(Step step) {

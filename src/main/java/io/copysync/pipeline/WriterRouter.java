@@ -18,7 +18,8 @@ import java.util.function.ObjIntConsumer;
 public final class WriterRouter {
     /** A table's route, resolved against its shape. */
     @SuppressWarnings("ArrayRecordComponent") // Routes are never compared.
-    private record TableRoute(Table table, int writer, int[] columns, List<KeyHash> hashes, boolean movesInPlace) {}
+    private record TableRoute(
+            String id, Table table, int writer, int[] columns, List<KeyHash> hashes, boolean movesInPlace) {}
 
     private final WriterLayout layout;
     private final Map<TableName, TableRoute> routes = new HashMap<>();
@@ -86,7 +87,7 @@ public final class WriterRouter {
                 return false;
             }
         }
-        routes.put(table.slot(), new TableRoute(table, route.writer(), columns, hashes, movesInPlace));
+        routes.put(table.slot(), new TableRoute(id, table, route.writer(), columns, hashes, movesInPlace));
         return true;
     }
 
@@ -103,6 +104,12 @@ public final class WriterRouter {
      */
     boolean route(Change change, ObjIntConsumer<Change> writers) {
         TableRoute route = routes.get(change.table().slot());
+        if (route != null && !route.table.equals(change.table())) {
+            // A table that is being drained has rows of earlier shapes.
+            route = add(route.id, change.table(), route.movesInPlace)
+                    ? routes.get(change.table().slot())
+                    : null;
+        }
         if (route == null || change instanceof Change.Truncate) {
             return false;
         }

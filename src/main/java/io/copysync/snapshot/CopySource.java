@@ -1,5 +1,6 @@
 package io.copysync.snapshot;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.NeedsAttentionException;
@@ -10,6 +11,7 @@ import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.filter.FilteredSnapshot;
 import io.copysync.pipeline.Quantities;
+import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
@@ -21,12 +23,18 @@ import io.copysync.state.StateSession;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,11 +53,14 @@ public final class CopySource {
      */
     record Changes(String since, String until, List<List<Object>> keys) {}
 
-    private final Supplier<Snapshot> snapshot;
+    private final CompletableFuture<Snapshot> snapshot = new CompletableFuture<>();
+    private final Supplier<Snapshot> taking;
+    private volatile Instant takenAt = Instant.EPOCH;
+    private @Nullable Thread taker;
     private final Map<TableName, Changes> changes;
 
-    private CopySource(Supplier<Snapshot> snapshot, Map<TableName, Changes> changes) {
-        this.snapshot = snapshot;
+    private CopySource(Supplier<Snapshot> taking, Map<TableName, Changes> changes) {
+        this.taking = taking;
         this.changes = changes;
     }
 
@@ -95,9 +106,50 @@ public final class CopySource {
         FinishedRanges.removeAll(session);
     }
 
+    /**
+     * Begins to take the snapshot in the background, since it may have to wait for the source's open transactions. Returns its
+     * position, if it is there within this time. The caller must then start a copy from this source, or call {@link #abandon}.
+     */
+    public Optional<String> awaitPosition(Duration time) {
+        if (taker == null) {
+            taker = Threads.start("copysync-snapshot", this::take);
+        }
+        return Threads.endsWithin(taker, time) ? Optional.of(snapshot().position()) : Optional.empty();
+    }
+
+    /** Lets go of the snapshot, also if it is still being taken. */
+    public void abandon() {
+        CompletableFuture<Void> unused = snapshot.thenAccept(Snapshot::close);
+        if (taker != null) {
+            taker.interrupt();
+        }
+    }
+
     /** Hands the snapshot over. Only one caller may take it, and must close it. */
     Snapshot snapshot() {
-        return snapshot.get();
+        if (!snapshot.isDone()) {
+            take();
+        }
+        try {
+            return snapshot.join();
+        } catch (CompletionException e) {
+            throw Threads.failure("The copy", requireNonNull(e.getCause()));
+        }
+    }
+
+    /** The time as of which the snapshot's rows count as committed. */
+    Instant takenAt() {
+        return takenAt;
+    }
+
+    private void take() {
+        try {
+            Snapshot taken = taking.get();
+            takenAt = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+            snapshot.complete(taken);
+        } catch (RuntimeException | Error e) {
+            snapshot.completeExceptionally(e);
+        }
     }
 
     /** By target name. Empty if the table's copy must start over. */

@@ -101,7 +101,8 @@ public final class SnapshotJob implements AutoCloseable {
             try (TargetSession session = target.session()) {
                 CopyFence fence = CopyFence.raise(session);
                 ResumableRanges ranges = new ResumableRanges(session, source, snapshot, fence);
-                TableCopier copier = new TableCopier(snapshot, fence, ranges, progress, afterLoad, () -> cancelled);
+                TableCopier copier = new TableCopier(
+                        snapshot, source.takenAt(), fence, ranges, progress, afterLoad, () -> cancelled);
                 tasks = new ConcurrentLinkedQueue<>(session.call(
                         "Cannot plan the copy",
                         () -> new SnapshotPlanner(session, snapshot, copier, ranges, workers).plan(tables)));

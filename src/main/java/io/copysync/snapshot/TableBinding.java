@@ -15,4 +15,8 @@ public record TableBinding(SourceTable source, TablePlan plan, TableState state,
     public TableName name() {
         return state.target();
     }
+
+    public TableBinding in(TableState next) {
+        return new TableBinding(source, plan, next, binary);
+    }
 }

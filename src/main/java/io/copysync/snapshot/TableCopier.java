@@ -12,6 +12,7 @@ import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.Snapshot;
+import io.copysync.state.Gaps;
 import io.copysync.state.StateSession;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
@@ -22,7 +23,6 @@ import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.load.StagedMerge;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -45,8 +45,7 @@ final class TableCopier {
     private final Snapshot snapshot;
     private final CopyFence fence;
 
-    /** The snapshot was taken a moment before, and its rows count as committed then. */
-    private final Instant takenAt = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    private final Instant takenAt;
 
     private final ResumableRanges ranges;
     private final SnapshotProgress progress;
@@ -55,6 +54,7 @@ final class TableCopier {
 
     TableCopier(
             Snapshot snapshot,
+            Instant takenAt,
             CopyFence fence,
             ResumableRanges ranges,
             SnapshotProgress progress,
@@ -62,6 +62,7 @@ final class TableCopier {
             BooleanSupplier cancelled) {
         this.afterLoad = afterLoad;
         this.snapshot = snapshot;
+        this.takenAt = takenAt;
         this.fence = fence;
         this.ranges = ranges;
         this.progress = progress;
@@ -208,6 +209,9 @@ final class TableCopier {
                 addKey(session, table);
             }
             ranges.forget(session, table);
+            if (!table.plan().target().keeping().mirrors()) {
+                new Gaps(session).close(table.name(), takenAt);
+            }
             Table target = table.plan().target();
             new TargetTables(session).copied(target, withOwnRows.contains(target.name()));
             session.schema().analyzeBeforeCommit(Sql.quote(table.plan().target().name()));

@@ -24,6 +24,15 @@ public record Cascade(
         return link.equals(other.link) && links.equals(other.links);
     }
 
+    /** Whether it can reach each table by one way only. */
+    public boolean isTree() {
+        Set<TableName> tables = reach();
+        return links.stream()
+                        .filter(other -> tables.contains(other.key().parent()))
+                        .count()
+                == tables.size() - 1;
+    }
+
     /** The tables whose rows it may change. */
     public Set<TableName> reach() {
         Set<TableName> tables = new HashSet<>(Set.of(link.key().child()));

@@ -2,6 +2,7 @@ package io.copysync.state;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.TableName;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,8 @@ record StoredTableState(
         @Nullable String position,
         String detail,
         TableState.OwnRows ownRows,
-        boolean lacksKey) {
+        boolean lacksKey,
+        @JsonInclude(JsonInclude.Include.NON_NULL) TablePhase.@Nullable Unread unread) {
     enum Phase {
         COPYING,
         COPIED,
@@ -36,12 +38,13 @@ record StoredTableState(
                 table.phase().appliesAfter().orElse(null),
                 table.phase().detail(),
                 table.ownRows(),
-                table.lacksKey());
+                table.lacksKey(),
+                table.phase().unreadLog().orElse(null));
     }
 
     TableState restore() {
         TablePhase restored = switch (phase) {
-            case COPYING -> new TablePhase.Copying(detail);
+            case COPYING -> new TablePhase.Copying(detail, unread);
             case COPIED -> new TablePhase.Copied(requireNonNull(position));
             case STREAMING -> new TablePhase.Streaming(requireNonNull(position));
             case PENDING -> new TablePhase.Pending(detail);

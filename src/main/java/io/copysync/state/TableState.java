@@ -29,6 +29,8 @@ public record TableState(
         TablePhase phase,
         OwnRows ownRows,
         boolean lacksKey) {
+    private static final String RESYNC = "resync";
+
     /** What the next copy does with rows that only the target has. */
     public enum OwnRows {
         REMOVE,
@@ -143,8 +145,30 @@ public record TableState(
         return new TableState(share, source, id, fingerprint, columns, phase, ownRows, lacksKey);
     }
 
+    /** Needs a copy, and stays in the stream until that begins. If it is draining already, the first reason stays. */
+    public TableState needsDrainAndCopy(String reason) {
+        if (phase.unreadLog().isPresent()) {
+            return this;
+        }
+        return in(new TablePhase.Copying(
+                reason,
+                phase.appliesAfter()
+                        .map(position -> new TablePhase.Unread(position, phase.awaitsJoin(), columns))
+                        .orElse(null)));
+    }
+
+    /** Needs a copy that takes the place of all its unread changes. */
     public TableState needsCopy(String reason) {
         return in(new TablePhase.Copying(reason));
+    }
+
+    /** The same phase, after columns have been renamed in the target, or the source has described the table anew. */
+    public TableState with(Shape newColumns, String newFingerprint) {
+        return new TableState(target, source, id, newFingerprint, newColumns, phase, ownRows, lacksKey);
+    }
+
+    public TableState pauseAt(String position) {
+        return in(phase.pauseAt(position));
     }
 
     /** Ends a copy, which has also built the primary key. */
@@ -173,13 +197,21 @@ public record TableState(
     /** Answers {@code resync}: the next copy also removes the rows that an earlier one kept. */
     public TableState resynced() {
         OwnRows next = ownRows == OwnRows.KEPT ? OwnRows.REMOVE : ownRows;
-        TablePhase moved = flows() ? new TablePhase.Copying("resync") : phase;
+        TablePhase moved = phase.appliesAfter().isEmpty()
+                ? phase
+                : new TablePhase.Copying(
+                        RESYNC, needsDrainAndCopy(RESYNC).phase.unreadLog().orElse(null));
         return new TableState(target, source, id, fingerprint, columns, moved, next, lacksKey);
     }
 
     /** Whether the stream keeps the table equal to the source. */
     public boolean flows() {
-        return phase.appliesAfter().isPresent();
+        return phase.appliesAfter().isPresent() && !isCopying();
+    }
+
+    /** Whether a person, or the audit, has asked for the copy that it needs. */
+    public boolean isResynced() {
+        return isCopying() && phase.detail().equals(RESYNC);
     }
 
     public boolean isCopying() {

@@ -127,5 +127,6 @@ public final class TableStateStore {
 
     public void remove(TableName table) throws SQLException {
         state.put(session.connection(), TABLE + Sql.quote(table), null);
+        new Gaps(session).forget(table);
     }
 }

@@ -3,6 +3,7 @@ package io.copysync.sync;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.NeedsAttentionException;
+import io.copysync.event.Keep;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
@@ -13,8 +14,8 @@ import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.Checkpoints;
+import io.copysync.state.Gaps;
 import io.copysync.state.TableClaims;
-import io.copysync.state.TablePhase;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,8 +37,14 @@ import org.slf4j.LoggerFactory;
 final class CopyScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(CopyScheduler.class);
 
-    /** The tables of a survey that the stream goes on with, and those that need a copy first. */
-    record Split(List<TableBinding> flowing, List<TableBinding> toCopy) {}
+    /** The tables of a survey that the stream goes on with, and those that need a copy. A draining table is among both. */
+    record Split(List<TableBinding> streamed, List<TableBinding> toCopy) {
+        List<TableBinding> draining() {
+            return toCopy.stream()
+                    .filter(table -> table.state().phase().isDraining())
+                    .toList();
+        }
+    }
 
     private final TargetSession session;
     private final LiveSource source;
@@ -59,7 +67,7 @@ final class CopyScheduler {
             }
             for (TableState table : store.tables().values()) {
                 if (asked.contains(TableStateStore.ALL) || asked.contains(Sql.quote(table.target()))) {
-                    store.put(table.resynced());
+                    store.put(drainedIfNeeded(table.resynced()));
                 }
             }
             for (String request : asked) {
@@ -68,26 +76,29 @@ final class CopyScheduler {
         });
     }
 
-    /** Marks a table whose changes the stream cannot apply for certain. */
+    /** Marks a table whose changes the stream cannot apply for certain. If it is draining already, the rest of its log is lost. */
     void copyAgain(String tableId, String reason) {
         session.run(TableStateStore.STORING, () -> {
             for (TableState table : store.tables().values()) {
                 if (table.id().equals(tableId) && table.flows()) {
-                    store.put(table.needsCopy(reason));
+                    store.put(drainedIfNeeded(table.needsDrainAndCopy(reason)));
+                } else if (table.id().equals(tableId) && table.phase().isDraining()) {
+                    new Gaps(session).open(table.target(), null, reason);
+                    store.put(table.needsCopy(table.phase().detail()));
                 }
             }
         });
     }
 
     /**
-     * Lets copied tables join the stream. If it has passed a copy's position, it goes back there, and the other tables
+     * Lets copied and paused tables join the stream. If it has passed such a table's position, it goes back there, and the other tables
      * skip what they have. The source still has that log, since nothing is acknowledged during a copy.
      */
     void joinCopiedTables() {
         session.run(TableStateStore.STORING, () -> {
             Collection<TableState> tables = store.tables().values();
             Optional<String> oldest = tables.stream()
-                    .filter(table -> table.phase() instanceof TablePhase.Copied)
+                    .filter(table -> table.phase().awaitsJoin())
                     .map(table -> table.phase().appliesAfter().orElseThrow())
                     .min(source::compare);
             if (oldest.isPresent()) {
@@ -113,27 +124,47 @@ final class CopyScheduler {
         Split split = new Split(new ArrayList<>(), new ArrayList<>());
         session.run(TableStateStore.STORING, () -> {
             for (TableBinding table : bindings) {
-                if (!table.state().flows()) {
-                    split.toCopy.add(table);
-                } else if (waiting.contains(table.name())) {
-                    TableState linked = table.state().needsCopy("a foreign key links it to a table that is copied");
-                    store.put(linked);
-                    split.toCopy.add(new TableBinding(table.source(), table.plan(), linked, table.binary()));
-                } else {
-                    split.flowing.add(table);
+                TableBinding now = table;
+                if (table.state().flows() && waiting.contains(table.name())) {
+                    String reason = "a foreign key links it to a table that is copied";
+                    boolean keepsPast = table.plan().target().keeping().keep() != Keep.CURRENT;
+                    now = table.in(
+                            keepsPast
+                                    ? table.state().needsDrainAndCopy(reason)
+                                    : table.state().needsCopy(reason));
+                    store.put(now.state());
+                }
+                if (!now.state().flows()) {
+                    split.toCopy.add(now);
+                }
+                if (now.state().flows() || now.state().phase().isDraining()) {
+                    split.streamed.add(now);
                 }
             }
         });
         return split;
     }
 
-    SnapshotJob start(List<TableBinding> tables, SyncContext context, AfterLoad afterLoad) {
+    CopySource prepare(List<TableBinding> tables, SyncSignals signals) {
         List<TableName> names = tables.stream().map(TableBinding::name).toList();
         session.run(
                 TableStateStore.READING,
                 () -> new TableClaims(session.state()).refuseIfShared(session.connection(), names, "a copy"));
-        new DeadLetters(session).supersede(names);
-        CopySource from = CopySource.prepare(session, source, tables, context.signals()::stopping);
+        return CopySource.prepare(session, source, tables, signals::stopping);
+    }
+
+    /** Takes tables out of the stream, which has applied every commit up to their snapshot's position and none after it. */
+    void pause(List<TableBinding> drained, String position) {
+        session.run(TableStateStore.STORING, () -> {
+            for (TableBinding table : drained) {
+                store.put(table.state().pauseAt(position));
+            }
+        });
+    }
+
+    SnapshotJob start(CopySource from, List<TableBinding> tables, SyncContext context, AfterLoad afterLoad) {
+        new DeadLetters(session)
+                .supersede(tables.stream().map(TableBinding::name).toList());
         return new SnapshotJob(session.target(), from, tables, context.meters(), context::progressed, afterLoad);
     }
 
@@ -145,16 +176,31 @@ final class CopyScheduler {
         try {
             job.throwFailure();
         } catch (NeedsAttentionException e) {
-            Map<String, String> now =
-                    source.describe().tables().stream().collect(toMap(SourceTable::id, SourceTable::fingerprint));
+            Map<String, SourceTable> now =
+                    source.describe().tables().stream().collect(toMap(SourceTable::id, table -> table));
             if (job.tables().stream()
-                    .map(TableBinding::source)
-                    .filter(table -> !table.table().types().isEmpty())
-                    .allMatch(table -> table.fingerprint().equals(now.get(table.id())))) {
+                    .filter(table -> !table.source().table().types().isEmpty())
+                    .allMatch(
+                            table -> hasSameTypes(table, now.get(table.source().id())))) {
                 throw e;
             }
             LOG.info("The source's schema changed during the copy; starting the unfinished tables over");
         }
+    }
+
+    /** Without a keep rule no table is drained. With one, the next survey decides for each table. */
+    private TableState drainedIfNeeded(TableState table) {
+        return table.isCopying() && !rules.hasKeepRules()
+                ? table.needsCopy(table.phase().detail())
+                : table;
+    }
+
+    /** A drained table's fingerprint also has its earlier shapes, and so differs from every fresh one. */
+    private static boolean hasSameTypes(TableBinding table, @Nullable SourceTable now) {
+        return now != null
+                && (table.state().phase().isDraining()
+                        ? table.source().table().types().equals(now.table().types())
+                        : table.source().fingerprint().equals(now.fingerprint()));
     }
 
     private void join(Collection<TableState> tables, String oldestCopy) throws SQLException {
@@ -162,11 +208,11 @@ final class CopyScheduler {
         String checkpoint = checkpoints.offset(LiveSource.STREAM).orElseThrow();
         boolean goesBack = source.compare(oldestCopy, checkpoint) < 0;
         for (TableState table : tables) {
-            if (table.phase() instanceof TablePhase.Copied) {
+            if (table.phase().awaitsJoin()) {
                 store.put(table.joinStream());
             } else if (goesBack
-                    && table.phase() instanceof TablePhase.Streaming streaming
-                    && source.compare(streaming.position(), checkpoint) < 0) {
+                    && table.phase().isStreamed()
+                    && source.compare(table.phase().appliesAfter().orElseThrow(), checkpoint) < 0) {
                 store.put(table.skipTo(checkpoint));
             }
         }

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.config.OperationKeys;
+import io.copysync.drain.TableDrain;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
@@ -16,11 +17,14 @@ import io.copysync.pipeline.Pipeline;
 import io.copysync.pipeline.Quantities;
 import io.copysync.pipeline.WriterRouter;
 import io.copysync.pipeline.Writers;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.snapshot.SnapshotJob;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.Intake;
+import io.copysync.source.live.Drain;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.WriterPositions;
@@ -34,8 +38,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,25 +58,27 @@ final class LogStream {
     private final String from;
     private final boolean hasDeadLetters;
 
+    /** The survey's departed tables are always streamed, besides these. */
     LogStream(
             SyncContext context, TargetSession session, LiveSource source, Survey survey, List<TableBinding> flowing) {
         this.context = context;
         this.session = session;
         this.source = source;
         this.survey = survey;
-        this.flowing = flowing;
+        this.flowing =
+                Stream.concat(flowing.stream(), survey.departed().stream()).toList();
         this.from = survey.checkpoints().offset(LiveSource.STREAM).orElseThrow();
         this.hasDeadLetters = !new DeadLetters(session).counts().isEmpty();
     }
 
     /** Streams until the goal has been passed, or without an end if there is none. */
     Ending follow(@Nullable String goal, BooleanSupplier interrupted) {
-        return apply(acknowledging(interrupted), intake -> source.stream(plan(goal), intake));
+        return apply(acknowledging(interrupted), goal, source::stream);
     }
 
     /** Applies every commit up to a position, and none after it. */
     Ending exactlyTo(String position, BooleanSupplier interrupted) {
-        return apply(acknowledging(interrupted), intake -> StopAtPosition.stream(source, plan(position), intake));
+        return apply(acknowledging(interrupted), position, this::stopAtGoal);
     }
 
     /**
@@ -81,13 +89,13 @@ final class LogStream {
         Pipeline.Owner owner = new Pipeline.Owner(
                 () -> context.signals().stopping() || job.isDone(),
                 offsets -> context.health().committed());
-        return apply(owner, intake -> source.stream(plan(null), intake));
+        return apply(owner, null, source::stream);
     }
 
     /** Applies the changes of some writers up to a position. A copied table may need this log, so nothing is acknowledged. */
     Ending inPlaceOf(Writers.InPlaceOf writers, String position) {
         Pipeline.Owner owner = new Pipeline.Owner(context.signals()::stopping, offsets -> context.progressed());
-        return apply(writers, owner, intake -> StopAtPosition.stream(source, plan(position), intake));
+        return apply(writers, owner, position, this::stopAtGoal);
     }
 
     private Pipeline.Owner acknowledging(BooleanSupplier interrupted) {
@@ -98,7 +106,11 @@ final class LogStream {
         });
     }
 
-    private StreamPlan plan(@Nullable String goal) {
+    private Ending stopAtGoal(StreamPlan plan, Intake intake) {
+        return StopAtPosition.stream(source, plan, intake);
+    }
+
+    private StreamPlan plan(@Nullable String goal, Map<String, Drain> drains) {
         Map<String, String> positions = new HashMap<>();
         flowing.forEach(table -> positions.put(
                 table.source().id(), table.state().phase().appliesAfter().orElseThrow()));
@@ -107,17 +119,17 @@ final class LogStream {
                 && flowing.stream().noneMatch(table -> StreamFilter.needsText(session.target(), table.plan()))
                 && context.settings().get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.STOP
                 && !hasDeadLetters;
-        return new StreamPlan(from, positions, binary, survey.checkpoints().notes(), goal);
+        return new StreamPlan(from, positions, binary, survey.checkpoints().notes(), goal, drains);
     }
 
-    private Ending apply(Pipeline.Owner owner, Function<Intake, Ending> read) {
+    private Ending apply(Pipeline.Owner owner, @Nullable String goal, BiFunction<StreamPlan, Intake, Ending> read) {
         LOG.info("Streaming {} from {}", Quantities.count(flowing.size(), "table"), from);
         int count = context.settings().get(Keys.WRITERS);
-        if (count == 1) {
-            return apply(new Writers.One(), owner, read);
+        if (count == 1 || !draining().isEmpty()) {
+            return apply(new Writers.One(), owner, goal, read);
         }
         WriterRouter router = session.call("Cannot start the writers in the target", () -> openWriters(count));
-        Ending ending = apply(new Writers.Several(router), owner, read);
+        Ending ending = apply(new Writers.Several(router), owner, goal, read);
         session.run(TableStateStore.STORING, () -> new WriterPositions(session).closeIfMet(source::compare));
         return ending;
     }
@@ -139,16 +151,27 @@ final class LogStream {
         return router;
     }
 
-    private Ending apply(Writers writers, Pipeline.Owner owner, Function<Intake, Ending> read) {
+    private Ending apply(
+            Writers writers, Pipeline.Owner owner, @Nullable String goal, BiFunction<StreamPlan, Intake, Ending> read) {
+        Map<String, Function<Pipeline, Drain>> prepared = new HashMap<>();
+        draining()
+                .forEach(table -> prepared.put(
+                        table.source().id(),
+                        TableDrain.prepare(session, table, survey.departed().contains(table))));
         Pipeline pipeline = new Pipeline(session, survey.tables(), ApplyMode.EXACT, writers, context.meters(), owner);
         try (pipeline) {
-            Ending ending = read.apply(pipeline);
+            Map<String, Drain> drains = new HashMap<>();
+            prepared.forEach((id, drain) -> drains.put(id, drain.apply(pipeline)));
+            Ending ending = read.apply(plan(goal, drains), pipeline);
             pipeline.flush();
             return ending;
+        } catch (LogGap e) {
+            return giveUpDrain(e);
         } catch (NeedsAttentionException e) {
             Optional<TableName> filtered = pipeline.filter().tableToCopyAfter(e);
             for (TableBinding table : flowing) {
-                if (filtered.equals(Optional.of(table.source().table().name()))) {
+                if (table.state().flows()
+                        && filtered.equals(Optional.of(table.source().table().name()))) {
                     return new Ending.CopyAgain(
                             table.source().id(),
                             "a filtered row's update omits a large value, which REPLICA IDENTITY FULL on the source would log");
@@ -157,10 +180,36 @@ final class LogStream {
             // A row can outrun the news of the schema change that it needs, such as a new enum label, even if
             // that change has been undone since.
             if (source.isAsSurveyed() && userTypes(source.describe()).equals(userTypes(survey.catalog()))) {
-                throw e;
+                return giveUpDrain(e);
             }
             return new Ending.SchemaChanged();
         }
+    }
+
+    private List<TableBinding> draining() {
+        return flowing.stream()
+                .filter(table -> table.state().phase().isDraining())
+                .toList();
+    }
+
+    /**
+     * {@code resync} is the way past log that cannot be read, so a table for which it was asked goes without the rest of its
+     * log. That is one which the failure names, or any if it can concern no other. Otherwise this throws the failure.
+     */
+    private Ending giveUpDrain(RuntimeException failure) {
+        List<TableBinding> asked =
+                draining().stream().filter(table -> table.state().isResynced()).toList();
+        boolean blamesLog = !(failure.getCause() instanceof SQLException cause) || SqlErrors.blamesData(cause);
+        return asked.stream()
+                .filter(table -> String.valueOf(failure.getMessage())
+                        .contains(table.state().source() + " "))
+                .findFirst()
+                .or(() -> asked.stream()
+                        .filter(table -> asked.size() == flowing.size())
+                        .findFirst())
+                .filter(table -> blamesLog)
+                .map(table -> new Ending.CopyAgain(table.source().id(), "a part of the source's log could not be read"))
+                .orElseThrow(() -> failure);
     }
 
     private static Set<List<UserType>> userTypes(LiveSource.Survey catalog) {

@@ -8,6 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
+import io.copysync.state.Gaps;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
@@ -99,12 +100,17 @@ final class ShardMove {
         tables.forgetKeeping();
         tables.masks().moved(new TableShare(from.table(), from.origin()), new TableShare(table.name(), origin));
         moveLetters();
+        new Gaps(session).rename(old.target(), table.slot());
         LOG.info("The rows of {} are now those of {}", old.target(), table.slot());
         TableState moved = old.movedTo(table.slot());
         // The origin may be part of the hash that told which writer had which of the changes that are to be replayed.
         boolean writersApart = new WriterPositions(session).layout().isPresent();
-        return Optional.of(new Moved(
-                writersApart ? moved.needsCopy("its origin changed while the writers were apart") : moved, !inPlace));
+        if (writersApart) {
+            String why = "its origin changed while the writers were apart";
+            new Gaps(session).open(table.slot(), null, why);
+            moved = moved.needsCopy(why);
+        }
+        return Optional.of(new Moved(moved, !inPlace));
     }
 
     private boolean isAlone(KeepingStore.Entry from, Map<TableName, KeepingStore.Entry> entries) throws SQLException {

@@ -5,6 +5,7 @@ import io.copysync.snapshot.CopySource;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.state.Checkpoints;
+import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.WriterPositions;
@@ -43,7 +44,7 @@ final class SourceOwnership {
                 throw explain(gap);
             }
             LOG.warn("{} Starting over, as resync asks.", gap.getMessage());
-            session.run(TableStateStore.STORING, this::forget);
+            session.run(TableStateStore.STORING, () -> forget(gap));
             claim();
         }
     }
@@ -65,7 +66,8 @@ final class SourceOwnership {
                         new LiveSource.Known(
                                 table.source(),
                                 table.fingerprint(),
-                                table.phase().appliesAfter().orElse(null)));
+                                table.phase().appliesAfter().orElse(null),
+                                !table.flows()));
             }
         }
         return new LiveSource.Stored(
@@ -124,7 +126,7 @@ final class SourceOwnership {
         }
     }
 
-    private void forget() throws SQLException {
+    private void forget(LogGap gap) throws SQLException {
         boolean sameSource = store.source().equals(Optional.of(source.identity()));
         store.forgetLog();
         CopySource.forgetInterrupted(session);
@@ -132,6 +134,9 @@ final class SourceOwnership {
             store.source(null);
         }
         for (TableState table : store.tables().values()) {
+            if (table.phase().appliesAfter().isPresent()) {
+                new Gaps(session).open(table.target(), null, "the source's log was lost (" + gap.getMessage() + ")");
+            }
             // Only the next survey can tell that a table is gone, and prune must not take it for a leftover until then.
             store.put(table.isHeld() ? table.gone().needsCopy("resync") : table.gone());
         }

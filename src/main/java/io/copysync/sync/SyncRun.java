@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
+import io.copysync.drain.Departures;
+import io.copysync.drain.Drains;
 import io.copysync.event.TableName;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.SchemaFollower;
@@ -13,12 +15,12 @@ import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.AfterLoad;
+import io.copysync.snapshot.CopySource;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.state.Checkpoints;
-import io.copysync.state.TablePhase;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
@@ -58,6 +60,7 @@ final class SyncRun implements Run {
     private final RuleAdmission admission;
     private final SurveyChecks checks;
     private final CopyScheduler copies;
+    private final Departures departures;
     private final RequestWatch requests;
     private RunState state = new RunState.Following();
 
@@ -75,6 +78,7 @@ final class SyncRun implements Run {
             this.source = keep(context.openSource(rules));
             this.store = new TableStateStore(session);
             this.copies = new CopyScheduler(session, source, rules);
+            this.departures = new Departures(session, source, rules);
             session.takeName(signals::givesUpName);
             gate.refuseIfCutOver(session);
             this.admission = new RuleAdmission(session, rules, source, context.warnings()::log);
@@ -170,9 +174,13 @@ final class SyncRun implements Run {
         }
         Survey survey = survey(beingCopied());
         CopyScheduler.Split split = copies.split(survey.bindings());
+        if (!(state instanceof RunState.Copying)
+                && !(split.draining().isEmpty() && survey.departed().isEmpty())) {
+            drain(survey, split);
+            return;
+        }
         if (!(state instanceof RunState.Copying) && !split.toCopy().isEmpty()) {
-            state = state.copyStarted(
-                    () -> copies.start(split.toCopy(), context, objects == null ? AfterLoad.NOTHING : objects));
+            startCopy(copies.prepare(split.toCopy(), signals), split.toCopy());
         }
         if (objects != null && !(state instanceof RunState.Copying)) {
             objects.buildKeys();
@@ -188,16 +196,44 @@ final class SyncRun implements Run {
         if (state instanceof RunState.AtBarrier) {
             state = state.barrierLifted();
         } else if (state instanceof RunState.Copying copying
-                && (split.flowing().isEmpty() || signals.isLastCatchUp())) {
+                && (split.streamed().isEmpty() || signals.isLastCatchUp())) {
             while (!copying.job().isDone() && !signals.stopping()) {
                 signals.pause(COPY_POLL);
             }
         } else {
-            streamEnded(stream(survey, split.flowing(), barrier), survey, barrier);
+            streamEnded(stream(survey, split.streamed(), barrier), survey, barrier);
         }
     }
 
-    /** Takes one step toward level writers, and returns false if they are level. Nothing else may move until then. */
+    /** Applies the log to the tables that keep their past, and then lets the departed ones go, or else starts the copy. */
+    private void drain(Survey survey, CopyScheduler.Split split) {
+        state = new RunState.Following();
+        new BarrierKeeper(new VerifyBarrier(session), signals).turnAway();
+        DrainRound round = new DrainRound(context, session, source, copies, survey, split);
+        if (!round.catchUp()) {
+            return;
+        }
+        if (survey.departed().isEmpty()) {
+            round.reachSnapshot().ifPresent(from -> startCopy(from, split.toCopy()));
+        } else {
+            departures.release(survey.departed());
+        }
+    }
+
+    private void startCopy(CopySource from, List<TableBinding> tables) {
+        try {
+            state = state.copyStarted(
+                    () -> copies.start(from, tables, context, objects == null ? AfterLoad.NOTHING : objects));
+        } catch (RuntimeException | Error e) {
+            from.abandon();
+            throw e;
+        }
+    }
+
+    /**
+     * Replays some of the changes that several writers had not all committed before a crash. Returns false if there are none.
+     * Nothing else may move until then.
+     */
     private boolean recoverWriters() {
         Optional<WriterRecovery> recovery = WriterRecovery.needed(session, source);
         if (recovery.isEmpty()) {
@@ -208,7 +244,7 @@ final class SyncRun implements Run {
             copies.takeRequests();
         }
         session.call(TableStateStore.READING, store::tables).values().stream()
-                .filter(table -> table.phase() instanceof TablePhase.Copied)
+                .filter(table -> table.phase().awaitsJoin())
                 .forEach(table -> leftAlone.add(table.target()));
         if (recovery.get().advance(context, survey(leftAlone)) instanceof Ending.CopyAgain again) {
             copies.copyAgain(again.tableId(), again.reason());
@@ -236,17 +272,21 @@ final class SyncRun implements Run {
         List<TablePlan> plans = checks.admit(catalog, states);
         admission.save();
         TargetTables tables = new TargetTables(session);
-        TableReconciler reconciler = new TableReconciler(context.settings(), rules, session, tables, states);
+        TableReconciler reconciler = new TableReconciler(
+                context.settings(), rules, session, tables, new Drains(source, catalog, plans), states);
         Set<TableName> renamed = objects == null ? Set.of() : reconciler.renamed(catalog);
         if (objects != null) {
             objects.prepare(new SchemaFollower.Tables(plans, states, busy, renamed));
         }
-        List<TableBinding> bindings = reconciler.reconcile(catalog, plans, busy);
+        List<TableBinding> departed = departures.bind(catalog, plans, states);
+        Set<TableName> leftAlone = new HashSet<>(busy);
+        departed.forEach(table -> leftAlone.add(table.name()));
+        List<TableBinding> bindings = reconciler.reconcile(catalog, plans, leftAlone);
         if (!renamed.isEmpty() && reconciler.renamed(catalog).size() < renamed.size()) {
             // What belongs to those tables could not be prepared under their old names.
             return survey(busy);
         }
-        lastSurvey = new Survey(catalog, bindings, List.copyOf(states.values()), tables, checkpoints);
+        lastSurvey = new Survey(catalog, bindings, departed, List.copyOf(states.values()), tables, checkpoints);
         return lastSurvey;
     }
 

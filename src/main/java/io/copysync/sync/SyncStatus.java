@@ -10,6 +10,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.state.AuditResult;
+import io.copysync.state.Gaps;
 import io.copysync.state.Heartbeat;
 import io.copysync.state.TablePhase;
 import io.copysync.state.TableState;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param heartbeat null unless a live sync has just stored one
  * @param consistent whether the target is one state of the source: every copy is done, and the stream has passed it
  * @param sourceProblem why the source could not be asked for the backlog
+ * @param gaps by target table, also for tables that have left the sync
  */
 public record SyncStatus(
         String name,
@@ -43,7 +45,8 @@ public record SyncStatus(
         List<Entry> tables,
         long deadLetters,
         @Nullable String sourceProblem,
-        Migration migration) {
+        Migration migration,
+        Map<TableName, List<Gaps.Gap>> gaps) {
 
     /**
      * How far a migration has come.
@@ -146,7 +149,8 @@ public record SyncStatus(
                         new CutoverState(session)
                                 .mark()
                                 .map(CutoverState.Mark::at)
-                                .orElse(null)));
+                                .orElse(null)),
+                session.call(TableStateStore.READING, new Gaps(session)::all));
         if (position == null || stored.migration().cutOverAt() != null) {
             return stored;
         }
@@ -195,6 +199,16 @@ public record SyncStatus(
 
     private SyncStatus with(LiveSource.Backlog newBacklog, boolean nowConsistent, @Nullable String problem) {
         return new SyncStatus(
-                name, running, position, heartbeat, newBacklog, nowConsistent, tables, deadLetters, problem, migration);
+                name,
+                running,
+                position,
+                heartbeat,
+                newBacklog,
+                nowConsistent,
+                tables,
+                deadLetters,
+                problem,
+                migration,
+                gaps);
     }
 }

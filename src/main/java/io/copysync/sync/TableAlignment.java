@@ -1,9 +1,11 @@
 package io.copysync.sync;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
+import io.copysync.drain.Drains;
 import io.copysync.event.Column;
 import io.copysync.event.Keep;
 import io.copysync.event.Table;
@@ -12,6 +14,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
+import io.copysync.state.Gaps;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableState;
@@ -55,12 +58,13 @@ final class TableAlignment {
     }
 
     /** Returns what is to be stored for the table, in the transaction that has altered it. */
-    TableState align(@Nullable TableState before, Settings settings) throws SQLException {
+    TableState align(@Nullable TableState before, Settings settings, Drains drains) throws SQLException {
         Optional<TargetTable> found = session.table(table.name());
         if (found.isEmpty()) {
             if (before != null) {
                 // The new table may outlive a crash, and must not be taken for the one that had the rows.
                 new TableStateStore(session).put(before.needsCopy("it was missing in the target"));
+                new Gaps(session).forget(table.slot());
                 followTypes();
             }
             boolean keyLater = table.keeping().origin() == null
@@ -91,6 +95,14 @@ final class TableAlignment {
                         table.keeping().columns().stream().map(Column::name).toList())) {
             copyBecause = "its keep or timestamps rule has changed";
         }
+        boolean keepsPast = Drains.keepsPast(old, table.keeping());
+        if (keepsPast
+                && old.all().stream()
+                        .anyMatch(name ->
+                                !shape.all().contains(name) && !shape.excluded().contains(name))) {
+            // Only a drain carries the values that the log still has of such a column.
+            copyBecause = requireNonNullElse(copyBecause, "a column was dropped");
+        }
         ruleChange.whyCopy(old).ifPresent(reason -> copyBecause = reason);
         boolean lacksKey = before.lacksKey();
         if (!Set.copyOf(old.key()).equals(Set.copyOf(table.key()))) {
@@ -109,11 +121,29 @@ final class TableAlignment {
         }
         ruleChange.refuseOldTypes(old, present);
         define(loosened, true);
-        TableState now = before.surveyed(source, plan, lacksKey);
-        if (copyBecause != null) {
-            return now.needsCopy(copyBecause);
+        if (keepsPast) {
+            openGapIfLogLacks(before);
         }
-        return now.flows() || now.isCopying() ? now : now.needsCopy("it is no longer pending");
+        TableState now = before.with(old, before.fingerprint());
+        if (copyBecause != null || !(now.flows() || now.isCopying())) {
+            now = now.needsDrainAndCopy(requireNonNullElse(copyBecause, "it is no longer pending"));
+        }
+        if (now.isCopying() && !(drains.include(plan, old) && before.id().equals(source.id()))) {
+            now = now.needsCopy(now.phase().detail());
+        }
+        return now.surveyed(source, plan, lacksKey);
+    }
+
+    private void openGapIfLogLacks(TableState before) throws SQLException {
+        String why = source.logLacks();
+        if (!before.id().equals(source.id())) {
+            why = before.id().isEmpty() ? "it was not synced for a time" : "another table has taken its name";
+        } else if (before.isPending()) {
+            why = "it was pending";
+        }
+        if (why != null) {
+            new Gaps(session).open(table.slot(), null, why);
+        }
     }
 
     private void define(List<String> loosened, boolean withKey) throws SQLException {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.config.Settings;
+import io.copysync.drain.Drains;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Quantities;
@@ -13,6 +14,7 @@ import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
+import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
@@ -40,6 +42,7 @@ final class TableReconciler {
     private final TargetSession session;
     private final TargetTables tables;
     private final TableStateStore store;
+    private final Drains drains;
     private final Map<TableName, TableState> states;
 
     /** Takes the stored states by target name, and keeps that map up to date. */
@@ -48,7 +51,9 @@ final class TableReconciler {
             ShapeRules rules,
             TargetSession session,
             TargetTables tables,
+            Drains drains,
             Map<TableName, TableState> states) {
+        this.drains = drains;
         this.settings = settings;
         this.rules = rules;
         this.session = session;
@@ -61,7 +66,7 @@ final class TableReconciler {
      * Returns the tables that can be synced now.
      *
      * @param plans one for each table of the survey, in its order
-     * @param busy the tables that a running copy is loading. They are left alone
+     * @param busy the tables that a running copy is loading, and the departed ones. They are left alone
      */
     List<TableBinding> reconcile(LiveSource.Survey survey, List<TablePlan> plans, Set<TableName> busy) {
         Set<TableName> wanted = plans.stream().map(plan -> plan.target().slot()).collect(toSet());
@@ -154,6 +159,7 @@ final class TableReconciler {
         Optional<ShardMove.Moved> moved = new ShardMove(session, tables, old, source, table).run();
         if (moved.isPresent()) {
             store(moved.get().state());
+
             if (moved.get().leavesRows()) {
                 store(old.gone());
             } else {
@@ -174,9 +180,10 @@ final class TableReconciler {
                             ? renamed
                             : null;
             TableState now = new TableAlignment(session, tables, rules, source, plan)
-                    .align(moved == null ? before : moved, settings);
+                    .align(moved == null ? before : moved, settings, drains);
             // Altering the table may commit, so the old state stays until the new one can be stored with its removal.
             if (moved != null) {
+                new Gaps(session).rename(moved.target(), name);
                 remove(moved);
             }
             if (store(now)) {
@@ -204,6 +211,9 @@ final class TableReconciler {
                                 ? TableState.neverSynced(name, table.getKey(), table.getValue())
                                 : known.pending(table.getValue()));
                 LOG.warn("Pending: {}", table.getValue());
+                if (known != null && known.isAdopted()) {
+                    new Gaps(session).open(name, null, "it was pending");
+                }
             }
         }
     }

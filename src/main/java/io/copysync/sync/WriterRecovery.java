@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,9 +66,10 @@ final class WriterRecovery {
                 .orElseThrow();
         WriterRouter router = new WriterRouter(layout);
         List<TableBinding> flowing = survey.bindings().stream()
-                .filter(table -> table.state().flows())
+                .filter(table -> table.state().phase().isStreamed())
                 .toList();
-        for (TableBinding table : flowing) {
+        for (TableBinding table :
+                Stream.concat(flowing.stream(), survey.departed().stream()).toList()) {
             if (!router.add(table.source().id(), table.plan().target(), false)) {
                 return new Ending.CopyAgain(table.source().id(), "its key changed while the writers were apart");
             }

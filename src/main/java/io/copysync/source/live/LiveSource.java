@@ -120,6 +120,11 @@ public interface LiveSource extends AutoCloseable {
         return Optional.empty();
     }
 
+    /** Whether the log has the changes that foreign keys make. Otherwise the stream may pass them on as cascades. */
+    default boolean logsCascades() {
+        return true;
+    }
+
     /** Whether the catalog is still as the last {@link #survey} saw it. A source whose log shows all DDL need not look. */
     default boolean isAsSurveyed() {
         return true;

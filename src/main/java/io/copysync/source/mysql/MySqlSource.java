@@ -150,6 +150,11 @@ public final class MySqlSource implements LiveSource {
     }
 
     @Override
+    public boolean logsCascades() {
+        return false;
+    }
+
+    @Override
     public Snapshot snapshot(int readers) {
 
         return new ConsistentSnapshot(server, context.values(), scope, readers, timeline::describe);

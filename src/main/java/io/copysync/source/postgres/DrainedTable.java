@@ -56,14 +56,15 @@ final class DrainedTable extends FollowedTable {
         if (drain.hasDeparted() && !relation.name().equals(lineage.table().name())) {
             return cannotApply("it was written to under another name");
         }
-        route = lineage.columnsOf(
-                        relation.fields().stream().map(Relation.Field::name).toList(),
-                        relation.fields().stream().map(Relation.Field::typeOid).toList(),
-                        transaction,
-                        drain::hides)
-                .flatMap(columns -> route(relation, columns))
-                .orElse(null);
-        return route == null ? cannotApply("it is not certain which columns or key some of its logged rows had") : null;
+        Optional<ColumnLineage.Match> match = lineage.match(
+                relation.fields().stream().map(Relation.Field::name).toList(),
+                relation.fields().stream().map(Relation.Field::typeOid).toList(),
+                transaction,
+                drain::hides);
+        route = match.flatMap(found -> route(relation, found.columns())).orElse(null);
+        return route != null && match.orElseThrow().complete()
+                ? null
+                : cannotApply("it is not certain which columns or key some of its logged rows had");
     }
 
     @Override

@@ -229,8 +229,10 @@ public class BatchWriter {
             tables.rename(rename.from(), rename.to());
         } else if (step instanceof Step.RenameColumn rename) {
             tables.renameColumn(rename.table(), rename.from(), rename.to());
+        } else if (step instanceof Step.Store store) {
+            store.action().run();
         } else if (step instanceof Step.Cascading cascading) {
-            cascades.carryOut(cascading.cascades());
+            cascades.carryOut(cascading.cascades(), piece -> pieces.write(piece, applied));
         }
     }
 
@@ -247,8 +249,8 @@ public class BatchWriter {
         }
         if (step instanceof Step.Cascading cascading) {
             return "a foreign key's action on "
-                    + cascading.cascades().get(0).link().key().child();
+                    + cascading.cascades().get(0).cascade().link().key().child();
         }
-        return step.toString();
+        return step instanceof Step.Store ? "the sync's state" : step.toString();
     }
 }

@@ -6,8 +6,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.copysync.TransientException;
 import io.copysync.event.ForeignKey;
+import io.copysync.event.Keeping;
 import io.copysync.event.KeyAction;
 import io.copysync.event.Row;
+import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.source.Cascade;
@@ -37,7 +39,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Repeats in the target the foreign key actions that a source performs without logging them, as MySQL does. Each link
  * of a chain of foreign keys is one statement. The keys stay in the server: a stage holds the parents' old values as
- * {@code c0}, {@code c1} and so on, and their new ones as {@code n0}, {@code n1} and so on.
+ * {@code c0}, {@code c1} and so on, and their new ones as {@code n0}, {@code n1} and so on. Its
+ * column {@code k} numbers the cascade that a row belongs to.
  */
 final class CascadeApplier {
     /**
@@ -66,13 +69,21 @@ final class CascadeApplier {
     private final TargetSession session;
     private final Map<TableName, TargetTable> children = new HashMap<>();
 
+    /** Those that are being carried out. */
+    private List<TargetCascade> cascades = List.of();
+
     CascadeApplier(TargetSession session) {
         this.session = session;
     }
 
-    /** Carries out deletes along one foreign key, or a single update, after the parents themselves were changed. */
-    void carryOut(List<Cascade> cascades) throws SQLException {
-        Cascade first = cascades.get(0);
+    /**
+     * Carries out deletes along one foreign key, or a single update, after the parents themselves were changed.
+     *
+     * @param writer takes the changes to the tables that record times
+     */
+    void carryOut(List<TargetCascade> together, CascadedChanges.Writer writer) throws SQLException {
+        cascades = together;
+        Cascade first = cascades.get(0).cascade();
         ForeignKey key = first.link().key();
         int width = key.childColumns().size();
         Row after = first.after();
@@ -87,9 +98,12 @@ final class CascadeApplier {
             fields.add(new Field(i, attribute.name(), stagedType(attribute), attribute.binaryType()));
             columns.add((i < width ? "c" : "n") + i % width);
         }
+        fields.add(new Field(2 * width, "k", "integer", "int4"));
+        columns.add("k");
         List<Row> rows = new ArrayList<>();
-        for (Cascade cascade : cascades) {
-            @Nullable Object[] values = Arrays.copyOf(cascade.before().values(), 2 * width);
+        for (TargetCascade cascade : cascades) {
+            @Nullable Object[] values = Arrays.copyOf(cascade.cascade().before().values(), 2 * width + 1);
+            values[2 * width] = rows.size();
             changed.forEach(i -> values[width + i] = requireNonNull(after).get(i));
             rows.add(Row.of(values));
         }
@@ -98,15 +112,16 @@ final class CascadeApplier {
         // Depth first, so that one stage per depth and key is enough.
         Deque<Wave> waves = new ArrayDeque<>(List.of(new Wave(first.link(), stage, changed, 0)));
         while (!waves.isEmpty()) {
-            act(waves.pop(), first.links()).forEach(waves::push);
+            act(waves.pop(), first.links(), writer).forEach(waves::push);
         }
     }
 
     /** Changes the child's rows, and returns the further cascades that this causes. */
-    private List<Wave> act(Wave wave, List<CascadeLink> links) throws SQLException {
+    private List<Wave> act(Wave wave, List<CascadeLink> links, CascadedChanges.Writer writer) throws SQLException {
         ForeignKey key = wave.key();
+        Keeping keeping = target(key).keeping();
         boolean indexed = index(wave.link());
-        List<String> conditions = new ArrayList<>();
+        List<String> conditions = new ArrayList<>(List.of(KeepingSql.current(keeping)));
         Map<String, String> assignments = new LinkedHashMap<>();
         for (int i = 0; i < key.childColumns().size(); i++) {
             String column = "t." + Sql.quote(key.childColumns().get(i));
@@ -128,6 +143,12 @@ final class CascadeApplier {
                 stageNext(links.get(i), i, wave.depth() + 1, assignments, table + ", " + matching, indexed)
                         .ifPresent(next::add);
             }
+        }
+        if (keeping.carriesTimes()) {
+            session.transaction().joinByIndex(indexed);
+            new CascadedChanges(target(key), assignments)
+                    .write(session.connection(), table + ", " + matching, cascades, writer);
+            return next;
         }
         String set = assignments.entrySet().stream()
                 .map(assignment -> Sql.quote(assignment.getKey()) + " = " + assignment.getValue())
@@ -159,7 +180,7 @@ final class CascadeApplier {
                         referred.stream().map(column -> "t." + Sql.quote(column)),
                         referred.stream().map(column -> assignments.getOrDefault(column, "NULL")))
                 .collect(joining(", "));
-        long rows = session.join("INSERT INTO " + stage + " SELECT " + values + " FROM " + from, indexed);
+        long rows = session.join("INSERT INTO " + stage + " SELECT " + values + ", s.k FROM " + from, indexed);
         return rows == 0 ? Optional.empty() : Optional.of(new Wave(link, stage, changed, depth));
     }
 
@@ -187,7 +208,7 @@ final class CascadeApplier {
             String row = IntStream.range(0, 2 * width)
                     .mapToObj(i -> i == place ? Sql.literal(match.getKey()) : (i < width ? "c" : "n") + i % width)
                     .collect(joining(", "));
-            session.execute("INSERT INTO %1$s SELECT %2$s FROM %1$s WHERE %3$s = %4$s"
+            session.execute("INSERT INTO %1$s SELECT %2$s, k FROM %1$s WHERE %3$s = %4$s"
                     .formatted(wave.stage(), row, staged, Sql.literal(match.getValue())));
         }
     }
@@ -227,7 +248,7 @@ final class CascadeApplier {
         for (int i = 0; i < 2 * width; i++) {
             columns.add((i < width ? "c" : "n") + i % width + " " + stagedType(attribute(key, i % width)));
         }
-        return session.stages().empty("cascade " + depth + " " + number, columns.toString(), List.of("c0"), rows);
+        return session.stages().empty("cascade " + depth + " " + number, columns + ", k integer", List.of("c0"), rows);
     }
 
     /** A parent's text may be longer than any that the child can hold. */
@@ -248,13 +269,18 @@ final class CascadeApplier {
         return attribute;
     }
 
+    private Table target(ForeignKey key) {
+        return cascades.get(0).table(key.child());
+    }
+
     private TargetTable child(ForeignKey key) throws SQLException {
-        TargetTable table = children.get(key.child());
+        TableName name = target(key).name();
+        TargetTable table = children.get(name);
         if (table == null) {
-            table = session.table(key.child())
-                    .orElseThrow(() -> new TransientException(
-                            key.child() + " was dropped in the target while it was being written."));
-            children.put(key.child(), table);
+            table = session.table(name)
+                    .orElseThrow(() ->
+                            new TransientException(name + " was dropped in the target while it was being written."));
+            children.put(name, table);
         }
         return table;
     }

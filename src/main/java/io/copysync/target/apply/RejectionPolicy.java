@@ -1,23 +1,32 @@
 package io.copysync.target.apply;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
+import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.merge.AddedColumns;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TextForms;
 import io.copysync.postgres.UnfitValue;
+import io.copysync.state.Gaps;
+import io.copysync.state.TableState;
+import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterFold;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.ServerErrorMessage;
@@ -35,6 +44,9 @@ final class RejectionPolicy {
     private final boolean setAside;
     private final int limit;
 
+    /** The tables that are being drained, once a rejection has made that matter. They stay the same during a stream. */
+    private @Nullable Set<TableName> draining;
+
     RejectionPolicy(TargetSession session, TargetTables tables, ApplyMode mode) {
         Settings settings = session.settings();
         this.session = session;
@@ -46,6 +58,9 @@ final class RejectionPolicy {
 
     /** Makes the change a dead letter, or throws if the settings do not allow that. */
     void reject(Change change, SQLException cause) throws SQLException {
+        if (leavesGap(change, cause)) {
+            return;
+        }
         if (!setAside || change instanceof Change.Truncate) {
             throw stop(change, cause, setAside ? "" : "\nTo set such changes aside:  --set errors.policy=dead-letter");
         }
@@ -63,6 +78,38 @@ final class RejectionPolicy {
         } catch (UnfitValue e) {
             throw stop(change, cause, "");
         }
+    }
+
+    /**
+     * Skips a change to a table that is being drained, and stores that as a gap. The copy that follows brings the row up to
+     * date, and meets the same rejection if the row is still at fault.
+     */
+    private boolean leavesGap(Change change, SQLException cause) throws SQLException {
+        Table table = change.table();
+        if (mode != ApplyMode.EXACT || change instanceof Change.Truncate) {
+            return false;
+        }
+        if (draining == null) {
+            draining = new TableStateStore(session)
+                    .tables().values().stream()
+                            .filter(state -> state.phase().isDraining())
+                            .map(TableState::target)
+                            .collect(toSet());
+        }
+        if (!draining.contains(table.slot())) {
+            return false;
+        }
+        if (table.keeping().keep() == Keep.CURRENT) {
+            return true;
+        }
+        Row row = change instanceof Change.Insert insert
+                ? insert.row()
+                : change instanceof Change.Update update ? update.after() : ((Change.Delete) change).before();
+        String why = change instanceof Change.Update && !row.isWhole()
+                ? "an update omits a large value that the target lacks, which REPLICA IDENTITY FULL on the source would log"
+                : "the target has rejected a logged change with SQLSTATE " + SqlErrors.state(cause);
+        new Gaps(session).open(table.slot(), (Instant) new AddedColumns(table).committedAt(row), why);
+        return true;
     }
 
     /**

@@ -7,7 +7,7 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Fold;
 import io.copysync.merge.Folded;
 import io.copysync.merge.RowStates;
-import io.copysync.source.Cascade;
+import io.copysync.state.StateSession;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -53,8 +53,11 @@ public sealed interface Step {
 
     record RenameColumn(TableName table, String from, String to) implements Step {}
 
+    /** Stores something in the sync's state, in the transaction of the changes around it. */
+    record Store(StateSession.Action action) implements Step {}
+
     /** Deletes along one foreign key, which may be carried out together, or a single update. */
-    record Cascading(List<Cascade> cascades) implements Step {}
+    record Cascading(List<TargetCascade> cascades) implements Step {}
 
     /** A TRUNCATE of a table that keeps more than a mirror, with the time and the number of its transaction. */
     record Empty(Table table, Instant time, long transaction) implements Step {}

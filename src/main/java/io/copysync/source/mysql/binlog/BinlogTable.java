@@ -19,6 +19,7 @@ final class BinlogTable {
     final MySqlFingerprint fingerprint;
     final @Nullable Drain drain;
     private final Table table;
+    private boolean hasMissed;
     private final @Nullable BinlogPosition position;
     private final Function<MySqlFingerprint.Era, RowDecoder> prepare;
     private final @Nullable RowDecoder[] readers;
@@ -81,6 +82,11 @@ final class BinlogTable {
                 || (eraAt(at) < fingerprint.eras().size() && !eraOf(at).otherActions());
     }
 
+    /** Whether the target has this table's rows surely enough to follow a cascade through them into another table. */
+    boolean canLeadTo(BinlogTable below) {
+        return drain == null || (below.drain != null && !hasMissed);
+    }
+
     void pass(Change change, Intake intake) {
         if (drain == null) {
             intake.change(change);
@@ -94,6 +100,7 @@ final class BinlogTable {
         if (drain == null) {
             throw new CopyNeeded(this, why);
         }
+        hasMissed = true;
         drain.missed(why);
     }
 

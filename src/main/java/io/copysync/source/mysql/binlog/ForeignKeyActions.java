@@ -50,6 +50,7 @@ final class ForeignKeyActions {
     private final Map<TableName, List<BinlogTable>> descendants = new HashMap<>();
     private final Set<BinlogTable> waiting = new HashSet<>();
     private final IdentityHashMap<Edge, Optional<BinlogTable>> beyondReach = new IdentityHashMap<>();
+    private final boolean hasDrains;
     private List<CascadeLink> links = List.of();
 
     ForeignKeyActions(
@@ -60,6 +61,7 @@ final class ForeignKeyActions {
         this.server = server;
         this.intake = intake;
         this.included = included;
+        this.hasDrains = tables.values().stream().anyMatch(table -> table.drain != null);
         for (BinlogTable child : tables.values()) {
             TableDefinition table = child.definition();
             for (ForeignKey declared : table.foreignKeys().values()) {
@@ -141,6 +143,7 @@ final class ForeignKeyActions {
             } else if (!edge.child().takes(commit)) {
                 continue;
             }
+            doubtPaths(edge.child(), name, commit);
             if (lost.isPresent()
                     || !hasActions(edge.child(), commit)
                     || !intake.cascade(new Cascade(
@@ -194,10 +197,22 @@ final class ForeignKeyActions {
         return byParent.getOrDefault(table.definition().name(), List.of()).stream();
     }
 
+    /** Handles each table that a cascade reaches through rows which the target may have wrong. */
+    private void doubtPaths(BinlogTable child, TableName parent, BinlogPosition commit) {
+        if (hasDrains) {
+            Stream.concat(Stream.of(child), takingBelow(child.definition().name(), commit))
+                    .forEach(through -> takingBelow(through.definition().name(), commit)
+                            .filter(table -> !through.canLeadTo(table))
+                            .forEach(table -> cannotFollow(table, parent)));
+        }
+    }
+
     /** Whether today's foreign keys are those that acted on a table, and on those below it. */
     private boolean hasActions(BinlogTable child, BinlogPosition commit) {
-        return child.hasActionsAt(commit)
-                && takingBelow(child.definition().name(), commit).allMatch(table -> table.hasActionsAt(commit));
+        return !hasDrains
+                || (child.hasActionsAt(commit)
+                        && takingBelow(child.definition().name(), commit)
+                                .allMatch(table -> table.hasActionsAt(commit)));
     }
 
     /** The tables that a parent's cascades reach, nearest first, and to which the transaction is still to be applied. */

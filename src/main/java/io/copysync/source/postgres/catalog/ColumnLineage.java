@@ -22,9 +22,11 @@ import org.jspecify.annotations.Nullable;
  * answer is the assignment in that order which explains the names best.
  */
 public final class ColumnLineage {
-    private static final int NEW_NAME_OF_NEW_COLUMN = 2;
-    private static final int NEW_NAME_OF_OLD_COLUMN = 3;
-    private static final int NAME_OF_ANOTHER_COLUMN = 5;
+    // What it costs to explain a field's name in each way, other than as a name that its column is known to have had.
+    private static final int NAME_OF_UNSEEN_COLUMN = 20;
+    private static final int OTHER_NAME_OF_NEW_COLUMN = 21;
+    private static final int OTHER_NAME_OF_OLD_COLUMN = 30;
+    private static final int NAME_OF_ANOTHER_COLUMN = 50;
 
     /** Stands for any column that was added and dropped again between two surveys. */
     private static final Candidate UNSEEN = new Candidate("", Set.of(), 0, Presence.OPTIONAL, null);
@@ -117,13 +119,19 @@ public final class ColumnLineage {
     }
 
     /**
-     * Returns the column of each field: its name today, its last known name if it is gone, or an empty text if no survey has
-     * seen it. The result is empty if that is not certain, or if a hidden column could pass for another.
+     * The column of each field: its name today, its last known name if it is gone, or an empty text if its values are left out.
+     *
+     * @param complete false if a field that is left out may belong to a column that is synced
+     */
+    public record Match(List<String> columns, boolean complete) {}
+
+    /**
+     * Matches fields to columns. It is empty if that is not certain for a column that the table had all along. A field is never
+     * given to a column if it could as well be a hidden one.
      *
      * @param transaction one that has written rows of this shape
      */
-    public Optional<List<String>> columnsOf(
-            List<String> fields, List<Long> typeOids, int transaction, Predicate<String> hidden) {
+    public Optional<Match> match(List<String> fields, List<Long> typeOids, int transaction, Predicate<String> hidden) {
         List<Candidate> all = new ArrayList<>(candidates);
         all.addAll(Collections.nCopies(departed ? fields.size() : 0, UNSEEN));
         Assignment best = new Search(fields, all).best(0, 0).orElse(null);
@@ -131,18 +139,28 @@ public final class ColumnLineage {
             return Optional.empty();
         }
         List<Integer> chosen = best.candidates();
+        List<String> columns = new ArrayList<>();
+        boolean complete = true;
         for (int i = 0; i < chosen.size(); i++) {
             Candidate column = all.get(chosen.get(i));
             long typeOid = typeOids.get(i);
             List<Candidate> neighbours = all.subList(
                     i == 0 ? 0 : chosen.get(i - 1) + 1, i + 1 < chosen.size() ? chosen.get(i + 1) : all.size());
-            if (!isBeyondDoubt(column, transaction)
+            List<Candidate> alike = neighbours.stream()
+                    .filter(other -> other.typeOid() == typeOid)
+                    .toList();
+            boolean mayBeHidden = !isBeyondDoubt(column, transaction)
                     && !hidden.test(column.name())
-                    && neighbours.stream().anyMatch(other -> other.typeOid() == typeOid && hidden.test(other.name()))) {
+                    && alike.stream().anyMatch(other -> hidden.test(other.name()));
+            if (mayBeHidden && column.presence() != Presence.ONCE_ADDED) {
                 return Optional.empty();
             }
+            complete &= !mayBeHidden
+                    && !(column.equals(UNSEEN)
+                            && alike.stream().anyMatch(other -> other.presence() == Presence.ONCE_ADDED));
+            columns.add(mayBeHidden ? "" : column.name());
         }
-        return Optional.of(chosen.stream().map(index -> all.get(index).name()).toList());
+        return Optional.of(new Match(columns, complete));
     }
 
     /** A column existed for every transaction that began after its last change. Ids wrap around at 32 bits. */
@@ -244,9 +262,10 @@ public final class ColumnLineage {
             if (allNames.contains(field)) {
                 return NAME_OF_ANOTHER_COLUMN;
             }
-            return column.equals(UNSEEN) || column.presence() == Presence.ONCE_ADDED
-                    ? NEW_NAME_OF_NEW_COLUMN
-                    : NEW_NAME_OF_OLD_COLUMN;
+            if (column.equals(UNSEEN)) {
+                return NAME_OF_UNSEEN_COLUMN;
+            }
+            return column.presence() == Presence.ONCE_ADDED ? OTHER_NAME_OF_NEW_COLUMN : OTHER_NAME_OF_OLD_COLUMN;
         }
     }
 }

@@ -1,0 +1,128 @@
+package io.copysync.drain;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.SettingsException;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.shape.ShapeRules;
+import io.copysync.shape.TablePlan;
+import io.copysync.snapshot.TableBinding;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.SourceTable;
+import io.copysync.state.Gaps;
+import io.copysync.state.TableState;
+import io.copysync.state.TableStateStore;
+import io.copysync.target.TargetColumnTypes;
+import io.copysync.target.TargetSession;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the tables that keep their past and have lost their source table, because that was dropped, is pending, or has left
+ * its name to another. They stay in the stream until it has passed their last changes.
+ */
+public final class Departures {
+    private static final String REASON = "its source table is gone or pending";
+
+    private final TargetSession session;
+    private final LiveSource source;
+    private final ShapeRules rules;
+    private final TableStateStore store;
+
+    public Departures(TargetSession session, LiveSource source, ShapeRules rules) {
+        this.session = session;
+        this.source = source;
+        this.rules = rules;
+        this.store = new TableStateStore(session);
+    }
+
+    /**
+     * Binds each such table to its stored definition, and stores it as draining.
+     *
+     * @param plans one for each table of the survey, in its order
+     * @param states by target name. The map is kept up to date
+     */
+    public List<TableBinding> bind(LiveSource.Survey survey, List<TablePlan> plans, Map<TableName, TableState> states) {
+        if (!rules.hasKeepRules()) {
+            return List.of();
+        }
+        Map<String, Table> bound = new HashMap<>();
+        for (int i = 0; i < plans.size(); i++) {
+            bound.put(survey.tables().get(i).id(), plans.get(i).target());
+        }
+        Set<TableName> wanted = bound.values().stream().map(Table::slot).collect(toSet());
+        List<TableBinding> departed = new ArrayList<>();
+        for (TableState state : List.copyOf(states.values())) {
+            if (state.phase().isStreamed()
+                    && rules.wouldInclude(state.source())
+                    && Drains.keepsPast(state.columns(), rules.keeping(state.source()))
+                    && hasDeparted(state, bound.get(state.id()), wanted)) {
+                bind(state).ifPresent(departed::add);
+            }
+        }
+        departed.forEach(table -> states.put(table.name(), table.state()));
+        return departed;
+    }
+
+    /** Ends the drain of tables whose last changes are in the target. The next survey finds what has become of each. */
+    public void release(List<TableBinding> departed) {
+        session.run(TableStateStore.STORING, () -> {
+            for (TableBinding table : departed) {
+                store.put(table.state().pending(REASON));
+            }
+        });
+    }
+
+    /** A table under a new name takes its target table along, unless the old name is in use or the new one is taken. */
+    private boolean hasDeparted(TableState state, @Nullable Table now, Set<TableName> wanted) {
+        if (now == null || now.slot().equals(state.target())) {
+            return now == null;
+        }
+        return wanted.contains(state.target())
+                || (now.keeping().origin() == null
+                        && !new TargetColumnTypes(session).of(now.name()).isEmpty());
+    }
+
+    private Optional<TableBinding> bind(TableState state) {
+        SourceTable stored = source.asStored(state.id()).orElse(null);
+        TablePlan plan = stored == null
+                ? null
+                : planUnderStoredRules(stored.table(), state).orElse(null);
+        if (stored == null || plan == null) {
+            session.run(
+                    TableStateStore.STORING,
+                    () -> new Gaps(session)
+                            .open(
+                                    state.target(),
+                                    null,
+                                    "its rules or its target table changed when its source table left"));
+            return Optional.empty();
+        }
+        TableState draining = state.needsDrainAndCopy(REASON).with(state.columns(), stored.fingerprint());
+        session.run(TableStateStore.STORING, () -> store.put(draining));
+        return Optional.of(new TableBinding(stored, plan, draining, false));
+    }
+
+    /** No survey has checked today's rules against this table, so they must do just what they did before. */
+    private Optional<TablePlan> planUnderStoredRules(Table table, TableState state) {
+        TargetColumnTypes types = new TargetColumnTypes(session);
+        try {
+            return Optional.of(rules.map(table, types))
+                    .filter(plan -> plan.target().slot().equals(state.target())
+                            && state.columns().all().containsAll(plan.target().columnNames())
+                            && types.of(plan.target().name())
+                                    .keySet()
+                                    .containsAll(plan.target().columnNames())
+                            && plan.rules().equals(state.columns().applied()));
+        } catch (SettingsException | NeedsAttentionException refused) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package io.copysync.drain;
+
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.event.Change;
+import io.copysync.event.Column;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.postgres.TextForms;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the changes of one logged shape into those of the table that {@link ShapeFitting} has chosen for it. */
+final class FittedShape {
+    private final int[] places;
+    private final List<Integer> asText;
+    private final List<Integer> filterInputs;
+    private final List<Integer> newColumns;
+    private final @Nullable String doubt;
+
+    /** Null if the rows cannot be applied at all. */
+    private @Nullable Table table;
+
+    /**
+     * Takes lists of places among the table's columns.
+     *
+     * @param places where each column stands in the logged rows
+     * @param asText the columns whose values the target must read in another type than they were logged with
+     * @param newColumns those that the table did not have when it was last in step
+     * @param doubt why the rows are not all that the source had, if they are not
+     */
+    FittedShape(
+            @Nullable Table table,
+            List<Integer> places,
+            List<Integer> asText,
+            List<Integer> filterInputs,
+            List<Integer> newColumns,
+            @Nullable String doubt) {
+        this.table = table;
+        this.places = places.stream().mapToInt(Integer::intValue).toArray();
+        this.asText = asText;
+        this.filterInputs = filterInputs;
+        this.newColumns = newColumns;
+        this.doubt = doubt;
+    }
+
+    static FittedShape refused(String why) {
+        return new FittedShape(null, List.of(), List.of(), List.of(), List.of(), why);
+    }
+
+    /** Empty if the change must be skipped. {@code missed} is told of that, and of a change that may not be exact. */
+    Optional<Change> adapt(Change change, Consumer<String> missed) {
+        if (doubt != null) {
+            missed.accept(doubt);
+        }
+        if (table == null) {
+            return Optional.empty();
+        }
+        if (change instanceof Change.Delete delete) {
+            return Optional.of(new Change.Delete(table, adapt(delete.before())));
+        }
+        if (change instanceof Change.Insert insert) {
+            Row row = adapt(insert.row());
+            return canBeJudged(row, null, missed)
+                    ? Optional.of(new Change.Insert(holding(row), row))
+                    : Optional.empty();
+        }
+        if (change instanceof Change.Update update) {
+            Row before = update.before() == null ? null : adapt(update.before());
+            Row after = adapt(update.after());
+            if (newColumns.stream().anyMatch(column -> isOmitted(after, before, column))) {
+                missed.accept("an update omits the large value of a column that is new in the target");
+            }
+            return canBeJudged(after, before, missed)
+                    ? Optional.of(new Change.Update(holding(after), before, after))
+                    : Optional.empty();
+        }
+        return Optional.of(new Change.Truncate(table));
+    }
+
+    /** A filter must not let a row through on a value that the log lacks. A NULL in a new column may stand for such a value. */
+    private boolean canBeJudged(Row row, @Nullable Row before, Consumer<String> missed) {
+        boolean lacksInput = filterInputs.stream()
+                .anyMatch(column ->
+                        isOmitted(row, before, column) || (row.get(column) == null && newColumns.contains(column)));
+        if (lacksInput) {
+            missed.accept("a logged row lacks a value that its filter reads");
+        }
+        return !lacksInput;
+    }
+
+    private static boolean isOmitted(Row row, @Nullable Row before, int column) {
+        return row.get(column) == Row.UNCHANGED && (before == null || before.get(column) == null);
+    }
+
+    /** From a row with a NULL on, the table lets that column be NULL, as the source's did at the time. */
+    private Table holding(Row row) {
+        Table shape = requireNonNull(table);
+        for (int i = 0; i < places.length; i++) {
+            Column column = shape.columns().get(i);
+            if (!column.nullable() && column.generation() == null && row.get(i) == null) {
+                List<Column> columns = new ArrayList<>(shape.columns());
+                columns.set(
+                        i,
+                        new Column(
+                                column.name(),
+                                column.type(),
+                                true,
+                                null,
+                                column.fill(),
+                                column.standIn(),
+                                column.collation(),
+                                column.sourceType()));
+                shape = new Table(shape.name(), columns, shape.key(), shape.types());
+            }
+        }
+        table = shape;
+        return shape;
+    }
+
+    private Row adapt(Row logged) {
+        @Nullable Object[] values = logged.select(places).values();
+        for (int column : asText) {
+            Object value = values[column];
+            values[column] = value == null || value == Row.UNCHANGED ? value : TextForms.of(value);
+        }
+        return Row.of(values);
+    }
+}
