@@ -249,7 +249,6 @@ final class TableCopier {
     }
 
     private static void addKey(TargetSession session, TableBinding table) throws SQLException {
-        session.execute("SET LOCAL maintenance_work_mem = '256MB'");
         String indexName = table.name().name() + "_"
                 + String.join("_", table.plan().target().key()) + "_pkey";
         if (indexName.getBytes(UTF_8).length > NAME_BYTES) {
