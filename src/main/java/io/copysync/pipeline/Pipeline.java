@@ -101,6 +101,9 @@ public final class Pipeline implements Intake, AutoCloseable {
         this.shaper = new ChangeShaper(rules, filter, queue, this::lookUp);
         if (screen != null) {
             shaper.checkRules(settings, screen, checkpoints.notes());
+            session.run(
+                    "Cannot mask the older rows in the target",
+                    () -> tables.masks().sweepWritten(rules));
         }
         Consumer<Map<String, String>> stored = owner.stored().andThen(target.hooks()::committed);
         this.applier = applier(writers, target, new SingleWriter(writer, mode, meters, stored));

@@ -70,12 +70,12 @@ final class TableAlignment {
             boolean keyLater = table.keeping().origin() == null
                     && !table.key().isEmpty()
                     && session.dialect().has(Dialect.Trait.KEY_AFTER_LOAD);
-            define(List.of(), !keyLater);
+            define(List.of(), !keyLater, TableState.OwnRows.REMOVE);
             return TableState.firstCopy(source, plan, TableState.OwnRows.REMOVE, keyLater);
         }
         if (before == null || before.ownRows() == TableState.OwnRows.UNKNOWN) {
             TableState.OwnRows ownRows = TableAdoption.decide(session, table, found.get(), settings);
-            define(List.of(), true);
+            define(List.of(), true, ownRows);
             return TableState.firstCopy(source, plan, ownRows, false);
         }
         TableState.Shape old = before.columns();
@@ -120,7 +120,7 @@ final class TableAlignment {
             followTypes();
         }
         ruleChange.refuseOldTypes(old, present);
-        define(loosened, true);
+        define(loosened, true, before.ownRows());
         if (keepsPast) {
             openGapIfLogLacks(before);
         }
@@ -146,7 +146,11 @@ final class TableAlignment {
         }
     }
 
-    private void define(List<String> loosened, boolean withKey) throws SQLException {
+    private void define(List<String> loosened, boolean withKey, TableState.OwnRows ownRows) throws SQLException {
+        tables.masks()
+                .follow(
+                        plan,
+                        ownRows == TableState.OwnRows.REMOVE && table.keeping().keep() == Keep.CURRENT);
         tables.define(table, source.table().name(), loosened, withKey);
     }
 

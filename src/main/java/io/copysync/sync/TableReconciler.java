@@ -105,6 +105,7 @@ final class TableReconciler {
             bindings.forEach(table -> settled.add(table.name()));
             storePending(survey.pending(), settled);
             unbindOthers(settled, wanted);
+            tables.masks().sweepLeftovers(rules);
             session.schema().renamesAreFinal();
         });
         List<TableName> added = bindings.stream()

@@ -144,8 +144,9 @@ final class MaskChange {
         if ((inKey || hashes)
                 && held.hasHashesOtherThan(rule.label())
                 && values.anyMatches(rule.column(), HeldMasks.HASH_FORM)) {
-            String giveUp = "\nTo give those hashes up, run once with:  --set " + "column." + rows.source() + "."
-                    + rule.sourceColumn() + ".mask=redact";
+            String giveUp =
+                    "\nTo give those hashes up, run once with the following, and then once with --loosen-rules in its place:  --set "
+                            + "column." + rows.source() + "." + rule.sourceColumn() + ".mask=redact";
             throw stop("%s holds hashes that no copy can replace, and %s would not join them.\nRestore %s.%s"
                     .formatted(
                             place,

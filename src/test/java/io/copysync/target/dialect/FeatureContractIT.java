@@ -110,6 +110,24 @@ class FeatureContractIT {
     }
 
     @Test
+    void aLateMaskReachesOldVersionsAlsoAfterAFailureHalfWay() {
+        pair.set("table.t.keep", "history").set("mask.secret", "Jefe");
+        change("""
+                CREATE TABLE t (mail text PRIMARY KEY, pin int, card text);
+                INSERT INTO t VALUES ('what do ya want for nothing?', 1234, '111')""");
+        change("UPDATE t SET pin = 5678; COMMIT; UPDATE t SET pin = pin");
+        pair.target.execute("ALTER TABLE t ADD CONSTRAINT digits CHECK (card NOT LIKE '*%')");
+        pair.set("column.mail.mask", "hash").set("column.pin.mask", "last-1").set("column.card.mask", "last-2");
+        pair.catchUp().assertExit(3);
+
+        pair.target.execute("ALTER TABLE t DROP CONSTRAINT digits");
+        pair.catchUp().assertExit(0);
+
+        assertThat(pair.target.rows("SELECT left(mail, 8), pin, card, _valid_to IS NULL FROM t ORDER BY _valid_from"))
+                .containsExactly("5bdcc146|***4|*11|f", "5bdcc146|***8|*11|t");
+    }
+
+    @Test
     void severalWritersApplyEachChangeOnceAroundASchemaChange() {
         pair.set("target.writers", "3").set("batch.max-rows", "60").sync(BANK);
         for (int round = 0; round < 4; round++) {
