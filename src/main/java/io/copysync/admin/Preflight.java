@@ -10,6 +10,7 @@ import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.filter.FilteredSnapshot;
 import io.copysync.ledger.SurveyScreen;
 import io.copysync.migrate.CutoverState;
@@ -59,7 +60,7 @@ public final class Preflight {
     private record Known(
             Optional<String> source,
             Optional<String> checkpoint,
-            Map<TableName, TableState> tables,
+            Map<TableShare, TableState> tables,
             SurveyScreen rules) {}
 
     private final Settings settings;
@@ -148,7 +149,7 @@ public final class Preflight {
             findings.addAll(new RuleCheck(settings, rules, screen.matchedRules())
                     .checkCatalog(
                             survey.tables().stream().map(SourceTable::table).toList()));
-            Map<TableName, TableName> origins = new HashMap<>();
+            Map<TableShare, TableName> origins = new HashMap<>();
             for (SourceTable table : survey.tables()) {
                 noting(() -> {
                     rules.refuseCollision(origins, table.table().name());
@@ -163,9 +164,9 @@ public final class Preflight {
         ShapeRules rules = new ShapeRules(settings);
         noting(() -> FilteredSnapshot.check(
                 session.target(), tables.stream().map(TablePlan::source).toList()));
-        List<TableName> newNames = tables.stream()
+        List<TableShare> newNames = tables.stream()
                 .filter(table -> !isAdopted(table))
-                .map(table -> table.target().slot())
+                .map(table -> table.target().share())
                 .toList();
         noting(() -> session.run(
                 TableStateStore.READING,
@@ -204,8 +205,8 @@ public final class Preflight {
 
     /** Why these settings would have a sync that has run copy a table. */
     private Optional<String> whyCopied(TablePlan table, ShapeRules rules) {
-        Map<TableName, TableState> states = requireNonNull(known).tables();
-        TableState state = states.get(table.target().slot());
+        Map<TableShare, TableState> states = requireNonNull(known).tables();
+        TableState state = states.get(table.target().share());
         if (state == null || !state.isHeld()) {
             return Optional.of("the sync does not have it under this name yet").filter(why -> !states.isEmpty());
         }
@@ -213,7 +214,7 @@ public final class Preflight {
     }
 
     private boolean isAdopted(TablePlan table) {
-        TableState state = requireNonNull(known).tables().get(table.target().slot());
+        TableState state = requireNonNull(known).tables().get(table.target().share());
         return state != null && state.isAdopted();
     }
 

@@ -3,9 +3,9 @@ package io.copysync.admin;
 import io.copysync.SettingsException;
 import io.copysync.config.Glob;
 import io.copysync.config.Settings;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.ledger.SurveyScreen;
-import io.copysync.postgres.Sql;
+import io.copysync.state.StateTable;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.Resources;
@@ -35,10 +35,10 @@ public final class Resync {
     }
 
     /** Copies just the tables with these names in the target. */
-    public void runFor(List<TableName> tables) {
+    public void runFor(List<TableShare> tables) {
         ask(store -> {
-            for (TableName table : tables) {
-                store.request(Sql.quote(table), true);
+            for (TableShare table : tables) {
+                store.request(StateTable.key(table), true);
             }
         });
     }
@@ -80,7 +80,7 @@ public final class Resync {
                         "This sync has no table " + pattern + ".\nSee its tables:  copysync status");
             }
             for (TableState table : named) {
-                store.request(Sql.quote(table.target()), true);
+                store.request(StateTable.key(table.target()), true);
             }
         }
     }

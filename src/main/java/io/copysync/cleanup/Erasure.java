@@ -139,7 +139,7 @@ public final class Erasure {
         for (TableState state : store.tables().values()) {
             if (state.isHeld()
                     && !(rules.wouldInclude(state.source())
-                            && rules.slot(state.source()).equals(state.target()))) {
+                            && rules.share(state.source()).equals(state.target()))) {
                 throw new SettingsException(("The sync writes %s to %s, and these settings do not."
                                 + "\nGive the settings that it last ran with, or first run it with these.")
                         .formatted(state.source(), state.target()));
@@ -184,7 +184,11 @@ public final class Erasure {
             named = matching(
                     all,
                     share -> Glob.matches(table, share.share().table())
-                            || Glob.matches(table, share.share().storedName()));
+                            || Glob.matches(
+                                    table,
+                                    table.contains(".")
+                                            ? share.share().toString()
+                                            : share.share().label()));
         }
         List<TableName> sources =
                 named.stream().map(FedShare::source).distinct().toList();

@@ -31,11 +31,11 @@ record FedShare(
      * @param states all of that sync's, which are none unless it is live
      * @param rules null if they are not known, as another sync's are not
      */
-    static List<FedShare> in(Footprint footprint, Map<TableName, TableState> states, @Nullable ShapeRules rules) {
+    static List<FedShare> in(Footprint footprint, Map<TableShare, TableState> states, @Nullable ShapeRules rules) {
         List<FedShare> shares = new ArrayList<>();
         for (Footprint.Feed feed : footprint.feeds()) {
             TableShare share = footprint.shareOf(feed);
-            TableState state = states.get(share.storedName());
+            TableState state = states.get(share);
             if (state != null) {
                 shares.add(new FedShare(
                         share,

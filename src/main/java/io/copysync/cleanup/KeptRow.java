@@ -41,9 +41,8 @@ final class KeptRow {
         this.share = share;
         this.found = found;
         this.key = key;
-        KeepingStore.Entry entry = new KeepingStore(session.state())
-                .read(session.connection())
-                .get(share.share().storedName());
+        KeepingStore.Entry entry =
+                new KeepingStore(session.state()).read(session.connection()).get(share.share());
         this.keeping = new Keeping(
                 entry == null ? Keep.CURRENT : entry.keep(),
                 false,
@@ -52,7 +51,7 @@ final class KeptRow {
 
     Erasure.Erased erase(DeadLetterFold letters) throws SQLException {
         Optional<SQLException> unfit = session.attempt(this::readPrinted);
-        List<DeadLetter> own = letters.of(share.share().storedName()).stream()
+        List<DeadLetter> own = letters.of(share.share()).stream()
                 .filter(letter -> hasKey(letter, letter.before()) || hasKey(letter, letter.after()))
                 .toList();
         if (unfit.isPresent() && own.isEmpty()) {

@@ -3,6 +3,7 @@ package io.copysync.cleanup;
 import io.copysync.config.Settings;
 import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableClaims;
@@ -32,12 +33,12 @@ public final class Leftovers {
     private static final String UNPROVEN = "Nothing records that this sync made it, so prune leaves it.";
 
     /** What another sync has stored. */
-    private record OtherSync(Footprints footprints, Map<TableName, TableState> states) {}
+    private record OtherSync(Footprints footprints, Map<TableShare, TableState> states) {}
 
     private final TargetSession session;
     private final ShapeRules rules;
     private final Footprints footprints;
-    private final Map<TableName, TableState> states;
+    private final Map<TableShare, TableState> states;
     private final List<OtherSync> others = new ArrayList<>();
     private final Set<TableName> claimedByOthers;
 

@@ -143,7 +143,7 @@ public final class Pruning {
         limitLockWaits();
         if (leftover.column() == null) {
             // A sync that takes the share up again must store that before it copies, and so waits for this.
-            new TableStateStore(session).lock(leftover.share().storedName());
+            new TableStateStore(session).lock(leftover.share());
         }
         Leftovers leftovers = new Leftovers(session, rules);
         if (!leftovers.in(leftover.table()).contains(leftover)) {
@@ -211,10 +211,10 @@ public final class Pruning {
     }
 
     private void forget(TableShare share) throws SQLException {
-        new TableStateStore(session).remove(share.storedName());
+        new TableStateStore(session).remove(share);
         MaskLedger.remove(session, share);
         KeepingStore kept = new KeepingStore(session.state());
-        KeepingStore.Entry entry = kept.read(session.connection()).get(share.storedName());
+        KeepingStore.Entry entry = kept.read(session.connection()).get(share);
         if (entry != null) {
             kept.remove(session.connection(), entry);
         }

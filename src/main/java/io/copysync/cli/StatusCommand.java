@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.cleanup.Leftover;
 import io.copysync.cleanup.Leftovers;
 import io.copysync.config.Settings;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
 import io.copysync.state.Gaps;
@@ -127,7 +127,7 @@ final class StatusCommand implements Callable<Integer> {
     }
 
     /** One line for each of a table's last gaps. */
-    private static Stream<String> gaps(TableName table, List<Gaps.Gap> gaps) {
+    private static Stream<String> gaps(TableShare table, List<Gaps.Gap> gaps) {
         int earlier = Math.max(0, gaps.size() - GAPS_SHOWN);
         return Stream.concat(
                         Stream.of(table + ": " + Quantities.count(earlier, "earlier gap") + ", which --json lists")
@@ -148,7 +148,8 @@ final class StatusCommand implements Callable<Integer> {
     }
 
     private static String name(SyncStatus.Entry table) {
-        return Reports.line(table.source() + (table.source().equals(table.target()) ? "" : " -> " + table.target()));
+        return Reports.line(table.source()
+                + (TableShare.whole(table.source()).equals(table.target()) ? "" : " -> " + table.target()));
     }
 
     private static String state(SyncStatus status) {

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.Settings;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.SchemaFollower;
 import io.copysync.pipeline.Quantities;
@@ -294,7 +294,7 @@ public final class Cutover {
         return differences;
     }
 
-    private Set<TableName> equalTables() {
+    private Set<TableShare> equalTables() {
         return session.call(TableStateStore.READING, new TableStateStore(session)::tables).values().stream()
                 .filter(table -> table.flows() && table.ownRows() == TableState.OwnRows.REMOVE)
                 .map(TableState::target)

@@ -60,7 +60,7 @@ final class CutoverObstacles {
             SourceTable table = byId.get(state.id());
             if (state.isHeld()
                     && (!rules.wouldInclude(state.source())
-                            || !rules.name(state.source()).equals(state.target())
+                            || !rules.share(state.source()).equals(state.target())
                             || (table != null
                                     && !hasSameRules(
                                             state.columns(),

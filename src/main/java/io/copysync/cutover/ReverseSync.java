@@ -11,7 +11,7 @@ import io.copysync.config.MigrationKeys;
 import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.state.TableStateStore;
@@ -70,7 +70,7 @@ final class ReverseSync {
     }
 
     /** @param equal the tables that need no copy */
-    void prepare(Set<TableName> equal) {
+    void prepare(Set<TableShare> equal) {
         if (inOldPrimary(session -> new CutoverState(session).mark().isPresent())) {
             SyncRemoval.drop(reverse);
         }

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.TableBinding;
@@ -49,7 +49,8 @@ public final class Departures {
      * @param plans one for each table of the survey, in its order
      * @param states by target name. The map is kept up to date
      */
-    public List<TableBinding> bind(LiveSource.Survey survey, List<TablePlan> plans, Map<TableName, TableState> states) {
+    public List<TableBinding> bind(
+            LiveSource.Survey survey, List<TablePlan> plans, Map<TableShare, TableState> states) {
         if (!rules.hasKeepRules()) {
             return List.of();
         }
@@ -57,7 +58,7 @@ public final class Departures {
         for (int i = 0; i < plans.size(); i++) {
             bound.put(survey.tables().get(i).id(), plans.get(i).target());
         }
-        Set<TableName> wanted = bound.values().stream().map(Table::slot).collect(toSet());
+        Set<TableShare> wanted = bound.values().stream().map(Table::share).collect(toSet());
         List<TableBinding> departed = new ArrayList<>();
         for (TableState state : List.copyOf(states.values())) {
             if (state.phase().isStreamed()
@@ -67,7 +68,7 @@ public final class Departures {
                 bind(state).ifPresent(departed::add);
             }
         }
-        departed.forEach(table -> states.put(table.name(), table.state()));
+        departed.forEach(table -> states.put(table.share(), table.state()));
         return departed;
     }
 
@@ -81,8 +82,8 @@ public final class Departures {
     }
 
     /** A table under a new name takes its target table along, unless the old name is in use or the new one is taken. */
-    private boolean hasDeparted(TableState state, @Nullable Table now, Set<TableName> wanted) {
-        if (now == null || now.slot().equals(state.target())) {
+    private boolean hasDeparted(TableState state, @Nullable Table now, Set<TableShare> wanted) {
+        if (now == null || now.share().equals(state.target())) {
             return now == null;
         }
         return wanted.contains(state.target())
@@ -115,7 +116,7 @@ public final class Departures {
         TargetColumnTypes types = new TargetColumnTypes(session);
         try {
             return Optional.of(rules.map(table, types))
-                    .filter(plan -> plan.target().slot().equals(state.target())
+                    .filter(plan -> plan.target().share().equals(state.target())
                             && state.columns().all().containsAll(plan.target().columnNames())
                             && types.of(plan.target().name())
                                     .keySet()

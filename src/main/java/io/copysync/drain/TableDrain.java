@@ -2,7 +2,7 @@ package io.copysync.drain;
 
 import io.copysync.event.Change;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.pipeline.Pipeline;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.Drain;
@@ -18,14 +18,14 @@ import java.util.function.Function;
 public final class TableDrain implements Drain {
     private final TargetSession session;
     private final Pipeline pipeline;
-    private final TableName name;
+    private final TableShare name;
     private final boolean departed;
     private final ShapeFitting fitting;
     private final Map<Table, FittedShape> shapes = new HashMap<>();
     private boolean hasGap;
 
     private TableDrain(
-            TargetSession session, Pipeline pipeline, TableName name, boolean departed, ShapeFitting fitting) {
+            TargetSession session, Pipeline pipeline, TableShare name, boolean departed, ShapeFitting fitting) {
         this.session = session;
         this.pipeline = pipeline;
         this.name = name;
@@ -39,7 +39,7 @@ public final class TableDrain implements Drain {
                 session.target(),
                 table,
                 new TargetColumnTypes(session).of(table.plan().target().name()));
-        return pipeline -> new TableDrain(session, pipeline, table.name(), departed, fitting);
+        return pipeline -> new TableDrain(session, pipeline, table.share(), departed, fitting);
     }
 
     @Override

@@ -89,21 +89,12 @@ public final class Table {
     }
 
     /**
-     * Names one source table's share of a target table. That is the table's own name, unless origins share it.
+     * The rows of this target table that come from its source table.
      *
      * @hidden
      */
-    public TableName slot() {
-        return slot(name, keeping.origin());
-    }
-
-    /**
-     * The same for a table of which only the name and the origin are known.
-     *
-     * @hidden
-     */
-    public static TableName slot(TableName table, @Nullable String origin) {
-        return origin == null ? table : new TableName(table.schema(), table.name() + "[" + origin + "]");
+    public TableShare share() {
+        return new TableShare(name, keeping.origin());
     }
 
     @Override

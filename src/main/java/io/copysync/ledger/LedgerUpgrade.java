@@ -8,6 +8,7 @@ import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.ledger.RuleLedger.Standing;
 import io.copysync.ledger.RuleLedger.StoredRule;
 import io.copysync.shape.Conditions;
@@ -54,7 +55,7 @@ final class LedgerUpgrade {
     /** Returns whether the state shows any rule. */
     boolean fill(RuleLedger ledger) throws SQLException {
         Collection<TableState> tables = new TableStateStore(session).tables().values();
-        Map<TableName, KeepingStore.Entry> kept = new KeepingStore(state).read(session.connection());
+        Map<TableShare, KeepingStore.Entry> kept = new KeepingStore(state).read(session.connection());
         tables.stream()
                 .filter(TableState::isHeld)
                 .forEach(table -> ledger.tables.put(table.source(), entry(table, kept.get(table.target()))));

@@ -3,7 +3,7 @@ package io.copysync.merge;
 import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -19,7 +19,7 @@ public final class Fold {
      * whose rows carry times are left out, since their writer folds them as their rules need.
      */
     public static List<Folded> of(List<Change> changes, ApplyMode mode) {
-        Map<TableName, TableChanges> tables = new LinkedHashMap<>();
+        Map<TableShare, TableChanges> tables = new LinkedHashMap<>();
         // A source reuses one Table for all its changes, and finding that is cheaper than comparing names.
         IdentityHashMap<Table, TableChanges> byShape = new IdentityHashMap<>();
         for (Change change : changes) {
@@ -28,7 +28,7 @@ public final class Fold {
                 if (change.table().keeping().carriesTimes()) {
                     continue;
                 }
-                current = tables.computeIfAbsent(change.table().slot(), name -> new TableChanges(change.table()));
+                current = tables.computeIfAbsent(change.table().share(), name -> new TableChanges(change.table()));
                 byShape.put(change.table(), current);
             }
             if (change instanceof Change.Truncate) {

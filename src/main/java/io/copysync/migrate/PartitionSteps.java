@@ -1,6 +1,7 @@
 package io.copysync.migrate;
 
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
 import io.copysync.postgres.SqlErrors;
@@ -20,10 +21,10 @@ final class PartitionSteps {
     private final TargetSession session;
     private final SchemaDiff diff;
     private final StepRunner runner;
-    private final Map<TableName, TableState> states;
+    private final Map<TableShare, TableState> states;
 
     /** Keeps the states up to date, which are by target name. */
-    PartitionSteps(TargetSession session, SchemaDiff diff, Map<TableName, TableState> states) {
+    PartitionSteps(TargetSession session, SchemaDiff diff, Map<TableShare, TableState> states) {
         this.session = session;
         this.diff = diff;
         this.runner = new StepRunner(session, diff);
@@ -61,7 +62,7 @@ final class PartitionSteps {
     }
 
     private void copyAgain(@Nullable TableName table) {
-        TableState state = states.get(table);
+        TableState state = table == null ? null : states.get(TableShare.whole(table));
         if (state != null && state.flows()) {
             TableState marked = state.needsCopy("its partitions have changed");
             session.run(TableStateStore.STORING, () -> new TableStateStore(session).put(marked));

@@ -9,6 +9,7 @@ import io.copysync.config.MigrationKeys;
 import io.copysync.config.ValueType;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
 import io.copysync.migrate.schema.SchemaObject.Kind;
@@ -53,7 +54,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
      * @param renamed the new names of tables that the sync is about to rename
      */
     public record Tables(
-            List<TablePlan> plans, Map<TableName, TableState> states, Set<TableName> busy, Set<TableName> renamed) {}
+            List<TablePlan> plans, Map<TableShare, TableState> states, Set<TableShare> busy, Set<TableName> renamed) {}
 
     private final TargetSession session;
     private final WantedObjects wanted;
@@ -312,12 +313,14 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         TableName table = step.object().table();
         return table != null
                 && ((step.verb() == Verb.CREATE && tables.renamed().contains(table))
-                        || (step.kind() == Kind.PARTITION && tables.busy().contains(table)));
+                        || (step.kind() == Kind.PARTITION
+                                && table != null
+                                && tables.busy().contains(TableShare.whole(table))));
     }
 
     private boolean isDue(Step step, SchemaDiff diff) {
         TableName table = step.object().table();
-        TableState state = table == null ? null : tables.states().get(table);
+        TableState state = table == null ? null : tables.states().get(TableShare.whole(table));
         boolean loaded = state == null || state.flows() || state.isGone();
         return loaded && !waits(step, diff);
     }

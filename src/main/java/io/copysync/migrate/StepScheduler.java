@@ -3,7 +3,7 @@ package io.copysync.migrate;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
 import io.copysync.migrate.schema.SchemaObject.Kind;
@@ -44,7 +44,7 @@ final class StepScheduler {
      * @param built whether the first build has ended
      */
     Map<String, SQLException> prepare(
-            List<Step> steps, SchemaDiff diff, Map<TableName, TableState> states, boolean built) {
+            List<Step> steps, SchemaDiff diff, Map<TableShare, TableState> states, boolean built) {
         Map<String, SQLException> refusals = new HashMap<>();
         StepRunner runner = new StepRunner(session, diff);
         for (Step step : steps) {

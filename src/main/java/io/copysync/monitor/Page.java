@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 
 /** Fills {@code page.html}. It has no script: the browser loads it again every few seconds. */
 final class Page {
-    private static final Pattern SLOT = Pattern.compile("\\{\\{(\\w+)}}");
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{\\{(\\w+)}}");
     private static final String UNKNOWN = "–";
     private static final int PLOT_HEIGHT = 100;
     private static final String TEMPLATE = template();
@@ -72,8 +72,9 @@ final class Page {
                 status.map(SyncStatus::tables).orElse(List.of()).stream()
                         .map(table -> row(table, meters.written(table.target())))
                         .collect(joining()));
-        return SLOT.matcher(TEMPLATE)
-                .replaceAll(slot -> Matcher.quoteReplacement(requireNonNull(html.get(slot.group(1)))));
+        return PLACEHOLDER
+                .matcher(TEMPLATE)
+                .replaceAll(placeholder -> Matcher.quoteReplacement(requireNonNull(html.get(placeholder.group(1)))));
     }
 
     private static String row(SyncStatus.Entry table, Meters.Written written) {

@@ -6,6 +6,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.filter.StreamFilter;
 import io.copysync.ledger.LogScreen;
 import io.copysync.shape.RuleCheck;
@@ -37,7 +38,7 @@ final class ChangeShaper {
     private final Map<TableName, TablePlan> shapes = new HashMap<>();
 
     /** The source table of each target table so far. */
-    private final Map<TableName, TableName> origins = new HashMap<>();
+    private final Map<TableShare, TableName> origins = new HashMap<>();
 
     // These stay null for a live source, whose rules are checked against its catalog and stored with its tables.
     private @Nullable RuleCheck ruleCheck;
@@ -129,14 +130,14 @@ final class ChangeShaper {
     }
 
     void renameTable(TableName from, TableName to) {
-        if (!rules.slot(from).equals(rules.slot(to))) {
+        if (!rules.share(from).equals(rules.share(to))) {
             refuseInSharedTable(from, "a new name");
         }
         screened(each -> each.renameTable(from, to));
         shapes.remove(from);
         shapes.remove(to);
         if (rules.includes(from) && rules.includes(to)) {
-            origins.remove(rules.slot(from));
+            origins.remove(rules.share(from));
             queue.add(new Step.RenameTable(rules.name(from), rules.name(to)));
         }
     }

@@ -2,7 +2,7 @@ package io.copysync.pipeline;
 
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.merge.Folded;
 import io.copysync.state.Heartbeat;
 import io.micrometer.core.instrument.Counter;
@@ -60,7 +60,7 @@ public final class Meters {
     private final AtomicLong rowsWritten = new AtomicLong();
     private final AtomicLong rowsCopied = new AtomicLong();
     private final AtomicLong retries = new AtomicLong();
-    private final Map<TableName, Written> tables = new ConcurrentHashMap<>();
+    private final Map<TableShare, Written> tables = new ConcurrentHashMap<>();
     private final Map<String, Heartbeat.Progress> copies = new ConcurrentHashMap<>();
     private final LagClock lagClock = new LagClock(System::currentTimeMillis);
 
@@ -97,7 +97,7 @@ public final class Meters {
         return rowsWritten() == 0 ? 1 : (double) changesRead() / rowsWritten();
     }
 
-    public Written written(TableName target) {
+    public Written written(TableShare target) {
         return tables.getOrDefault(target, Written.NONE);
     }
 
@@ -128,7 +128,7 @@ public final class Meters {
     }
 
     void written(Folded folded) {
-        TableName table = folded.table().name();
+        TableShare table = folded.table().share();
         Written rows = new Written(
                 count(table, "insert", folded.inserts().size()),
                 count(table, "update", folded.updates().size() + folded.moves().size()),
@@ -138,18 +138,18 @@ public final class Meters {
         rowsWritten.addAndGet(rows.inserted + rows.updated + rows.deleted);
     }
 
-    public void copyStarts(TableName table, long expected) {
+    public void copyStarts(TableShare table, long expected) {
         copies.put(table.toString(), new Heartbeat.Progress(0, expected));
     }
 
-    public void copied(TableName table, int rows) {
+    public void copied(TableShare table, int rows) {
         rowsCopied.addAndGet(count(table, "copy", rows));
         tables.merge(table, new Written(0, 0, 0, rows), Written::plus);
         copies.computeIfPresent(
                 table.toString(), (same, sofar) -> new Heartbeat.Progress(sofar.rows() + rows, sofar.expected()));
     }
 
-    public void copyEnds(TableName table) {
+    public void copyEnds(TableShare table) {
         copies.remove(table.toString());
     }
 
@@ -181,9 +181,9 @@ public final class Meters {
         }
     }
 
-    private long count(TableName table, String operation, int rows) {
+    private long count(TableShare table, String operation, int rows) {
         if (rows > 0) {
-            count(Meter.ROWS_WRITTEN, rows, "table", table.toString(), "operation", operation);
+            count(Meter.ROWS_WRITTEN, rows, "table", table.table().toString(), "operation", operation);
         }
         return rows;
     }

@@ -5,6 +5,7 @@ import io.copysync.event.Column;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.state.WriterLayout;
 import io.copysync.target.schema.WriteConstraints;
 import java.util.HashMap;
@@ -22,7 +23,7 @@ public final class WriterRouter {
             String id, Table table, int writer, int[] columns, List<KeyHash> hashes, boolean movesInPlace) {}
 
     private final WriterLayout layout;
-    private final Map<TableName, TableRoute> routes = new HashMap<>();
+    private final Map<TableShare, TableRoute> routes = new HashMap<>();
 
     /** Starts with no table. */
     public WriterRouter(WriterLayout layout) {
@@ -87,13 +88,13 @@ public final class WriterRouter {
                 return false;
             }
         }
-        routes.put(table.slot(), new TableRoute(id, table, route.writer(), columns, hashes, movesInPlace));
+        routes.put(table.share(), new TableRoute(id, table, route.writer(), columns, hashes, movesInPlace));
         return true;
     }
 
     /** Whether the table is routed in just this shape. */
     boolean knows(Table table) {
-        TableRoute route = routes.get(table.slot());
+        TableRoute route = routes.get(table.share());
         return route != null && route.table.equals(table);
     }
 
@@ -103,11 +104,11 @@ public final class WriterRouter {
      * @return false if the change concerns more than one writer, who must then meet for it
      */
     boolean route(Change change, ObjIntConsumer<Change> writers) {
-        TableRoute route = routes.get(change.table().slot());
+        TableRoute route = routes.get(change.table().share());
         if (route != null && !route.table.equals(change.table())) {
             // A table that is being drained has rows of earlier shapes.
             route = add(route.id, change.table(), route.movesInPlace)
-                    ? routes.get(change.table().slot())
+                    ? routes.get(change.table().share())
                     : null;
         }
         if (route == null || change instanceof Change.Truncate) {

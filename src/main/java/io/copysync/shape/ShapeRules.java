@@ -13,6 +13,7 @@ import io.copysync.event.ForeignKey;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Family;
 import io.copysync.postgres.PgType;
 import io.copysync.shape.mask.Masks;
@@ -104,9 +105,9 @@ public final class ShapeRules {
         return new TableName(shorten(schema), shorten(name));
     }
 
-    /** The {@link Table#slot} of a source table's rows in the target. */
-    public TableName slot(TableName source) {
-        return Table.slot(name(source), keeping(source).origin());
+    /** Where a source table's rows are in the target. */
+    public TableShare share(TableName source) {
+        return new TableShare(name(source), keeping(source).origin());
     }
 
     public Keeping keeping(TableName source) {
@@ -182,14 +183,14 @@ public final class ShapeRules {
 
     /** Maps tables that are synced together, and refuses two that would meet in the target. */
     public List<TablePlan> mapAll(List<Table> sources, ReadyTypes ready) {
-        Map<TableName, TableName> origins = new HashMap<>();
+        Map<TableShare, TableName> origins = new HashMap<>();
         sources.forEach(source -> refuseCollision(origins, source.name()));
         return sources.stream().map(source -> map(source, ready)).toList();
     }
 
     /** Adds a table to the source names by target name, unless another has its place. */
-    public void refuseCollision(Map<TableName, TableName> origins, TableName source) {
-        TableName other = origins.putIfAbsent(slot(source), source);
+    public void refuseCollision(Map<TableShare, TableName> origins, TableName source) {
+        TableName other = origins.putIfAbsent(share(source), source);
         if (other != null && !other.equals(source)) {
             throw new SettingsException(
                     "%s and %s would both be %s in the target.".formatted(other, source, name(source))

@@ -9,10 +9,10 @@ import io.copysync.config.AuditKeys;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.filter.FilteredSnapshot;
 import io.copysync.pipeline.Quantities;
 import io.copysync.pipeline.Threads;
-import io.copysync.postgres.Sql;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
@@ -20,6 +20,7 @@ import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
+import io.copysync.state.StateTable;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
@@ -57,9 +58,9 @@ public final class CopySource {
     private final Supplier<Snapshot> taking;
     private volatile Instant takenAt = Instant.EPOCH;
     private @Nullable Thread taker;
-    private final Map<TableName, Changes> changes;
+    private final Map<TableShare, Changes> changes;
 
-    private CopySource(Supplier<Snapshot> taking, Map<TableName, Changes> changes) {
+    private CopySource(Supplier<Snapshot> taking, Map<TableShare, Changes> changes) {
         this.taking = taking;
         this.changes = changes;
     }
@@ -81,7 +82,7 @@ public final class CopySource {
                 session.call(TableStateStore.READING, () -> FinishedRanges.readAll(session));
         Map<TableBinding, String> interrupted = new HashMap<>();
         for (TableBinding table : tables) {
-            FinishedRanges finished = stored.get(Sql.quote(table.name()));
+            FinishedRanges finished = stored.get(StateTable.key(table.share()));
             if (finished != null
                     && !finished.ranges().isEmpty()
                     && finished.signature().equals(FinishedRanges.signature(table))) {
@@ -153,11 +154,11 @@ public final class CopySource {
     }
 
     /** By target name. Empty if the table's copy must start over. */
-    Optional<Changes> changes(TableName table) {
+    Optional<Changes> changes(TableShare table) {
         return Optional.ofNullable(changes.get(table));
     }
 
-    private static Map<TableName, Changes> readChanges(
+    private static Map<TableShare, Changes> readChanges(
             TargetSession session,
             LiveSource source,
             Map<TableBinding, String> tables,
@@ -205,11 +206,12 @@ public final class CopySource {
         });
         String last = collector.lastChange().orElse(from.get());
         String settled = source.compare(last, until) < 0 ? last : until;
-        Map<TableName, Changes> changes = new HashMap<>();
+        Map<TableShare, Changes> changes = new HashMap<>();
         tables.forEach((table, since) -> collector
                 .of(table.source().table().name())
                 .ifPresent(keys -> changes.put(
-                        table.name(), new Changes(since, source.compare(since, settled) > 0 ? since : settled, keys))));
+                        table.share(),
+                        new Changes(since, source.compare(since, settled) > 0 ? since : settled, keys))));
         return changes;
     }
 }

@@ -2,10 +2,11 @@ package io.copysync.snapshot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.Snapshot.Range;
 import io.copysync.state.StateSession;
+import io.copysync.state.StateTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,8 +27,9 @@ record FinishedRanges(String signature, String epoch, String position, List<Rang
     private static final String HEAD = "head";
 
     static String signature(TableBinding table) {
-        return UUID.nameUUIDFromBytes(
-                        (table.state() + " " + table.plan().target().columns()).getBytes(UTF_8))
+        // Release 0.2.0 printed a state without its unread log, and its unfinished copies must still match.
+        String state = table.state().toString().replace(", unread=null", "");
+        return UUID.nameUUIDFromBytes((state + " " + table.plan().target().columns()).getBytes(UTF_8))
                 .toString();
     }
 
@@ -45,7 +47,7 @@ record FinishedRanges(String signature, String epoch, String position, List<Rang
     }
 
     /** Replaces all that is stored for the table. */
-    void store(StateSession session, TableName table) throws SQLException {
+    void store(StateSession session, TableShare table) throws SQLException {
         remove(session, table);
         session.state()
                 .put(
@@ -58,11 +60,11 @@ record FinishedRanges(String signature, String epoch, String position, List<Rang
     }
 
     /** Belongs in the transaction that has loaded the range. */
-    static void add(StateSession session, TableName table, Range range, long rows) throws SQLException {
+    static void add(StateSession session, TableShare table, Range range, long rows) throws SQLException {
         session.state().put(session.connection(), prefix(table) + range.from() + " " + range.to(), Long.toString(rows));
     }
 
-    static void remove(StateSession session, TableName table) throws SQLException {
+    static void remove(StateSession session, TableShare table) throws SQLException {
         removeUnder(session, prefix(table));
     }
 
@@ -89,7 +91,7 @@ record FinishedRanges(String signature, String epoch, String position, List<Rang
         return new FinishedRanges(head[0], head[1], head[2], RangePlan.merged(ranges), rows);
     }
 
-    private static String prefix(TableName table) {
-        return PREFIX + Sql.quote(table) + "/";
+    private static String prefix(TableShare table) {
+        return PREFIX + StateTable.key(table) + "/";
     }
 }

@@ -4,11 +4,12 @@ import io.copysync.event.Change;
 import io.copysync.event.Column;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.Snapshot;
 import io.copysync.state.StateSession;
+import io.copysync.state.StateTable;
 import io.copysync.state.TableState;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TableSql;
@@ -59,7 +60,7 @@ final class ResumableRanges {
     private final Snapshot snapshot;
     private final CopyFence fence;
     private final Map<String, FinishedRanges> stored;
-    private final Set<TableName> recorded = ConcurrentHashMap.newKeySet();
+    private final Set<TableShare> recorded = ConcurrentHashMap.newKeySet();
 
     /** Reads what is stored, which no earlier worker can change once the fence is raised. */
     ResumableRanges(StateSession session, CopySource source, Snapshot snapshot, CopyFence fence) {
@@ -87,12 +88,12 @@ final class ResumableRanges {
     /** The remaining parts of a table whose copy was interrupted, of which there may be none. Empty if it must start over. */
     Optional<List<Part>> resume(TargetSession session, TableBinding table, int wanted, Loading loading)
             throws SQLException {
-        FinishedRanges finished = stored.get(Sql.quote(table.name()));
+        FinishedRanges finished = stored.get(StateTable.key(table.share()));
         if (finished == null) {
             return Optional.empty();
         }
         Optional<CopySource.Changes> changes =
-                source.changes(table.name()).filter(found -> found.since().equals(finished.position()));
+                source.changes(table.share()).filter(found -> found.since().equals(finished.position()));
         Optional<Snapshot.Extent> extent = changes.flatMap(found -> snapshot.extent(table.source()))
                 .filter(found -> snapshot.continues(table.source(), finished.epoch(), finished.position()));
         TableSql to = new TargetTables(session).destination(table.plan().target());
@@ -127,8 +128,8 @@ final class ResumableRanges {
 
     /** Removes what is stored for a table. It belongs in the transaction that ends the table's copy, in whatever way. */
     void forget(StateSession session, TableBinding table) throws SQLException {
-        if (recorded.contains(table.name()) || stored.containsKey(Sql.quote(table.name()))) {
-            FinishedRanges.remove(session, table.name());
+        if (recorded.contains(table.share()) || stored.containsKey(StateTable.key(table.share()))) {
+            FinishedRanges.remove(session, table.share());
         }
     }
 
@@ -164,9 +165,9 @@ final class ResumableRanges {
             long rows)
             throws SQLException {
         new FinishedRanges(FinishedRanges.signature(table), extent.epoch(), position, ranges, rows)
-                .store(session, table.name());
+                .store(session, table.share());
         fence.check(session);
-        recorded.add(table.name());
+        recorded.add(table.share());
     }
 
     private List<Part> parts(TableBinding table, Loading loading, List<Snapshot.Range> ranges) {
@@ -174,8 +175,8 @@ final class ResumableRanges {
         for (Snapshot.Range range : ranges) {
             AtomicLong rows = new AtomicLong();
             parts.add(new Part(counted(loading, new Snapshot.Subset(List.of(range), null), rows), session -> {
-                if (recorded.contains(table.name())) {
-                    FinishedRanges.add(session, table.name(), range, rows.get());
+                if (recorded.contains(table.share())) {
+                    FinishedRanges.add(session, table.share(), range, rows.get());
                 }
             }));
         }

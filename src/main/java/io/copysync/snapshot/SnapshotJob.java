@@ -3,7 +3,7 @@ package io.copysync.snapshot;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.config.Keys;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.pipeline.Meters;
 import io.copysync.pipeline.Threads;
 import io.copysync.source.live.Snapshot;
@@ -64,8 +64,8 @@ public final class SnapshotJob implements AutoCloseable {
         this.thread = Threads.start("copysync-copy", () -> guarded(this::copyAll));
     }
 
-    public Set<TableName> names() {
-        return tables.stream().map(TableBinding::name).collect(toSet());
+    public Set<TableShare> names() {
+        return tables.stream().map(TableBinding::share).collect(toSet());
     }
 
     public List<TableBinding> tables() {

@@ -1,6 +1,6 @@
 package io.copysync.snapshot;
 
-import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.groupingBy;
 
 import io.copysync.TransientException;
 import io.copysync.config.AuditKeys;
@@ -54,7 +54,8 @@ final class SnapshotPlanner {
 
     List<Consumer<TargetSession>> plan(List<TableBinding> tables) throws SQLException {
         FiringForeignKeys keys = FiringForeignKeys.read(session);
-        Map<TableName, TableBinding> unplanned = tables.stream().collect(toMap(TableBinding::name, table -> table));
+        Map<TableName, List<TableBinding>> unplanned =
+                tables.stream().collect(groupingBy(table -> table.share().table()));
         long allRows = tables.stream()
                 .mapToLong(table -> snapshot.estimateRows(table.source()))
                 .sum();
@@ -64,15 +65,22 @@ final class SnapshotPlanner {
         List<Consumer<TargetSession>> tasks = new ArrayList<>();
         session.catalog().withPrefetched(unplanned.keySet(), () -> {
             for (TableBinding table : largestFirst) {
-                if (unplanned.containsKey(table.name())) {
-                    Set<TableName> linked = keys.linkedWith(table.name());
+                if (unplanned.containsKey(table.share().table())) {
+                    Set<TableName> linked = keys.linkedWith(table.share().table());
                     List<TableBinding> group = linked.stream()
                             .sorted(keys.parentsFirst())
                             .map(unplanned::remove)
                             .filter(Objects::nonNull)
+                            .flatMap(List::stream)
                             .toList();
-                    tasks.addAll(planGroup(
-                            group, keys.keys().stream().anyMatch(key -> linked.contains(key.child())), allRows));
+                    if (keys.keys().stream().anyMatch(key -> linked.contains(key.child()))) {
+                        tasks.addAll(planGroup(group, true, allRows));
+                    } else {
+                        // The origins of one table are copied side by side.
+                        for (TableBinding alone : group) {
+                            tasks.addAll(planGroup(List.of(alone), false, allRows));
+                        }
+                    }
                     // Looking into a table locks it until the transaction ends, and a server has only so many locks.
                     session.commit();
                 }
@@ -89,9 +97,9 @@ final class SnapshotPlanner {
         List<TargetTable> found = new ArrayList<>();
         boolean empty = true;
         for (TableBinding table : group) {
-            found.add(session.table(table.name())
+            found.add(session.table(table.share().table())
                     .orElseThrow(() ->
-                            new TransientException(table.name() + " was dropped in the target before its copy.")));
+                            new TransientException(table.share() + " was dropped in the target before its copy.")));
             empty = empty && SnapshotLoader.isEmpty(session, found.get(found.size() - 1));
         }
         if (hasForeignKeys) {
@@ -108,10 +116,11 @@ final class SnapshotPlanner {
                     .orElse(List.of(worker -> copier.merge(worker, group)));
         }
         if (oneCopyKeepsUp(table, allRows)) {
-            if (rebuildPays(table) && new IndexRebuild(session, table.name()).isPossible()) {
+            if (rebuildPays(table) && new IndexRebuild(session, table.share().table()).isPossible()) {
                 return List.of(worker -> copier.appendThenIndex(worker, table));
             }
-            if (copier.prefersFrozen(table) && session.catalog().canFreeze(table.name())) {
+            if (copier.prefersFrozen(table)
+                    && session.catalog().canFreeze(table.share().table())) {
                 return List.of(worker -> copier.appendFrozen(worker, table));
             }
         }

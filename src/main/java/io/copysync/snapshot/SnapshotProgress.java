@@ -43,15 +43,15 @@ final class SnapshotProgress {
 
     /** Starts to count a table's rows, or starts again. */
     void starts(TableBinding table) {
-        meters.copyStarts(table.name(), snapshot.estimateRows(table.source()));
+        meters.copyStarts(table.share(), snapshot.estimateRows(table.source()));
     }
 
     void copied(TableBinding table, int rows) {
-        meters.copied(table.name(), rows);
+        meters.copied(table.share(), rows);
     }
 
     void ends(TableBinding table) {
-        meters.copyEnds(table.name());
+        meters.copyEnds(table.share());
         tableCopied.run();
     }
 

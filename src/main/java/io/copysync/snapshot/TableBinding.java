@@ -1,6 +1,6 @@
 package io.copysync.snapshot;
 
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableState;
@@ -11,8 +11,8 @@ import io.copysync.state.TableState;
  * @param binary whether the target takes its values in the source's binary forms
  */
 public record TableBinding(SourceTable source, TablePlan plan, TableState state, boolean binary) {
-    /** The table's name in the target. */
-    public TableName name() {
+    /** Where its rows are in the target. */
+    public TableShare share() {
         return state.target();
     }
 

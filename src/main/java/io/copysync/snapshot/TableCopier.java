@@ -8,7 +8,7 @@ import io.copysync.TransientException;
 import io.copysync.config.OperationKeys;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.Snapshot;
@@ -123,7 +123,7 @@ final class TableCopier {
     /** Loads an empty table with one COPY, and builds its indexes afterwards. */
     void appendThenIndex(TargetSession session, TableBinding table) {
         load(session, List.of(table), () -> {
-            new IndexRebuild(session, table.name())
+            new IndexRebuild(session, table.share().table())
                     .around(() -> new SnapshotLoader(session)
                             .append(whole(List.of(table), true).get(0), null));
             return Set.of();
@@ -141,7 +141,7 @@ final class TableCopier {
     }
 
     /** Runs a load, which returns the tables that have kept rows of their own, and finishes the tables with it. */
-    private void load(TargetSession session, List<TableBinding> group, StateSession.Work<Set<TableName>> load) {
+    private void load(TargetSession session, List<TableBinding> group, StateSession.Work<Set<TableShare>> load) {
         if (isAccepted(session, group.get(0), () -> finish(session, group, load.run()))) {
             group.forEach(table -> ends(session, table));
         } else {
@@ -194,15 +194,15 @@ final class TableCopier {
         }
     }
 
-    private void finish(TargetSession session, List<TableBinding> group, Set<TableName> withOwnRows)
+    private void finish(TargetSession session, List<TableBinding> group, Set<TableShare> withOwnRows)
             throws SQLException {
         for (TableBinding table : group) {
             TableState state = table.state();
-            if (withOwnRows.contains(table.plan().target().name()) && state.ownRows() == TableState.OwnRows.KEPT) {
+            if (withOwnRows.contains(table.share()) && state.ownRows() == TableState.OwnRows.KEPT) {
                 throw new NeedsAttentionException(
                         ("%1$s must be copied again (%2$s), but holds rows that the source lacks:"
                                         + " kept ones, or deleted ones.\nSave those that you need, then remove them all:  copysync resync %3$s")
-                                .formatted(table.name(), state.phase().detail(), state.source()));
+                                .formatted(table.share(), state.phase().detail(), state.source()));
             }
             if (lacksKey(session, table)) {
                 session.schema().prepare(() -> commit(session));
@@ -210,7 +210,7 @@ final class TableCopier {
             }
             ranges.forget(session, table);
             if (!table.plan().target().keeping().mirrors()) {
-                new Gaps(session).close(table.name(), takenAt);
+                new Gaps(session).close(table.share(), takenAt);
             }
             Table target = table.plan().target();
             new TargetTables(session).copied(target, withOwnRows.contains(target.name()));
@@ -219,24 +219,21 @@ final class TableCopier {
         fence.check(session);
         for (TableBinding table : group) {
             new TableStateStore(session)
-                    .put(table.state()
-                            .copiedAt(
-                                    snapshot.position(),
-                                    withOwnRows.contains(table.plan().target().name())));
+                    .put(table.state().copiedAt(snapshot.position(), withOwnRows.contains(table.share())));
         }
     }
 
     private void ends(TargetSession session, TableBinding table) {
         try {
             session.run(
-                    "Cannot analyze " + table.name(),
+                    "Cannot analyze " + table.share(),
                     () -> session.schema()
                             .analyzeAfterCommit(Sql.quote(table.plan().target().name())));
         } catch (CopySyncException e) {
             LOG.warn("{} Its rows are copied.", e.getMessage());
         }
         progress.ends(table);
-        afterLoad.loaded(table.name());
+        afterLoad.loaded(table.share().table());
     }
 
     private boolean lacksKey(TargetSession session, TableBinding table) throws SQLException {
@@ -249,7 +246,7 @@ final class TableCopier {
     }
 
     private static void addKey(TargetSession session, TableBinding table) throws SQLException {
-        String indexName = table.name().name() + "_"
+        String indexName = table.share().table().name() + "_"
                 + String.join("_", table.plan().target().key()) + "_pkey";
         if (indexName.getBytes(UTF_8).length > NAME_BYTES) {
             // The server shortens such a name, and two builds at the same time could then choose the same one.

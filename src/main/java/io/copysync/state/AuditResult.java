@@ -1,8 +1,7 @@
 package io.copysync.state;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import io.copysync.event.TableName;
-import io.copysync.postgres.Sql;
+import io.copysync.event.TableShare;
 import io.copysync.support.StoredFormat;
 import java.time.Instant;
 import java.util.Map;
@@ -43,11 +42,11 @@ public record AuditResult(
         return session.call(TableStateStore.READING, () -> session.state().under(session.connection(), PREFIX, FORMAT));
     }
 
-    public void store(StateSession session, TableName table) {
+    public void store(StateSession session, TableShare table) {
         String text = FORMAT.write(this);
         session.run(
                 TableStateStore.STORING,
-                () -> session.state().put(session.connection(), PREFIX + Sql.quote(table), text));
+                () -> session.state().put(session.connection(), PREFIX + StateTable.key(table), text));
     }
 
     public AuditResult provedEqual(long now) {

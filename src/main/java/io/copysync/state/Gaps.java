@@ -3,7 +3,7 @@ package io.copysync.state;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.event.Keep;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.support.StoredFormat;
 import java.sql.SQLException;
@@ -19,8 +19,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Stores the times for which a table that keeps its past may lack states, because the log was gone or could not be applied.
- * A gap is open until the table's next copy. Every method works in the session's transaction, and names a table as its
- * {@link TableState} does.
+ * A gap is open until the table's next copy. Every method works in the session's transaction.
  */
 public final class Gaps {
     private static final Logger LOG = LoggerFactory.getLogger(Gaps.class);
@@ -36,7 +35,7 @@ public final class Gaps {
     public record Gap(@Nullable String from, @Nullable String to, String why) {}
 
     /** A table's gaps, oldest first. */
-    record OfTable(TableName table, List<Gap> gaps) {}
+    record OfTable(TableShare table, List<Gap> gaps) {}
 
     private final StateSession session;
     private final StateTable state;
@@ -46,7 +45,7 @@ public final class Gaps {
         this.state = session.state();
     }
 
-    public Map<TableName, List<Gap>> all() throws SQLException {
+    public Map<TableShare, List<Gap>> all() throws SQLException {
         return state.under(session.connection(), PREFIX, FORMAT).values().stream()
                 .collect(toMap(OfTable::table, OfTable::gaps, (one, other) -> one, LinkedHashMap::new));
     }
@@ -56,7 +55,7 @@ public final class Gaps {
      *
      * @param from the first commit that is lacking, or null to take the last time that the table has recorded
      */
-    public void open(TableName table, @Nullable Instant from, String why) throws SQLException {
+    public void open(TableShare table, @Nullable Instant from, String why) throws SQLException {
         List<Gap> gaps = of(table);
         if (!gaps.isEmpty() && gaps.get(gaps.size() - 1).to() == null) {
             return;
@@ -71,7 +70,7 @@ public final class Gaps {
     }
 
     /** Ends the open gap, if there is one, at the time of a copy. */
-    public void close(TableName table, Instant copiedAt) throws SQLException {
+    public void close(TableShare table, Instant copiedAt) throws SQLException {
         List<Gap> gaps = of(table);
         if (gaps.stream().anyMatch(gap -> gap.to() == null)) {
             gaps.replaceAll(gap -> gap.to() == null ? new Gap(gap.from(), copiedAt.toString(), gap.why()) : gap);
@@ -79,25 +78,25 @@ public final class Gaps {
         }
     }
 
-    public void rename(TableName from, TableName to) throws SQLException {
+    public void rename(TableShare from, TableShare to) throws SQLException {
         put(to, of(from));
         forget(from);
     }
 
-    public void forget(TableName table) throws SQLException {
+    public void forget(TableShare table) throws SQLException {
         put(table, List.of());
     }
 
-    private List<Gap> of(TableName table) throws SQLException {
-        return new ArrayList<>(state.get(session.connection(), PREFIX + Sql.quote(table), FORMAT)
+    private List<Gap> of(TableShare table) throws SQLException {
+        return new ArrayList<>(state.get(session.connection(), PREFIX + StateTable.key(table), FORMAT)
                 .map(OfTable::gaps)
                 .orElse(List.of()));
     }
 
-    private void put(TableName table, List<Gap> gaps) throws SQLException {
+    private void put(TableShare table, List<Gap> gaps) throws SQLException {
         state.put(
                 session.connection(),
-                PREFIX + Sql.quote(table),
+                PREFIX + StateTable.key(table),
                 gaps.isEmpty() ? null : FORMAT.write(new OfTable(table, gaps)));
     }
 

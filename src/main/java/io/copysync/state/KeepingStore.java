@@ -3,7 +3,7 @@ package io.copysync.state;
 import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.postgres.Sql;
+import io.copysync.event.TableShare;
 import io.copysync.support.StoredFormat;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,8 +32,8 @@ public final class KeepingStore {
             return new Entry(name, keep, origin, columns);
         }
 
-        public TableName slot() {
-            return Table.slot(table, origin);
+        public TableShare share() {
+            return new TableShare(table, origin);
         }
     }
 
@@ -43,10 +43,10 @@ public final class KeepingStore {
         this.state = state;
     }
 
-    /** The entries by {@link Table#slot}. */
-    public Map<TableName, Entry> read(Connection connection) throws SQLException {
-        Map<TableName, Entry> entries = new HashMap<>();
-        state.under(connection, PREFIX, FORMAT).values().forEach(entry -> entries.put(entry.slot(), entry));
+    /** The entries by share. */
+    public Map<TableShare, Entry> read(Connection connection) throws SQLException {
+        Map<TableShare, Entry> entries = new HashMap<>();
+        state.under(connection, PREFIX, FORMAT).values().forEach(entry -> entries.put(entry.share(), entry));
         return entries;
     }
 
@@ -60,6 +60,6 @@ public final class KeepingStore {
     }
 
     private static String key(Entry entry) {
-        return PREFIX + Sql.quote(entry.slot());
+        return PREFIX + StateTable.key(entry.share());
     }
 }

@@ -3,6 +3,7 @@ package io.copysync.state;
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.support.StoredFormat;
@@ -33,6 +34,11 @@ public final class StateTable {
         this.schema = schema;
         this.name = name;
         this.table = Sql.quote(new TableName(schema, name));
+    }
+
+    /** The text that stands for a share in a key. For a whole table, it is the table's quoted name. */
+    public static String key(TableShare share) {
+        return Sql.quote(share.table().schema()) + "." + Sql.quote(share.label());
     }
 
     /** The name of the sync that it belongs to. */

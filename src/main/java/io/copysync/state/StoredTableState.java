@@ -3,12 +3,20 @@ package io.copysync.state;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON of a {@link TableState}. The names of these components and constants are the stored format. */
+/**
+ * The JSON of a {@link TableState}. The names of these components and constants are the stored format.
+ *
+ * @param target the table's schema, and the {@link TableShare#label} as its name
+ */
 record StoredTableState(
         TableName target,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String origin,
         TableName source,
         String id,
         String fingerprint,
@@ -29,7 +37,8 @@ record StoredTableState(
 
     static StoredTableState of(TableState table) {
         return new StoredTableState(
-                table.target(),
+                new TableName(table.target().table().schema(), table.target().label()),
+                table.target().origin(),
                 table.source(),
                 table.id(),
                 table.fingerprint(),
@@ -42,7 +51,13 @@ record StoredTableState(
                 table.phase().unreadLog().orElse(null));
     }
 
-    TableState restore() {
+    /** Release 0.2.0 stored an origin only as part of the label. */
+    boolean mayHideOrigin() {
+        return origin == null && target.name().endsWith("]") && target.name().contains("[");
+    }
+
+    /** Takes the shares whose rules are stored, which tell where the table's name ends in a released label. */
+    TableState restore(Collection<TableShare> known) {
         TablePhase restored = switch (phase) {
             case COPYING -> new TablePhase.Copying(detail, unread);
             case COPIED -> new TablePhase.Copied(requireNonNull(position));
@@ -50,7 +65,32 @@ record StoredTableState(
             case PENDING -> new TablePhase.Pending(detail);
             case GONE -> new TablePhase.Gone();
         };
-        return new TableState(target, source, id, fingerprint, columns, restored, ownRows, lacksKey);
+        return new TableState(share(known), source, id, fingerprint, columns, restored, ownRows, lacksKey);
+    }
+
+    private TableShare share(Collection<TableShare> known) {
+        String label = target.name();
+        if (origin != null) {
+            return split(label.length() - origin.length() - 2);
+        }
+        if (!mayHideOrigin()) {
+            return TableShare.whole(target);
+        }
+        // No rules are stored for a shard that has never been synced, or whose table someone has dropped.
+        boolean shard = columns.all().isEmpty()
+                ? !source.name().endsWith("]")
+                : columns.all().contains(Keeping.ORIGIN);
+        return known.stream()
+                .filter(share -> share.toString().equals(target.toString()))
+                .findFirst()
+                .orElseGet(() -> shard ? split(label.indexOf('[')) : TableShare.whole(target));
+    }
+
+    private TableShare split(int bracket) {
+        String label = target.name();
+        return new TableShare(
+                new TableName(target.schema(), label.substring(0, bracket)),
+                label.substring(bracket + 1, label.length() - 1));
     }
 
     private static Phase name(TablePhase phase) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -50,8 +51,10 @@ public final class TableClaims {
         }
         for (StateTable other : state.others(connection)) {
             for (TableState held : TableStateStore.read(connection, other).values()) {
-                if (held.isHeld() && unclaimed.containsKey(held.target())) {
-                    throw refusal(held.target(), other, "its next copy would remove this one's rows");
+                if (held.isHeld()
+                        && held.target().origin() == null
+                        && unclaimed.containsKey(held.target().table())) {
+                    throw refusal(held.target().table(), other, "its next copy would remove this one's rows");
                 }
             }
         }
@@ -65,8 +68,13 @@ public final class TableClaims {
      *
      * @param removal what would remove them, such as "a copy"
      */
-    public void refuseIfShared(Connection connection, Collection<TableName> tables, String removal)
+    public void refuseIfShared(Connection connection, Collection<TableShare> shares, String removal)
             throws SQLException {
+        // An origin touches only its own rows, and refuseTakenOrigin keeps others from those.
+        List<TableName> tables = shares.stream()
+                .filter(share -> share.origin() == null)
+                .map(TableShare::table)
+                .toList();
         otherWriters(connection, tables).forEach((table, other) -> {
             throw refusal(table, other, removal + " by this one would remove its rows");
         });
@@ -95,7 +103,7 @@ public final class TableClaims {
             throws SQLException {
         Map<TableName, StateTable> writers = new LinkedHashMap<>();
         for (StateTable other : state.others(connection)) {
-            Map<TableName, TableState> held = TableStateStore.read(connection, other);
+            Map<TableShare, TableState> held = TableStateStore.read(connection, other);
             Map<String, String> written = other.under(connection, WRITTEN);
             Set<TableName> withOrigins = new KeepingStore(other)
                     .read(connection).values().stream()
@@ -104,8 +112,9 @@ public final class TableClaims {
                             .collect(toSet());
             for (TableName table : tables) {
                 String oid = written.get(Sql.quote(table));
+                TableState whole = held.get(TableShare.whole(table));
                 if (withOrigins.contains(table)
-                        || (held.containsKey(table) && held.get(table).isHeld())
+                        || (whole != null && whole.isHeld())
                         || (oid != null && hasRows(connection, table, oid))) {
                     writers.putIfAbsent(table, other);
                 }
@@ -136,9 +145,9 @@ public final class TableClaims {
     /** Refuses an origin in a table that another sync writes under the same origin, or without any. */
     public void refuseTakenOrigin(Connection connection, Table table) throws SQLException {
         for (StateTable other : state.others(connection)) {
-            TableState whole = TableStateStore.read(connection, other).get(table.name());
+            TableState whole = TableStateStore.read(connection, other).get(TableShare.whole(table.name()));
             if ((whole != null && whole.isHeld())
-                    || new KeepingStore(other).read(connection).containsKey(table.slot())) {
+                    || new KeepingStore(other).read(connection).containsKey(table.share())) {
                 throw refusal(
                         table.name(),
                         other,

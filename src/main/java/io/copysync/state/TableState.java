@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.shape.AppliedRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
@@ -16,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a live sync has stored about one target table. Its phase changes only through the methods here.
  *
- * @param target the {@link Table#slot} of its rows
+ * @param target where its rows are
  * @param id the source's {@link SourceTable#id}; empty if no source table is bound to this one
  * @param lacksKey whether the primary key is still to be built, after the copy
  */
 public record TableState(
-        TableName target,
+        TableShare target,
         TableName source,
         String id,
         String fingerprint,
@@ -111,7 +112,7 @@ public record TableState(
     /** A table that the sync has just created or adopted. */
     public static TableState firstCopy(SourceTable source, TablePlan plan, OwnRows ownRows, boolean lacksKey) {
         return new TableState(
-                plan.target().slot(),
+                plan.target().share(),
                 source.table().name(),
                 source.id(),
                 source.fingerprint(),
@@ -122,7 +123,7 @@ public record TableState(
     }
 
     /** A table that was pending when the sync first met it, so that the target's table has not been looked at. */
-    public static TableState neverSynced(TableName target, TableName source, String reason) {
+    public static TableState neverSynced(TableShare target, TableName source, String reason) {
         return new TableState(
                 target, source, "", "", Shape.NONE, new TablePhase.Pending(reason), OwnRows.UNKNOWN, false);
     }
@@ -130,7 +131,7 @@ public record TableState(
     /** This state, in its present phase, for the source table as a new survey shows it. */
     public TableState surveyed(SourceTable now, TablePlan plan, boolean nowLacksKey) {
         return new TableState(
-                plan.target().slot(),
+                plan.target().share(),
                 now.table().name(),
                 now.id(),
                 now.fingerprint(),
@@ -141,7 +142,7 @@ public record TableState(
     }
 
     /** This state for rows that have been moved to another share. */
-    public TableState movedTo(TableName share) {
+    public TableState movedTo(TableShare share) {
         return new TableState(share, source, id, fingerprint, columns, phase, ownRows, lacksKey);
     }
 

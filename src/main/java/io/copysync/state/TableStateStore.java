@@ -3,12 +3,13 @@ package io.copysync.state;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.SettingsException;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.LiveSource;
 import io.copysync.support.StoredFormat;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -76,20 +77,26 @@ public final class TableStateStore {
     }
 
     /** The sync's tables, by their names in the target. */
-    public Map<TableName, TableState> tables() throws SQLException {
+    public Map<TableShare, TableState> tables() throws SQLException {
         return read(session.connection(), state);
     }
 
     /** The tables of any sync in the target, by target name. */
-    public static Map<TableName, TableState> read(Connection connection, StateTable state) throws SQLException {
-        Map<TableName, TableState> tables = new LinkedHashMap<>();
-        for (StoredTableState stored : state.under(connection, TABLE, FORMAT).values()) {
-            tables.put(stored.target(), stored.restore());
+    public static Map<TableShare, TableState> read(Connection connection, StateTable state) throws SQLException {
+        Map<TableShare, TableState> tables = new LinkedHashMap<>();
+        Collection<StoredTableState> all =
+                state.under(connection, TABLE, FORMAT).values();
+        Set<TableShare> known = all.stream().anyMatch(StoredTableState::mayHideOrigin)
+                ? new KeepingStore(state).read(connection).keySet()
+                : Set.of();
+        for (StoredTableState stored : all) {
+            TableState table = stored.restore(known);
+            tables.put(table.target(), table);
         }
         return tables;
     }
 
-    /** The tables that were asked to be copied again: each {@link #ALL} or a quoted target name. */
+    /** The tables that were asked to be copied again: each {@link #ALL} or a {@link StateTable#key}. */
     public Set<String> requests() throws SQLException {
         return state.under(session.connection(), REQUEST).keySet();
     }
@@ -114,19 +121,20 @@ public final class TableStateStore {
     }
 
     public void put(TableState table) throws SQLException {
-        state.put(session.connection(), TABLE + Sql.quote(table.target()), FORMAT.write(StoredTableState.of(table)));
+        state.put(
+                session.connection(), TABLE + StateTable.key(table.target()), FORMAT.write(StoredTableState.of(table)));
     }
 
     /** Keeps others from storing this table's state until the transaction ends. */
-    public void lock(TableName table) throws SQLException {
+    public void lock(TableShare table) throws SQLException {
         Sql.update(
                 session.connection(),
                 "UPDATE " + state.table() + " SET value = value WHERE key = ?",
-                TABLE + Sql.quote(table));
+                TABLE + StateTable.key(table));
     }
 
-    public void remove(TableName table) throws SQLException {
-        state.put(session.connection(), TABLE + Sql.quote(table), null);
+    public void remove(TableShare table) throws SQLException {
+        state.put(session.connection(), TABLE + StateTable.key(table), null);
         new Gaps(session).forget(table);
     }
 }

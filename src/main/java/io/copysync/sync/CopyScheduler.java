@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Keep;
 import io.copysync.event.TableName;
-import io.copysync.postgres.Sql;
+import io.copysync.event.TableShare;
 import io.copysync.shape.ShapeRules;
 import io.copysync.snapshot.AfterLoad;
 import io.copysync.snapshot.CopySource;
@@ -15,6 +15,7 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.Gaps;
+import io.copysync.state.StateTable;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
@@ -66,7 +67,7 @@ final class CopyScheduler {
                 return;
             }
             for (TableState table : store.tables().values()) {
-                if (asked.contains(TableStateStore.ALL) || asked.contains(Sql.quote(table.target()))) {
+                if (asked.contains(TableStateStore.ALL) || asked.contains(StateTable.key(table.target()))) {
                     store.put(drainedIfNeeded(table.resynced()));
                 }
             }
@@ -110,22 +111,20 @@ final class CopyScheduler {
     /** Foreign keys that fire hold only among tables at one position, so linked tables are copied together. */
     Split split(List<TableBinding> bindings) {
         FiringForeignKeys keys = FiringForeignKeys.read(session);
-        keys.refuseInexactActions(
-                bindings.stream()
-                        .collect(toMap(TableBinding::name, table -> table.plan().target())),
-                bindings.stream()
-                        .flatMap(table -> table.source().foreignKeys().stream())
-                        .map(rules::map)
-                        .toList());
+        for (TableBinding table : bindings) {
+            keys.refuseInexactActions(
+                    table.plan().target(),
+                    table.source().foreignKeys().stream().map(rules::map).toList());
+        }
         Set<TableName> waiting = new HashSet<>();
         bindings.stream()
                 .filter(table -> !table.state().flows())
-                .forEach(table -> waiting.addAll(keys.linkedWith(table.name())));
+                .forEach(table -> waiting.addAll(keys.linkedWith(table.share().table())));
         Split split = new Split(new ArrayList<>(), new ArrayList<>());
         session.run(TableStateStore.STORING, () -> {
             for (TableBinding table : bindings) {
                 TableBinding now = table;
-                if (table.state().flows() && waiting.contains(table.name())) {
+                if (table.state().flows() && waiting.contains(table.share().table())) {
                     String reason = "a foreign key links it to a table that is copied";
                     boolean keepsPast = table.plan().target().keeping().keep() != Keep.CURRENT;
                     now = table.in(
@@ -146,7 +145,7 @@ final class CopyScheduler {
     }
 
     CopySource prepare(List<TableBinding> tables, SyncSignals signals) {
-        List<TableName> names = tables.stream().map(TableBinding::name).toList();
+        List<TableShare> names = tables.stream().map(TableBinding::share).toList();
         session.run(
                 TableStateStore.READING,
                 () -> new TableClaims(session.state()).refuseIfShared(session.connection(), names, "a copy"));
@@ -164,7 +163,7 @@ final class CopyScheduler {
 
     SnapshotJob start(CopySource from, List<TableBinding> tables, SyncContext context, AfterLoad afterLoad) {
         new DeadLetters(session)
-                .supersede(tables.stream().map(TableBinding::name).toList());
+                .supersede(tables.stream().map(TableBinding::share).toList());
         return new SnapshotJob(session.target(), from, tables, context.meters(), context::progressed, afterLoad);
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.SchemaFollower;
 import io.copysync.pipeline.Meters;
 import io.copysync.postgres.Connections;
@@ -42,7 +42,7 @@ public final class FinalSync implements AutoCloseable {
      *
      * @param equal their names. Every other table is left to be copied by the next run
      */
-    public void startFromEqual(Set<TableName> equal) {
+    public void startFromEqual(Set<TableShare> equal) {
         open().startFromEqual(equal);
     }
 

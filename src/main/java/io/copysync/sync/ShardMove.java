@@ -65,7 +65,7 @@ final class ShardMove {
 
     /** Empty if the rows cannot follow, so that the shard starts with a copy under its new name. */
     Optional<Moved> run() throws SQLException {
-        Map<TableName, KeepingStore.Entry> entries = kept.read(session.connection());
+        Map<TableShare, KeepingStore.Entry> entries = kept.read(session.connection());
         KeepingStore.Entry from = entries.get(old.target());
         if (from == null || from.origin() == null) {
             return Optional.empty();
@@ -100,20 +100,20 @@ final class ShardMove {
         tables.forgetKeeping();
         tables.masks().moved(new TableShare(from.table(), from.origin()), new TableShare(table.name(), origin));
         moveLetters();
-        new Gaps(session).rename(old.target(), table.slot());
-        LOG.info("The rows of {} are now those of {}", old.target(), table.slot());
-        TableState moved = old.movedTo(table.slot());
+        new Gaps(session).rename(old.target(), table.share());
+        LOG.info("The rows of {} are now those of {}", old.target(), table.share());
+        TableState moved = old.movedTo(table.share());
         // The origin may be part of the hash that told which writer had which of the changes that are to be replayed.
         boolean writersApart = new WriterPositions(session).layout().isPresent();
         if (writersApart) {
             String why = "its origin changed while the writers were apart";
-            new Gaps(session).open(table.slot(), null, why);
+            new Gaps(session).open(table.share(), null, why);
             moved = moved.needsCopy(why);
         }
         return Optional.of(new Moved(moved, !inPlace));
     }
 
-    private boolean isAlone(KeepingStore.Entry from, Map<TableName, KeepingStore.Entry> entries) throws SQLException {
+    private boolean isAlone(KeepingStore.Entry from, Map<TableShare, KeepingStore.Entry> entries) throws SQLException {
         return entries.values().stream().noneMatch(entry -> entry.table().equals(from.table()) && !entry.equals(from))
                 && !new TableClaims(session.state()).isShared(session.connection(), from.table())
                 && (session.table(from.table()).isEmpty()
@@ -178,7 +178,7 @@ final class ShardMove {
 
     private void moveLetters() throws SQLException {
         DeadLetterFold letters = tables.letters().current();
-        letters.of(table.slot()).forEach(letters::remove);
+        letters.of(table.share()).forEach(letters::remove);
         for (DeadLetter letter : letters.of(old.target())) {
             Table was = letter.table();
             Keeping keeping = new Keeping(was.keeping().keep(), was.keeping().timestamps(), origin);

@@ -10,6 +10,7 @@ import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
@@ -87,7 +88,7 @@ final class SurveyChecks {
             warn.accept(Finding.warning(
                     "The source has no table to sync yet.", "If it should, check its database and tables.include."));
         }
-        Map<TableName, TableState> states =
+        Map<TableShare, TableState> states =
                 session.call(TableStateStore.READING, () -> store.exists() ? store.tables() : Map.of());
         Remasking masks = new TargetTables(session).masks();
         for (TablePlan plan : admit(catalog, states)) {
@@ -95,7 +96,7 @@ final class SurveyChecks {
             session.run("Cannot read " + table.name() + " in the target", () -> {
                 masks.requireAgreement(plan);
                 Optional<TargetTable> found = session.table(table.name());
-                if (found.isPresent() && !states.containsKey(table.slot())) {
+                if (found.isPresent() && !states.containsKey(table.share())) {
                     TableAdoption.decide(session, table, found.get(), settings);
                 }
             });
@@ -103,16 +104,16 @@ final class SurveyChecks {
     }
 
     /** Returns the plan of each surveyed table, in the survey's order, or throws why the sync must stop. */
-    List<TablePlan> admit(LiveSource.Survey catalog, Map<TableName, TableState> states) {
+    List<TablePlan> admit(LiveSource.Survey catalog, Map<TableShare, TableState> states) {
         List<Table> tables = catalog.tables().stream().map(SourceTable::table).toList();
         List<TablePlan> plans = rules.mapAll(tables, new TargetColumnTypes(session));
         List<TableName> names = plans.stream().map(plan -> plan.target().name()).toList();
         List<Table> added = plans.stream()
                 .map(TablePlan::target)
-                .filter(table -> !states.containsKey(table.slot())
-                        || !states.get(table.slot()).isHeld())
+                .filter(table -> !states.containsKey(table.share())
+                        || !states.get(table.share()).isHeld())
                 .toList();
-        List<TableName> newNames = added.stream().map(Table::slot).toList();
+        List<TableShare> newNames = added.stream().map(Table::share).toList();
         if (!newNames.isEmpty()) {
             refuseLoop(added.stream().map(Table::name).toList());
             session.run(

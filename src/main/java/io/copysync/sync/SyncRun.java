@@ -8,6 +8,7 @@ import io.copysync.config.Settings;
 import io.copysync.drain.Departures;
 import io.copysync.drain.Drains;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.SchemaFollower;
 import io.copysync.pipeline.Threads;
@@ -120,12 +121,12 @@ final class SyncRun implements Run {
     }
 
     /** Stores these tables as copied at the source's present position, without reading their rows. */
-    void startFromEqual(Set<TableName> equal) {
+    void startFromEqual(Set<TableShare> equal) {
         List<TableBinding> tables = survey(Set.of()).bindings();
         String position = source.head();
         session.run(TableStateStore.STORING, () -> {
             for (TableBinding table : tables) {
-                if (equal.contains(table.name()) && table.state().isCopying()) {
+                if (equal.contains(table.share()) && table.state().isCopying()) {
                     store.put(table.state().copiedAt(position, false));
                 }
             }
@@ -239,7 +240,7 @@ final class SyncRun implements Run {
         if (recovery.isEmpty()) {
             return false;
         }
-        Set<TableName> leftAlone = new HashSet<>(beingCopied());
+        Set<TableShare> leftAlone = new HashSet<>(beingCopied());
         if (leftAlone.isEmpty()) {
             copies.takeRequests();
         }
@@ -252,7 +253,7 @@ final class SyncRun implements Run {
         return true;
     }
 
-    private Set<TableName> beingCopied() {
+    private Set<TableShare> beingCopied() {
         return state instanceof RunState.Copying copying ? copying.job().names() : Set.of();
     }
 
@@ -264,9 +265,9 @@ final class SyncRun implements Run {
     }
 
     /** Reads the source's catalog, and brings the target's tables and their stored states in line with it. */
-    private Survey survey(Set<TableName> busy) {
+    private Survey survey(Set<TableShare> busy) {
         Checkpoints checkpoints = session.readCheckpoints();
-        Map<TableName, TableState> states = session.call(TableStateStore.READING, store::tables);
+        Map<TableShare, TableState> states = session.call(TableStateStore.READING, store::tables);
         LiveSource.Stored stored = SourceOwnership.stored(checkpoints, states.values());
         LiveSource.Survey catalog = admission.admit(source.survey(stored), stored);
         List<TablePlan> plans = checks.admit(catalog, states);
@@ -279,8 +280,8 @@ final class SyncRun implements Run {
             objects.prepare(new SchemaFollower.Tables(plans, states, busy, renamed));
         }
         List<TableBinding> departed = departures.bind(catalog, plans, states);
-        Set<TableName> leftAlone = new HashSet<>(busy);
-        departed.forEach(table -> leftAlone.add(table.name()));
+        Set<TableShare> leftAlone = new HashSet<>(busy);
+        departed.forEach(table -> leftAlone.add(table.share()));
         List<TableBinding> bindings = reconciler.reconcile(catalog, plans, leftAlone);
         if (!renamed.isEmpty() && reconciler.renamed(catalog).size() < renamed.size()) {
             // What belongs to those tables could not be prepared under their old names.

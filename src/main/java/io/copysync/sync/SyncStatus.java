@@ -3,15 +3,16 @@ package io.copysync.sync;
 import io.copysync.CopySyncException;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
-import io.copysync.postgres.Sql;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.state.AuditResult;
 import io.copysync.state.Gaps;
 import io.copysync.state.Heartbeat;
+import io.copysync.state.StateTable;
 import io.copysync.state.TablePhase;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
@@ -46,7 +47,7 @@ public record SyncStatus(
         long deadLetters,
         @Nullable String sourceProblem,
         Migration migration,
-        Map<TableName, List<Gaps.Gap>> gaps) {
+        Map<TableShare, List<Gaps.Gap>> gaps) {
 
     /**
      * How far a migration has come.
@@ -64,7 +65,7 @@ public record SyncStatus(
     /** One table, with the progress of its copy if one is running. */
     public record Entry(
             TableName source,
-            TableName target,
+            TableShare target,
             TablePhase phase,
             Heartbeat.@Nullable Progress copied,
             long deadLetters,
@@ -119,7 +120,7 @@ public record SyncStatus(
         List<TableState> states = session.call(TableStateStore.READING, store::tables).values().stream()
                 .filter(table -> !table.isGone())
                 .toList();
-        Map<TableName, Long> letters = new DeadLetters(session).counts();
+        Map<TableShare, Long> letters = new DeadLetters(session).counts();
         Map<String, AuditResult> audits = AuditResult.readAll(session);
         List<Entry> tables = states.stream()
                 .map(table -> new Entry(
@@ -130,7 +131,7 @@ public record SyncStatus(
                                 ? null
                                 : beat.copied().get(table.target().toString()),
                         letters.getOrDefault(table.target(), 0L),
-                        audits.get(Sql.quote(table.target()))))
+                        audits.get(StateTable.key(table.target()))))
                 .toList();
         Optional<String> identity = session.call(TableStateStore.READING, store::source);
         SyncStatus stored = new SyncStatus(

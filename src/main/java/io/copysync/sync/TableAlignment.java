@@ -64,7 +64,7 @@ final class TableAlignment {
             if (before != null) {
                 // The new table may outlive a crash, and must not be taken for the one that had the rows.
                 new TableStateStore(session).put(before.needsCopy("it was missing in the target"));
-                new Gaps(session).forget(table.slot());
+                new Gaps(session).forget(table.share());
                 followTypes();
             }
             boolean keyLater = table.keeping().origin() == null
@@ -142,7 +142,7 @@ final class TableAlignment {
             why = "it was pending";
         }
         if (why != null) {
-            new Gaps(session).open(table.slot(), null, why);
+            new Gaps(session).open(table.share(), null, why);
         }
     }
 

@@ -7,6 +7,7 @@ import io.copysync.config.Settings;
 import io.copysync.drain.Drains;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
@@ -43,7 +44,7 @@ final class TableReconciler {
     private final TargetTables tables;
     private final TableStateStore store;
     private final Drains drains;
-    private final Map<TableName, TableState> states;
+    private final Map<TableShare, TableState> states;
 
     /** Takes the stored states by target name, and keeps that map up to date. */
     TableReconciler(
@@ -52,7 +53,7 @@ final class TableReconciler {
             TargetSession session,
             TargetTables tables,
             Drains drains,
-            Map<TableName, TableState> states) {
+            Map<TableShare, TableState> states) {
         this.drains = drains;
         this.settings = settings;
         this.rules = rules;
@@ -68,9 +69,10 @@ final class TableReconciler {
      * @param plans one for each table of the survey, in its order
      * @param busy the tables that a running copy is loading, and the departed ones. They are left alone
      */
-    List<TableBinding> reconcile(LiveSource.Survey survey, List<TablePlan> plans, Set<TableName> busy) {
-        Set<TableName> wanted = plans.stream().map(plan -> plan.target().slot()).collect(toSet());
-        Set<TableName> known = Set.copyOf(states.keySet());
+    List<TableBinding> reconcile(LiveSource.Survey survey, List<TablePlan> plans, Set<TableShare> busy) {
+        Set<TableShare> wanted =
+                plans.stream().map(plan -> plan.target().share()).collect(toSet());
+        Set<TableShare> known = Set.copyOf(states.keySet());
         Map<String, TableState> byId = new HashMap<>();
         states.values().forEach(table -> byId.put(table.id(), table));
         List<TableBinding> bindings = new ArrayList<>();
@@ -90,7 +92,7 @@ final class TableReconciler {
                             if (!busy.isEmpty() && same == null && isNewWithTypes(plan)) {
                                 continue;
                             }
-                            if (!busy.contains(plan.target().slot())
+                            if (!busy.contains(plan.target().share())
                                     && (same == null || !busy.contains(same.target()))) {
                                 // A name that stays in use keeps its table, with the views and grants that hang on it.
                                 TableState former = same == null ? formerShard(source, plan, busy) : same;
@@ -101,15 +103,15 @@ final class TableReconciler {
                             }
                         }
                     });
-            Set<TableName> settled = new HashSet<>(busy);
-            bindings.forEach(table -> settled.add(table.name()));
+            Set<TableShare> settled = new HashSet<>(busy);
+            bindings.forEach(table -> settled.add(table.share()));
             storePending(survey.pending(), settled);
             unbindOthers(settled, wanted);
             tables.masks().sweepLeftovers(rules);
             session.schema().renamesAreFinal();
         });
-        List<TableName> added = bindings.stream()
-                .map(TableBinding::name)
+        List<TableShare> added = bindings.stream()
+                .map(TableBinding::share)
                 .filter(name -> !known.contains(name))
                 .toList();
         if (!added.isEmpty()) {
@@ -125,7 +127,8 @@ final class TableReconciler {
                         toMap(SourceTable::id, table -> rules.name(table.table().name())));
         Set<TableName> inUse = Set.copyOf(names.values());
         return states.values().stream()
-                .filter(table -> names.containsKey(table.id()) && !inUse.contains(table.target()))
+                .filter(table -> names.containsKey(table.id())
+                        && !inUse.contains(table.target().table()))
                 .map(table -> names.get(table.id()))
                 .collect(toSet());
     }
@@ -135,13 +138,13 @@ final class TableReconciler {
      * ones that can bring its types up to date.
      */
     private boolean isNewWithTypes(TablePlan plan) {
-        TableState known = states.get(plan.target().slot());
+        TableState known = states.get(plan.target().share());
         return (known == null || !known.isAdopted()) && !plan.target().types().isEmpty();
     }
 
     /** A shard that was gone for a while has no id any more, so its name tells which rows are its own. */
-    private @Nullable TableState formerShard(SourceTable source, TablePlan plan, Set<TableName> busy) {
-        TableState known = states.get(plan.target().slot());
+    private @Nullable TableState formerShard(SourceTable source, TablePlan plan, Set<TableShare> busy) {
+        TableState known = states.get(plan.target().share());
         if (plan.target().keeping().origin() == null || (known != null && known.isAdopted())) {
             return null;
         }
@@ -170,16 +173,18 @@ final class TableReconciler {
     }
 
     private TableBinding bind(SourceTable source, TablePlan plan, @Nullable TableState renamed) {
-        TableName name = plan.target().slot();
+        TableShare name = plan.target().share();
         try {
             if (plan.target().keeping().origin() != null) {
                 moveShard(source.table().name(), plan.target(), renamed);
             }
             TableState before = states.get(name);
-            TableState moved =
-                    renamed != null && plan.target().keeping().origin() == null && tables.rename(renamed.target(), name)
-                            ? renamed
-                            : null;
+            TableState moved = renamed != null
+                            && plan.target().keeping().origin() == null
+                            && renamed.target().origin() == null
+                            && tables.rename(renamed.target().table(), name.table())
+                    ? renamed
+                    : null;
             TableState now = new TableAlignment(session, tables, rules, source, plan)
                     .align(moved == null ? before : moved, settings, drains);
             // Altering the table may commit, so the old state stays until the new one can be stored with its removal.
@@ -202,9 +207,9 @@ final class TableReconciler {
         }
     }
 
-    private void storePending(Map<TableName, String> pending, Set<TableName> settled) throws SQLException {
+    private void storePending(Map<TableName, String> pending, Set<TableShare> settled) throws SQLException {
         for (Map.Entry<TableName, String> table : pending.entrySet()) {
-            TableName name = rules.slot(table.getKey());
+            TableShare name = rules.share(table.getKey());
             if (settled.add(name)) {
                 TableState known = states.get(name);
                 store(
@@ -223,7 +228,7 @@ final class TableReconciler {
      * The next stream skips every table that has no binding, so no such table may keep its position. That includes one
      * whose name has passed to a table that is being copied.
      */
-    private void unbindOthers(Set<TableName> settled, Set<TableName> wanted) throws SQLException {
+    private void unbindOthers(Set<TableShare> settled, Set<TableShare> wanted) throws SQLException {
         List<TableName> gone = new ArrayList<>();
         for (TableState table : List.copyOf(states.values())) {
             if (settled.contains(table.target()) || table.isGone()) {

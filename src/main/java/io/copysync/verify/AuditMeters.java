@@ -1,6 +1,6 @@
 package io.copysync.verify;
 
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.state.AuditResult;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -32,7 +32,7 @@ final class AuditMeters {
     }
 
     /** Replaces all series with these, which are by target name. */
-    void show(Map<TableName, AuditResult> results) {
+    void show(Map<TableShare, AuditResult> results) {
         show(equalAt, results, result -> result.equalAt() == null ? 0 : result.equalAt());
         show(differingRows, results, AuditResult::differingRows);
     }
@@ -41,7 +41,8 @@ final class AuditMeters {
         repairs.increment();
     }
 
-    private static void show(MultiGauge gauge, Map<TableName, AuditResult> results, ToLongFunction<AuditResult> value) {
+    private static void show(
+            MultiGauge gauge, Map<TableShare, AuditResult> results, ToLongFunction<AuditResult> value) {
         gauge.register(
                 results.entrySet().stream()
                         .<MultiGauge.Row<?>>map(table -> MultiGauge.Row.of(

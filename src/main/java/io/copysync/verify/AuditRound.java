@@ -8,12 +8,12 @@ import io.copysync.TransientException;
 import io.copysync.config.AuditKeys;
 import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
-import io.copysync.event.TableName;
-import io.copysync.postgres.Sql;
+import io.copysync.event.TableShare;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.AuditResult;
+import io.copysync.state.StateTable;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.LiveSources;
@@ -48,7 +48,7 @@ final class AuditRound {
     private final long intervalSeconds;
 
     /** By target name, for each table that streams. */
-    private final Map<TableName, AuditResult> results = new HashMap<>();
+    private final Map<TableShare, AuditResult> results = new HashMap<>();
 
     private volatile @Nullable SnapshotPair snapshots;
 
@@ -76,7 +76,7 @@ final class AuditRound {
             }
             Map<String, AuditResult> stored = AuditResult.readAll(session);
             tables.forEach(table ->
-                    results.put(table.target(), stored.getOrDefault(Sql.quote(table.target()), AuditResult.NONE)));
+                    results.put(table.target(), stored.getOrDefault(StateTable.key(table.target()), AuditResult.NONE)));
             publish();
             List<TableState> due = tables.stream()
                     .filter(table -> dueAt(result(table)) <= now())
@@ -187,7 +187,7 @@ final class AuditRound {
         if (repair) {
             session.run(
                     TableStateStore.STORING,
-                    () -> new TableStateStore(session).request(Sql.quote(table.target()), true));
+                    () -> new TableStateStore(session).request(StateTable.key(table.target()), true));
             if (meters != null) {
                 meters.repairAsked();
             }

@@ -2,7 +2,7 @@ package io.copysync.verify;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.filter.FilteredSnapshot;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
@@ -100,7 +100,7 @@ final class SnapshotAligner {
     }
 
     /** The target's snapshot comes first, so that a sync which starts now cannot make it newer than the source's. */
-    private SnapshotPair unaligned(Map<TableName, TableState> tracked) {
+    private SnapshotPair unaligned(Map<TableShare, TableState> tracked) {
         Connection target = targetSnapshot();
         try {
             return new SnapshotPair(
@@ -134,7 +134,7 @@ final class SnapshotAligner {
             if (!answers(bound, reached)) {
                 return Optional.empty();
             }
-            Map<TableName, TableState> tracked = session.call(DOING, store::tables);
+            Map<TableShare, TableState> tracked = session.call(DOING, store::tables);
             Connection target = targetSnapshot();
             opened.push(target);
             if (!barrier.turn(target).equals(Optional.of(reached))) {

@@ -1,6 +1,6 @@
 package io.copysync.verify;
 
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.PgDriver;
 import io.copysync.source.live.LiveSource;
@@ -21,7 +21,7 @@ record SnapshotPair(
         LiveSource.Survey survey,
         Snapshot source,
         Connection target,
-        Map<TableName, TableState> tracked,
+        Map<TableShare, TableState> tracked,
         boolean aligned)
         implements AutoCloseable {
     /** Ends the statements that are running, from any thread. */

@@ -52,7 +52,7 @@ final class TableComparer {
     }
 
     private boolean keepsOwnRows(TableName source) {
-        TableState known = snapshots.tracked().get(rules.slot(source));
+        TableState known = snapshots.tracked().get(rules.share(source));
         return known != null
                 && (known.ownRows() == TableState.OwnRows.KEPT || known.ownRows() == TableState.OwnRows.KEEP);
     }

@@ -7,6 +7,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.ledger.SurveyScreen;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
@@ -58,8 +59,8 @@ public final class Verification {
     private final ShapeRules rules;
     private final Duration pause;
     private final Map<TableName, Verdict> verdicts = new TreeMap<>(Comparator.comparing(Sql::quote));
-    private Map<TableName, TableState> tracked = Map.of();
-    private Map<TableName, Long> letters = Map.of();
+    private Map<TableShare, TableState> tracked = Map.of();
+    private Map<TableShare, Long> letters = Map.of();
     private List<Finding> leftBehind = List.of();
     private boolean aligned;
     private boolean atRest;
@@ -102,7 +103,7 @@ public final class Verification {
         if (!broken.isEmpty()) {
             Set<TableName> names = broken.stream().map(Verdict::table).collect(Collectors.toSet());
             LOG.info("Repairing {}", names);
-            new Resync(settings).runFor(names.stream().map(rules::slot).toList());
+            new Resync(settings).runFor(names.stream().map(rules::share).toList());
             compareAll(names::contains);
         }
         return report(broken);
@@ -147,7 +148,7 @@ public final class Verification {
         aligned = atRest || snapshots.aligned();
         boolean ownPublication = settings.find(Keys.SOURCE_PUBLICATION).isEmpty();
         survey.pending().forEach((table, why) -> {
-            TableState known = tracked.get(rules.slot(table));
+            TableState known = tracked.get(rules.share(table));
             if (chosen.test(table)
                     && (ownPublication || (known != null && known.ownRows() != TableState.OwnRows.UNKNOWN))) {
                 verdicts.put(table, Verdict.notCompared(table, why));
@@ -183,7 +184,7 @@ public final class Verification {
                     + " difference. To apply that:  copysync run --until-caught-up");
         }
         for (Verdict verdict : differing) {
-            long count = letters.getOrDefault(rules.name(verdict.table()), 0L);
+            long count = letters.getOrDefault(rules.share(verdict.table()), 0L);
             if (count > 0) {
                 notes.add("%s has %d dead letters. See them:  copysync dead-letters list"
                         .formatted(verdict.table(), count));
@@ -200,7 +201,7 @@ public final class Verification {
 
     /** Why a table cannot be repaired. */
     private Optional<String> obstacle(Verdict verdict) {
-        TableState known = tracked.get(rules.slot(verdict.table()));
+        TableState known = tracked.get(rules.share(verdict.table()));
         if (known == null || known.isGone()) {
             return Optional.of("--repair cannot mend %s, which no live sync named '%s' writes. Check the name."
                     .formatted(verdict.table(), settings.get(Keys.NAME)));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -35,8 +36,9 @@ class TablePhaseTest {
         TableName name = new TableName("public", "t");
         TableState.Shape shape = new TableState.Shape(List.of("id"), List.of("id"), List.of("id"), Map.of(), List.of());
         for (TablePhase phase : ALL) {
-            TableState table = new TableState(name, name, "7", "{}", shape, phase, TableState.OwnRows.KEPT, true);
-            assertThat(StoredTableState.of(table).restore()).isEqualTo(table);
+            TableState table = new TableState(
+                    new TableShare(name, "a[1]"), name, "7", "{}", shape, phase, TableState.OwnRows.KEPT, true);
+            assertThat(StoredTableState.of(table).restore(List.of())).isEqualTo(table);
         }
     }
 
@@ -46,5 +48,28 @@ class TablePhaseTest {
                 .filter(phase -> !phase.equals(allowed))
                 .forEach(phase ->
                         assertThatThrownBy(() -> move.accept(phase)).isInstanceOf(IllegalStateException.class));
+    }
+
+    @Test
+    void aReleasedLabelOpensAsTheShareThatItStoodFor() {
+        TableShare bracketed = new TableShare(new TableName("s", "t[1]"), "a");
+
+        assertThat(released("t[a[1]]", List.of("id", "_origin"))
+                        .restore(List.of())
+                        .target())
+                .isEqualTo(new TableShare(new TableName("s", "t"), "a[1]"));
+        assertThat(released("t[1][a]", List.of("id", "_origin"))
+                        .restore(List.of(bracketed))
+                        .target())
+                .isEqualTo(bracketed);
+        assertThat(released("t[1]", List.of("id")).restore(List.of()).target())
+                .isEqualTo(TableShare.whole(bracketed.table()));
+    }
+
+    private static StoredTableState released(String label, List<String> columns) {
+        TableName name = new TableName("s", label);
+        TableState.Shape shape = new TableState.Shape(columns, List.of(), List.of(), Map.of(), List.of());
+        return StoredTableState.of(new TableState(
+                TableShare.whole(name), name, "", "", shape, new TablePhase.Gone(), TableState.OwnRows.REMOVE, false));
     }
 }

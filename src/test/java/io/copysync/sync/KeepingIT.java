@@ -153,6 +153,28 @@ class KeepingIT {
         }
     }
 
+    @Test
+    void aFiringCascadeBetweenSharedTablesPassesOnlyIfEachOriginsSourceHasIt() {
+        String shard = """
+            CREATE SCHEMA %1$s; CREATE TABLE %1$s.orders (id int PRIMARY KEY); INSERT INTO %1$s.orders VALUES (1), (2);
+            CREATE TABLE %1$s.items (id int PRIMARY KEY, o int CONSTRAINT link REFERENCES %1$s.orders ON DELETE CASCADE);
+            INSERT INTO %1$s.items VALUES (1, 1), (2, 2);""";
+        pair.set("table.*.origin", "{schema}").set("target.fire-triggers", "true");
+        pair.set("table.*.orders.rename", "public.orders").set("table.*.items.rename", "public.items");
+        change(shard.formatted("a") + shard.formatted("b"));
+        pair.target.execute("ALTER TABLE items ADD FOREIGN KEY (_origin, o) REFERENCES orders ON DELETE CASCADE");
+        change("DELETE FROM a.orders WHERE id = 1");
+        pair.target.execute("DELETE FROM orders WHERE id = 2; INSERT INTO orders VALUES (7, 'b')");
+        pair.command("resync", "a.items").assertExit(0);
+        assertThat(pair.target.rows("SELECT _origin, id FROM items ORDER BY 1, 2"))
+                .containsExactly("a|2", "b|1", "b|2");
+        pair.command("verify").assertExit(0);
+
+        pair.source.execute("ALTER TABLE b.items DROP CONSTRAINT link; DELETE FROM b.orders");
+        assertThat(pair.catchUp().assertExit(3).err()).contains("the source has no such cascade");
+        assertThat(pair.target.rows("TABLE items")).hasSize(3);
+    }
+
     private static SyncPair shared(SyncPair sync) {
         return sync.set("table.*.orders.rename", "public.orders").set("table.*.orders.origin", "{sync}.{schema}");
     }

@@ -68,6 +68,7 @@ class ShardMoveIT {
         pair.target.execute("ALTER TABLE orders ADD CONSTRAINT small CHECK (total < 10)");
         change("UPDATE a.orders SET total = 20");
         change("ALTER SCHEMA a RENAME TO b");
+        assertThat(pair.json(0, "status").at("/tables/0/deadLetters").asInt()).isEqualTo(1);
         pair.target.execute("ALTER TABLE orders DROP CONSTRAINT small");
         pair.command("dead-letters", "retry").assertExit(0);
 

@@ -2,6 +2,7 @@ package io.copysync.target.apply;
 
 import io.copysync.event.Change;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Barriers;
 import io.copysync.merge.Folded;
@@ -93,7 +94,11 @@ public final class BisectingApplier {
                 .map(folded -> folded.table().name())
                 .toList();
         if (!truncated.isEmpty()) {
-            new TableClaims(session.state()).refuseIfShared(session.connection(), truncated, "a TRUNCATE");
+            new TableClaims(session.state())
+                    .refuseIfShared(
+                            session.connection(),
+                            truncated.stream().map(TableShare::whole).toList(),
+                            "a TRUNCATE");
         }
     }
 
@@ -152,7 +157,7 @@ public final class BisectingApplier {
                 plain = new ArrayList<>();
             }
             if (change instanceof Change.Truncate) {
-                letters.of(change.table().name()).forEach(letters::remove);
+                letters.of(change.table().share()).forEach(letters::remove);
                 plain.add(change);
             } else {
                 letters.add(change, "", new CurrentRows(session, tables, mode));

@@ -51,7 +51,7 @@ public final class CurrentRows implements DeadLetterFold.OmittedValues {
     /** Removes the letters for kept deletes whose keys a copy has brought back. */
     public void removeRevivedLetters(Table table) throws SQLException {
         DeadLetterFold letters = tables.letters().current();
-        for (DeadLetter letter : letters.of(table.slot())) {
+        for (DeadLetter letter : letters.of(table.share())) {
             if (letter.keepsValues() && read(table, letter.row()).isPresent()) {
                 letters.remove(letter);
             }
@@ -60,7 +60,7 @@ public final class CurrentRows implements DeadLetterFold.OmittedValues {
     }
 
     private boolean isFiltered(Table table) throws SQLException {
-        TableState state = new TableStateStore(session).tables().get(table.slot());
+        TableState state = new TableStateStore(session).tables().get(table.share());
         return state != null
                 && !(state.columns().applied().conditions().isEmpty()
                         && session.target().hooks().functionsFor(state.source()).isEmpty());

@@ -2,9 +2,12 @@ package io.copysync.target.apply;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.ForeignKey;
+import io.copysync.event.Keep;
+import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.target.TargetSession;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -64,25 +67,44 @@ public final class FiringForeignKeys {
     /**
      * Refuses an action on a synced table that the source's own changes would not repeat exactly.
      *
-     * @param inSource the source's foreign keys, under the target's names
+     * @param inSource the foreign keys of its source table, under the target's names
      */
-    public void refuseInexactActions(Map<TableName, Table> synced, Collection<ForeignKey> inSource) {
+    public void refuseInexactActions(Table child, Collection<ForeignKey> inSource) {
         for (ForeignKey key : keys) {
-            Table child = synced.get(key.child());
-            boolean repeated = inSource.contains(key);
-            if (child != null && key.acts() && (!repeated || child.key().isEmpty())) {
-                throw new NeedsAttentionException(
-                        ("In the target, the foreign key from %s %s to %s has a cascade that would"
-                                        + " fire, and %s. So rows could come to differ.\nDrop that foreign key in the target,"
-                                        + " or keep it from firing: leave target.fire-triggers off, and run there:"
-                                        + "  GRANT SET ON PARAMETER session_replication_role TO <role>;")
-                                .formatted(
-                                        key.child(),
-                                        key.childColumns(),
-                                        key.parent(),
-                                        repeated ? "the table has no key" : "the source has no such cascade"));
+            if (!key.acts() || !key.child().equals(child.name())) {
+                continue;
+            }
+            if (!inSource.contains(key) && !inSource.contains(withinOneOrigin(key))) {
+                throw inexact(key, "the source has no such cascade");
+            }
+            if (child.key().isEmpty()) {
+                throw inexact(key, "the table has no key");
+            }
+            if (child.keeping().keep() != Keep.CURRENT) {
+                throw inexact(key, "it would reach the rows that the table keeps");
             }
         }
+    }
+
+    /** What a key that also matches the origins of parent and child does among the rows of one origin. */
+    private static ForeignKey withinOneOrigin(ForeignKey key) {
+        int place = key.childColumns().indexOf(Keeping.ORIGIN);
+        if (place < 0 || place != key.parentColumns().indexOf(Keeping.ORIGIN)) {
+            return key;
+        }
+        List<String> child = new ArrayList<>(key.childColumns());
+        List<String> parent = new ArrayList<>(key.parentColumns());
+        child.remove(place);
+        parent.remove(place);
+        return new ForeignKey(key.child(), child, key.parent(), parent, key.onDelete(), key.onUpdate());
+    }
+
+    private static NeedsAttentionException inexact(ForeignKey key, String reason) {
+        return new NeedsAttentionException(("In the target, the foreign key from %s %s to %s has a cascade that would"
+                        + " fire, and %s. So rows could come to differ.\nDrop that foreign key in the target,"
+                        + " or keep it from firing: leave target.fire-triggers off, and run there:"
+                        + "  GRANT SET ON PARAMETER session_replication_role TO <role>;")
+                .formatted(key.child(), key.childColumns(), key.parent(), reason));
     }
 
     private int measure(TableName table, Map<TableName, List<ForeignKey>> byChild) {

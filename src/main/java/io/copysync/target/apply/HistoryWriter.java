@@ -2,7 +2,7 @@ package io.copysync.target.apply;
 
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.merge.AddedColumns;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
@@ -45,7 +45,7 @@ final class HistoryWriter {
 
     private final TargetSession session;
     /** By table, and then by the transaction's number. */
-    private final Map<TableName, NavigableMap<Long, Unfinished>> unfinished = new HashMap<>();
+    private final Map<TableShare, NavigableMap<Long, Unfinished>> unfinished = new HashMap<>();
 
     private final LatestVersions versions;
 
@@ -64,7 +64,7 @@ final class HistoryWriter {
             throws SQLException {
         Table table = writes.table().table();
         AddedColumns added = new AddedColumns(table);
-        NavigableMap<Long, Unfinished> open = unfinished.computeIfAbsent(table.slot(), slot -> new TreeMap<>());
+        NavigableMap<Long, Unfinished> open = unfinished.computeIfAbsent(table.share(), share -> new TreeMap<>());
         long oldest = given.stream()
                 .mapToLong(key -> added.transaction(key.states().get(0).row()))
                 .min()
@@ -149,7 +149,7 @@ final class HistoryWriter {
     /** Removes the versions that the truncating transaction has itself begun. */
     void beforeTruncate(TableSql table, Step.Empty step) throws SQLException {
         Unfinished before =
-                unfinished.getOrDefault(step.table().slot(), new TreeMap<>()).remove(step.transaction());
+                unfinished.getOrDefault(step.table().share(), new TreeMap<>()).remove(step.transaction());
         if (before == null) {
             return;
         }

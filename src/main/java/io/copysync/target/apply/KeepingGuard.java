@@ -7,6 +7,7 @@ import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableClaims;
@@ -26,7 +27,7 @@ final class KeepingGuard {
     private final TargetSession session;
     private final KeepingStore store;
     private final ShownValues shown;
-    private @Nullable Map<TableName, KeepingStore.Entry> entries;
+    private @Nullable Map<TableShare, KeepingStore.Entry> entries;
 
     KeepingGuard(TargetSession session) {
         this.session = session;
@@ -39,10 +40,10 @@ final class KeepingGuard {
         for (KeepingStore.Entry entry : entriesOf(table.name())) {
             if (found.isEmpty()) {
                 store.remove(session.connection(), entry);
-                entries().remove(entry.slot());
+                entries().remove(entry.share());
             } else if ((entry.origin() == null) != (table.keeping().origin() == null)
                     || (entry.keep() != table.keeping().keep()
-                            && (entry.keep() != Keep.CURRENT || !entry.slot().equals(table.slot())))) {
+                            && (entry.keep() != Keep.CURRENT || !entry.share().equals(table.share())))) {
                 throw ruleChanged(entry, source, found.get());
             }
         }
@@ -70,10 +71,10 @@ final class KeepingGuard {
             shown.afterDdl(sql);
         }
         KeepingStore.Entry now = keeping.mirrors() ? null : KeepingStore.Entry.of(table);
-        KeepingStore.Entry before = entries().get(table.slot());
+        KeepingStore.Entry before = entries().get(table.share());
         if (now == null) {
             if (before != null) {
-                store.remove(session.connection(), entries().remove(table.slot()));
+                store.remove(session.connection(), entries().remove(table.share()));
             }
             return;
         }
@@ -85,7 +86,7 @@ final class KeepingGuard {
             new TableClaims(session.state()).refuseTakenOrigin(session.connection(), table);
         }
         updateOlderRows(sql, before == null ? List.of() : before.columns());
-        entries().put(table.slot(), now);
+        entries().put(table.share(), now);
         store.put(session.connection(), now);
     }
 
@@ -139,7 +140,7 @@ final class KeepingGuard {
                 .toList();
     }
 
-    private Map<TableName, KeepingStore.Entry> entries() throws SQLException {
+    private Map<TableShare, KeepingStore.Entry> entries() throws SQLException {
         if (entries == null) {
             entries = session.has(session.state()) ? store.read(session.connection()) : new HashMap<>();
         }

@@ -10,7 +10,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.merge.AddedColumns;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.PgDriver;
@@ -45,7 +45,7 @@ final class RejectionPolicy {
     private final int limit;
 
     /** The tables that are being drained, once a rejection has made that matter. They stay the same during a stream. */
-    private @Nullable Set<TableName> draining;
+    private @Nullable Set<TableShare> draining;
 
     RejectionPolicy(TargetSession session, TargetTables tables, ApplyMode mode) {
         Settings settings = session.settings();
@@ -96,7 +96,7 @@ final class RejectionPolicy {
                             .map(TableState::target)
                             .collect(toSet());
         }
-        if (!draining.contains(table.slot())) {
+        if (!draining.contains(table.share())) {
             return false;
         }
         if (table.keeping().keep() == Keep.CURRENT) {
@@ -108,7 +108,7 @@ final class RejectionPolicy {
         String why = change instanceof Change.Update && !row.isWhole()
                 ? "an update omits a large value that the target lacks, which REPLICA IDENTITY FULL on the source would log"
                 : "the target has rejected a logged change with SQLSTATE " + SqlErrors.state(cause);
-        new Gaps(session).open(table.slot(), (Instant) new AddedColumns(table).committedAt(row), why);
+        new Gaps(session).open(table.share(), (Instant) new AddedColumns(table).committedAt(row), why);
         return true;
     }
 

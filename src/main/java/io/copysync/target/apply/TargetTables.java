@@ -33,7 +33,7 @@ public final class TargetTables {
     private final TargetSession session;
     private final DeadLetterCache letters;
     private final boolean rounds;
-    private final Map<TableName, TableSql> destinations = new HashMap<>();
+    private final Map<TableShare, TableSql> destinations = new HashMap<>();
 
     private KeepingGuard guard;
     private Footprints footprints;
@@ -64,12 +64,12 @@ public final class TargetTables {
         letters.follow(table);
         TableSql sql = sql(table, found);
         guard.defined(sql);
-        destinations.put(table.slot(), sql);
+        destinations.put(table.share(), sql);
     }
 
     /** Forgets what a batch that was rolled back has stored, so that its definitions are followed again. */
     void rolledBack(Collection<Table> defined) {
-        defined.forEach(table -> destinations.remove(table.slot()));
+        defined.forEach(table -> destinations.remove(table.share()));
         guard = new KeepingGuard(session);
         footprints = new Footprints(session, session.state());
         masks = new Remasking(session, footprints, letters);
@@ -144,7 +144,7 @@ public final class TargetTables {
     /** Renames a table, unless it is missing or its new name is taken. Returns whether it did. */
     public boolean rename(TableName from, TableName to) throws SQLException {
         return session.schema().rename(new Rename.OfTable(from, to), () -> {
-            destinations.remove(from);
+            destinations.remove(TableShare.whole(from));
             guard.renamed(from, to);
             masks.moved(new TableShare(from, null), new TableShare(to, null));
             letters.renameTable(from, to);
@@ -154,7 +154,7 @@ public final class TargetTables {
     /** Renames a column, unless it is missing or its new name is taken. Returns whether it did. */
     public boolean renameColumn(TableName table, String from, String to) throws SQLException {
         return session.schema().rename(new Rename.OfColumn(table, from, to), () -> {
-            destinations.remove(table);
+            destinations.remove(TableShare.whole(table));
             masks.renamedColumn(table, from, to);
             letters.renameColumn(table, from, to);
         });
@@ -163,7 +163,7 @@ public final class TargetTables {
     /** Defines a shape that a source announces between its rows, unless it is the current one. */
     void follow(Table table, TableName source) throws SQLException {
         if (!isCurrent(table)) {
-            use(table, fit(shape(table.slot()), table, source));
+            use(table, fit(shape(table.share()), table, source));
         }
     }
 
@@ -174,8 +174,8 @@ public final class TargetTables {
     }
 
     /** The shape that a table was last defined or written with. */
-    public @Nullable Table shape(TableName slot) {
-        TableSql known = destinations.get(slot);
+    public @Nullable Table shape(TableShare share) {
+        TableSql known = destinations.get(share);
         return known == null ? null : known.table();
     }
 
@@ -186,7 +186,7 @@ public final class TargetTables {
 
     /** Whether the table was last defined or written with this shape. */
     public boolean isCurrent(Table table) {
-        TableSql known = destinations.get(table.slot());
+        TableSql known = destinations.get(table.share());
         return known != null && known.table().equals(table);
     }
 
@@ -223,19 +223,19 @@ public final class TargetTables {
 
     /** Has a table read from the catalog again when it is next written. */
     public void forget(Table table) {
-        destinations.remove(table.slot());
+        destinations.remove(table.share());
     }
 
     /** Returns the SQL for writing rows of a shape that the target table can already hold. */
     public TableSql destination(Table table) throws SQLException {
         TableSql sql = describe(table);
-        destinations.put(table.slot(), sql);
+        destinations.put(table.share(), sql);
         return sql;
     }
 
     /** The same, without making this the table's current shape. */
     public TableSql describe(Table table) throws SQLException {
-        TableSql known = destinations.get(table.slot());
+        TableSql known = destinations.get(table.share());
         if (known != null && known.table().equals(table)) {
             return known;
         }

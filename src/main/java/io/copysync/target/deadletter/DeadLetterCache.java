@@ -7,6 +7,7 @@ import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
 import java.util.List;
@@ -99,7 +100,7 @@ public final class DeadLetterCache {
     }
 
     /** Removes the letters of a table that is about to be copied. No copy brings the last values of a deleted row. */
-    void supersede(TableName name) throws SQLException {
+    void supersede(TableShare name) throws SQLException {
         DeadLetterFold letters = current();
         letters.of(name).stream().filter(letter -> !letter.keepsValues()).forEach(letters::remove);
     }
@@ -107,7 +108,7 @@ public final class DeadLetterCache {
     /** Makes a table's letters fit the shape that it has now. */
     public void follow(Table shape) throws SQLException {
         edit(
-                shape.slot(),
+                shape.share(),
                 letter -> types(letter.table()).equals(types(shape))
                                 && letter.table().key().equals(shape.key())
                         ? letter
@@ -115,14 +116,14 @@ public final class DeadLetterCache {
     }
 
     /** Replaces the values that a table's letters have in a column, and their errors, which may quote those values. */
-    public void rewrite(TableName table, String column, Function<String, @Nullable String> value, String error)
+    public void rewrite(TableShare table, String column, Function<String, @Nullable String> value, String error)
             throws SQLException {
         edit(table, letter -> letter.rewritten(column, value).rejectedFor(error));
     }
 
     public void renameTable(TableName from, TableName to) throws SQLException {
         edit(
-                from,
+                TableShare.whole(from),
                 letter -> letter.renamed(
                         new Table(to, letter.table().columns(), letter.table().key())
                                 .keeping(letter.table().keeping())));
@@ -131,7 +132,7 @@ public final class DeadLetterCache {
     public void renameColumn(TableName name, String from, String to) throws SQLException {
         UnaryOperator<String> rename = column -> column.equals(from) ? to : column;
         edit(
-                name,
+                TableShare.whole(name),
                 letter -> letter.renamed(new Table(
                                 name,
                                 letter.table().columns().stream()
@@ -141,7 +142,7 @@ public final class DeadLetterCache {
                         .keeping(letter.table().keeping())));
     }
 
-    private void edit(TableName name, UnaryOperator<DeadLetter> edit) throws SQLException {
+    private void edit(TableShare name, UnaryOperator<DeadLetter> edit) throws SQLException {
         DeadLetterFold letters = current();
         for (DeadLetter letter : letters.of(name)) {
             DeadLetter edited = edit.apply(letter);

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.merge.AddedColumns;
 import io.copysync.merge.RowKeys;
 import io.copysync.postgres.TextForms;
@@ -40,14 +40,14 @@ public final class DeadLetterFold {
     }
 
     /** A key, or all values of a row without one. */
-    private record Place(TableName table, Object key) {}
+    private record Place(TableShare table, Object key) {}
 
     private final Map<Long, DeadLetter> byId = new TreeMap<>();
     private final Map<Place, Set<Long>> byPlace = new HashMap<>();
     /** Letters that move a row, by the key that the target still has it under. */
     private final Map<Place, Long> byOrigin = new HashMap<>();
 
-    private final Map<TableName, Integer> perTable = new HashMap<>();
+    private final Map<TableShare, Integer> perTable = new HashMap<>();
     private final Map<Table, RowKeys> keys = new HashMap<>();
     private final Set<Long> edited = new TreeSet<>();
     private long counter;
@@ -72,10 +72,10 @@ public final class DeadLetterFold {
         return List.copyOf(byId.values());
     }
 
-    public List<DeadLetter> of(TableName table) {
+    public List<DeadLetter> of(TableShare table) {
         return perTable.containsKey(table)
                 ? byId.values().stream()
-                        .filter(letter -> letter.table().slot().equals(table))
+                        .filter(letter -> letter.table().share().equals(table))
                         .toList()
                 : List.of();
     }
@@ -99,7 +99,7 @@ public final class DeadLetterFold {
     /** Whether the change touches a row that has a letter. */
     public boolean concerns(Change change) {
         Table table = change.table();
-        if (!perTable.containsKey(table.slot())) {
+        if (!perTable.containsKey(table.share())) {
             return false;
         }
         Rows rows = Rows.of(change);
@@ -164,7 +164,7 @@ public final class DeadLetterFold {
 
     /** Follows a TRUNCATE at this time. Only the last values for a table that keeps deleted rows are still to be written. */
     public void truncate(Table table, Instant time) {
-        for (DeadLetter letter : of(table.slot())) {
+        for (DeadLetter letter : of(table.share())) {
             DeadLetter left = letter.deleted(Rows.text(new AddedColumns(letter.table()).stamp(letter.row(), time, 0)));
             if (left.keepsValues()) {
                 put(left);
@@ -179,7 +179,7 @@ public final class DeadLetterFold {
         DeadLetter letter = given.id() != 0 ? given : numbered(given);
         Optional.ofNullable(byId.get(letter.id())).ifPresent(this::remove);
         byId.put(letter.id(), letter);
-        perTable.merge(letter.table().slot(), 1, Integer::sum);
+        perTable.merge(letter.table().share(), 1, Integer::sum);
         place(letter)
                 .ifPresent(place ->
                         byPlace.computeIfAbsent(place, none -> new TreeSet<>()).add(letter.id()));
@@ -189,7 +189,7 @@ public final class DeadLetterFold {
 
     public void remove(DeadLetter letter) {
         byId.remove(letter.id());
-        perTable.computeIfPresent(letter.table().slot(), (table, count) -> count == 1 ? null : count - 1);
+        perTable.computeIfPresent(letter.table().share(), (table, count) -> count == 1 ? null : count - 1);
         place(letter)
                 .ifPresent(place -> byPlace.computeIfPresent(place, (same, ids) -> {
                     ids.remove(letter.id());
@@ -271,7 +271,7 @@ public final class DeadLetterFold {
 
     private Place place(Table table, Row row) {
         return new Place(
-                table.slot(),
+                table.share(),
                 table.key().isEmpty()
                         ? Arrays.asList(row.values())
                         : keys.computeIfAbsent(table, RowKeys::new).of(row));

@@ -8,6 +8,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateTable;
 import io.copysync.support.StoredFormat;
@@ -23,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,17 +83,27 @@ public final class DeadLetterTable {
         Sql.execute(connection, "DROP TABLE IF EXISTS " + table);
     }
 
-    /** How many letters each table has, for those that have any. */
-    public Map<TableName, Long> counts(Connection connection) throws SQLException {
-        Map<TableName, Long> counts = new HashMap<>();
+    /** How many letters each share has, for those that have any. */
+    public Map<TableShare, Long> counts(Connection connection) throws SQLException {
+        Map<TableShare, Long> counts = new HashMap<>();
         if (counter(connection) > 0) {
-            Sql.list(
-                            connection,
-                            "SELECT table_schema, table_name, count(*) FROM " + table + " GROUP BY 1, 2",
-                            row -> Map.entry(new TableName(row.getString(1), row.getString(2)), row.getLong(3)))
-                    .forEach(count -> counts.put(count.getKey(), count.getValue()));
+            // Only its content tells a letter's origin, and the others' content need not be fetched.
+            String query =
+                    "SELECT table_schema, table_name, CASE WHEN strpos(content, '\"origin\":\"') > 0 THEN content END,"
+                            + " count(*) FROM " + table + " GROUP BY 1, 2, 3";
+            Sql.list(connection, query, row -> counts.merge(share(row), row.getLong(4), Long::sum));
         }
         return counts;
+    }
+
+    private static TableShare share(ResultSet row) throws SQLException {
+        return new TableShare(
+                new TableName(row.getString(1), row.getString(2)),
+                Optional.ofNullable(row.getString(3))
+                        .flatMap(FORMAT::parse)
+                        .map(Content::keeping)
+                        .map(Keeping::origin)
+                        .orElse(null));
     }
 
     /** Reads all letters, oldest first. */

@@ -1,7 +1,7 @@
 package io.copysync.target.deadletter;
 
 import io.copysync.SettingsException;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.target.TargetSession;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -32,7 +32,7 @@ public final class DeadLetters {
     }
 
     /** How many letters each table has, for those that have any. */
-    public Map<TableName, Long> counts() {
+    public Map<TableShare, Long> counts() {
         return session.call(DOING, () -> table.counts(session.connection()));
     }
 
@@ -49,10 +49,10 @@ public final class DeadLetters {
     }
 
     /** Removes the letters of tables that are about to be copied, since the copy has newer rows. */
-    public void supersede(Collection<TableName> tables) {
+    public void supersede(Collection<TableShare> tables) {
         boolean unused = session.callAmongOthers(DOING, () -> {
             DeadLetterCache letters = new DeadLetterCache(session);
-            for (TableName name : tables) {
+            for (TableShare name : tables) {
                 letters.supersede(name);
             }
             letters.store();

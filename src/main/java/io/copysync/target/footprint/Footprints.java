@@ -2,6 +2,7 @@ package io.copysync.target.footprint;
 
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.StateTable;
@@ -162,19 +163,18 @@ public final class Footprints {
      * left out, but not whether it made them.
      */
     private Map<TableName, List<Footprint.Feed>> unrecorded() throws SQLException {
-        Map<TableName, KeepingStore.Entry> kept = new KeepingStore(state).read(session.connection());
+        Map<TableShare, KeepingStore.Entry> kept = new KeepingStore(state).read(session.connection());
         Map<TableName, List<Footprint.Feed>> feeds = new HashMap<>();
         for (TableState table :
                 TableStateStore.read(session.connection(), state).values()) {
-            KeepingStore.Entry entry = kept.remove(table.target());
+            kept.remove(table.target());
             TableState.Shape shape = table.columns();
             List<String> columns = Stream.concat(shape.all().stream(), shape.excluded().stream())
                     .distinct()
                     .toList();
             if (table.isAdopted()) {
-                feeds.computeIfAbsent(entry == null ? table.target() : entry.table(), name -> new ArrayList<>())
-                        .add(new Footprint.Feed(
-                                entry == null ? null : entry.origin(), table.source(), shape.key(), columns));
+                feeds.computeIfAbsent(table.target().table(), name -> new ArrayList<>())
+                        .add(new Footprint.Feed(table.target().origin(), table.source(), shape.key(), columns));
             }
         }
         for (KeepingStore.Entry entry : kept.values()) {

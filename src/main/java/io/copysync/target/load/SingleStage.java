@@ -59,8 +59,8 @@ final class SingleStage implements StagedRows {
         new KeylessStatements(session, table).addLacking(requireNonNull(stage));
     }
 
-    /** Tables of one shape may be merged together. */
+    /** Tables of one shape, and origins of one table, may be merged together. */
     private String purpose() {
-        return table.table().name().toString();
+        return table.table().share().toString();
     }
 }

@@ -2,7 +2,7 @@ package io.copysync.target.load;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Change;
-import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
@@ -32,7 +32,7 @@ public final class StagedMerge {
 
     private interface Work {
         /** Returns the tables that were to keep their own rows, and had some. */
-        Set<TableName> run(List<TableMerge> parentsFirst) throws SQLException;
+        Set<TableShare> run(List<TableMerge> parentsFirst) throws SQLException;
     }
 
     private final TargetSession session;
@@ -57,7 +57,7 @@ public final class StagedMerge {
     }
 
     /** Returns the tables that were to keep their own rows, and had some. */
-    public Set<TableName> run() throws SQLException {
+    public Set<TableShare> run() throws SQLException {
         if (mayCommitPieces()) {
             try {
                 return withTables(true, merges -> mergeStaged(merges, true));
@@ -80,7 +80,7 @@ public final class StagedMerge {
      *
      * @param beforeRows runs once no table has a stale row or one key twice
      */
-    public Set<TableName> runSettingRowsAside(StateSession.Action beforeRows) throws SQLException {
+    public Set<TableShare> runSettingRowsAside(StateSession.Action beforeRows) throws SQLException {
         return withTables(mayCommitPieces(), merges -> {
             for (int i = merges.size() - 1; i >= 0; i--) {
                 TableMerge merge = merges.get(i);
@@ -98,12 +98,13 @@ public final class StagedMerge {
                 commit.run();
             }
             beforeRows.run();
-            Set<TableName> withOwnRows = new HashSet<>();
+            Set<TableShare> withOwnRows = new HashSet<>();
             for (TableMerge merge : merges) {
                 long sent = writeAsChanges(merge.stamped());
-                long aside = tables.letters().current().of(merge.shape().slot()).size();
+                long aside =
+                        tables.letters().current().of(merge.shape().share()).size();
                 if (merge.keptMoreThan(sent - aside)) {
-                    withOwnRows.add(merge.shape().name());
+                    withOwnRows.add(merge.shape().share());
                 }
             }
             return withOwnRows;
@@ -115,7 +116,7 @@ public final class StagedMerge {
         return session.dialect().rowsPerLoadCommit() > 0 && loads.stream().noneMatch(Load::keep);
     }
 
-    private Set<TableName> withTables(boolean inPieces, Work work) throws SQLException {
+    private Set<TableShare> withTables(boolean inPieces, Work work) throws SQLException {
         tables.prepareForAnything(loads.stream().map(Load::table).toList());
         List<TableMerge> merges = new ArrayList<>();
         try {
@@ -129,7 +130,7 @@ public final class StagedMerge {
         }
     }
 
-    private Set<TableName> mergeStaged(List<TableMerge> merges, boolean inPieces) throws SQLException {
+    private Set<TableShare> mergeStaged(List<TableMerge> merges, boolean inPieces) throws SQLException {
         for (TableMerge merge : merges) {
             merge.stageRows();
         }
@@ -145,10 +146,10 @@ public final class StagedMerge {
             removeStale(merges);
             addRows(merges);
         }
-        Set<TableName> withOwnRows = new HashSet<>();
+        Set<TableShare> withOwnRows = new HashSet<>();
         for (TableMerge merge : merges) {
             if (merge.finish()) {
-                withOwnRows.add(merge.shape().name());
+                withOwnRows.add(merge.shape().share());
             }
         }
         return withOwnRows;

@@ -95,7 +95,7 @@ final class MaskChange {
         }
         HeldMasks held = known.orAnyOf(masksOfOthers(rule.column(), label));
         letters.rewrite(
-                rows.share().storedName(),
+                rows.share(),
                 rule.column(),
                 text -> held.remask(RefusedValue.shown(text), mask.get()),
                 "The target rejected it before " + rule.column() + " got its mask. Retry it to see why.");
@@ -128,8 +128,7 @@ final class MaskChange {
     /** This sync is then about to be refused, and must leave the other's rows as they are. */
     private boolean isHeldByAnotherSync() throws SQLException {
         for (StateTable other : session.state().others(session.connection())) {
-            TableState state = TableStateStore.read(session.connection(), other)
-                    .get(rows.share().storedName());
+            TableState state = TableStateStore.read(session.connection(), other).get(rows.share());
             if (state != null && state.isHeld()) {
                 return true;
             }

@@ -34,7 +34,7 @@ public final class MaskLedger {
 
     private final TargetSession session;
     private final StateTable state;
-    private @Nullable Map<TableName, Map<String, HeldMasks>> byShare;
+    private @Nullable Map<TableShare, Map<String, HeldMasks>> byShare;
     private Map<String, String> releasedNotes = Map.of();
 
     MaskLedger(TargetSession session, StateTable state) {
@@ -89,7 +89,7 @@ public final class MaskLedger {
     }
 
     Map<String, HeldMasks> of(TableShare share) throws SQLException {
-        return all().getOrDefault(share.storedName(), Map.of());
+        return all().getOrDefault(share, Map.of());
     }
 
     HeldMasks of(TableShare share, String column, TableName source, String sourceColumn) throws SQLException {
@@ -100,7 +100,7 @@ public final class MaskLedger {
     }
 
     void put(TableShare share, Map<String, HeldMasks> columns) throws SQLException {
-        all().put(share.storedName(), columns);
+        all().put(share, columns);
         write(share, columns);
     }
 
@@ -116,14 +116,14 @@ public final class MaskLedger {
                 columns.isEmpty() ? null : FORMAT.write(new Entry(share, new TreeMap<>(columns))));
     }
 
-    private Map<TableName, Map<String, HeldMasks>> all() throws SQLException {
+    private Map<TableShare, Map<String, HeldMasks>> all() throws SQLException {
         if (byShare == null) {
-            Map<TableName, Map<String, HeldMasks>> read = new HashMap<>();
+            Map<TableShare, Map<String, HeldMasks>> read = new HashMap<>();
             if (session.has(state)) {
                 readReleased(read);
                 state.under(session.connection(), PREFIX, FORMAT)
                         .values()
-                        .forEach(entry -> read.put(entry.share().storedName(), entry.columns()));
+                        .forEach(entry -> read.put(entry.share(), entry.columns()));
             }
             byShare = read;
         }
@@ -131,8 +131,8 @@ public final class MaskLedger {
     }
 
     /** Release 0.2.0 stored only each column's last mask: with a live sync's table, or in a note of a log or job. */
-    private void readReleased(Map<TableName, Map<String, HeldMasks>> into) throws SQLException {
-        Set<TableName> moreThanMirrors =
+    private void readReleased(Map<TableShare, Map<String, HeldMasks>> into) throws SQLException {
+        Set<TableShare> moreThanMirrors =
                 new KeepingStore(state).read(session.connection()).keySet();
         TableStateStore.read(session.connection(), state).forEach((name, table) -> {
             boolean copied =
@@ -156,6 +156,6 @@ public final class MaskLedger {
     }
 
     private static String key(TableShare share) {
-        return PREFIX + Sql.quote(share.storedName());
+        return PREFIX + StateTable.key(share);
     }
 }

@@ -7,6 +7,7 @@ import io.copysync.TransientException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.event.TableShare;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
 import io.copysync.postgres.Sql;
@@ -144,10 +145,10 @@ public final class DdlFirstWriter extends BatchWriter {
         // A refusal could not undo the DDL, so it must come first.
         claim(definitions, changed);
         session.catalog().withPrefetched(changed, () -> {
-            Map<TableName, Table> latest = new HashMap<>();
+            Map<TableShare, Table> latest = new HashMap<>();
             for (Step.Define define : definitions) {
-                Table before = latest.put(define.table().slot(), define.table());
-                before = before == null ? tables.shape(define.table().slot()) : before;
+                Table before = latest.put(define.table().share(), define.table());
+                before = before == null ? tables.shape(define.table().share()) : before;
                 if (!define.table().equals(before)) {
                     TargetTable unused = tables.fit(before, define.table(), define.source());
                 }
@@ -228,14 +229,15 @@ public final class DdlFirstWriter extends BatchWriter {
 
     private static boolean lacksInLastRows(List<Step> earlier, Fill fill) {
         return shapes(earlier).stream()
-                .filter(shape -> shape.slot().equals(fill.table.slot()))
+                .filter(shape -> shape.share().equals(fill.table.share()))
                 .reduce((first, second) -> second)
                 .filter(shape -> !shape.columnNames().contains(fill.column.name()))
                 .isPresent();
     }
 
     private static boolean isOfSameColumn(Fill one, Fill other) {
-        return one.table.slot().equals(other.table.slot()) && one.column.name().equals(other.column.name());
+        return one.table.share().equals(other.table.share())
+                && one.column.name().equals(other.column.name());
     }
 
     private static boolean isRename(Step step) {
