@@ -119,14 +119,17 @@ final class ConditionServer implements AutoCloseable {
             Object value = row.get(places[i]);
             String column = condition.inputs().get(i).column().name();
             if (value == Row.UNCHANGED) {
-                throw new NeedsAttentionException("An update of " + condition.table() + " omits the large value of "
-                        + column + ", which its filter reads.\nOn the source, set the table's REPLICA IDENTITY FULL.");
+                throw new NeedsAttentionException(
+                                "An update of " + condition.table() + " omits the large value of " + column
+                                        + ", which its filter reads.\nOn the source, set the table's REPLICA IDENTITY FULL.")
+                        .inRowOf(condition.table());
             }
             try {
                 texts[i] = value == null ? null : TextForms.of(value);
             } catch (UnfitValue e) {
                 throw new NeedsAttentionException(
-                        "Cannot filter " + condition.table() + " by " + column + ": " + e.getMessage() + ".");
+                                "Cannot filter " + condition.table() + " by " + column + ": " + e.getMessage() + ".")
+                        .inRowOf(condition.table());
             }
         }
         return Arrays.asList(texts);

@@ -31,7 +31,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -133,14 +132,14 @@ public final class StreamFilter implements AutoCloseable {
     }
 
     /**
-     * The filtered table that a failure names, if an update of it omitted a large value. Only a new copy can supply that
+     * The filtered table whose row has caused a failure, if an update of it omitted a large value. Only a new copy can supply that
      * value for a row which has just begun to match. If the failure had another cause, the copy meets that too.
      */
     public Optional<TableName> tableToCopyAfter(NeedsAttentionException failure) {
-        String message = String.valueOf(failure.getMessage());
+
         return withOmittedValues.values().stream()
-                .filter(plan -> mentions(message, plan.target().name())
-                        || mentions(message, plan.source().name()))
+                .filter(plan -> failure.isInRowOf(plan.target().name())
+                        || failure.isInRowOf(plan.source().name()))
                 .map(plan -> plan.source().name())
                 .findFirst();
     }
@@ -157,12 +156,6 @@ public final class StreamFilter implements AutoCloseable {
 
     private boolean isMasked(TableName table, List<String> columns) {
         return columns.stream().anyMatch(column -> rules.masks().masks(table, column));
-    }
-
-    private static boolean mentions(String message, TableName table) {
-        return Pattern.compile("(?<![\\w.])" + Pattern.quote(table.toString()) + "(?!\\w)")
-                .matcher(message)
-                .find();
     }
 
     @SuppressWarnings("ReferenceEquality") // The pipeline makes one plan per shape.

@@ -38,14 +38,16 @@ final class TableFunctions {
             } catch (RuntimeException e) {
                 // Its message may quote a masked value, so only the cause has it.
                 throw new NeedsAttentionException(
-                        "The program's function for " + table.name() + " failed with "
-                                + e.getClass().getName() + ".",
-                        e);
+                                "The program's function for " + table.name() + " failed with "
+                                        + e.getClass().getName() + ".",
+                                e)
+                        .inRowOf(table.name());
             }
         }
         if (row != null && !keepsShape(given, row)) {
             throw new NeedsAttentionException("The program's function for " + table.name() + " must return a row with"
-                    + " the columns " + table.columnNames() + ", and must not change its key or omit a value.");
+                            + " the columns " + table.columnNames() + ", and must not change its key or omit a value.")
+                    .inRowOf(table.name());
         }
         return row;
     }

@@ -41,9 +41,10 @@ public final class CurrentRows implements DeadLetterFold.OmittedValues {
         Optional<Row> row = read(table, key);
         if (row.isPresent() ? outdated : mode == ApplyMode.EXACT && isFiltered(table)) {
             throw new NeedsAttentionException(
-                    "An update of " + table.name() + " omits a large value, and the target has"
-                            + " no current row to take it from, so the update cannot be set aside.\nNothing of its batch was"
-                            + " written. Make the target accept the earlier changes, then:  copysync dead-letters retry");
+                            "An update of " + table.name() + " omits a large value, and the target has"
+                                    + " no current row to take it from, so the update cannot be set aside.\nNothing of its batch was"
+                                    + " written. Make the target accept the earlier changes, then:  copysync dead-letters retry")
+                    .inRowOf(table.name());
         }
         return row.orElse(null);
     }

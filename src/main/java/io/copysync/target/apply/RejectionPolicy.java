@@ -155,9 +155,10 @@ final class RejectionPolicy {
                 .orElse("Change the target so that it accepts this, and start again"
                         + (mode == ApplyMode.EXACT ? ", or copy the table again with copysync resync." : "."));
         return new NeedsAttentionException(
-                "The target rejects " + describe(change) + ": " + SqlErrors.describe(cause)
-                        + "\nNothing of its batch was written. " + fix + more,
-                cause);
+                        "The target rejects " + describe(change) + ": " + SqlErrors.describe(cause)
+                                + "\nNothing of its batch was written. " + fix + more,
+                        cause)
+                .inRowOf(change.table().name());
     }
 
     private static String describe(Change change) {
