@@ -63,7 +63,7 @@ public final class Departures {
         for (TableState state : List.copyOf(states.values())) {
             if (state.phase().isStreamed()
                     && rules.wouldInclude(state.source())
-                    && Drains.keepsPast(state.columns(), rules.keeping(state.source()))
+                    && state.columns().keepsPast(rules.keeping(state.source()))
                     && hasDeparted(state, bound.get(state.id()), wanted)) {
                 bind(state).ifPresent(departed::add);
             }

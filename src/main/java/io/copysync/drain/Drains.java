@@ -41,18 +41,12 @@ public final class Drains {
         }
     }
 
-    /** Whether a table has kept its past so far, as these rules have it do. */
-    public static boolean keepsPast(TableState.Shape stored, Keeping rules) {
-        return rules.keep() != Keep.CURRENT
-                && stored.all().contains(rules.keep() == Keep.HISTORY ? Keeping.VALID_TO : Keeping.DELETED_AT);
-    }
-
     /**
      * Whether a table needs its unread changes. Besides one that keeps its past, that is a mirror through whose rows the target
      * follows cascades to such a table.
      */
     public boolean include(TablePlan plan, TableState.Shape stored) {
         Keeping keeping = plan.target().keeping();
-        return keeping.keep() == Keep.CURRENT ? carriers.contains(plan.source().name()) : keepsPast(stored, keeping);
+        return keeping.keep() == Keep.CURRENT ? carriers.contains(plan.source().name()) : stored.keepsPast(keeping);
     }
 }

@@ -48,6 +48,14 @@ public final class Table {
         return columns;
     }
 
+    /** The columns that cannot be NULL. */
+    public List<String> required() {
+        return columns().stream()
+                .filter(column -> !column.nullable() || key().contains(column.name()))
+                .map(Column::name)
+                .toList();
+    }
+
     public List<String> columnNames() {
         return columns.stream().map(Column::name).toList();
     }

@@ -2,6 +2,8 @@ package io.copysync.state;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.Column;
+import io.copysync.event.Keep;
+import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -78,18 +80,20 @@ public record TableState(
                     generated.put(column.name(), column.generation());
                 }
             }
-            List<String> required = table.columns().stream()
-                    .filter(column -> !column.nullable() || table.key().contains(column.name()))
-                    .map(Column::name)
-                    .toList();
             AppliedRules rules = plan.rules();
             return new Shape(
                     table.columnNames(),
-                    required,
+                    table.required(),
                     table.key(),
                     generated,
                     plan.excluded(),
                     rules.equals(AppliedRules.NONE) ? null : rules);
+        }
+
+        /** Whether the table has kept its past so far, as these rules have it do. */
+        public boolean keepsPast(Keeping keeping) {
+            return keeping.keep() != Keep.CURRENT
+                    && all.contains(keeping.keep() == Keep.HISTORY ? Keeping.VALID_TO : Keeping.DELETED_AT);
         }
 
         public AppliedRules applied() {

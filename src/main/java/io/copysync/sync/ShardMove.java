@@ -21,6 +21,7 @@ import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.footprint.Footprint;
 import io.copysync.target.load.SnapshotLoader;
+import io.copysync.target.schema.SchemaPlanner;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.List;
@@ -141,7 +142,7 @@ final class ShardMove {
 
     /** The old table may have columns that the new one lacks, so it keeps the rows until they are pruned. */
     private void copyRows(KeepingStore.Entry from) throws SQLException {
-        tables.define(table, source, List.of(), true);
+        tables.define(SchemaPlanner.plan(null, table, source), () -> {});
         TargetTable was = session.table(from.table()).orElseThrow();
         TargetTable now = session.table(table.name()).orElseThrow();
         List<String> columns = now.attributes().values().stream()

@@ -1,10 +1,12 @@
 package io.copysync.target;
 
+import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 
 /** Runs DDL in the open transaction, so that it commits or rolls back with the rows and their checkpoint. */
 public final class DdlInBatch extends SchemaStrategy {
@@ -44,6 +46,11 @@ public final class DdlInBatch extends SchemaStrategy {
         run(statements);
         follow.run();
         return true;
+    }
+
+    @Override
+    public Map<String, String> renamedAhead(TableName table) {
+        return Map.of();
     }
 
     @Override

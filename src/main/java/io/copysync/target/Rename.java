@@ -27,7 +27,10 @@ public sealed interface Rename {
                     || (!from.equals(halfway) && session.table(halfway).isPresent())) {
                 return List.of();
             }
-            List<String> statements = new ArrayList<>(UserTypes.missingSchema(session.connection(), to.schema()));
+            List<String> statements = new ArrayList<>();
+            if (!session.catalog().hasSchema(to.schema())) {
+                statements.add(UserTypes.createSchema(to.schema()));
+            }
             if (!from.equals(halfway)) {
                 statements.add("ALTER TABLE " + Sql.quote(from) + " SET SCHEMA " + Sql.quote(to.schema()));
             }

@@ -1,9 +1,11 @@
 package io.copysync.target;
 
+import io.copysync.event.TableName;
 import io.copysync.state.StateSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -45,6 +47,9 @@ public abstract class SchemaStrategy {
      * @return whether the subject has the new name now
      */
     public abstract boolean rename(Rename rename, StateSession.Action follow) throws SQLException;
+
+    /** The new name, by the old, of each of a table's columns whose rename was begun and is not final. */
+    public abstract Map<String, String> renamedAhead(TableName table) throws SQLException;
 
     /** Belongs in the transaction after which the source cannot repeat the renames so far. */
     public abstract void renamesAreFinal() throws SQLException;

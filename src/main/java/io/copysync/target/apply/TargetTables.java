@@ -2,13 +2,12 @@ package io.copysync.target.apply;
 
 import io.copysync.TransientException;
 import io.copysync.config.ValueKeys;
-import io.copysync.event.Column;
 import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.merge.ApplyMode;
-import io.copysync.target.Alterations;
+import io.copysync.state.StateSession;
 import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
@@ -16,19 +15,17 @@ import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.remask.MaskLedger;
 import io.copysync.target.remask.Remasking;
+import io.copysync.target.schema.SchemaChange;
+import io.copysync.target.schema.SchemaPlanner;
 import io.copysync.target.schema.TargetTable;
-import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.event.Level;
 
-/** Creates, alters and renames the target's tables, and keeps a {@link TableSql} for each. */
+/** Keeps a {@link TableSql} for each of the target's tables, and all that the sync stores about them in step with their DDL. */
 public final class TargetTables {
     private final TargetSession session;
     private final DeadLetterCache letters;
@@ -49,14 +46,12 @@ public final class TargetTables {
     }
 
     /**
-     * Creates the table, or alters it to hold rows of this shape.
+     * Makes a schema change, and takes the table's rows in its new shape from now on.
      *
-     * @param loosened columns that must take NULL from now on
-     * @param withKey whether a table that is created gets its key at once
+     * @param remask applies changed masks to the values that the table has, once its columns have their new names
      */
-    public void define(Table table, TableName source, Collection<String> loosened, boolean withKey)
-            throws SQLException {
-        use(table, fit(table, source, loosened, withKey));
+    public void define(SchemaChange change, StateSession.Action remask) throws SQLException {
+        use(change.table(), alter(change, remask));
     }
 
     /** Makes this the shape of a table that can hold it. */
@@ -108,31 +103,11 @@ public final class TargetTables {
 
     /** Runs the DDL that takes a table from one shape that a source has announced to the next. */
     public TargetTable fit(@Nullable Table before, Table table, TableName source) throws SQLException {
-        masks.follow(table, source);
-        return fit(table, source, loosened(before, table), true);
+        return alter(SchemaPlanner.plan(before, table, source), () -> masks.follow(table, source));
     }
 
-    private TargetTable fit(Table table, TableName source, Collection<String> loosened, boolean withKey)
-            throws SQLException {
-        Optional<TargetTable> found = session.table(table.name());
-        guard.admit(table, source, found);
-        List<String> statements = plan(table, source, found, loosened, withKey);
-        completeTypes(table, !statements.isEmpty());
-        if (statements.isEmpty()) {
-            footprints.record(table, source, found, found.orElseThrow());
-            return found.orElseThrow();
-        }
-        session.schema().change(() -> {
-            // Another writer may have done the same meanwhile.
-            session.lockSchema();
-            Optional<TargetTable> now = session.table(table.name());
-            // A first run may create hundreds of tables, which its caller sums up.
-            session.schema()
-                    .run(plan(table, source, now, loosened, withKey), now.isPresent() ? Level.INFO : Level.DEBUG);
-        });
-        TargetTable fitted = session.table(table.name()).orElseThrow();
-        footprints.record(table, source, found, fitted);
-        return fitted;
+    private TargetTable alter(SchemaChange change, StateSession.Action remask) throws SQLException {
+        return new TableDdl(session, change).run(this, guard, remask);
     }
 
     /** Whether the target takes a defined table's values in these binary types. */
@@ -167,12 +142,6 @@ public final class TargetTables {
         }
     }
 
-    private static List<String> loosened(@Nullable Table before, Table now) {
-        List<String> loosened = new ArrayList<>(before == null ? List.of() : required(before));
-        loosened.removeAll(required(now));
-        return loosened;
-    }
-
     /** The shape that a table was last defined or written with. */
     public @Nullable Table shape(TableShare share) {
         TableSql known = destinations.get(share);
@@ -188,14 +157,6 @@ public final class TargetTables {
     public boolean isCurrent(Table table) {
         TableSql known = destinations.get(table.share());
         return known != null && known.table().equals(table);
-    }
-
-    /** The columns that are NOT NULL in the source. */
-    private static List<String> required(Table table) {
-        return table.columns().stream()
-                .filter(column -> !column.nullable() || table.key().contains(column.name()))
-                .map(Column::name)
-                .toList();
     }
 
     /** What the sync has written, which is recorded whenever a table is defined. */
@@ -250,40 +211,5 @@ public final class TargetTables {
     private TableSql sql(Table table, TargetTable found) {
         return new TableSql(
                 table, found, session.firing(), rounds, session.dialect().has(Dialect.Trait.TRIMS_NUMERICS));
-    }
-
-    private List<String> plan(
-            Table table, TableName source, Optional<TargetTable> found, Collection<String> loosened, boolean withKey)
-            throws SQLException {
-        if (found.isPresent()) {
-            return Alterations.plan(session, withoutSharedFills(table), found.get(), loosened);
-        }
-        List<String> statements = new ArrayList<>(
-                UserTypes.missingSchema(session.connection(), table.name().schema()));
-        statements.addAll(session.dialect().createTable(table, source, withKey));
-        return statements;
-    }
-
-    /** A new column's default must not reach the rows of other origins. */
-    private static Table withoutSharedFills(Table table) {
-        return table.keeping().origin() == null
-                ? table
-                : new Table(
-                                table.name(),
-                                table.columns().stream()
-                                        .map(column -> column.withFill(null))
-                                        .toList(),
-                                table.key(),
-                                table.types())
-                        .keeping(table.keeping());
-    }
-
-    private void completeTypes(Table table, boolean create) throws SQLException {
-        if (table.types().isEmpty()) {
-            return;
-        }
-        List<String> statements =
-                session.withoutSearchPath(() -> UserTypes.missing(session.connection(), table.types(), create));
-        session.schema().runApart(statements, create ? Level.DEBUG : Level.INFO);
     }
 }

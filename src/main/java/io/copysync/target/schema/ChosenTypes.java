@@ -1,6 +1,5 @@
 package io.copysync.target.schema;
 
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
@@ -8,7 +7,7 @@ import io.copysync.shape.mask.Mask;
 import java.util.Optional;
 
 /** Checks a column of the target after the rule for its type has changed. */
-public final class ChosenTypes {
+final class ChosenTypes {
     private ChosenTypes() {}
 
     /**
@@ -18,9 +17,9 @@ public final class ChosenTypes {
      * @param chosen whether a rule has chosen its type
      * @param origin the source's column, as a rule names it
      * @param keepsValues whether the table has {@link KeptValues}, which no statement may convert
-     * @throws NeedsAttentionException with the statement that gives it that type
+     * @return otherwise the reason to stop, with the statement that gives it that type
      */
-    public static void requireFollowed(
+    static Optional<String> refusal(
             TargetTable table, Column wanted, boolean chosen, String origin, boolean keepsValues) {
         TargetTable.Attribute found = table.attributes().get(wanted.name());
         if (found == null
@@ -29,17 +28,17 @@ public final class ChosenTypes {
                         ? TypeWidths.holds(wanted.type(), found.baseType())
                         : TypeWidths.fits(found.baseType(), wanted))
                 || found.type().equals(wanted.type())) {
-            return;
+            return Optional.empty();
         }
         if (keepsValues) {
-            throw new NeedsAttentionException(
+            return Optional.of(
                     ("%s.%s is %s in the target, but the rules now make it %s. That would change the values of kept rows, old versions"
                                     + " or other origins.\nKeep its type:  --set 'column.%s.type=%3$s'\nor send the rows to a new table with table.*.rename.")
                             .formatted(table.name(), wanted.name(), found.type(), wanted.createdType(), origin));
         }
         String column = Sql.quote(wanted.name());
         Optional<String> cast = UsingExpression.of(column, found.baseType(), wanted.createdType());
-        throw new NeedsAttentionException(
+        return Optional.of(
                 ("%s.%s is %s in the target, but the rules now make it %s. Once the column has that type, copysync copies"
                                 + " the table again.\nKeep its type:  --set 'column.%s.type=%3$s'\nRun on the target:  %sALTER TABLE %s %s"
                                 + "ALTER COLUMN %s TYPE %s USING %s;")

@@ -2,6 +2,7 @@ package io.copysync.target.schema;
 
 import io.copysync.event.ForeignKey;
 import io.copysync.event.TableName;
+import io.copysync.event.UserType;
 import io.copysync.postgres.ForeignKeys;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
@@ -84,8 +85,15 @@ public final class TargetCatalog {
         prefetched = Map.of();
     }
 
+    /** Looks up the types, functions and extensions that a table needs. */
+    public UserTypes types(List<UserType> wanted) throws SQLException {
+        return wanted.isEmpty()
+                ? UserTypes.NONE
+                : session.withoutSearchPath(() -> UserTypes.read(session.connection(), wanted));
+    }
+
     public boolean hasSchema(String schema) throws SQLException {
-        return UserTypes.missingSchema(session.connection(), schema).isEmpty();
+        return UserTypes.hasSchema(session.connection(), schema);
     }
 
     /** What it takes to change the type of a column. */

@@ -6,10 +6,12 @@ import io.copysync.postgres.ObjectNames;
 import io.copysync.postgres.Sql;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -170,6 +172,24 @@ public record TargetTable(
 
     public boolean intercepted() {
         return hooks.intercepted();
+    }
+
+    /** This table once a column has been renamed, except for the expressions that read it. */
+    TargetTable renaming(String from, String to) {
+        UnaryOperator<String> rename = column -> column.equals(from) ? to : column;
+        Map<String, Attribute> renamed = new LinkedHashMap<>();
+        attributes.forEach((column, was) -> renamed.put(
+                rename.apply(column),
+                new Attribute(
+                        rename.apply(column), was.number, was.declared, was.notNull, was.filling, was.generation)));
+        List<Index> onRenamed = indexes.stream()
+                .map(was -> new Index(
+                        was.constraint,
+                        was.unique,
+                        was.columns.stream().map(rename).toList(),
+                        was.equality))
+                .toList();
+        return new TargetTable(name, oid, storage, renamed, onRenamed, hooks, truncatable);
     }
 
     public Optional<Index> primaryKey() {

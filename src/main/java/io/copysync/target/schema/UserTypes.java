@@ -1,13 +1,14 @@
 package io.copysync.target.schema;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,17 +17,31 @@ import java.util.Set;
 
 /** The types, functions and extensions that a table needs, beside what the target has of them. */
 public final class UserTypes {
+    static final UserTypes NONE = new UserTypes(List.of(), Map.of(), Set.of());
+
     private final List<UserType> wanted;
     private final Map<String, TargetType> found;
+    private final Set<String> missingSchemas;
 
-    private UserTypes(List<UserType> wanted, Map<String, TargetType> found) {
+    UserTypes(List<UserType> wanted, Map<String, TargetType> found, Set<String> missingSchemas) {
         this.wanted = wanted;
         this.found = found;
+        this.missingSchemas = missingSchemas;
     }
 
-    /** Looks the objects up in one query, or in none if there are none. The search path must be pinned. */
+    /** Looks the objects up in one query, and then the schemas of those that are missing. The search path must be pinned. */
     public static UserTypes read(Connection connection, List<UserType> wanted) throws SQLException {
-        return new UserTypes(wanted, TargetType.read(connection, wanted));
+        Map<String, TargetType> found = TargetType.read(connection, wanted);
+        Set<String> missingSchemas = new HashSet<>();
+        for (String schema : wanted.stream()
+                .filter(type -> !found.containsKey(type.name()))
+                .map(UserType::schema)
+                .collect(toSet())) {
+            if (!hasSchema(connection, schema)) {
+                missingSchemas.add(schema);
+            }
+        }
+        return new UserTypes(wanted, found, missingSchemas);
     }
 
     /** The statement that creates an object, in a schema that exists. */
@@ -55,26 +70,13 @@ public final class UserTypes {
                 : ((UserType.Defined) type).statement();
     }
 
-    /** The statement that creates a schema, unless it exists. Checking first means that the role needs no CREATE right. */
-    public static List<String> missingSchema(Connection connection, String schema) throws SQLException {
-        return Sql.exists(connection, "SELECT 1 FROM pg_namespace WHERE nspname = ?::name", schema)
-                ? List.of()
-                : List.of("CREATE SCHEMA IF NOT EXISTS " + Sql.quote(schema));
+    /** The statement that creates a schema. It needs the CREATE right even where the schema exists. */
+    public static String createSchema(String schema) {
+        return "CREATE SCHEMA IF NOT EXISTS " + Sql.quote(schema);
     }
 
-    /**
-     * The {@link #additions} for a table's objects.
-     *
-     * @throws NeedsAttentionException if there is a {@link #conflict}
-     */
-    public static List<String> missing(Connection connection, List<UserType> wanted, boolean create)
-            throws SQLException {
-        UserTypes types = read(connection, wanted);
-        Optional<String> conflict = types.conflict();
-        if (conflict.isPresent()) {
-            throw new NeedsAttentionException(conflict.get());
-        }
-        return types.additions(connection, create);
+    static boolean hasSchema(Connection connection, String schema) throws SQLException {
+        return Sql.exists(connection, "SELECT 1 FROM pg_namespace WHERE nspname = ?::name", schema);
     }
 
     /**
@@ -82,14 +84,16 @@ public final class UserTypes {
      *
      * @param create whether to create missing objects; otherwise only the enums that exist get their new labels
      */
-    public List<String> additions(Connection connection, boolean create) throws SQLException {
+    public List<String> additions(boolean create) {
         Set<String> statements = new LinkedHashSet<>();
         for (UserType type : wanted) {
             TargetType present = found.get(type.name());
             if (present != null) {
                 statements.addAll(TypeEvolution.addLabels(type, present));
             } else if (create) {
-                statements.addAll(missingSchema(connection, type.schema()));
+                if (missingSchemas.contains(type.schema())) {
+                    statements.add(createSchema(type.schema()));
+                }
                 statements.add(create(type));
             }
         }

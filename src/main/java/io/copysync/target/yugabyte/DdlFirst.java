@@ -1,6 +1,7 @@
 package io.copysync.target.yugabyte;
 
 import io.copysync.TransientException;
+import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
@@ -13,6 +14,7 @@ import io.copysync.target.TargetSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
@@ -91,6 +93,11 @@ public final class DdlFirst extends SchemaStrategy {
     @Override
     public boolean rename(Rename rename, StateSession.Action follow) throws SQLException {
         return journal.rename(rename, follow);
+    }
+
+    @Override
+    public Map<String, String> renamedAhead(TableName table) throws SQLException {
+        return journal.renamedColumns(table);
     }
 
     @Override

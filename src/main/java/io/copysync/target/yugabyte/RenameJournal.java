@@ -1,11 +1,16 @@
 package io.copysync.target.yugabyte;
 
+import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Notes each rename before it is made, since it outlives a rollback. After a crash the same renames come again, and the
@@ -44,6 +49,20 @@ final class RenameJournal {
         session.schema().run(statements);
         follow.run();
         return true;
+    }
+
+    /** See {@link SchemaStrategy#renamedAhead}. */
+    Map<String, String> renamedColumns(TableName table) throws SQLException {
+        Pattern ofColumn =
+                Pattern.compile(Pattern.quote(VERSION + Sql.quote(table)) + " \"((?:[^\"]|\"\")+)\"".repeat(2));
+        Map<String, String> renamed = new HashMap<>();
+        for (String note : session.state().under(session.connection(), PREFIX).values()) {
+            Matcher names = ofColumn.matcher(note);
+            if (names.matches()) {
+                renamed.put(names.group(1).replace("\"\"", "\""), names.group(2).replace("\"\"", "\""));
+            }
+        }
+        return renamed;
     }
 
     /** Belongs in the transaction after which the renames cannot come again. */

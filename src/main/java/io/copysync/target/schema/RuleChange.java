@@ -1,15 +1,10 @@
-package io.copysync.sync;
+package io.copysync.target.schema;
 
 import io.copysync.event.Column;
 import io.copysync.shape.AppliedRules;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.state.TableState;
-import io.copysync.target.apply.TargetTables;
-import io.copysync.target.schema.ChosenTypes;
-import io.copysync.target.schema.KeptValues;
-import io.copysync.target.schema.TargetTable;
-import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 
 /** Compares the rules under which a table's rows were written with those that hold now. */
 public final class RuleChange {
@@ -33,11 +29,15 @@ public final class RuleChange {
         this.now = plan.rules();
     }
 
-    /** Renames each column that a rule has given a free name, and returns the stored shape under those names. */
-    TableState.Shape renameColumns(TableState.Shape stored, TargetTables tables) throws SQLException {
+    /**
+     * Returns the stored shape under the free names that rules have given its columns.
+     *
+     * @param rename is asked for each, and tells whether the target's column takes the new name
+     */
+    TableState.Shape renameColumns(TableState.Shape stored, BiPredicate<String, String> rename) {
         TableState.Shape old = stored;
         for (Map.Entry<String, String> move : moves(stored).entrySet()) {
-            if (tables.renameColumn(plan.target().name(), move.getKey(), move.getValue())) {
+            if (rename.test(move.getKey(), move.getValue())) {
                 old = old.renaming(move.getKey(), move.getValue());
                 moved.add(move.getValue());
             }
@@ -47,11 +47,7 @@ public final class RuleChange {
 
     /** Why the changed rules would have the table copied. It changes nothing, and expects each renamed column to be moved. */
     public Optional<String> foreseeCopy(TableState.Shape stored) {
-        TableState.Shape old = stored;
-        for (Map.Entry<String, String> move : moves(stored).entrySet()) {
-            old = old.renaming(move.getKey(), move.getValue());
-            moved.add(move.getValue());
-        }
+        TableState.Shape old = renameColumns(stored, (from, to) -> true);
         List<String> wanted = plan.target().columnNames();
         return whyCopy(old)
                 .or(() -> stored.excluded().stream()
@@ -95,21 +91,24 @@ public final class RuleChange {
         return Optional.empty();
     }
 
-    /** Stops if a column whose conversion has changed still has a type that the rules no longer give it. */
-    void refuseOldTypes(TableState.Shape old, TargetTable present) {
-        for (String source : old.applied().conversions().equals(now.conversions())
-                ? Set.<String>of()
-                : plan.source().columnNames()) {
-            plan.targetColumn(source)
-                    .filter(column ->
-                            old.all().contains(column.name()) && !now.convertsAlike(column.name(), old.applied()))
-                    .ifPresent(column -> ChosenTypes.requireFollowed(
-                            present,
-                            column,
-                            plan.converts(source),
-                            plan.source().name() + "." + source,
-                            KeptValues.areIn(plan.target())));
+    /** Explains, with the fix, that a column whose conversion has changed has a type that the rules no longer give it. */
+    Optional<String> refusalOfOldTypes(TableState.Shape old, TargetTable present) {
+        if (old.applied().conversions().equals(now.conversions())) {
+            return Optional.empty();
         }
+        return plan.source().columnNames().stream()
+                .flatMap(source -> plan
+                        .targetColumn(source)
+                        .filter(column ->
+                                old.all().contains(column.name()) && !now.convertsAlike(column.name(), old.applied()))
+                        .flatMap(column -> ChosenTypes.refusal(
+                                present,
+                                column,
+                                plan.converts(source),
+                                plan.source().name() + "." + source,
+                                KeptValues.areIn(plan.target())))
+                        .stream())
+                .findFirst();
     }
 
     private boolean keepsValues(TableState.Shape old, String source, String name) {

@@ -1,0 +1,64 @@
+package io.copysync.target.schema;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.event.Column;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What must happen to one target table so that it takes rows of a new shape. Its columns have the target's new names. The
+ * columns to add or widen are not listed: {@link Evolution} finds them in the table as it is when its DDL runs.
+ *
+ * @param source the table's name in the source, which per-table settings use
+ * @param renames the new name by the old, in the order in which they are made
+ * @param loosened columns that must take NULL from now on
+ * @param recomputed generated columns whose expression in the source has changed
+ * @param altersTypes whether the source's changes to its types are repeated, which may discard values until the copy
+ * @param droppedKey the name of a primary key that stood for the old key
+ * @param lacksKey whether the primary key is left to be built after the copy
+ * @param copyBecause why the rows that the table has are no longer the source's
+ * @param refusal why a person must act first, with the fix
+ */
+public record SchemaChange(
+        Table table,
+        TableName source,
+        Map<String, String> renames,
+        List<String> loosened,
+        List<String> recomputed,
+        boolean altersTypes,
+        @Nullable String droppedKey,
+        boolean lacksKey,
+        @Nullable String copyBecause,
+        @Nullable String refusal) {
+    /** Whether {@link #refuseIfBlocked} has anything to check. */
+    public boolean mayBeBlocked() {
+        return refusal != null || !recomputed.isEmpty();
+    }
+
+    /**
+     * Stops if a person must act first.
+     *
+     * @param renamed the table after the renames, which also change how the server prints its expressions
+     */
+    public void refuseIfBlocked(TargetTable renamed) {
+        for (Column column : table.columns()) {
+            TargetTable.Attribute attribute = renamed.attributes().get(column.name());
+            if (recomputed.contains(column.name())
+                    && attribute != null
+                    && attribute.generated()
+                    && !Objects.equals(attribute.generation(), column.generation())) {
+                throw new NeedsAttentionException(
+                        "The source computes %s.%s in another way now.\nRun on the target, and copysync adds it again:  %s"
+                                .formatted(
+                                        table.name(), column.name(), KeptValues.freeName(table, renamed, attribute)));
+            }
+        }
+        if (refusal != null) {
+            throw new NeedsAttentionException(refusal);
+        }
+    }
+}

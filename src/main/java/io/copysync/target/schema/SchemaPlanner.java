@@ -1,0 +1,206 @@
+package io.copysync.target.schema;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.event.Column;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.shape.ShapeRules;
+import io.copysync.shape.TablePlan;
+import io.copysync.source.live.SourceTable;
+import io.copysync.state.TableState;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Decides a {@link SchemaChange} from a table's old shape, its new one, and what the target has. It is pure. */
+public final class SchemaPlanner {
+    /** A live source's table as a survey shows it, with what the rules make of it. */
+    public record Surveyed(SourceTable source, TablePlan plan, ShapeRules rules) {}
+
+    /**
+     * What the target has.
+     *
+     * @param renamedAhead the new name, by the old, of each column whose rename has outlived a crash
+     * @param keyAfterLoad whether the engine builds a primary key best after the first load
+     */
+    public record Found(Optional<TargetTable> table, Map<String, String> renamedAhead, boolean keyAfterLoad) {}
+
+    private final Surveyed now;
+    private final Table table;
+    private final Map<String, String> renamedAhead;
+    private final Map<String, String> renames = new LinkedHashMap<>();
+
+    /** The target's table, once the renames so far are made. */
+    private TargetTable present;
+
+    private @Nullable String copyBecause;
+
+    private SchemaPlanner(Surveyed now, TargetTable present, Map<String, String> renamedAhead) {
+        this.now = now;
+        this.table = now.plan().target();
+        this.present = present;
+        this.renamedAhead = renamedAhead;
+        this.copyBecause = now.source().copyAgain();
+    }
+
+    /**
+     * Plans the change to a shape that is announced between rows. No copy can follow it, so it discards nothing, and the
+     * source announces renames by themselves.
+     *
+     * @param old null if it is not known
+     */
+    public static SchemaChange plan(@Nullable Table old, Table table, TableName source) {
+        return fitting(table, source, loosened(old == null ? List.of() : old.required(), table), false, false);
+    }
+
+    /**
+     * Plans the change to a live source's table, and whether it must be copied again.
+     *
+     * @param old null if the sync has not met the table before
+     * @throws NeedsAttentionException if the key of a table that origins share has changed
+     */
+    public static SchemaChange plan(@Nullable TableState old, Surveyed now, Found found) {
+        Table table = now.plan().target();
+        TableName source = now.source().table().name();
+        if (found.table().isEmpty()) {
+            boolean keyLater = found.keyAfterLoad()
+                    && table.keeping().origin() == null
+                    && !table.key().isEmpty();
+            return fitting(table, source, List.of(), old != null, keyLater);
+        }
+        return old == null || !old.isAdopted()
+                ? fitting(table, source, List.of(), false, false)
+                : new SchemaPlanner(now, found.table().get(), found.renamedAhead()).follow(old);
+    }
+
+    private SchemaChange follow(TableState before) {
+        TableState.Shape old = before.columns();
+        if (before.id().equals(now.source().id())) {
+            old = followRenames(old);
+        } else {
+            copyBecause = before.id().isEmpty() ? "it is synced again" : "another table has taken its name";
+        }
+        RuleChange ruleChange = new RuleChange(now.rules(), now.plan());
+        old = ruleChange.renameColumns(old, this::rename);
+        compareColumns(old);
+        ruleChange.whyCopy(old).ifPresent(reason -> copyBecause = reason);
+
+        boolean lacksKey = before.lacksKey();
+        String droppedKey = null;
+        if (!isSameKey(old.key(), table.key())) {
+            refuseNewKeyOfSharedTable();
+            copyBecause = "its key has changed";
+            TargetTable.Index key = present.primaryKey().orElse(null);
+            // A primary key on other columns is the target's own, and stays.
+            boolean stays = key != null && !isSameKey(key.columns(), old.key());
+            droppedKey = key == null || stays ? null : key.constraint();
+            lacksKey = !stays && !table.key().isEmpty();
+        }
+        return new SchemaChange(
+                table,
+                now.source().table().name(),
+                renames,
+                loosened(old.required(), table),
+                recomputed(old),
+                copyBecause != null || !before.flows(),
+                droppedKey,
+                lacksKey,
+                copyBecause,
+                ruleChange.refusalOfOldTypes(old, present).orElse(null));
+    }
+
+    /** Returns the stored shape under the names that the source's renames give it. */
+    private TableState.Shape followRenames(TableState.Shape old) {
+        TableState.Shape renamed = old;
+        TableName source = now.source().table().name();
+        List<String> wanted = table.columnNames();
+        for (Map.Entry<String, String> rename : now.source().renamedColumns().entrySet()) {
+            String from = now.rules().column(source, rename.getKey());
+            String to = now.rules().column(source, rename.getValue());
+            if (from.equals(to) || !(wanted.contains(to) || wanted.contains(from))) {
+                continue;
+            }
+            if (old.all().contains(from)
+                    && !wanted.contains(from)
+                    && table.keeping().origin() == null
+                    && rename(from, to)) {
+                renamed = renamed.renaming(from, to);
+            } else {
+                copyBecause = "the column " + rename.getKey() + " is now called " + rename.getValue();
+            }
+        }
+        return renamed;
+    }
+
+    /** Plans a rename, unless the column is missing or its new name is taken. Returns whether it did. */
+    private boolean rename(String from, String to) {
+        Set<String> columns = present.attributes().keySet();
+        if (columns.contains(from) && !columns.contains(to)) {
+            present = present.renaming(from, to);
+        } else if (!to.equals(renamedAhead.get(from)) || !(columns.contains(to) || renamedAhead.containsKey(to))) {
+            return false;
+        }
+        renames.put(from, to);
+        return true;
+    }
+
+    private void compareColumns(TableState.Shape old) {
+        for (String name : table.columnNames()) {
+            boolean inTarget = present.attributes().containsKey(name);
+            // Older rows stay equal only if the column is on both sides already, or is new on both.
+            if (old.all().contains(name)
+                    ? !inTarget
+                    : inTarget || old.excluded().contains(name)) {
+                copyBecause = "the target lacks the values of " + name;
+            }
+        }
+        if (!table.keeping().columns().stream().map(Column::name).allMatch(old.all()::contains)) {
+            copyBecause = "its keep or timestamps rule has changed";
+        }
+        List<String> wanted = table.columnNames();
+        if (copyBecause == null
+                && old.keepsPast(table.keeping())
+                && old.all().stream()
+                        .anyMatch(name ->
+                                !wanted.contains(name) && !now.plan().excluded().contains(name))) {
+            // Only the drain before a copy carries the values that the log still has of such a column.
+            copyBecause = "a column was dropped";
+        }
+    }
+
+    private List<String> recomputed(TableState.Shape old) {
+        return table.columns().stream()
+                .filter(column -> !Objects.equals(old.generated().get(column.name()), column.generation()))
+                .map(Column::name)
+                .toList();
+    }
+
+    private void refuseNewKeyOfSharedTable() {
+        if (table.keeping().origin() != null) {
+            throw new NeedsAttentionException(
+                    "The key of %s is now %s, and other origins may share its target table under the old one.\nSend its rows to another table:  --set table.%1$s.rename=NAME"
+                            .formatted(now.source().table().name(), table.key()));
+        }
+    }
+
+    /** A change that only creates the table, or makes its columns fit. */
+    private static SchemaChange fitting(
+            Table table, TableName source, List<String> loosened, boolean altersTypes, boolean lacksKey) {
+        return new SchemaChange(table, source, Map.of(), loosened, List.of(), altersTypes, null, lacksKey, null, null);
+    }
+
+    private static List<String> loosened(List<String> required, Table table) {
+        List<String> loosened = new ArrayList<>(required);
+        loosened.removeAll(table.required());
+        return loosened;
+    }
+
+    private static boolean isSameKey(List<String> one, List<String> other) {
+        return Set.copyOf(one).equals(Set.copyOf(other));
+    }
+}
