@@ -213,7 +213,7 @@ final class TableCopier {
                 new Gaps(session).close(table.share(), takenAt);
             }
             Table target = table.plan().target();
-            new TargetTables(session).copied(target, withOwnRows.contains(target.name()));
+            new TargetTables(session).copied(target, withOwnRows.contains(target.share()));
             session.schema().analyzeBeforeCommit(Sql.quote(table.plan().target().name()));
         }
         fence.check(session);
