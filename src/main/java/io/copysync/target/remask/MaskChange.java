@@ -74,7 +74,7 @@ final class MaskChange {
         for (Rule rule : present) {
             Optional<Mask> mask = mask(rule);
             if (mask.isPresent()) {
-                values.makeFit(rule.column(), mask.get());
+                values.makeFit(rule.column(), mask.get(), rows.replaceable());
             }
         }
     }

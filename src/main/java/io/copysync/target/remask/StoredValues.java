@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.Column;
+import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
@@ -21,6 +22,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,10 +42,11 @@ final class StoredValues {
     private final TargetTable found;
     private final List<String> key;
     private final String table;
+    private final @Nullable String origin;
     private final String own;
 
     StoredValues(TargetSession session, TableShare share, TargetTable found, List<String> key) {
-        String origin = share.origin();
+        this.origin = share.origin();
         this.session = session;
         this.found = found;
         this.key = key;
@@ -60,11 +63,12 @@ final class StoredValues {
                 "SELECT 1 FROM %s WHERE %s AND %s ~ %s LIMIT 1".formatted(table, own, text(column), Sql.literal(form)));
     }
 
-    /** Lets a column take the mask's results. */
-    void makeFit(String column, Mask mask) throws SQLException {
+    /** Lets a column take the mask's results. Takes whether a copy could restore the rows, which a refusal tells. */
+    void makeFit(String column, Mask mask, boolean replaceable) throws SQLException {
         TargetTable.Attribute attribute = requireNonNull(found.attributes().get(column));
         boolean nulls = Mask.givesNull(mask.label());
-        Table wanted = new Table(found.name(), nulls ? List.of() : List.of(Column.of(column, "text")), List.of());
+        Table wanted = new Table(found.name(), nulls ? List.of() : List.of(Column.of(column, "text")), List.of())
+                .keeping(new Keeping(replaceable ? Keep.CURRENT : Keep.DELETED, false, origin));
         List<String> statements =
                 new ArrayList<>(Alterations.plan(session, wanted, found, nulls ? List.of(column) : List.of()));
         if (statements.isEmpty() && !nulls && !attribute.type().equals(attribute.baseType())) {

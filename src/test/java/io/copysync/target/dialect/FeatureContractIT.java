@@ -110,11 +110,15 @@ class FeatureContractIT {
     }
 
     @Test
-    void aLateMaskReachesOldVersionsAlsoAfterAFailureHalfWay() {
+    void aLateMaskReachesOldVersionsAlsoAfterAFailureHalfWay() throws SQLException {
+        boolean retypes = (contender.form() == null
+                        ? ContractServer.engine()
+                        : contender.form().dialect())
+                != DialectName.YMATRIX;
         pair.set("table.t.keep", "history").set("mask.secret", "Jefe");
         change("""
-                CREATE TABLE t (mail text PRIMARY KEY, pin int, card text);
-                INSERT INTO t VALUES ('what do ya want for nothing?', 1234, '111')""");
+                CREATE TABLE t (mail text PRIMARY KEY, pin %s, card text);
+                INSERT INTO t VALUES ('what do ya want for nothing?', 1234, '111')""".formatted(retypes ? "int" : "text"));
         change("UPDATE t SET pin = 5678; COMMIT; UPDATE t SET pin = pin");
         pair.target.execute("ALTER TABLE t ADD CONSTRAINT digits CHECK (card NOT LIKE '*%')");
         pair.set("column.mail.mask", "hash").set("column.pin.mask", "last-1").set("column.card.mask", "last-2");
