@@ -2,8 +2,20 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.copysync.config.Settings;
+import io.copysync.event.Change;
+import io.copysync.event.Column;
+import io.copysync.event.Position;
+import io.copysync.event.Row;
+import io.copysync.event.Table;
+import io.copysync.event.TableName;
+import io.copysync.pipeline.Pipeline;
+import io.copysync.postgres.Sql;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.SyncPair;
+import java.sql.Connection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -88,6 +100,43 @@ class SyncedAtIT {
             change("UPDATE t SET price = 9 WHERE id = 1");
             pair.set("table.t.timestamps", "true").settle();
         });
+    }
+
+    @Test
+    void aTaskOfASinkWaitsForOneThatHasReadTheClock() throws Exception {
+        Table table = new Table(new TableName("public", "t"), List.of(Column.of("id", "integer")), List.of("id"));
+        Settings settings = pair.set("table.t.timestamps", "true").settings();
+        try (Pipeline slow = Pipeline.open(settings, Engines.newResources().sharingName());
+                Pipeline quick = Pipeline.open(settings, Engines.newResources().sharingName());
+                Connection blocker = pair.target.connect()) {
+            insert(slow, "a", table, 1);
+            insert(quick, "b", table, 2);
+            blocker.setAutoCommit(false);
+            Sql.execute(blocker, "INSERT INTO t VALUES (3)");
+            String waiting =
+                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+
+            CompletableFuture<Void> first =
+                    CompletableFuture.runAsync(() -> insert(slow, "a", table, 3), work -> new Thread(work).start());
+            pair.awaitInTarget(waiting, "1");
+            CompletableFuture<Void> second =
+                    CompletableFuture.runAsync(() -> insert(quick, "b", table, 4), work -> new Thread(work).start());
+            SyncPair.eventually(() -> assertThat(
+                            second.isDone() || pair.target.value(waiting).equals("2"))
+                    .isTrue());
+            List<String> visible = pair.target.rows("SELECT id FROM t ORDER BY id");
+            blocker.rollback();
+            CompletableFuture.allOf(first, second).get();
+
+            assertThat(visible).containsExactly("1", "2");
+            assertThat(pair.target.rows("SELECT id FROM t ORDER BY _synced_at")).containsExactly("1", "2", "3", "4");
+        }
+    }
+
+    private static void insert(Pipeline pipeline, String stream, Table table, int id) {
+        pipeline.change(new Change.Insert(table, Row.of(id)));
+        pipeline.commit(new Position(stream, Integer.toString(id)));
+        pipeline.flush();
     }
 
     private void assertNoChangeIsMissed(Runnable change) {

@@ -31,8 +31,19 @@ public final class KeepingSql {
         return "'" + time + "'::pg_catalog.timestamptz";
     }
 
+    /**
+     * Where several tasks write under the sync's name, keeps the others from setting {@code _synced_at} until this
+     * transaction ends. A task could otherwise commit an earlier time after another has committed a later one.
+     */
+    public static void takeTurn(TargetSession session) {
+        if (session.sharesName()) {
+            session.transaction().send("UPDATE " + session.state().table() + " SET value = value WHERE key = 'format'");
+        }
+    }
+
     /** Reads the target's clock, by which {@code _synced_at} is set. */
     public static Instant now(TargetSession session) throws SQLException {
+        takeTurn(session);
         return Sql.list(
                         session.connection(),
                         "SELECT pg_catalog.clock_timestamp()",

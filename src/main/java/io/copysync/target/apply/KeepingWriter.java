@@ -80,6 +80,9 @@ final class KeepingWriter {
             history.beforeTruncate(table, step);
         }
         session.transaction().joinByIndex(false);
+        if (step.table().keeping().timestamps()) {
+            KeepingSql.takeTurn(session);
+        }
         RowPolicy.of(session, table).retire("true", step.time());
     }
 
