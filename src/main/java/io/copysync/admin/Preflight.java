@@ -29,7 +29,6 @@ import io.copysync.sync.LiveSources;
 import io.copysync.sync.TableAdoption;
 import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.remask.Remasking;
@@ -174,7 +173,7 @@ public final class Preflight {
         Remasking masks = new TargetTables(session).masks();
         for (TablePlan asNew : tables) {
             noting(() -> session.run("Cannot check " + asNew.target().name() + " in the target", () -> {
-                TablePlan table = rules.map(asNew.source(), new TargetColumnTypes(session));
+                TablePlan table = rules.map(asNew.source(), session.catalog()::baseTypes);
                 masks.requireAgreement(table);
                 whyCopied(table, rules)
                         .ifPresent(why -> findings.add(
@@ -198,7 +197,7 @@ public final class Preflight {
         if (found.stream().noneMatch(Finding::blocking)) {
             try (WantedObjects wanted = new WantedObjects(session, rules, findings::add)) {
                 wanted.refresh(
-                        rules.mapAll(tables.stream().map(TablePlan::source).toList(), new TargetColumnTypes(session)));
+                        rules.mapAll(tables.stream().map(TablePlan::source).toList(), session.catalog()::baseTypes));
             }
         }
     }

@@ -18,7 +18,6 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.LiveSources;
 import io.copysync.target.Target;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.deadletter.DeadLetterFold;
@@ -165,7 +164,7 @@ public final class Erasure {
                         .filter(source -> share.isFed() && source.name().equals(share.source()))
                         .findFirst();
                 Map<String, String> values = live.isPresent()
-                        ? rowKey.through(rules.map(live.get(), new TargetColumnTypes(session)))
+                        ? rowKey.through(rules.map(live.get(), session.catalog()::baseTypes))
                         : rowKey.stored(found.get());
                 rows.add(new KeptRow(session, share, found.get(), values));
             }

@@ -206,7 +206,7 @@ public final class Cutover {
     }
 
     private boolean isNameTaken() {
-        try (TargetSession other = session.another()) {
+        try (TargetSession other = session.target().session()) {
             return !other.tryTakeName();
         }
     }

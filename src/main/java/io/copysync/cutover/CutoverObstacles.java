@@ -17,7 +17,6 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
 import java.sql.SQLException;
@@ -64,7 +63,7 @@ final class CutoverObstacles {
                             || (table != null
                                     && !hasSameRules(
                                             state.columns(),
-                                            rules.map(table.table(), new TargetColumnTypes(session)))))) {
+                                            rules.map(table.table(), session.catalog()::baseTypes))))) {
                 others.add(state.source());
             }
         }

@@ -11,7 +11,6 @@ import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
 import io.copysync.sync.SyncStatus;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -32,8 +31,8 @@ final class DryRun {
         ShapeRules rules = new ShapeRules(settings);
         List<String> problems = new ArrayList<>(wayBackProblems);
         problems.addAll(catalog.pending().values());
-        List<TablePlan> tables = rules.mapAll(
-                catalog.tables().stream().map(SourceTable::table).toList(), new TargetColumnTypes(session));
+        List<TablePlan> tables =
+                rules.mapAll(catalog.tables().stream().map(SourceTable::table).toList(), session.catalog()::baseTypes);
         List<String> left = new ArrayList<>();
         problems.addAll(CutoverObstacles.missingRows(session));
         List<Finding> findings = MigrationCheck.check(session, rules);

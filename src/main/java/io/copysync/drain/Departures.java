@@ -6,6 +6,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Table;
 import io.copysync.event.TableShare;
+import io.copysync.shape.ReadyTypes;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.TableBinding;
@@ -14,7 +15,6 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -88,7 +88,7 @@ public final class Departures {
         }
         return wanted.contains(state.target())
                 || (now.keeping().origin() == null
-                        && !new TargetColumnTypes(session).of(now.name()).isEmpty());
+                        && !session.catalog().baseTypes(now.name()).isEmpty());
     }
 
     private Optional<TableBinding> bind(TableState state) {
@@ -113,7 +113,7 @@ public final class Departures {
 
     /** No survey has checked today's rules against this table, so they must do just what they did before. */
     private Optional<TablePlan> planUnderStoredRules(Table table, TableState state) {
-        TargetColumnTypes types = new TargetColumnTypes(session);
+        ReadyTypes types = session.catalog()::baseTypes;
         try {
             return Optional.of(rules.map(table, types))
                     .filter(plan -> plan.target().share().equals(state.target())

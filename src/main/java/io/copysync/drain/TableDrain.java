@@ -7,7 +7,6 @@ import io.copysync.pipeline.Pipeline;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.Drain;
 import io.copysync.state.Gaps;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import java.time.Instant;
 import java.util.HashMap;
@@ -38,7 +37,7 @@ public final class TableDrain implements Drain {
         ShapeFitting fitting = new ShapeFitting(
                 session.target(),
                 table,
-                new TargetColumnTypes(session).of(table.plan().target().name()));
+                session.catalog().baseTypes(table.plan().target().name()));
         return pipeline -> new TableDrain(session, pipeline, table.share(), departed, fitting);
     }
 

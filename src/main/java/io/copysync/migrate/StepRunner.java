@@ -109,7 +109,7 @@ final class StepRunner {
     private void buildOnline(String sql) throws SQLException {
         session.execute("SET statement_timeout = 0");
         try {
-            session.executeAlone(sql);
+            session.schema().alterOutsideTransaction(sql);
         } finally {
             Connections.discard(() -> {
                 session.execute("RESET statement_timeout");

@@ -14,7 +14,6 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.Cascade;
 import io.copysync.source.Intake;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.apply.Step;
 import io.copysync.target.schema.TargetTable;
 import java.util.HashMap;
@@ -190,7 +189,7 @@ final class ChangeShaper {
     }
 
     private Map<String, String> targetTypes(TableName table) {
-        return TargetColumnTypes.of(lookUp.apply(table));
+        return lookUp.apply(table).map(TargetTable::baseTypes).orElse(Map.of());
     }
 
     private void refuseInSharedTable(TableName table, String what) {

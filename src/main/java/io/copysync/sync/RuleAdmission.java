@@ -10,7 +10,6 @@ import io.copysync.shape.RuleCheck;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -73,7 +72,7 @@ final class RuleAdmission {
             try {
                 if (!stored.tables().containsKey(table.id())
                         && !synced.contains(table.table().name())) {
-                    rules.map(table.table(), new TargetColumnTypes(session));
+                    rules.map(table.table(), session.catalog()::baseTypes);
                     FilteredSnapshot.check(session.target(), List.of(table.table()));
                 }
                 fit.add(table);

@@ -29,7 +29,7 @@ public final class RunningSync {
     }
 
     private static boolean isNameTaken(TargetSession session) {
-        try (TargetSession other = session.another()) {
+        try (TargetSession other = session.target().session()) {
             return !other.tryTakeName();
         }
     }

@@ -22,7 +22,6 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.remask.Remasking;
@@ -37,12 +36,6 @@ import java.util.function.Consumer;
 
 /** What must hold before the target is touched. It is checked at the first start, and again at every survey. */
 final class SurveyChecks {
-    private static final String TRIGGERED_TABLES = """
-            SELECT DISTINCT n.nspname, c.relname
-            FROM pg_catalog.pg_trigger t JOIN pg_catalog.pg_class c ON c.oid = t.tgrelid
-            JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-            WHERE t.tgenabled = 'O' AND NOT t.tgisinternal ORDER BY 1, 2""";
-
     private final Settings settings;
     private final ShapeRules rules;
     private final TargetSession session;
@@ -106,7 +99,7 @@ final class SurveyChecks {
     /** Returns the plan of each surveyed table, in the survey's order, or throws why the sync must stop. */
     List<TablePlan> admit(LiveSource.Survey catalog, Map<TableShare, TableState> states) {
         List<Table> tables = catalog.tables().stream().map(SourceTable::table).toList();
-        List<TablePlan> plans = rules.mapAll(tables, new TargetColumnTypes(session));
+        List<TablePlan> plans = rules.mapAll(tables, session.catalog()::baseTypes);
         List<TableName> names = plans.stream().map(plan -> plan.target().name()).toList();
         List<Table> added = plans.stream()
                 .map(TablePlan::target)
@@ -148,11 +141,7 @@ final class SurveyChecks {
     }
 
     private void warnOfTriggers(Set<TableName> synced) throws SQLException {
-        List<TableName> triggered = Sql.list(
-                        session.connection(),
-                        TRIGGERED_TABLES,
-                        row -> new TableName(row.getString(1), row.getString(2)))
-                .stream()
+        List<TableName> triggered = session.catalog().tablesWithTriggers().stream()
                 .filter(synced::contains)
                 .toList();
         if (!triggered.isEmpty()) {
@@ -162,7 +151,7 @@ final class SurveyChecks {
                             + " fire for synced rows. What the source's triggers did is then done a second time.",
                     "Disable those triggers or, from PostgreSQL 15 on, run on the target:  GRANT SET ON PARAMETER"
                             + " session_replication_role TO "
-                            + Sql.quote(Sql.text(session.connection(), "SELECT current_user")) + ";"));
+                            + session.catalog().role() + ";"));
         }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.StatementQueue;
 import io.copysync.target.encode.RowArray;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,13 +32,20 @@ public final class RowTypes {
     private record Created(String name, RowArray.Type type) {}
 
     private final TargetSession session;
+    private final StatementQueue queue;
     private final Map<String, Created> byColumns = new HashMap<>();
 
     /** The keys of the types that a rollback would drop, oldest first. */
     private final List<String> uncommitted = new ArrayList<>();
 
-    RowTypes(TargetSession session) {
+    RowTypes(TargetSession session, StatementQueue queue) {
         this.session = session;
+        this.queue = queue;
+    }
+
+    /** How many rows a statement may get as an array parameter. It is 0 if the engine or the driver rules that out. */
+    public int maxArrayRows() {
+        return queue.takesParameters() ? session.dialect().maxArrayRows() : 0;
     }
 
     /** The type with these columns, written as in CREATE TYPE. It is created if it is missing. */

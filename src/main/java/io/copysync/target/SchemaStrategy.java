@@ -87,13 +87,19 @@ public abstract class SchemaStrategy {
     /** Logs each statement, and commits it at once on another session. A new enum label cannot be used before that. */
     public final void runApart(List<String> statements, Level level) throws SQLException {
         if (!statements.isEmpty()) {
-            try (TargetSession other = session.another()) {
+            try (TargetSession other = session.target().session()) {
                 for (String statement : statements) {
                     log(statement, level);
-                    other.executeAlone(statement);
+                    other.schema().alterOutsideTransaction(statement);
                 }
             }
         }
+    }
+
+    /** Commits, and runs a statement that the server may refuse inside a transaction as a {@link #change}. */
+    public final void alterOutsideTransaction(String statement) throws SQLException {
+        session.commit();
+        change(() -> session.executeAlone(statement));
     }
 
     private static void log(String statement, Level level) {

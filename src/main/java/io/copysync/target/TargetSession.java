@@ -38,7 +38,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     private final Connection connection;
     private final SessionSetup setup;
     private final boolean autoCommit;
-    private final RowTypes rowTypes = new RowTypes(this);
+    private final RowTypes rowTypes;
     private final TargetCatalog catalog = new TargetCatalog(this);
     private final SchemaStrategy schema;
     private final StatementQueue queue;
@@ -53,17 +53,13 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         this.setup = setup;
         this.schema = target.engine().schemaStrategy(this);
         this.queue = new StatementQueue(connection);
+        this.rowTypes = new RowTypes(this, queue);
         this.autoCommit = connection.getAutoCommit();
         connection.setAutoCommit(false);
     }
 
     public Target target() {
         return target;
-    }
-
-    /** Opens another session on the same target. */
-    public TargetSession another() {
-        return target.session();
     }
 
     /** Whether other processes write under the sync's name. */
@@ -232,25 +228,6 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         return result;
     }
 
-    /** Runs a statement that older servers refuse inside a transaction. */
-    public void executeAlone(String sql) throws SQLException {
-        commit();
-        schema.change(() -> {
-            connection.setAutoCommit(true);
-            try {
-                Sql.execute(connection, sql);
-            } finally {
-                connection.setAutoCommit(false);
-            }
-        });
-    }
-
-    /** Runs a join of a stage to a table, as {@link TargetTransaction#joinByIndex} says, and returns its row count. */
-    public long join(String sql, boolean byIndex) throws SQLException {
-        transaction().joinByIndex(byIndex);
-        return transaction().send(sql).rows();
-    }
-
     /** Runs an action under a savepoint. If the data is at fault, it undoes the action and returns the error. */
     public Optional<SQLException> attempt(Action action) throws SQLException {
         return transaction().attempt(action);
@@ -262,11 +239,6 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
 
     public RowTypes rowTypes() {
         return rowTypes;
-    }
-
-    /** How many rows a statement may get as an array parameter. It is 0 if the engine or the driver rules that out. */
-    public int maxArrayRows() {
-        return queue.takesParameters() ? dialect().maxArrayRows() : 0;
     }
 
     /** Breaks the connection, from any thread, so that a blocked statement fails. */
@@ -293,6 +265,16 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     /** Whether a transaction is open that {@linkplain TargetTransaction#keepWhole must not be committed early}. */
     public boolean isKeptWhole() {
         return inTransaction() && transaction().isKeptWhole();
+    }
+
+    /** Runs a statement outside any transaction. None may be open. */
+    void executeAlone(String sql) throws SQLException {
+        connection.setAutoCommit(true);
+        try {
+            Sql.execute(connection, sql);
+        } finally {
+            connection.setAutoCommit(false);
+        }
     }
 
     private boolean inTransaction() {

@@ -85,6 +85,12 @@ public final class TargetTransaction {
         }
     }
 
+    /** Runs a join of a stage to a table, as {@link #joinByIndex} says, and returns its row count. */
+    public long join(String sql, boolean byIndex) throws SQLException {
+        joinByIndex(byIndex);
+        return send(sql).rows();
+    }
+
     /**
      * Chooses whether large values are compressed with LZ4, which halves the server's time for storing them. It does
      * nothing where the server's owner has chosen a method. Call it outside any savepoint.

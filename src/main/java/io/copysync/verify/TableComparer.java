@@ -8,7 +8,6 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableState;
-import io.copysync.target.TargetColumnTypes;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.TargetTable;
 import java.util.Optional;
@@ -30,7 +29,7 @@ final class TableComparer {
     /** See {@link TableComparison#compare}. */
     Verdict compare(SourceTable source) {
         TableName name = source.table().name();
-        TablePlan plan = rules.map(source.table(), new TargetColumnTypes(session));
+        TablePlan plan = rules.map(source.table(), session.catalog()::baseTypes);
         Table table = plan.target();
         Optional<TargetTable> found =
                 session.call("Cannot read " + table.name() + " in the target", () -> session.table(table.name()));

@@ -153,11 +153,12 @@ final class CascadeApplier {
         String set = assignments.entrySet().stream()
                 .map(assignment -> Sql.quote(assignment.getKey()) + " = " + assignment.getValue())
                 .collect(joining(", "));
-        session.join(
-                assignments.isEmpty()
-                        ? "DELETE FROM " + table + " USING " + matching
-                        : "UPDATE " + table + " SET " + set + " FROM " + matching,
-                indexed);
+        session.transaction()
+                .join(
+                        assignments.isEmpty()
+                                ? "DELETE FROM " + table + " USING " + matching
+                                : "UPDATE " + table + " SET " + set + " FROM " + matching,
+                        indexed);
         return next;
     }
 
@@ -180,7 +181,8 @@ final class CascadeApplier {
                         referred.stream().map(column -> "t." + Sql.quote(column)),
                         referred.stream().map(column -> assignments.getOrDefault(column, "NULL")))
                 .collect(joining(", "));
-        long rows = session.join("INSERT INTO " + stage + " SELECT " + values + ", s.k FROM " + from, indexed);
+        long rows = session.transaction()
+                .join("INSERT INTO " + stage + " SELECT " + values + ", s.k FROM " + from, indexed);
         return rows == 0 ? Optional.empty() : Optional.of(new Wave(link, stage, changed, depth));
     }
 

@@ -56,19 +56,20 @@ public final class KeylessStatements {
         return to.found().storage().rowIdentity().isEmpty()
                 ? KeylessRewrite.delete(session, to, stage, "LEFT JOIN", among, surplus)
                         .rows()
-                : session.join(scanningDelete(stage, "LEFT JOIN", among, surplus), false);
+                : session.transaction().join(scanningDelete(stage, "LEFT JOIN", among, surplus), false);
     }
 
     /** Inserts what the stage has more of than the table. */
     public void addLacking(String stage) throws SQLException {
-        session.join(
-                to.insertInto(List.of())
-                        + """
+        session.transaction()
+                .join(
+                        to.insertInto(List.of())
+                                + """
                         SELECT %s
                         FROM (SELECT s.*, %s AS image, row_number() OVER (PARTITION BY %2$s) AS n FROM %s AS s) AS s
                         LEFT JOIN (SELECT %s AS image, count(*) AS copies FROM %s GROUP BY 1) AS h ON h.image = s.image
                         WHERE s.n > coalesce(h.copies, 0)""".formatted(to.stageValues(), to.stageImage(), stage, to.rowImage(), to.aliased()),
-                false);
+                        false);
     }
 
     /** Numbers the table's equal rows as {@code n}, and deletes those for which the condition holds. */

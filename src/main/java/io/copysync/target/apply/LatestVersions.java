@@ -117,13 +117,13 @@ final class LatestVersions {
             "s.c" + time.index(),
             versions.image(values(versions), TableSql::column)
         };
-        long joined = session.join("""
+        long joined = session.transaction().join("""
                 UPDATE %1$s SET _valid_to = s.ends
                 FROM (SELECT s.*, t._valid_to AS ends, %5$s AS image FROM %2$s AS s, %1$s
                       WHERE %3$s AND t._valid_from = %4$s) AS s
                 WHERE %3$s AND t._valid_to = %4$s AND %5$s = s.image""".formatted(parts), table.indexed());
         if (joined > 0) {
-            session.join("""
+            session.transaction().join("""
                     DELETE FROM %1$s USING (
                       SELECT s.* FROM %2$s AS s, %1$s
                       WHERE %3$s AND t._valid_from < %4$s AND coalesce(t._valid_to > %4$s, true)) AS s
@@ -133,7 +133,7 @@ final class LatestVersions {
 
     /** Whether {@link #close} works on this table. Its statement has been measured only where arrays have. */
     boolean canClose(TableSql versions) {
-        return session.maxArrayRows() > 0
+        return session.rowTypes().maxArrayRows() > 0
                 && byIndex(identity(versions))
                 && !versions.fires()
                 && !versions.found().partitioned()

@@ -118,7 +118,9 @@ final class RowSender {
     }
 
     private boolean isSmall(RowGroup group) {
-        if (group.rows().isEmpty() || group.fields().isEmpty() || group.size() > session.maxArrayRows()) {
+        if (group.rows().isEmpty()
+                || group.fields().isEmpty()
+                || group.size() > session.rowTypes().maxArrayRows()) {
             return false;
         }
         long bytes = 0;

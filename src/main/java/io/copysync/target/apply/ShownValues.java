@@ -62,10 +62,11 @@ final class ShownValues {
         List<String> changed = before == null ? List.of() : changedRows(before, now);
         if (!changed.isEmpty()) {
             KeepingSql.takeTurn(session);
-            session.join(
-                    "UPDATE %s SET _synced_at = pg_catalog.clock_timestamp() WHERE t._synced_at IS NOT NULL AND (%s)"
-                            .formatted(sql.aliased(), String.join(" OR ", changed)),
-                    false);
+            session.transaction()
+                    .join(
+                            "UPDATE %s SET _synced_at = pg_catalog.clock_timestamp() WHERE t._synced_at IS NOT NULL AND (%s)"
+                                    .formatted(sql.aliased(), String.join(" OR ", changed)),
+                            false);
         }
         if (session.sharesName()) {
             session.lockSchema();

@@ -18,6 +18,12 @@ import java.util.Optional;
  * Reads the target's catalog for one session, in its open transaction. Only the thread that has the session may call it.
  */
 public final class TargetCatalog {
+    private static final String WITH_TRIGGERS = """
+            SELECT DISTINCT n.nspname, c.relname
+            FROM pg_catalog.pg_trigger t JOIN pg_catalog.pg_class c ON c.oid = t.tgrelid
+            JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+            WHERE t.tgenabled = 'O' AND NOT t.tgisinternal ORDER BY 1, 2""";
+
     private static final String FREEZABLE = """
             relkind = 'r' AND NOT relhastriggers AND NOT relhassubclass AND has_table_privilege(oid, 'TRUNCATE')
             AND NOT EXISTS (SELECT 1 FROM pg_publication_tables
@@ -85,6 +91,13 @@ public final class TargetCatalog {
         prefetched = Map.of();
     }
 
+    /** The base type of each of a table's columns, for a plan that follows them. Empty if the table is missing. */
+    public Map<String, String> baseTypes(TableName name) {
+        return session.call("Cannot read " + name + " in the target", () -> table(name))
+                .map(TargetTable::baseTypes)
+                .orElse(Map.of());
+    }
+
     /** Looks up the types, functions and extensions that a table needs. */
     public UserTypes types(List<UserType> wanted) throws SQLException {
         return wanted.isEmpty()
@@ -108,6 +121,11 @@ public final class TargetCatalog {
     /** Reads them for all tables, in one query. */
     public Map<TableName, WriteConstraints> writeConstraints() throws SQLException {
         return WriteConstraints.readAll(session.connection(), session.firing());
+    }
+
+    /** The tables that have an ordinary trigger of a user's own. */
+    public List<TableName> tablesWithTriggers() throws SQLException {
+        return Sql.list(session.connection(), WITH_TRIGGERS, row -> new TableName(row.getString(1), row.getString(2)));
     }
 
     /** Takes each index's name with the table that it is for, and answers for all in one query. */

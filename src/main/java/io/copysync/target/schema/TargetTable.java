@@ -1,5 +1,7 @@
 package io.copysync.target.schema;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.copysync.event.Column;
 import io.copysync.event.TableName;
 import io.copysync.postgres.ObjectNames;
@@ -172,6 +174,11 @@ public record TargetTable(
 
     public boolean intercepted() {
         return hooks.intercepted();
+    }
+
+    /** The base type of each column. */
+    public Map<String, String> baseTypes() {
+        return attributes.values().stream().collect(toMap(Attribute::name, Attribute::baseType));
     }
 
     /** This table once a column has been renamed, except for the expressions that read it. */

@@ -117,7 +117,7 @@ public final class DdlFirst extends SchemaStrategy {
     @Override
     public <T> T withScratchTable(Connection reader, String definition, ScratchWork<T> work) throws SQLException {
         String table = Stages.newName();
-        try (TargetSession other = session.another()) {
+        try (TargetSession other = session.target().session()) {
             commitOutOfTurn(other, "CREATE TEMP TABLE " + table + " " + definition);
             try {
                 return other.withoutSearchPath(() -> work.run(other.connection(), table));

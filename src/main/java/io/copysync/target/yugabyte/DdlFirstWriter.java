@@ -193,14 +193,16 @@ public final class DdlFirstWriter extends BatchWriter {
             written = fill.after;
             inBatch(
                     () -> "the table " + fill.table.name(),
-                    () -> session.join(
-                            "UPDATE %s SET %s = %s WHERE %s"
-                                    .formatted(
-                                            tables.destination(fill.table).aliased(),
-                                            Sql.quote(fill.column.name()),
-                                            Sql.literal(requireNonNull(fill.column.fill())),
-                                            lacksValue(fill)),
-                            false));
+                    () -> session.transaction()
+                            .join(
+                                    "UPDATE %s SET %s = %s WHERE %s"
+                                            .formatted(
+                                                    tables.destination(fill.table)
+                                                            .aliased(),
+                                                    Sql.quote(fill.column.name()),
+                                                    Sql.literal(requireNonNull(fill.column.fill())),
+                                                    lacksValue(fill)),
+                                    false));
         }
         writeInOrder(steps.subList(written, steps.size()), applied);
     }

@@ -208,6 +208,16 @@ class YugabyteIT {
     }
 
     @Test
+    void aColumnWhoseRenameOutlivesAFailureIsNotCopiedAgain() {
+        pair.sync("CREATE TABLE t (id int PRIMARY KEY, \"a \"\"1\" text); INSERT INTO t VALUES (1, 'one')");
+        pair.source.execute("ALTER TABLE t RENAME \"a \"\"1\" TO b; ALTER TABLE t ADD c int");
+        engine.journal().failNext("ADD COLUMN \"c\"", "42501", "permission denied");
+        pair.catchUp().assertExit(3);
+        assertThat(pair.target.rows("SELECT b FROM t")).containsExactly("one");
+        assertThat(pair.sync()).as("rows copied").isZero();
+    }
+
+    @Test
     void aPartitionedTableIsNotRetyped() {
         pair.set("table.t.partition-by", "HASH (id)").set("table.t.partitions", "2");
         pair.sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)");
