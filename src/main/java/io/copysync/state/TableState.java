@@ -199,6 +199,11 @@ public record TableState(
         return new TableState(target, source, "", fingerprint, columns, new TablePhase.Gone(), ownRows, lacksKey);
     }
 
+    /** Unbinds the table from a source table that has another name and another place in the target now. */
+    public TableState leftBehindBy(TableName renamed) {
+        return new TableState(target, renamed, "", fingerprint, columns, new TablePhase.Gone(), ownRows, lacksKey);
+    }
+
     /** Answers {@code resync}: the next copy also removes the rows that an earlier one kept. */
     public TableState resynced() {
         OwnRows next = ownRows == OwnRows.KEPT ? OwnRows.REMOVE : ownRows;

@@ -106,7 +106,9 @@ final class TableReconciler {
             Set<TableShare> settled = new HashSet<>(busy);
             bindings.forEach(table -> settled.add(table.share()));
             storePending(survey.pending(), settled);
-            unbindOthers(settled, wanted);
+            Map<String, TablePlan> surveyed = new HashMap<>();
+            order.forEach(i -> surveyed.put(survey.tables().get(i).id(), plans.get(i)));
+            unbindOthers(settled, wanted, surveyed, busy);
             tables.masks().sweepLeftovers(rules);
             session.schema().renamesAreFinal();
         });
@@ -165,7 +167,7 @@ final class TableReconciler {
             store(moved.get().state());
 
             if (moved.get().leavesRows()) {
-                store(old.gone());
+                store(old.leftBehindBy(source));
             } else {
                 remove(old);
             }
@@ -228,18 +230,27 @@ final class TableReconciler {
      * The next stream skips every table that has no binding, so no such table may keep its position. That includes one
      * whose name has passed to a table that is being copied.
      */
-    private void unbindOthers(Set<TableShare> settled, Set<TableShare> wanted) throws SQLException {
+    private void unbindOthers(
+            Set<TableShare> settled, Set<TableShare> wanted, Map<String, TablePlan> surveyed, Set<TableShare> busy)
+            throws SQLException {
         List<TableName> gone = new ArrayList<>();
         for (TableState table : List.copyOf(states.values())) {
             if (settled.contains(table.target()) || table.isGone()) {
                 continue;
             }
+            TablePlan elsewhere = surveyed.get(table.id());
             if (!table.isAdopted()) {
                 remove(table);
             } else if (wanted.contains(table.target())) {
                 store(table.gone().needsCopy("another table has taken its name"));
+            } else if (elsewhere != null && busy.contains(elsewhere.target().share())) {
+                // It keeps its id, so that a later survey can still tell whose rows it holds.
+                store(table.needsCopy("its new name is in use"));
             } else {
-                store(table.gone());
+                store(
+                        elsewhere == null
+                                ? table.gone()
+                                : table.leftBehindBy(elsewhere.source().name()));
                 gone.add(table.source());
             }
         }
