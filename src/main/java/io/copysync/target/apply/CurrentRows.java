@@ -6,6 +6,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.merge.ApplyMode;
+import io.copysync.postgres.RefusedValue;
 import io.copysync.postgres.Sql;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
@@ -14,6 +15,7 @@ import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterFold;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -39,14 +41,24 @@ public final class CurrentRows implements DeadLetterFold.OmittedValues {
     @Override
     public @Nullable Row of(Table table, Row key, boolean outdated) throws SQLException {
         Optional<Row> row = read(table, key);
-        if (row.isPresent() ? outdated : mode == ApplyMode.EXACT && isFiltered(table)) {
+        if (row.isPresent() && !outdated) {
+            return row.get();
+        }
+        TableState state =
+                mode == ApplyMode.EXACT ? new TableStateStore(session).tables().get(table.share()) : null;
+        if (state != null && state.phase().isDraining()) {
+            // The copy that follows removes the letter, which no retry can write until then.
+            return Row.of(Collections.nCopies(key.size(), RefusedValue.of("", "the log omits a large value"))
+                    .toArray());
+        }
+        if (row.isPresent() || (state != null && isFiltered(state))) {
             throw new NeedsAttentionException(
                             "An update of " + table.name() + " omits a large value, and the target has"
                                     + " no current row to take it from, so the update cannot be set aside.\nNothing of its batch was"
                                     + " written. Make the target accept the earlier changes, then:  copysync dead-letters retry")
                     .inRowOf(table.name());
         }
-        return row.orElse(null);
+        return null;
     }
 
     /** Removes the letters for kept deletes whose keys a copy has brought back. */
@@ -60,11 +72,9 @@ public final class CurrentRows implements DeadLetterFold.OmittedValues {
         tables.letters().store();
     }
 
-    private boolean isFiltered(Table table) throws SQLException {
-        TableState state = new TableStateStore(session).tables().get(table.share());
-        return state != null
-                && !(state.columns().applied().conditions().isEmpty()
-                        && session.target().hooks().functionsFor(state.source()).isEmpty());
+    private boolean isFiltered(TableState state) {
+        return !state.columns().applied().conditions().isEmpty()
+                || !session.target().hooks().functionsFor(state.source()).isEmpty();
     }
 
     /** Reads the row with this key, as text. */

@@ -67,6 +67,21 @@ class RetainedLettersIT {
     }
 
     @Test
+    void aRowThatLeftAFilterWithALetterComesBackWithTheSourcesLargeValue() {
+        pair.set("table.t.where", "shown").set("table.t.keep", "deleted").settle();
+        pair.target.execute("ALTER TABLE t ADD CONSTRAINT small CHECK (n < 10)");
+        change("UPDATE t SET n = 11 WHERE id = 1");
+
+        change("""
+                UPDATE t SET shown = false WHERE id = 1; COMMIT; UPDATE t SET body = repeat('new', 3000) WHERE id = 1; COMMIT;
+                UPDATE t SET shown = true, n = 1 WHERE id = 1""");
+
+        assertThat(pair.target.rows(BODIES + "WHERE n = 1 AND _deleted_at IS NULL"))
+                .containsExactly("1|new");
+        assertThat(letters()).isZero();
+    }
+
+    @Test
     void aKeyThatComesBackEndsTheLetterOfItsDelete() {
         pair.set("table.t.keep", "deleted").set("table.t.where", "shown").settle();
         pair.target.execute("ALTER TABLE t ADD CONSTRAINT small CHECK (n < 10)");
