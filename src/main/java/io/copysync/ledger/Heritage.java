@@ -151,12 +151,26 @@ final class Heritage {
                     .filter(column -> has(names, column))
                     .toList();
             heirs.forEach(column -> owed.add(protection.passedOn(link, column)));
-            if (heirs.isEmpty()) {
-                table.columns().stream()
-                        .filter(column -> !has(from.columns(), column) && !renamed.containsValue(column))
-                        .forEach(column -> owed.add(protection.passedOn(Link.SUCCESSOR, column)));
-            }
+            table.columns().stream()
+                    .filter(column -> !has(from.columns(), column) && !renamed.containsValue(column))
+                    .filter(column -> heirs.isEmpty() || standsInPlaceOf(protection.column(), column, from, table))
+                    .forEach(column -> owed.add(protection.passedOn(Link.SUCCESSOR, column)));
         }
+    }
+
+    /**
+     * Whether a new column stands where a hidden one stood, whose name has moved behind it. That is all that shows of a
+     * rename if the old name was given to an added column, and the table has since been replaced or its log is gone.
+     */
+    private static boolean standsInPlaceOf(String hidden, String column, LedgerEntry from, Outline table) {
+        List<String> now = table.columns();
+        int oldPlace = from.columns().indexOf(hidden);
+        return now.indexOf(column) < now.indexOf(hidden)
+                && from.columns().stream()
+                        .filter(old -> from.protections().stream()
+                                .noneMatch(any -> any.column().equals(old)))
+                        .allMatch(plain -> now.indexOf(plain)
+                                < now.indexOf(from.columns().indexOf(plain) < oldPlace ? column : hidden));
     }
 
     /** A table that was filled under a working name, such as {@code orders_new}, is meant to be synced once it is swapped in. */

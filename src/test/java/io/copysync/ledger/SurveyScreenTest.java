@@ -36,6 +36,10 @@ class SurveyScreenTest {
         column.card.mask=redact              | 1:users(id,name,card>pan)                            | users
         column.users.card.mask=redact        | 1:users(id,card>name,name>card)                      | users
         column.users.card.mask=redact        | 1:users(id,name,pan)                                 | users
+        column.users.card.mask=redact        | 3:users(id,name,pan,card)                            | users
+        column.users.card.mask=redact        | 1:users(id,town,name,card)                           |
+        table.users.exclude-columns=id       | 3:users(old,name,card,id)                            | users
+        table.users.exclude-columns=id       | 1:users(town,id,name,card)                           |
         column.users.card.mask=redact        | 1:users(id,name)                                     |
         column.users.card.mask=redact        | 1:users(id,name,card,town)                           |
         column.users.card.mask=redact        | 1:old(id,name,card) 3:users(id,name,card)            | old

@@ -124,8 +124,11 @@ public final class SchemaChangeDetector {
                                     .equals(catalog.tables().get(then.table().name()))
                             || then.predates(
                                     catalog.createdAt().get(then.table().name())));
-            // If every table is to be copied anyway, the older binlog need not be readable.
-            if (!scans || scanned == null || pasts.stream().allMatch(past -> past.position() == null)) {
+            // If every table is to be copied anyway, the older binlog may be gone. While it is there, it tells of
+            // renames.
+            if (!scans
+                    || scanned == null
+                    || (pasts.stream().allMatch(past -> past.position() == null) && isGone(scanned))) {
                 return conclude(catalog, pasts, before);
             }
             BinlogPosition after = server.head();
@@ -140,6 +143,10 @@ public final class SchemaChangeDetector {
                 return conclude(catalog, pasts, before);
             }
         }
+    }
+
+    private boolean isGone(BinlogPosition position) {
+        return server.files().stream().noneMatch(end -> end.file().equals(position.file()) && !position.isAfter(end));
     }
 
     private List<Past> pasts(LiveSource.Stored stored) {
