@@ -116,7 +116,8 @@ public final class Verification {
                 LiveSource source = LiveSources.open(settings)) {
             SurveyScreen screen = SurveyScreen.read(session, settings).adoptRules(null);
             Predicate<TableName> left = chosen;
-            // Only rounds that settle no table count, since a long comparison may outlast several snapshots.
+            // A round counts toward the limit only if it finishes no table, since a long comparison may outlast several
+            // snapshots.
             for (int round = 0, waiting = Integer.MAX_VALUE; round < ROUNDS; round++) {
                 Set<TableName> outdated;
                 SnapshotAligner alignment = new SnapshotAligner(session, source, pause);

@@ -37,7 +37,7 @@ public sealed interface Step {
             return folded;
         }
 
-        /** The same for the tables that keep deleted rows or history, which {@link #folded} leaves out. */
+        /** The states of each key in the tables that keep deleted rows or history, which {@link #folded} leaves out. */
         public Map<Table, List<RowStates.OfKey>> states() {
             if (states == null) {
                 states = RowStates.byTable(changes);

@@ -194,7 +194,7 @@ public final class TargetTables {
         return sql;
     }
 
-    /** The same, without making this the table's current shape. */
+    /** Returns the SQL for a shape as {@link #destination} does, without making it the table's current shape. */
     public TableSql describe(Table table) throws SQLException {
         TableSql known = destinations.get(table.share());
         if (known != null && known.table().equals(table)) {
