@@ -64,7 +64,7 @@ public final class Departures {
             if (state.phase().isStreamed()
                     && rules.wouldInclude(state.source())
                     && state.columns().keepsPast(rules.keeping(state.source()))
-                    && hasDeparted(state, bound.get(state.id()), wanted)) {
+                    && hasDeparted(state, bound.get(state.id()), wanted, states)) {
                 bind(state).ifPresent(departed::add);
             }
         }
@@ -82,11 +82,14 @@ public final class Departures {
     }
 
     /** A table under a new name takes its target table along, unless the old name is in use or the new one is taken. */
-    private boolean hasDeparted(TableState state, @Nullable Table now, Set<TableShare> wanted) {
+    private boolean hasDeparted(
+            TableState state, @Nullable Table now, Set<TableShare> wanted, Map<TableShare, TableState> states) {
         if (now == null || now.share().equals(state.target())) {
             return now == null;
         }
+        TableState occupant = states.get(now.share());
         return wanted.contains(state.target())
+                || (occupant != null && occupant.isHeld())
                 || (now.keeping().origin() == null
                         && !session.catalog().baseTypes(now.name()).isEmpty());
     }

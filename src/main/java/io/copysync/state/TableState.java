@@ -167,7 +167,7 @@ public record TableState(
         return in(new TablePhase.Copying(reason));
     }
 
-    /** The same phase, after columns have been renamed in the target, or the source has described the table anew. */
+    /** This state, in its present phase, after columns have been renamed in the target, or the source has described the table anew. */
     public TableState with(Shape newColumns, String newFingerprint) {
         return new TableState(target, source, id, newFingerprint, newColumns, phase, ownRows, lacksKey);
     }

@@ -104,7 +104,7 @@ final class SurveyChecks {
         List<Table> added = plans.stream()
                 .map(TablePlan::target)
                 .filter(table -> !states.containsKey(table.share())
-                        || !states.get(table.share()).isHeld())
+                        || states.get(table.share()).id().isEmpty())
                 .toList();
         List<TableShare> newNames = added.stream().map(Table::share).toList();
         if (!newNames.isEmpty()) {

@@ -42,9 +42,14 @@ class ShardMoveIT {
     void aShardThatTakesADroppedOnesOriginEndsItsRowsUnderTheOld() {
         pair.set("table.*.rename", "public.orders").set("table.*.keep", "history");
         change(SHARD.formatted("a", 1) + SHARD.formatted("b", 2));
+        pair.source.execute("UPDATE a.orders SET total = 3");
         change("DROP SCHEMA b CASCADE; ALTER SCHEMA a RENAME TO b");
 
-        assertThat(pair.target.rows(VERSIONS.formatted("orders"))).containsExactly("a|1|f", "b|2|f", "b|1|t");
+        assertThat(pair.target.rows(VERSIONS.formatted("orders"))).containsExactly("a|1|f", "a|3|f", "b|2|f", "b|3|t");
+
+        pair.source.execute("DELETE FROM b.orders");
+        pair.command("erase", "b.orders", "1").assertExit(0);
+        assertThat(pair.target.rows("TABLE orders")).isEmpty();
     }
 
     @Test

@@ -85,7 +85,7 @@ public final class TableSql {
                 .collect(joining(", ", "", ", omitted text"));
     }
 
-    /** The same target table, written in another shape. */
+    /** The SQL for this target table when it is written in another shape. */
     TableSql as(Table shape) {
         return new TableSql(shape, found, firing, rounds, trimsNumerics);
     }
