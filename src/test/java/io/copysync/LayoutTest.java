@@ -4,12 +4,19 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaCall;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaField;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import io.copysync.target.schema.Evolution;
+import io.copysync.target.schema.RuleChange;
+import io.copysync.target.schema.SchemaChange;
+import io.copysync.target.schema.SchemaPlanner;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -60,6 +67,44 @@ class LayoutTest {
                 JavaClass.Predicates.resideOutsideOfPackages(
                         "io.copysync.target.yugabyte", "io.copysync.target.wiring"),
                 "io.copysync.target.yugabyte");
+    }
+
+    /** What a sync learns belongs to that sync, or an embedding program would keep it, and its passwords, for ever. */
+    @Test
+    void onlyWhatConcernsTheWholeProcessIsStatic() {
+        Stream<JavaClass> withVariables = PRODUCT.stream()
+                .flatMap(type -> type.getFields().stream())
+                .filter(field -> field.getModifiers().contains(JavaModifier.STATIC)
+                        && !field.getModifiers().contains(JavaModifier.FINAL))
+                .map(JavaField::getOwner);
+        Stream<JavaClass> withSharedObjects = PRODUCT.stream()
+                .flatMap(type -> type.getStaticInitializer().stream())
+                .flatMap(initializer -> initializer.getCallsFromSelf().stream())
+                .filter(call -> call.getTargetOwner().getPackageName().startsWith("java.util.concurrent")
+                        && !call.getTargetOwner().isEnum())
+                .map(JavaCall::getOriginOwner);
+        assertThat(Stream.concat(withVariables, withSharedObjects).map(JavaClass::getSimpleName))
+                .containsOnly(
+                        // The command line owns its process.
+                        "Logs",
+                        "Shutdown",
+                        // Debezium creates its classes by name, so they look their run up. A run removes its entry.
+                        "Engine",
+                        "ConnectorConnections",
+                        // A timer, and notes that a check has passed or a warning was given. None has a password.
+                        "WriteWatch",
+                        "PgDriver",
+                        "PoolerCheck",
+                        "ServerUrl");
+    }
+
+    @Test
+    void planningASchemaChangeTouchesNoServer() {
+        refuse(
+                JavaClass.Predicates.belongToAnyOf(
+                        SchemaPlanner.class, SchemaChange.class, RuleChange.class, Evolution.class),
+                "java.sql..",
+                "io.copysync.target");
     }
 
     @Test
