@@ -54,9 +54,10 @@ public final class Keys {
     public static final Setting<Integer> WRITERS = new Setting<>(
             "target.writers",
             number(1, 64),
-            "1",
-            "How many connections apply a live sync's stream. Above 1, rows are spread over them by table and key. Each change is"
-                    + " still applied exactly once, but readers may see part of a source transaction.");
+            "8",
+            "How many batches of a live sync may be under way at once, each on a connection of its own. They commit in order, and"
+                    + " overlap only while the sync is behind. Unless this is set, no more are used than make it faster.");
+
     public static final Setting<List<String>> INCLUDE = new Setting<>(
             "tables.include", LIST, "*", "Source tables to sync, as schema.table or table, where * is any text.");
     public static final Setting<List<String>> EXCLUDE =
@@ -103,7 +104,8 @@ public final class Keys {
             "batch.max-rows",
             number(1, 10_000_000),
             null,
-            "Changes after which a batch is cut, at the next source commit. By default 30,000; more in bulk mode, and four times as many for updates and deletes while a live source is behind.");
+            "Changes after which a batch is cut, at the next source commit. By default 30,000; more in bulk mode, and four times as many for updates and deletes while a live source is behind."
+                    + " Batches that overlap may be smaller.");
     public static final Setting<Long> MAX_BYTES = new Setting<>(
             "batch.max-bytes",
             BYTES,
@@ -114,7 +116,8 @@ public final class Keys {
             "batch.max-delay",
             DURATION,
             null,
-            "How long a change waits for others to join its batch. By default as target.write-mode says.");
+            "How long a change waits for others to join its batch. By default as target.write-mode says, and on PostgreSQL a live source's"
+                    + " newest changes wait only while the target is busy.");
     public static final Setting<Duration> SCHEMA_INTERVAL = new Setting<>(
             "source.schema-interval",
             DURATION,

@@ -32,6 +32,12 @@ final class Batch {
     /** Whether it has a change other than an insert. Only then does a larger batch fold into less work. */
     boolean merges;
 
+    /** Whether it was cut for its size, so that more changes are probably waiting. */
+    boolean wasFull;
+
+    /** Whether it has a transaction that the source had only just committed, so that no backlog follows. */
+    boolean isCurrent;
+
     /** When the source committed its last transaction, in epoch milliseconds; 0 if unknown. */
     long sourceTime;
 
@@ -63,15 +69,6 @@ final class Batch {
         }
         bytes += transaction.bytes;
         transaction.clear();
-    }
-
-    /** What remains to be stored once other connections have written the steps. */
-    Batch withoutSteps() {
-        Batch rest = new Batch();
-        rest.offsets.putAll(offsets);
-        rest.notes.putAll(notes);
-        rest.sourceTime = sourceTime;
-        return rest;
     }
 
     /** Whether it ends at a source commit. */

@@ -6,7 +6,12 @@ interface BatchApplier {
     default void prepare(Batch batch) {}
 
     /** Applies a batch, or starts to. */
-    void apply(Batch batch);
+    void apply(Batch batch) throws InterruptedException;
+
+    /** After how many changes the next batch is best cut, if no limit comes first. Any thread may call this. */
+    default int rowsWanted() {
+        return Integer.MAX_VALUE;
+    }
 
     /** Returns once every complete batch so far is durable. */
     default void drain() {}

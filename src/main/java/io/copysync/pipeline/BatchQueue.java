@@ -14,6 +14,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,14 +31,22 @@ public final class BatchQueue {
 
     private static final int GROWTH_WHEN_BEHIND = 4;
 
+    /** A commit that is younger than this is no backlog. MySQL tells its commit times in whole seconds. */
+    private static final long CURRENT_MILLIS = 2000;
+
     /**
      * A batch keeps several locks per table until it commits, and a server with default settings has room for about
      * 6,400 in all.
      */
     private static final int MAX_TABLES = 500;
 
-    /** The limits of {@link Dialect.Batching}, with the rows that a batch may have while the source is behind. */
-    public record Limits(int rows, int rowsWhenBehind, long bytes, Duration delay) {
+    /**
+     * The limits of {@link Dialect.Batching}, with the rows that a batch may have while the source is behind.
+     *
+     * @param smallBatches whether small batches do no harm. A current one then waits only while the target is busy, and
+     *     one that is to overlap with others may be cut early
+     */
+    public record Limits(int rows, int rowsWhenBehind, long bytes, Duration delay, boolean smallBatches) {
         public Dialect.Batching usual() {
             return new Dialect.Batching(rows, bytes, delay);
         }
@@ -46,6 +55,7 @@ public final class BatchQueue {
     private final Limits limits;
     private final Predicate<Step> leadsBatch;
     private final Consumer<Batch> prepare;
+    private final IntSupplier rowsWanted;
 
     // Only the source's thread uses these.
     private final SourceTransaction transaction = new SourceTransaction();
@@ -58,6 +68,7 @@ public final class BatchQueue {
     private Batch growing = new Batch();
     private long growingSince;
     private boolean writing;
+    private int inBackground;
     private boolean closed;
     private @Nullable Runnable errand;
     private volatile @Nullable RuntimeException failure;
@@ -65,8 +76,10 @@ public final class BatchQueue {
     /**
      * @param leadsBatch tells the steps whose source transaction must be the first of its batch
      * @param prepare runs on the source's thread for each batch that is cut there
+     * @param rowsWanted see {@link BatchApplier#rowsWanted}
      */
-    BatchQueue(Limits limits, Predicate<Step> leadsBatch, Consumer<Batch> prepare) {
+    BatchQueue(Limits limits, Predicate<Step> leadsBatch, Consumer<Batch> prepare, IntSupplier rowsWanted) {
+        this.rowsWanted = rowsWanted;
         this.leadsBatch = leadsBatch;
         this.limits = limits;
         this.prepare = prepare;
@@ -80,7 +93,8 @@ public final class BatchQueue {
                 settings.find(Keys.MAX_ROWS).orElse(usual.rows() * GROWTH_WHEN_BEHIND),
                 settings.find(Keys.MAX_BYTES)
                         .orElse(Math.min(usual.bytes(), Runtime.getRuntime().maxMemory() / 12)),
-                settings.find(Keys.MAX_DELAY).orElse(usual.delay()));
+                settings.find(Keys.MAX_DELAY).orElse(usual.delay()),
+                dialect.takesSmallBatches() && !settings.isGiven(Keys.MAX_DELAY));
     }
 
     void whileBlocked(Runnable action) {
@@ -127,11 +141,16 @@ public final class BatchQueue {
                 growingSince = System.nanoTime();
                 notifyAll();
             }
+            if (!growing.isCurrent && !transaction.events.isEmpty() && isCurrent(sourceTime)) {
+                growing.isCurrent = true;
+                notifyAll();
+            }
             growing.take(transaction);
             growing.offsets.put(position.stream(), position.offset());
             growing.sourceTime = sourceTime;
             if (transactionIsSplit || isFull(growing)) {
                 full = takeGrowing();
+                full.wasFull = true;
             }
         }
         transactionIsSplit = false;
@@ -174,6 +193,12 @@ public final class BatchQueue {
         });
     }
 
+    /** Counts the batches that other threads are still writing. Until they are done, a batch that is not full goes on growing. */
+    synchronized void inBackground(int more) {
+        inBackground += more;
+        notifyAll();
+    }
+
     /** Ends the writer's loop, once it has taken what is ready. */
     synchronized void close() {
         closed = true;
@@ -210,8 +235,10 @@ public final class BatchQueue {
             if (closed || errand != null) {
                 return null;
             }
-            long left =
-                    growing.isComplete() ? growingSince + limits.delay().toNanos() - System.nanoTime() : Long.MAX_VALUE;
+            long delay = growing.isCurrent ? 0 : limits.delay().toNanos();
+            long left = growing.isComplete() && inBackground == 0
+                    ? growingSince + delay - System.nanoTime()
+                    : Long.MAX_VALUE;
             if (left <= 0) {
                 writing = true;
                 return takeGrowing();
@@ -244,7 +271,12 @@ public final class BatchQueue {
         return batch.bytes >= limits.bytes()
                 || batch.tableCount() >= MAX_TABLES
                 || batch.changes >= limits.rowsWhenBehind()
+                || (limits.smallBatches() && batch.changes >= rowsWanted.getAsInt())
                 || (batch.changes >= limits.rows() && !(batch.merges && isBehind(batch)));
+    }
+
+    private boolean isCurrent(long sourceTime) {
+        return limits.smallBatches() && System.currentTimeMillis() - sourceTime < CURRENT_MILLIS;
     }
 
     private static boolean isBehind(Batch batch) {

@@ -76,9 +76,15 @@ public final class Pipeline implements Intake, AutoCloseable {
      * Starts a pipeline on the caller's session, which the caller must leave alone until the pipeline is closed.
      *
      * @param tables belongs to the same session
+     * @param mayOverlap whether every change is exact and has its table's present shape, so that batches may overlap
      */
     public Pipeline(
-            TargetSession session, TargetTables tables, ApplyMode mode, Writers writers, Meters meters, Owner owner) {
+            TargetSession session,
+            TargetTables tables,
+            ApplyMode mode,
+            boolean mayOverlap,
+            Meters meters,
+            Owner owner) {
         Settings settings = session.settings();
         Target target = session.target();
         this.rules = new ShapeRules(settings);
@@ -96,8 +102,8 @@ public final class Pipeline implements Intake, AutoCloseable {
         this.writer = Engines.writer(session, tables, checkpoints, mode);
         this.meters = meters;
         this.owner = owner;
-        this.queue =
-                new BatchQueue(BatchQueue.limits(settings, session.dialect()), writer::mustLeadBatch, this::prepare);
+        this.queue = new BatchQueue(
+                BatchQueue.limits(settings, session.dialect()), writer::mustLeadBatch, this::prepare, this::rowsWanted);
         this.shaper = new ChangeShaper(rules, filter, queue, this::lookUp);
         if (screen != null) {
             shaper.checkRules(settings, screen, checkpoints.notes());
@@ -106,7 +112,16 @@ public final class Pipeline implements Intake, AutoCloseable {
                     () -> tables.masks().sweepWritten(rules));
         }
         Consumer<Map<String, String>> stored = owner.stored().andThen(target.hooks()::committed);
-        this.applier = applier(writers, target, new SingleWriter(writer, mode, meters, stored));
+        BatchCommitter committer = new BatchCommitter(mode, meters, stored);
+        this.applier = mayOverlap && target.overlapsBatches()
+                ? new OverlappingWriters(
+                        session,
+                        writer,
+                        tables.shapes(),
+                        other -> Engines.writer(other, new TargetTables(other), checkpoints, mode),
+                        committer,
+                        queue)
+                : committer.on(writer);
         this.thread = Threads.start("copysync-writer", this::writeAll);
     }
 
@@ -130,15 +145,15 @@ public final class Pipeline implements Intake, AutoCloseable {
             if (!target.shared()) {
                 session.takeName(owner.stopping());
             }
-            if (target.settings().get(Keys.WRITERS) > 1) {
+            if (target.settings().isGiven(Keys.WRITERS) && target.settings().get(Keys.WRITERS) > 1) {
                 LOG.warn("target.writers has no effect here: only a live PostgreSQL, MySQL or MariaDB source uses it.");
             }
             if (target.firingUnasked()) {
                 LOG.warn("The target's role may not set session_replication_role, so triggers and foreign keys fire"
                         + " there. copysync check prints the GRANT that turns them off.");
             }
-            Pipeline pipeline = new Pipeline(
-                    session, new TargetTables(session), ApplyMode.UPSERT, new Writers.One(), meters, owner);
+            Pipeline pipeline =
+                    new Pipeline(session, new TargetTables(session), ApplyMode.UPSERT, false, meters, owner);
             pipeline.opened.add(session);
             return pipeline;
         } catch (RuntimeException | Error e) {
@@ -289,7 +304,7 @@ public final class Pipeline implements Intake, AutoCloseable {
         }
     }
 
-    /** Several writers store their checkpoint on the same session, so the look-up waits until they are done. */
+    /** A batch that is under way may be using the same session, so the look-up waits until all are done. */
     private Optional<TargetTable> lookUp(TableName table) {
         return queue.onWriterThread(() -> {
             applier.drain();
@@ -316,12 +331,7 @@ public final class Pipeline implements Intake, AutoCloseable {
         }
     }
 
-    private BatchApplier applier(Writers writers, Target target, SingleWriter main) {
-        if (writers instanceof Writers.Several several) {
-            return new ParallelWriters(target, several.router(), main, meters, queue::fail);
-        }
-        return writers instanceof Writers.InPlaceOf standIn
-                ? new StandInWriter(standIn.router(), standIn.behind(), main)
-                : main;
+    private int rowsWanted() {
+        return applier.rowsWanted();
     }
 }

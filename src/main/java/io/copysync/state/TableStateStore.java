@@ -111,7 +111,7 @@ public final class TableStateStore {
 
     /** Forgets the checkpoint and the source's notes. */
     public void forgetLog() throws SQLException {
-        new WriterPositions(session).close();
+
         state.put(session.connection(), Checkpoints.OFFSET + LiveSource.STREAM, null);
         for (String note : state.under(session.connection(), Checkpoints.NOTE).keySet()) {
             if (!note.startsWith(Checkpoints.RULES)) {

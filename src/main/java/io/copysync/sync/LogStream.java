@@ -1,22 +1,17 @@
 package io.copysync.sync;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.NeedsAttentionException;
-import io.copysync.config.Keys;
 import io.copysync.config.OperationKeys;
 import io.copysync.drain.TableDrain;
-import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
 import io.copysync.filter.StreamFilter;
 import io.copysync.merge.ApplyMode;
 import io.copysync.pipeline.Pipeline;
 import io.copysync.pipeline.Quantities;
-import io.copysync.pipeline.WriterRouter;
-import io.copysync.pipeline.Writers;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.snapshot.SnapshotJob;
 import io.copysync.snapshot.TableBinding;
@@ -26,12 +21,8 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
-import io.copysync.state.TableStateStore;
-import io.copysync.state.WriterPositions;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
-import io.copysync.target.dialect.Dialect;
-import io.copysync.target.schema.WriteConstraints;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -92,12 +83,6 @@ final class LogStream {
         return apply(owner, null, source::stream);
     }
 
-    /** Applies the changes of some writers up to a position. A copied table may need this log, so nothing is acknowledged. */
-    Ending inPlaceOf(Writers.InPlaceOf writers, String position) {
-        Pipeline.Owner owner = new Pipeline.Owner(context.signals()::stopping, offsets -> context.progressed());
-        return apply(writers, owner, position, this::stopAtGoal);
-    }
-
     private Pipeline.Owner acknowledging(BooleanSupplier interrupted) {
         source.acknowledge(from);
         return new Pipeline.Owner(() -> context.signals().stopping() || interrupted.getAsBoolean(), offsets -> {
@@ -124,41 +109,13 @@ final class LogStream {
 
     private Ending apply(Pipeline.Owner owner, @Nullable String goal, BiFunction<StreamPlan, Intake, Ending> read) {
         LOG.info("Streaming {} from {}", Quantities.count(flowing.size(), "table"), from);
-        int count = context.settings().get(Keys.WRITERS);
-        if (count == 1 || !draining().isEmpty()) {
-            return apply(new Writers.One(), owner, goal, read);
-        }
-        WriterRouter router = session.call("Cannot start the writers in the target", () -> openWriters(count));
-        Ending ending = apply(new Writers.Several(router), owner, goal, read);
-        session.run(TableStateStore.STORING, () -> new WriterPositions(session).closeIfMet(source::compare));
-        return ending;
-    }
-
-    /** Chooses each table's route, and stores the routes before any writer commits. */
-    private WriterRouter openWriters(int count) throws SQLException {
-        Map<String, Table> tables = flowing.stream()
-                .collect(toMap(
-                        table -> table.source().id(), table -> table.plan().target()));
-        Map<TableName, WriteConstraints> constraints = session.catalog().writeConstraints();
-        boolean byKey = session.dialect().has(Dialect.Trait.CONCURRENT_COPY)
-                && !session.dialect().has(Dialect.Trait.TABLE_LOCKS);
-        WriterRouter router = new WriterRouter(WriterRouter.layOut(count, tables, constraints, byKey));
-        tables.forEach((id, table) -> {
-            WriteConstraints found = constraints.get(table.name());
-            router.add(id, table, found == null || !table.columnNames().containsAll(found.columns()));
-        });
-        new WriterPositions(session).open(router.layout(), from);
-        return router;
-    }
-
-    private Ending apply(
-            Writers writers, Pipeline.Owner owner, @Nullable String goal, BiFunction<StreamPlan, Intake, Ending> read) {
         Map<String, Function<Pipeline, Drain>> prepared = new HashMap<>();
         draining()
                 .forEach(table -> prepared.put(
                         table.source().id(),
                         TableDrain.prepare(session, table, survey.departed().contains(table))));
-        Pipeline pipeline = new Pipeline(session, survey.tables(), ApplyMode.EXACT, writers, context.meters(), owner);
+        Pipeline pipeline = new Pipeline(
+                session, survey.tables(), ApplyMode.EXACT, draining().isEmpty(), context.meters(), owner);
         try (pipeline) {
             Map<String, Drain> drains = new HashMap<>();
             prepared.forEach((id, drain) -> drains.put(id, drain.apply(pipeline)));

@@ -12,7 +12,6 @@ import io.copysync.state.Gaps;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
-import io.copysync.state.WriterPositions;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.KeepingSql;
 import io.copysync.target.apply.RowPolicy;
@@ -103,15 +102,7 @@ final class ShardMove {
         moveLetters();
         new Gaps(session).rename(old.target(), table.share());
         LOG.info("The rows of {} are now those of {}", old.target(), table.share());
-        TableState moved = old.movedTo(table.share());
-        // The origin may be part of the hash that told which writer had which of the changes that are to be replayed.
-        boolean writersApart = new WriterPositions(session).layout().isPresent();
-        if (writersApart) {
-            String why = "its origin changed while the writers were apart";
-            new Gaps(session).open(table.share(), null, why);
-            moved = moved.needsCopy(why);
-        }
-        return Optional.of(new Moved(moved, !inPlace));
+        return Optional.of(new Moved(old.movedTo(table.share()), !inPlace));
     }
 
     private boolean isAlone(KeepingStore.Entry from, Map<TableShare, KeepingStore.Entry> entries) throws SQLException {

@@ -8,12 +8,10 @@ import io.copysync.state.Checkpoints;
 import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.state.WriterPositions;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -70,11 +68,7 @@ final class SourceOwnership {
                                 !table.flows()));
             }
         }
-        return new LiveSource.Stored(
-                checkpoints.offset(LiveSource.STREAM).orElse(null),
-                known,
-                checkpoints.notes(),
-                WriterPositions.in(checkpoints));
+        return new LiveSource.Stored(checkpoints.offset(LiveSource.STREAM).orElse(null), known, checkpoints.notes());
     }
 
     private void claim() {
@@ -101,7 +95,7 @@ final class SourceOwnership {
                 checkpoints,
                 session.call(TableStateStore.READING, store::tables).values());
         String start = source.claim(stored);
-        refuseLostWriters(stored.writerPositions());
+
         if (owned.isPresent() && !owned.get().equals(identity)) {
             session.run(TableStateStore.STORING, () -> store.source(identity));
         }
@@ -109,20 +103,6 @@ final class SourceOwnership {
             session.run(
                     TableStateStore.STORING,
                     () -> session.transaction().commit(checkpoints, Map.of(LiveSource.STREAM, start)));
-        }
-    }
-
-    /** A writer that was ahead of the checkpoint may hold commits that the source has lost since. */
-    private void refuseLostWriters(List<String> positions) {
-        if (positions.isEmpty()) {
-            return;
-        }
-        String head = source.head();
-        for (String position : positions) {
-            if (source.compare(position, head) > 0) {
-                throw new LogGap("The source's log ends at " + head + ", and a writer has applied changes up to "
-                        + position + ".");
-            }
         }
     }
 

@@ -86,6 +86,7 @@ final class SyncRun implements Run {
             this.checks = new SurveyChecks(settings, rules, session, admission, context.warnings()::log);
             checks.admitSource(MigrationCheck.check(session, rules));
             new SourceOwnership(session, source, checks).take();
+            session.run(TableStateStore.STORING, () -> SplitWritersUpgrade.run(session, source));
             MigrationCheck.leftBehind(source, settings).forEach(context.warnings()::log);
             this.objects = MigrationCheck.isWanted(settings)
                     ? keep(new SchemaFollower(
@@ -161,9 +162,7 @@ final class SyncRun implements Run {
 
     private void round() {
         collectCopy();
-        if (recoverWriters()) {
-            return;
-        }
+
         boolean newWaiters = signals.takeNewWaiters();
         if (signals.awaited()) {
             state = state.awaited(newWaiters, source::head);
@@ -229,28 +228,6 @@ final class SyncRun implements Run {
             from.abandon();
             throw e;
         }
-    }
-
-    /**
-     * Replays some of the changes that several writers had not all committed before a crash. Returns false if there are none.
-     * Nothing else may move until then.
-     */
-    private boolean recoverWriters() {
-        Optional<WriterRecovery> recovery = WriterRecovery.needed(session, source);
-        if (recovery.isEmpty()) {
-            return false;
-        }
-        Set<TableShare> leftAlone = new HashSet<>(beingCopied());
-        if (leftAlone.isEmpty()) {
-            copies.takeRequests();
-        }
-        session.call(TableStateStore.READING, store::tables).values().stream()
-                .filter(table -> table.phase().awaitsJoin())
-                .forEach(table -> leftAlone.add(table.target()));
-        if (recovery.get().advance(context, survey(leftAlone)) instanceof Ending.CopyAgain again) {
-            copies.copyAgain(again.tableId(), again.reason());
-        }
-        return true;
     }
 
     private Set<TableShare> beingCopied() {

@@ -16,7 +16,6 @@ import io.copysync.state.StateTable;
 import io.copysync.state.TablePhase;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.state.WriterPositions;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
@@ -160,9 +159,7 @@ public record SyncStatus(
                     identity.orElse(""),
                     live -> stored.with(
                             live.backlog(position),
-                            !session.call(
-                                            TableStateStore.READING,
-                                            () -> new WriterPositions(session).areApart(live::compare))
+                            !session.call(TableStateStore.READING, () -> SplitWritersUpgrade.isNeeded(session))
                                     && states.stream()
                                             .filter(table -> !table.isPending())
                                             .allMatch(table -> table.phase() instanceof TablePhase.Streaming streaming

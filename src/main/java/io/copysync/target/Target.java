@@ -113,6 +113,17 @@ public final class Target implements AutoCloseable {
         return firing() && !triggersWanted;
     }
 
+    /**
+     * Whether a live sync's batches may overlap. Under snapshot isolation a batch would not see the commit before it. A lent
+     * pool serves an application too, so further connections are taken from it only if the user says so.
+     */
+    public boolean overlapsBatches() {
+        return settings.get(Keys.WRITERS) > 1
+                && (ownPool != null || settings.isGiven(Keys.WRITERS))
+                && dialect().has(Dialect.Trait.CONCURRENT_COPY)
+                && !dialect().has(Dialect.Trait.SNAPSHOT_ISOLATION);
+    }
+
     public StateTable state() {
         return state;
     }
@@ -143,6 +154,7 @@ public final class Target implements AutoCloseable {
             }
         });
         config.setMinimumIdle(1);
+        config.setIdleTimeout(10_000);
         config.setMaximumPoolSize(settings.get(Keys.COPY_WORKERS) + settings.get(Keys.WRITERS) + 3);
         config.setConnectionTimeout(10_000);
         config.setMetricRegistry(resources.registry());

@@ -278,9 +278,7 @@ public final class Tryout {
         if (!Collections.disjoint(lost, scratch.keys(tables))) {
             throw new NeedsAttentionException("The target has kept rows of a transaction that was never committed.");
         }
-        if (settings.get(Keys.WRITERS) == 1) {
-            scratch.requireRows(before);
-        }
+        scratch.requireRows(before);
         syncAndCompare();
         return "Cut all sessions with " + lost.size() + " new rows uncommitted. The next run applied each change once.";
     }

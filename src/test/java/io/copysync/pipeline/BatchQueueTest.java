@@ -1,5 +1,6 @@
 package io.copysync.pipeline;
 
+import org.awaitility.Awaitility;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
@@ -33,6 +34,20 @@ class BatchQueueTest {
         assertThat(batch.changes).isEqualTo(4);
         assertThat(batch.steps).hasSize(1);
         assertThat(batch.offsets).containsExactly(entry("log", "second"));
+    }
+
+    @Test
+    void aCurrentCommitWaitsOnlyWhileTheTargetIsBusy() throws Exception {
+        BatchQueue queue = queue(100, ANY_SIZE, NEVER);
+        queue.inBackground(1);
+        queue.add(insert(TABLE));
+        queue.commit(new Position("log", "first"), System.currentTimeMillis());
+        FutureTask<Batch> next = new FutureTask<>(queue::next);
+        Thread writer = Threads.start("writer", next);
+        Awaitility.await().until(() -> writer.getState() == Thread.State.TIMED_WAITING);
+        commitInserts(queue, 1, "second");
+        queue.inBackground(-1);
+        assertThat(next.get().offsets).containsExactly(entry("log", "second"));
     }
 
     @Test
@@ -120,7 +135,7 @@ class BatchQueueTest {
     }
 
     private static BatchQueue queue(int rows, long bytes, Duration delay) {
-        return new BatchQueue(new BatchQueue.Limits(rows, 4 * rows, bytes, delay), step -> false, batch -> {});
+        return new BatchQueue(new BatchQueue.Limits(rows, 4 * rows, bytes, delay, true), step -> false, batch -> {}, () -> rows * 4);
     }
 
     private static void commitInserts(BatchQueue queue, int count, String offset) {

@@ -3,18 +3,22 @@ package io.copysync.release;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
+import java.util.Set;
 import java.util.SortedSet;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
 class SurfaceTest {
+    /** Each has its upgrade step in the changelog. */
+    private static final Set<String> CHANGED = Set.of("setting target.writers defaults to '1'");
+
     @ParameterizedTest
     @FieldSource("io.copysync.release.Stored#RELEASES")
     void everySignatureCommandFlagAndSettingOfTheReleaseIsStillThere(String release) throws Exception {
         SortedSet<String> present = Surface.describe();
         assertThat(Files.readAllLines(Stored.DATA.resolve(release).resolve("surface.txt")))
                 .hasSizeGreaterThan(100)
-                .filteredOn(fact -> !present.contains(fact))
+                .filteredOn(fact -> !present.contains(fact) && !CHANGED.contains(fact))
                 .as("what the release has and this version lacks")
                 .isEmpty();
     }

@@ -24,7 +24,7 @@ class UnfinishedWorkUpgradeIT {
             fill=null, standIn=null, collation=null, sourceType=null]]""";
 
     @Test
-    void onlyTheShareOfTheWriterThatHadNotCommittedIsApplied() {
+    void tablesThatHoldPartOfATransactionAreMadeEqualAgain() {
         Stored stored = new Stored(RELEASE, "writers");
         try (SyncPair pair = stored.pair()) {
             pair.source.execute(stored.input("1-copied.sql"));
@@ -34,8 +34,10 @@ class UnfinishedWorkUpgradeIT {
             Restoration.behind(stored, pair, checkpoint);
             assertThat(pair.target.rows("SELECT DISTINCT n FROM counters")).containsExactlyInAnyOrder("0", "1");
 
-            assertThat(pair.sync("INSERT INTO hits VALUES (3)"))
-                    .as("rows copied")
+            assertThat(pair.json(0, "status").get("consistent").asBoolean()).isFalse();
+            pair.sync("INSERT INTO hits VALUES (3)");
+            assertThat(pair.sync("INSERT INTO hits VALUES (4)"))
+                    .as("rows copied by the next run")
                     .isZero();
         }
     }

@@ -38,8 +38,8 @@ class ClusterIT {
     }
 
     @Test
-    void copiesAndWritersUseSeveralNodes() {
-        sync.set("target.writers", "6").set("snapshot.workers", "6");
+    void copiesUseSeveralNodes() {
+        sync.set("snapshot.workers", "6");
         for (int table = 0; table < 6; table++) {
             sync.source.execute(
                     "CREATE TABLE t%d (id int PRIMARY KEY); INSERT INTO t%1$d SELECT generate_series(1, 5000)"
@@ -47,15 +47,11 @@ class ClusterIT {
         }
         sync.sync();
         assertThat(nodesThatRan("COPY \"public\"")).hasSizeGreaterThan(1);
-
-        engine.journal().clear();
-        sync.sync("INSERT INTO t0 SELECT generate_series(-600, -1)");
-        assertThat(nodesThatRan("COPY \"public\"")).hasSize(3);
     }
 
     @Test
     void aSyncSurvivesTheLossOfEachNodeEvenTheOneInItsUrl() {
-        sync.set("target.writers", "3").set("target.url", url("failed-host-reconnect-delay-secs=0"));
+        sync.set("target.url", url("failed-host-reconnect-delay-secs=0"));
         sync.source.execute("CREATE TABLE t (id serial PRIMARY KEY, round int)");
         sync.start();
         sync.settle();

@@ -24,18 +24,10 @@ public interface LiveSource extends AutoCloseable {
      * @param checkpoint where the stream goes on, or null before the first claim
      * @param tables by {@link SourceTable#id}
      * @param notes what the stream passed to {@link Intake#remember}
-     * @param writerPositions how far each of several writers had come, which may be beyond the checkpoint
+     *
      */
-    record Stored(
-            @Nullable String checkpoint,
-            Map<String, Known> tables,
-            Map<String, String> notes,
-            List<String> writerPositions) {
+    record Stored(@Nullable String checkpoint, Map<String, Known> tables, Map<String, String> notes) {
         public static final Stored NOTHING = new Stored(null, Map.of(), Map.of());
-
-        public Stored(@Nullable String checkpoint, Map<String, Known> tables, Map<String, String> notes) {
-            this(checkpoint, tables, notes, List.of());
-        }
     }
 
     /**

@@ -50,7 +50,7 @@ final class HistoryCheck {
                 .filter(Objects::nonNull)
                 .mapToLong(Lsn::parse)
                 .reduce(streamed, Math::max);
-        held = stored.writerPositions().stream().mapToLong(Lsn::parse).reduce(held, Math::max);
+
         checkLogReaches(held);
         checkTimeline(note, confirmed, held);
         if (note.isPresent() && Math.max(confirmed, note.get().lsn()) < streamed) {

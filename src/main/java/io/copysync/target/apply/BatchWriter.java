@@ -8,6 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
+import io.copysync.postgres.ServerLoad;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
@@ -79,6 +80,41 @@ public class BatchWriter {
     /** Applies steps in the batch's transaction. {@code more} tells that further steps may follow before the commit. */
     public void write(List<Step> steps, boolean more, Consumer<Folded> applied) {
         writeInOrder(steps, applied);
+    }
+
+    /** Reads in one query what it does not know yet of these tables, which another writer has fitted to their shapes. */
+    public void describe(List<Table> shapes) {
+        List<Table> unknown =
+                shapes.stream().filter(shape -> !tables.isCurrent(shape)).toList();
+        if (!unknown.isEmpty()) {
+            inBatch(
+                    () -> "the table " + unknown.get(0).name(),
+                    () -> session.withPrefetched(
+                            unknown.stream().map(Table::name).toList(), () -> {
+                                for (Table shape : unknown) {
+                                    tables.destination(shape);
+                                }
+                            }));
+        }
+    }
+
+    /**
+     * Writes one piece at once, and another after a wait. Returns false, with neither written, if the wait says so, or if
+     * they need more than their folded forms: the batch must then be written in source order.
+     */
+    public boolean writeAround(
+            Step.Piece early, StateSession.Work<Boolean> wait, Step.Piece late, Consumer<Folded> applied) {
+        try {
+            begin();
+            return pieces.writeAround(early, wait, late, applied);
+        } catch (SQLException e) {
+            throw rolledBack("Cannot write " + subject(early.changes().isEmpty() ? late : early) + " in the target", e);
+        }
+    }
+
+    /** Whether another session waits for a lock that this batch may hold. */
+    public boolean keepsOthersWaiting() throws SQLException {
+        return ServerLoad.isAwaited(session.connection());
     }
 
     /** Whether the source transaction that has this step must be the first of its batch. Any thread may call this. */

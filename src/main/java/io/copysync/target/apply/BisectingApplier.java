@@ -7,6 +7,7 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Barriers;
 import io.copysync.merge.Folded;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.state.StateSession;
 import io.copysync.state.TableClaims;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TableWriter.Expectation;
@@ -69,6 +70,34 @@ public final class BisectingApplier {
         }
         RejectionPolicy.logNew(letters.edited(), counter);
         tables.letters().store();
+    }
+
+    /** See {@link BatchWriter#writeAround}. Dead letters tie rows to earlier changes, so while there are any it declines. */
+    boolean writeAround(Step.Piece early, StateSession.Work<Boolean> wait, Step.Piece late, Consumer<Folded> applied)
+            throws SQLException {
+        List<Folded> done = new ArrayList<>();
+        boolean written = session.attempt(() -> {
+                    if (tables.letters().current().size() > 0) {
+                        throw declined();
+                    }
+                    applyRun(early, false, true, done);
+                    // The statements must have been sent, or they would run only after the wait.
+                    session.connection();
+                    if (!wait.run() || tables.letters().current().size() > 0) {
+                        throw declined();
+                    }
+                    applyRun(late, false, true, done);
+                })
+                .isEmpty();
+        if (written) {
+            done.forEach(applied);
+        }
+        return written;
+    }
+
+    /** It has the class of an integrity violation, so that only the attempt is undone. */
+    private static SQLException declined() {
+        return new SQLException("The batch must be written in source order.", "23000");
     }
 
     void empty(Step.Empty step) throws SQLException {

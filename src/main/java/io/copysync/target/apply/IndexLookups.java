@@ -1,6 +1,5 @@
 package io.copysync.target.apply;
 
-import io.copysync.config.Keys;
 import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
@@ -42,9 +41,7 @@ final class IndexLookups {
             nextAnalyze = System.nanoTime() + ANALYZE_INTERVAL.toNanos();
             // Another writer may hold the lock until it commits, and may be waiting for this one.
             boolean canSkip = session.connection().getMetaData().getDatabaseMajorVersion() >= 12;
-            if (canSkip || session.settings().get(Keys.WRITERS) == 1) {
-                session.execute("ANALYZE " + (canSkip ? "(SKIP_LOCKED) " : "") + Sql.quote(table.name()));
-            }
+            session.execute("ANALYZE " + (canSkip ? "(SKIP_LOCKED) " : "") + Sql.quote(table.name()));
             safe = seemsLarge(session);
         }
     }

@@ -2,7 +2,6 @@ package io.copysync.target.deadletter;
 
 import static java.util.Objects.requireNonNull;
 
-import io.copysync.config.Keys;
 import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Table;
@@ -34,7 +33,7 @@ public final class DeadLetterCache {
         Settings settings = session.settings();
         this.session = session;
         this.othersCreateLetters = session.sharesName()
-                || (settings.get(Keys.WRITERS) > 1
+                || (session.target().overlapsBatches()
                         && settings.get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.DEAD_LETTER);
         this.table = new DeadLetterTable(session.state());
     }

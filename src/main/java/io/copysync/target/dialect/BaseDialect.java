@@ -60,6 +60,11 @@ abstract class BaseDialect implements Dialect {
                 batching(Collections.min(modes)).delay());
     }
 
+    @Override
+    public final boolean takesSmallBatches() {
+        return has(Trait.CHEAP_COMMITS) && !modesInUse().contains(WriteMode.BULK);
+    }
+
     final List<WriteMode> modesInUse() {
         Map<String, WriteMode> modes = new HashMap<>(settings.each(StorageKeys.TABLE_WRITE_MODE));
         modes.putIfAbsent("*", settings.get(StorageKeys.WRITE_MODE));

@@ -18,6 +18,8 @@ public interface Dialect {
         TRANSACTIONAL_DDL,
         /** Several COPYs may load one table at the same time. */
         CONCURRENT_COPY,
+        /** A small transaction costs little more than its rows, and leaves the storage as a large one would. */
+        CHEAP_COMMITS,
         /** A primary key is best built after the first load. */
         KEY_AFTER_LOAD,
         /** A table that is empty can lose its indexes for a load, and get them back in the same transaction. */
@@ -71,6 +73,9 @@ public interface Dialect {
     boolean has(Trait trait);
 
     Batching batching();
+
+    /** Whether commits are cheap and no table is in bulk mode, so that small batches do no harm. */
+    boolean takesSmallBatches();
 
     /**
      * Up to how many rows a statement gets as an array parameter, which costs no round trip of its own. Larger groups

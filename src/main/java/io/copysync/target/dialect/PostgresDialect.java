@@ -14,6 +14,7 @@ final class PostgresDialect extends BaseDialect {
                 Set.of(
                         Trait.TRANSACTIONAL_DDL,
                         Trait.CONCURRENT_COPY,
+                        Trait.CHEAP_COMMITS,
                         Trait.KEY_AFTER_LOAD,
                         Trait.INDEXES_AFTER_LOAD,
                         Trait.ADVISORY_LOCKS,

@@ -16,14 +16,13 @@ import java.util.stream.Stream;
  * @param uniqueKeys per unique index or exclusion constraint, the columns in which two rows must be equal to the byte in
  *     order to collide
  */
-public record WriteConstraints(boolean fires, List<String> columns, List<List<String>> uniqueKeys) {
+public record WriteConstraints(boolean fires, List<List<String>> uniqueKeys) {
     private static final String QUERY = """
             WITH RECURSIVE family (root, member) AS (
               SELECT oid, oid FROM pg_class WHERE relkind IN ('r', 'p') AND oid >= 16384
               UNION ALL SELECT root, inhrelid FROM family JOIN pg_inherits ON inhparent = member)
             SELECT n.nspname, c.relname, i.indexrelid IS NOT NULL,
               ARRAY(SELECT DISTINCT tgenabled::text FROM pg_trigger WHERE tgrelid = member) AS trigger_modes,
-              ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = root AND attnum > 0 AND NOT attisdropped) AS columns,
               ARRAY(SELECT a.attname::text FROM generate_subscripts(i.indclass, 1) k, pg_attribute a, pg_opclass o
                 WHERE NOT i.indisexclusion AND a.attrelid = member AND a.attnum = i.indkey[k]
                   AND o.oid = i.indclass[k] AND o.oid < 16384 AND %s) AS key
@@ -48,21 +47,14 @@ public record WriteConstraints(boolean fires, List<String> columns, List<List<St
                                 new TableName(row.getString(1), row.getString(2)),
                                 new WriteConstraints(
                                         TargetTable.fires(Sql.texts(row, "trigger_modes"), firing),
-                                        Sql.texts(row, "columns"),
                                         row.getBoolean(3) ? List.of(Sql.texts(row, "key")) : List.of())))
                 .forEach(found -> tables.merge(found.getKey(), found.getValue(), WriteConstraints::and));
         return tables;
     }
 
-    /** Whether two rows that differ in this column can never collide. */
-    public boolean separates(String column) {
-        return uniqueKeys.stream().allMatch(key -> key.contains(column));
-    }
-
     private WriteConstraints and(WriteConstraints other) {
         return new WriteConstraints(
                 fires || other.fires,
-                columns,
                 Stream.concat(uniqueKeys.stream(), other.uniqueKeys.stream())
                         .distinct()
                         .toList());

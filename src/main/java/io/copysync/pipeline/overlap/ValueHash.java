@@ -1,10 +1,9 @@
-package io.copysync.pipeline;
+package io.copysync.pipeline.overlap;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.copysync.event.BinaryValue;
 import io.copysync.postgres.PgType;
-import io.copysync.state.WriterLayout;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ShortBuffer;
@@ -12,12 +11,8 @@ import java.util.HexFormat;
 import java.util.Optional;
 import java.util.zip.CRC32;
 
-/**
- * Hashes the values of one kind of key column. A value has one hash whether it comes as text, as a Java object or in
- * PostgreSQL's binary form, since a later run may read the same change in another form. The names of these constants and
- * their hashes are part of the stored {@link WriterLayout}.
- */
-enum KeyHash {
+/** Hashes the values of one kind of column. A value has one hash whether it comes as text, as a Java object or in binary. */
+enum ValueHash {
     /** Hashes the last eight decimal digits, which every form gives cheaply. */
     INTEGER {
         @Override
@@ -70,7 +65,7 @@ enum KeyHash {
     private static final long DIGITS = 100_000_000;
 
     /** Empty for a type whose equal values may have several spellings. */
-    static Optional<KeyHash> forType(String name) {
+    static Optional<ValueHash> forType(String name) {
         PgType type = PgType.parse(name);
         return switch (type.family()) {
             case INTEGER -> Optional.of(INTEGER);
