@@ -1,5 +1,6 @@
 package io.copysync.target.dialect;
 
+import io.copysync.config.Keys;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.NeedsAttentionException;
@@ -167,7 +168,9 @@ final class YugabyteDialect extends BaseDialect {
 
     @Override
     public List<Finding> unusedSettings() {
-        return List.of();
+        return settings.isGiven(Keys.WRITERS) && settings.get(Keys.WRITERS) > 1
+                ? List.of(Finding.warning("target.writers has no effect on YugabyteDB, where a batch would not see the commit before it.", "Remove it."))
+                : List.of();
     }
 
     @Override

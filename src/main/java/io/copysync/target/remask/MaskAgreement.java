@@ -1,5 +1,8 @@
 package io.copysync.target.remask;
 
+import static java.util.stream.Collectors.joining;
+import io.copysync.postgres.Sql;
+import java.util.stream.IntStream;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
@@ -26,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * has written the column may be the first to change its mask. The others then stop until they have that mask too.
  */
 final class MaskAgreement {
-    private record Sync(String name, Footprints footprints, MaskLedger masks) {}
+    /** Its footprints and masks are read when they are first needed. */
+ private record Sync(String name, Footprints footprints, MaskLedger masks, boolean mentionsMasks) {}
 
     /** A source table of this sync, and the target table that it is written to. */
     private record Writer(TableName source, Table table) {}
@@ -38,7 +42,7 @@ final class MaskAgreement {
 
     MaskAgreement(TargetSession session, Footprints footprints, MaskLedger masks) {
         this.session = session;
-        this.own = new Sync(session.state().syncName(), footprints, masks);
+        this.own = new Sync(session.state().syncName(), footprints, masks, true);
     }
 
     /** Call it before anything is done to the table's rows. */
@@ -56,9 +60,11 @@ final class MaskAgreement {
                 }
             }
         }
-        Optional<TargetTable> found = others().isEmpty() ? Optional.empty() : session.table(table.name());
+        boolean masks = table.columns().stream().anyMatch(column -> Mask.labelOf(column) != null);
+        List<Sync> rivals = others().stream().filter(other -> masks || other.mentionsMasks).toList();
+        Optional<TargetTable> found = rivals.isEmpty() ? Optional.empty() : session.table(table.name());
         if (found.isPresent() && !session.settings().loosensRules()) {
-            for (Sync other : others()) {
+            for (Sync other : rivals) {
                 requireOf(other, table, source, found.get());
             }
         }
@@ -101,12 +107,20 @@ final class MaskAgreement {
 
     private List<Sync> others() throws SQLException {
         if (others == null) {
-            List<Sync> read = new ArrayList<>();
-            for (StateTable state : session.state().others(session.connection())) {
-                read.add(new Sync(state.syncName(), new Footprints(session, state), new MaskLedger(session, state)));
-            }
-            others = read;
-        }
+            List<StateTable> states = session.state().others(session.connection());
+            // Every release has stored a mask under its label. One query finds the syncs that have any.
+            String query = states.stream()
+                    .map(state -> "EXISTS (SELECT 1 FROM " + state.table() + " WHERE strpos(value, '\"mask ') > 0)")
+                    .collect(joining(", ", "SELECT pg_catalog.unnest(ARRAY[", "])"));
+            List<Boolean> masking = states.isEmpty() ? List.of() : Sql.list(session.connection(), query, row -> row.getBoolean(1));
+            others = IntStream.range(0, states.size())
+                    .mapToObj(i -> new Sync(
+                            states.get(i).syncName(),
+                            new Footprints(session, states.get(i)),
+                            new MaskLedger(session, states.get(i)),
+                            masking.get(i)))
+                    .toList();
+}
         return others;
     }
 
