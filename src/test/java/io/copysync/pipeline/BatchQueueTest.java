@@ -1,6 +1,5 @@
 package io.copysync.pipeline;
 
-import org.awaitility.Awaitility;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
@@ -15,6 +14,7 @@ import io.copysync.target.apply.Step;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -135,7 +135,8 @@ class BatchQueueTest {
     }
 
     private static BatchQueue queue(int rows, long bytes, Duration delay) {
-        return new BatchQueue(new BatchQueue.Limits(rows, 4 * rows, bytes, delay, true), step -> false, batch -> {}, () -> rows * 4);
+        return new BatchQueue(
+                new BatchQueue.Limits(rows, 4 * rows, bytes, delay, true), step -> false, batch -> {}, () -> rows * 4);
     }
 
     private static void commitInserts(BatchQueue queue, int count, String offset) {

@@ -1,9 +1,9 @@
 package io.copysync.target.dialect;
 
-import io.copysync.config.Keys;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.NeedsAttentionException;
+import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.config.StorageKeys;
 import io.copysync.config.StorageKeys.WriteMode;
@@ -169,7 +169,9 @@ final class YugabyteDialect extends BaseDialect {
     @Override
     public List<Finding> unusedSettings() {
         return settings.isGiven(Keys.WRITERS) && settings.get(Keys.WRITERS) > 1
-                ? List.of(Finding.warning("target.writers has no effect on YugabyteDB, where a batch would not see the commit before it.", "Remove it."))
+                ? List.of(Finding.warning(
+                        "target.writers has no effect on YugabyteDB, where a batch would not see the commit before it.",
+                        "Remove it."))
                 : List.of();
     }
 

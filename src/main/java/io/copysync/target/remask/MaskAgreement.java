@@ -1,13 +1,13 @@
 package io.copysync.target.remask;
 
 import static java.util.stream.Collectors.joining;
-import io.copysync.postgres.Sql;
-import java.util.stream.IntStream;
+
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.postgres.Sql;
 import io.copysync.shape.mask.HeldMasks;
 import io.copysync.shape.mask.Mask;
 import io.copysync.state.StateTable;
@@ -16,12 +16,12 @@ import io.copysync.target.footprint.Footprint;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class MaskAgreement {
     /** Its footprints and masks are read when they are first needed. */
- private record Sync(String name, Footprints footprints, MaskLedger masks, boolean mentionsMasks) {}
+    private record Sync(String name, Footprints footprints, MaskLedger masks, boolean mentionsMasks) {}
 
     /** A source table of this sync, and the target table that it is written to. */
     private record Writer(TableName source, Table table) {}
@@ -61,7 +61,8 @@ final class MaskAgreement {
             }
         }
         boolean masks = table.columns().stream().anyMatch(column -> Mask.labelOf(column) != null);
-        List<Sync> rivals = others().stream().filter(other -> masks || other.mentionsMasks).toList();
+        List<Sync> rivals =
+                others().stream().filter(other -> masks || other.mentionsMasks).toList();
         Optional<TargetTable> found = rivals.isEmpty() ? Optional.empty() : session.table(table.name());
         if (found.isPresent() && !session.settings().loosensRules()) {
             for (Sync other : rivals) {
@@ -112,7 +113,8 @@ final class MaskAgreement {
             String query = states.stream()
                     .map(state -> "EXISTS (SELECT 1 FROM " + state.table() + " WHERE strpos(value, '\"mask ') > 0)")
                     .collect(joining(", ", "SELECT pg_catalog.unnest(ARRAY[", "])"));
-            List<Boolean> masking = states.isEmpty() ? List.of() : Sql.list(session.connection(), query, row -> row.getBoolean(1));
+            List<Boolean> masking =
+                    states.isEmpty() ? List.of() : Sql.list(session.connection(), query, row -> row.getBoolean(1));
             others = IntStream.range(0, states.size())
                     .mapToObj(i -> new Sync(
                             states.get(i).syncName(),
@@ -120,7 +122,7 @@ final class MaskAgreement {
                             new MaskLedger(session, states.get(i)),
                             masking.get(i)))
                     .toList();
-}
+        }
         return others;
     }
 
