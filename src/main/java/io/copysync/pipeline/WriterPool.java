@@ -11,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -77,8 +78,7 @@ final class WriterPool {
     void shrink() {
         List<Further> leaving;
         synchronized (this) {
-            leaving =
-                    further.stream().filter(each -> idle.contains(each.writer)).toList();
+            leaving = furtherThatAre(true);
             further.removeAll(leaving);
             idle.removeIf(writer -> writer != own);
         }
@@ -88,7 +88,15 @@ final class WriterPool {
     /** Makes the further writers' work fail, and lets no more be opened. */
     synchronized void abort() {
         closed = true;
-        further.stream().filter(each -> !idle.contains(each.writer)).forEach(each -> each.session.abort());
+        furtherThatAre(false).forEach(each -> each.session.abort());
+    }
+
+    @GuardedBy("this")
+    private List<Further> furtherThatAre(boolean areIdle) {
+        Set<BatchWriter> resting = Set.copyOf(idle);
+        return further.stream()
+                .filter(each -> resting.contains(each.writer) == areIdle)
+                .toList();
     }
 
     private void open() {
