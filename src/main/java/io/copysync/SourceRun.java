@@ -1,8 +1,8 @@
 package io.copysync;
 
 import io.copysync.event.TableName;
-import io.copysync.pipeline.Threads;
 import io.copysync.source.Source;
+import io.copysync.support.Threads;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

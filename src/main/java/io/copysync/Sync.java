@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.copysync.config.FixWording;
 import io.copysync.event.TableName;
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;

@@ -9,6 +9,7 @@ import io.copysync.event.Table;
 import io.copysync.pipeline.overlap.Pace;
 import io.copysync.pipeline.overlap.WriteSets;
 import io.copysync.postgres.ServerLoad;
+import io.copysync.support.Threads;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;

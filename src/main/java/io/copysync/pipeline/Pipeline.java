@@ -17,6 +17,7 @@ import io.copysync.source.Cascade;
 import io.copysync.source.Intake;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
+import io.copysync.support.Threads;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;

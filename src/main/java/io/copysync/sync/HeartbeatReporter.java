@@ -2,10 +2,10 @@ package io.copysync.sync;
 
 import io.copysync.CopySyncException;
 import io.copysync.config.Settings;
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.Heartbeat;
+import io.copysync.support.Threads;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;

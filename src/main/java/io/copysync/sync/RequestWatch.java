@@ -1,9 +1,9 @@
 package io.copysync.sync;
 
 import io.copysync.CopySyncException;
-import io.copysync.pipeline.Threads;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
+import io.copysync.support.Threads;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import java.time.Duration;

@@ -3,7 +3,7 @@ package io.copysync.sync;
 import io.copysync.config.OperationKeys;
 import io.copysync.pipeline.Meters;
 import io.copysync.pipeline.Quantities;
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;

@@ -4,7 +4,7 @@ import io.copysync.SettingsException;
 import io.copysync.config.AuditKeys;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import io.copysync.sync.SyncHealth;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;

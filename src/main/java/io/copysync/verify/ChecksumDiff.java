@@ -3,7 +3,7 @@ package io.copysync.verify;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.TableName;
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;

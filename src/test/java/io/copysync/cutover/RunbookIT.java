@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.config.ServerUrl;
 import io.copysync.migrate.Dumps;
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import io.copysync.testing.Cli;
 import io.copysync.testing.MySqlSync;
 import io.copysync.testing.SyncPair;

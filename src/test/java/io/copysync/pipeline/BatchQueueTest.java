@@ -10,6 +10,7 @@ import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.support.Threads;
 import io.copysync.target.apply.Step;
 import java.time.Duration;
 import java.util.List;

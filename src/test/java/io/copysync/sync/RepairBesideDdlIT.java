@@ -2,8 +2,8 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
+import io.copysync.support.Threads;
 import io.copysync.testing.Cli;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;

@@ -1,7 +1,7 @@
 package io.copysync.sync;
 
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
+import io.copysync.support.Threads;
 import io.copysync.testing.Cli;
 import io.copysync.testing.SyncPair;
 import java.io.IOException;

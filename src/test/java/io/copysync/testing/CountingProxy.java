@@ -1,7 +1,7 @@
 package io.copysync.testing;
 
 import io.copysync.config.ServerUrl;
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;

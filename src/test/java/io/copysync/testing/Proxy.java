@@ -1,8 +1,8 @@
 package io.copysync.testing;
 
 import io.copysync.config.ServerUrl;
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Connections;
+import io.copysync.support.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.copysync.config.Settings;
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.sync.SyncTimeouts;
 import io.copysync.target.wiring.Engines;

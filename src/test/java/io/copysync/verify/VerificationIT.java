@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.VerifyBarrier;
+import io.copysync.support.Threads;
 import io.copysync.sync.LiveSources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;

@@ -4,8 +4,8 @@ import static io.copysync.testing.SyncPair.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.config.Settings;
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
+import io.copysync.support.Threads;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.wiring.Engines;
 import java.sql.Connection;

@@ -3,8 +3,8 @@ package io.copysync.source.mysql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.config.Settings;
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Sql;
+import io.copysync.support.Threads;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.wiring.Engines;
 import java.sql.Connection;

@@ -3,9 +3,9 @@ package io.copysync.target.dialect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.config.ServerUrl;
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
+import io.copysync.support.Threads;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
 import io.copysync.target.wiring.Engines;

@@ -1,7 +1,7 @@
 package io.copysync.testing.strict;
 
-import io.copysync.pipeline.Threads;
 import io.copysync.postgres.Connections;
+import io.copysync.support.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

@@ -1,6 +1,6 @@
 package io.copysync.testing.strict;
 
-import io.copysync.pipeline.Threads;
+import io.copysync.support.Threads;
 import java.io.EOFException;
 import java.io.IOException;
 import java.util.Arrays;

@@ -1,4 +1,4 @@
-package io.copysync.pipeline;
+package io.copysync.support;
 
 import io.copysync.NeedsAttentionException;
 import java.time.Duration;
