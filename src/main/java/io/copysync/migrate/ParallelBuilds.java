@@ -57,11 +57,7 @@ final class ParallelBuilds implements AutoCloseable {
     ParallelBuilds(Settings settings, Resources resources) {
         this.target = Target.open(settings, resources.withRegistry(null));
         this.queue = new BuildQueue<>(settings.get(Keys.COPY_WORKERS));
-        this.workers = Executors.newCachedThreadPool(work -> {
-            Thread thread = new Thread(work, "copysync-build");
-            thread.setDaemon(true);
-            return thread;
-        });
+        this.workers = Executors.newCachedThreadPool(Threads.named("copysync-build"));
     }
 
     /** Any thread may call this. */

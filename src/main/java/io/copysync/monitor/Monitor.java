@@ -9,6 +9,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
+import io.copysync.support.Threads;
 import io.copysync.sync.SyncSupervisor;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -32,11 +33,7 @@ public final class Monitor implements AutoCloseable {
     private final String name;
     private final HttpServer server;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final ExecutorService threads = Executors.newCachedThreadPool(work -> {
-        Thread thread = new Thread(work, "copysync-http");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("copysync-http"));
     private final History history = new History();
 
     /** Takes the port, before the sync has touched a server. */

@@ -1,5 +1,6 @@
 package io.copysync.postgres;
 
+import io.copysync.support.Threads;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -17,11 +18,8 @@ final class WriteWatch extends FilterOutputStream {
     /** A larger write goes out in parts, so that a slow one is not taken for a blocked one. */
     private static final int PART = 256 * 1024;
 
-    private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, work -> {
-        Thread daemon = new Thread(work, "copysync-write-watch");
-        daemon.setDaemon(true);
-        return daemon;
-    });
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, Threads.named("copysync-write-watch"));
 
     static {
         TIMER.setKeepAliveTime(10, TimeUnit.SECONDS);

@@ -3,6 +3,7 @@ package io.copysync.support;
 import io.copysync.NeedsAttentionException;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 
 /** Starts and awaits the sync's threads. */
@@ -10,10 +11,18 @@ public final class Threads {
     private Threads() {}
 
     public static Thread start(String name, Runnable work) {
-        Thread thread = new Thread(work, name);
-        thread.setDaemon(true);
+        Thread thread = named(name).newThread(work);
         thread.start();
         return thread;
+    }
+
+    /** Makes daemon threads, which do not keep an embedding program alive. */
+    public static ThreadFactory named(String name) {
+        return work -> {
+            Thread thread = new Thread(work, name);
+            thread.setDaemon(true);
+            return thread;
+        };
     }
 
     public static boolean endsWithin(Thread thread, Duration time) {

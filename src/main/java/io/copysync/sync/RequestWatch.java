@@ -8,7 +8,6 @@ import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,12 +27,8 @@ final class RequestWatch implements AutoCloseable {
 
     RequestWatch(Target target, Predicate<TargetSession> otherReason) {
         this.thread = Threads.start("copysync-requests", () -> {
-            try {
-                while (!closed.await(1, TimeUnit.SECONDS)) {
-                    look(target, otherReason);
-                }
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
+            while (!Threads.opensWithin(closed, Duration.ofSeconds(1))) {
+                look(target, otherReason);
             }
         });
     }

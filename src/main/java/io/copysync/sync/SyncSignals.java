@@ -1,6 +1,7 @@
 package io.copysync.sync;
 
 import io.copysync.NeedsAttentionException;
+import io.copysync.support.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,7 +9,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 
 /** What other threads ask of a live sync: to stop, and to tell when it has caught up. It outlives each attempt. */
 public final class SyncSignals {
@@ -50,10 +50,7 @@ public final class SyncSignals {
 
     /** Sleeps, unless the sync is told to stop. */
     public void pause(Duration time) {
-        try {
-            boolean unused = stop.await(time.toMillis(), TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+        if (Threads.opensWithin(stop, time) && !stopping) {
             stop();
         }
     }

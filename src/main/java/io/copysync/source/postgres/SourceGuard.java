@@ -3,6 +3,7 @@ package io.copysync.source.postgres;
 import io.copysync.event.Finding;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.support.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -34,11 +35,8 @@ final class SourceGuard implements AutoCloseable {
     }
 
     private final Slot slot;
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(work -> {
-        Thread daemon = new Thread(work, "copysync-source-guard");
-        daemon.setDaemon(true);
-        return daemon;
-    });
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("copysync-source-guard"));
     private volatile @Nullable Connection connection;
     private String lastFailure = "";
     private List<Finding> lastDangers = List.of();

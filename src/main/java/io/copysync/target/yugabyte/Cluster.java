@@ -5,6 +5,7 @@ import io.copysync.config.ServerUrl;
 import io.copysync.postgres.Balancing;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.support.Threads;
 import io.copysync.target.dialect.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -175,9 +176,7 @@ public final class Cluster {
         for (Address address : addresses.values()) {
             if (address.health != Health.UP && !address.beingTried && System.nanoTime() - address.retryAt >= 0) {
                 address.beingTried = true;
-                Thread thread = new Thread(() -> open(address).ifPresent(Connections::discard), "copysync-node");
-                thread.setDaemon(true);
-                thread.start();
+                Threads.start("copysync-node", () -> open(address).ifPresent(Connections::discard));
             }
         }
     }

@@ -17,6 +17,7 @@ import io.copysync.source.live.LogGap;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StreamPlan;
+import io.copysync.support.Threads;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,7 +28,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -70,7 +70,9 @@ public final class Recording {
                         throw e;
                     }
                     LOG.warn("{} Trying again.", e.problem());
-                    pause();
+                    if (Threads.opensWithin(stop, PAUSE)) {
+                        break;
+                    }
                 }
             }
         } catch (LogGap gap) {
@@ -104,15 +106,6 @@ public final class Recording {
 
     private boolean stopping() {
         return stop.getCount() == 0;
-    }
-
-    private void pause() {
-        try {
-            boolean unused = stop.await(PAUSE.toMillis(), TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            stop();
-        }
     }
 
     private LiveSource open(String name) {
