@@ -34,7 +34,7 @@ class LayoutTest {
         source.mysql.binlog source.mysql
         source.changelog.json source.changelog.infer source.changelog.format source.changelog.record source.changelog
         source.debezium source.debezium.postgres source.debezium.mysql
-        shape.mask shape merge state ledger
+        shape.mask shape origin merge state ledger
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask target.apply target.load
         target.yugabyte target.wiring
         filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate

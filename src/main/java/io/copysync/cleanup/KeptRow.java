@@ -8,6 +8,7 @@ import io.copysync.SettingsException;
 import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Row;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -75,7 +76,7 @@ final class KeptRow {
 
     /** With {@code spareCurrent}, it refuses a current row, and leaves one alone that a running sync writes meanwhile. */
     private long deleteRows(boolean spareCurrent) throws SQLException {
-        String rows = found.only() + " AS t WHERE " + KeepingSql.own(keeping) + " AND " + matchesKey();
+        String rows = found.only() + " AS t WHERE " + Tenancy.of(keeping).rows() + " AND " + matchesKey();
         if (!spareCurrent) {
             return session.execute("DELETE FROM " + rows);
         }

@@ -6,6 +6,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Table;
 import io.copysync.event.TableShare;
+import io.copysync.origin.Tenancy;
 import io.copysync.shape.ReadyTypes;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -90,7 +91,7 @@ public final class Departures {
         TableState occupant = states.get(now.share());
         return wanted.contains(state.target())
                 || (occupant != null && occupant.isHeld())
-                || (now.keeping().origin() == null
+                || (Tenancy.of(now).ownsTable()
                         && !session.catalog().baseTypes(now.name()).isEmpty());
     }
 

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import io.copysync.event.Keep;
 import io.copysync.event.TableShare;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.support.StoredFormat;
 import java.sql.SQLException;
@@ -107,11 +108,12 @@ public final class Gaps {
                 "SELECT 1 WHERE pg_catalog.to_regclass(" + Sql.literal(table) + ") IS NOT NULL")) {
             return null;
         }
-        String query = "SELECT t FROM (SELECT pg_catalog.max(%s) AS t FROM %s WHERE %s) AS last WHERE t IS NOT NULL"
-                .formatted(
-                        kept.keep() == Keep.HISTORY ? "greatest(_valid_from, _valid_to)" : "_deleted_at",
-                        table,
-                        kept.origin() == null ? "true" : "_origin = " + Sql.literal(kept.origin()));
+        String query =
+                "SELECT at FROM (SELECT pg_catalog.max(%s) AS at FROM %s AS t WHERE %s) AS last WHERE at IS NOT NULL"
+                        .formatted(
+                                kept.keep() == Keep.HISTORY ? "greatest(_valid_from, _valid_to)" : "_deleted_at",
+                                table,
+                                Tenancy.of(kept.share()).rows());
         return Sql.list(
                         session.connection(),
                         query,

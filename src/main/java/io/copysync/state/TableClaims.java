@@ -6,6 +6,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -52,7 +53,7 @@ public final class TableClaims {
         for (StateTable other : state.others(connection)) {
             for (TableState held : TableStateStore.read(connection, other).values()) {
                 if (held.isHeld()
-                        && held.target().origin() == null
+                        && Tenancy.of(held.target()).ownsTable()
                         && unclaimed.containsKey(held.target().table())) {
                     throw refusal(held.target().table(), other, "its next copy would remove this one's rows");
                 }
@@ -72,7 +73,7 @@ public final class TableClaims {
             throws SQLException {
         // An origin touches only its own rows, and refuseTakenOrigin keeps others from those.
         List<TableName> tables = shares.stream()
-                .filter(share -> share.origin() == null)
+                .filter(share -> Tenancy.of(share).ownsTable())
                 .map(TableShare::table)
                 .toList();
         otherWriters(connection, tables).forEach((table, other) -> {
@@ -107,7 +108,7 @@ public final class TableClaims {
             Map<String, String> written = other.under(connection, WRITTEN);
             Set<TableName> withOrigins = new KeepingStore(other)
                     .read(connection).values().stream()
-                            .filter(entry -> entry.origin() != null)
+                            .filter(entry -> !Tenancy.of(entry.share()).ownsTable())
                             .map(KeepingStore.Entry::table)
                             .collect(toSet());
             for (TableName table : tables) {
@@ -148,10 +149,7 @@ public final class TableClaims {
             TableState whole = TableStateStore.read(connection, other).get(TableShare.whole(table.name()));
             if ((whole != null && whole.isHeld())
                     || new KeepingStore(other).read(connection).containsKey(table.share())) {
-                throw refusal(
-                        table.name(),
-                        other,
-                        "the origin '" + table.keeping().origin() + "' does not tell their rows apart");
+                throw refusal(table.name(), other, Tenancy.of(table).describe() + " does not tell their rows apart");
             }
         }
     }

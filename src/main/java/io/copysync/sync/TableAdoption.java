@@ -3,8 +3,8 @@ package io.copysync.sync;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
-import io.copysync.event.Keeping;
 import io.copysync.event.Table;
+import io.copysync.origin.Tenancy;
 import io.copysync.state.TableState;
 import io.copysync.target.Alterations;
 import io.copysync.target.TargetSession;
@@ -36,7 +36,9 @@ public final class TableAdoption {
             }
         }
         // A table that origins share gains the columns of each, as it does when one of them adds a column later.
-        boolean shared = table.keeping().origin() != null && found.attributes().containsKey(Keeping.ORIGIN);
+        Tenancy tenancy = Tenancy.of(table);
+        boolean shared =
+                !tenancy.ownsTable() && tenancy.canTellRowsIn(found.attributes().keySet());
         if (!fixes.isEmpty() && !shared) {
             throw new NeedsAttentionException(table.name() + " exists in the target, but its columns cannot hold the"
                     + " source's rows.\nRun on the target:  " + String.join(";\n                    ", fixes) + ";");

@@ -8,6 +8,7 @@ import io.copysync.drain.Drains;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.origin.Tenancy;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
@@ -147,7 +148,7 @@ final class TableReconciler {
     /** A shard that was gone for a while has no id any more, so its name tells which rows are its own. */
     private @Nullable TableState formerShard(SourceTable source, TablePlan plan, Set<TableShare> busy) {
         TableState known = states.get(plan.target().share());
-        if (plan.target().keeping().origin() == null || (known != null && known.isAdopted())) {
+        if (Tenancy.of(plan.target()).ownsTable() || (known != null && known.isAdopted())) {
             return null;
         }
         return states.values().stream()
@@ -177,13 +178,13 @@ final class TableReconciler {
     private TableBinding bind(SourceTable source, TablePlan plan, @Nullable TableState renamed) {
         TableShare name = plan.target().share();
         try {
-            if (plan.target().keeping().origin() != null) {
+            if (!Tenancy.of(plan.target()).ownsTable()) {
                 moveShard(source.table().name(), plan.target(), renamed);
             }
             TableState before = states.get(name);
             TableState moved = renamed != null
-                            && plan.target().keeping().origin() == null
-                            && renamed.target().origin() == null
+                            && Tenancy.of(plan.target()).ownsTable()
+                            && Tenancy.of(renamed.target()).ownsTable()
                             && tables.rename(renamed.target().table(), name.table())
                     ? renamed
                     : null;

@@ -2,6 +2,7 @@ package io.copysync.target;
 
 import io.copysync.config.ValueKeys;
 import io.copysync.event.Table;
+import io.copysync.origin.Tenancy;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.dialect.Retyping;
 import io.copysync.target.schema.Evolution;
@@ -25,7 +26,7 @@ public final class Alterations {
             retypings.put(column, session.catalog().retyping(found.name(), column));
         }
         boolean rewriteLosesRows = session.dialect().has(Dialect.Trait.UNLOCKED_REWRITES)
-                && (wanted.keeping().origin() != null || session.sharesName());
+                && (!Tenancy.of(wanted).ownsTable() || session.sharesName());
         return Evolution.plan(wanted, found, loosened, new Evolution.Limits(rounds, rewriteLosesRows, retypings));
     }
 }

@@ -3,11 +3,10 @@ package io.copysync.target.apply;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.ForeignKey;
 import io.copysync.event.Keep;
-import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.origin.Tenancy;
 import io.copysync.target.TargetSession;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -74,7 +73,7 @@ public final class FiringForeignKeys {
             if (!key.acts() || !key.child().equals(child.name())) {
                 continue;
             }
-            if (!inSource.contains(key) && !inSource.contains(withinOneOrigin(key))) {
+            if (!inSource.contains(key) && !inSource.contains(Tenancy.of(child).amongOwnRows(key))) {
                 throw inexact(key, "the source has no such cascade");
             }
             if (child.key().isEmpty()) {
@@ -84,19 +83,6 @@ public final class FiringForeignKeys {
                 throw inexact(key, "it would reach the rows that the table keeps");
             }
         }
-    }
-
-    /** What a key that also matches the origins of parent and child does among the rows of one origin. */
-    private static ForeignKey withinOneOrigin(ForeignKey key) {
-        int place = key.childColumns().indexOf(Keeping.ORIGIN);
-        if (place < 0 || place != key.parentColumns().indexOf(Keeping.ORIGIN)) {
-            return key;
-        }
-        List<String> child = new ArrayList<>(key.childColumns());
-        List<String> parent = new ArrayList<>(key.parentColumns());
-        child.remove(place);
-        parent.remove(place);
-        return new ForeignKey(key.child(), child, key.parent(), parent, key.onDelete(), key.onUpdate());
     }
 
     private static NeedsAttentionException inexact(ForeignKey key, String reason) {

@@ -4,6 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.event.Keep;
 import io.copysync.event.Table;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.StateSession;
@@ -79,7 +80,8 @@ final class TableDdl {
         for (StateTable sync : syncs) {
             if (new KeepingStore(sync)
                     .read(session.connection()).values().stream()
-                            .anyMatch(entry -> entry.keep() != Keep.CURRENT || entry.origin() != null)) {
+                            .anyMatch(entry -> entry.keep() != Keep.CURRENT
+                                    || !Tenancy.of(entry.share()).ownsTable())) {
                 return false;
             }
         }
@@ -113,21 +115,7 @@ final class TableDdl {
 
     private List<String> fittingStatements(Optional<TargetTable> found) throws SQLException {
         return found.isPresent()
-                ? Alterations.plan(session, withoutSharedFills(table), found.get(), change.loosened())
+                ? Alterations.plan(session, Tenancy.of(table).forDdl(table), found.get(), change.loosened())
                 : session.dialect().createTable(table, change.source(), !change.lacksKey());
-    }
-
-    /** A new column's default must not reach the rows of other origins. */
-    private static Table withoutSharedFills(Table table) {
-        return table.keeping().origin() == null
-                ? table
-                : new Table(
-                                table.name(),
-                                table.columns().stream()
-                                        .map(column -> column.withFill(null))
-                                        .toList(),
-                                table.key(),
-                                table.types())
-                        .keeping(table.keeping());
     }
 }

@@ -157,7 +157,7 @@ public final class Remasking {
     }
 
     static TableShare shareOf(Table table) {
-        return new TableShare(table.name(), table.keeping().origin());
+        return table.share();
     }
 
     private ShapeRules names() {

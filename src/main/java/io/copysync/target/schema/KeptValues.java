@@ -2,6 +2,7 @@ package io.copysync.target.schema;
 
 import io.copysync.event.Keep;
 import io.copysync.event.Table;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
 import java.util.stream.IntStream;
@@ -15,7 +16,7 @@ public final class KeptValues {
     private KeptValues() {}
 
     public static boolean areIn(Table table) {
-        return table.keeping().keep() != Keep.CURRENT || table.keeping().origin() != null;
+        return table.keeping().keep() != Keep.CURRENT || !Tenancy.of(table).ownsTable();
     }
 
     /** The SQL that frees a table's name and keeps its rows, so that copysync creates the table anew. */

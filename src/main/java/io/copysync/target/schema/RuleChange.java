@@ -1,6 +1,7 @@
 package io.copysync.target.schema;
 
 import io.copysync.event.Column;
+import io.copysync.origin.Tenancy;
 import io.copysync.shape.AppliedRules;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -64,7 +65,7 @@ public final class RuleChange {
     private Map<String, String> moves(TableState.Shape stored) {
         Map<String, String> moves = new LinkedHashMap<>();
         if (stored.applied().origins().equals(now.origins())
-                || plan.target().keeping().origin() != null) {
+                || !Tenancy.of(plan.target()).ownsTable()) {
             return moves;
         }
         for (String source : plan.source().columnNames()) {

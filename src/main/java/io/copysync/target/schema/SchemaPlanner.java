@@ -4,6 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.origin.Tenancy;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
@@ -69,7 +70,7 @@ public final class SchemaPlanner {
         TableName source = now.source().table().name();
         if (found.table().isEmpty()) {
             boolean keyLater = found.keyAfterLoad()
-                    && table.keeping().origin() == null
+                    && Tenancy.of(table).ownsTable()
                     && !table.key().isEmpty();
             return fitting(table, source, List.of(), old != null, keyLater);
         }
@@ -127,7 +128,7 @@ public final class SchemaPlanner {
             }
             if (old.all().contains(from)
                     && !wanted.contains(from)
-                    && table.keeping().origin() == null
+                    && Tenancy.of(table).ownsTable()
                     && rename(from, to)) {
                 renamed = renamed.renaming(from, to);
             } else {
@@ -181,7 +182,7 @@ public final class SchemaPlanner {
     }
 
     private void refuseNewKeyOfSharedTable() {
-        if (table.keeping().origin() != null) {
+        if (!Tenancy.of(table).ownsTable()) {
             throw new NeedsAttentionException(
                     "The key of %s is now %s, and other origins may share its target table under the old one.\nSend its rows to another table:  --set table.%1$s.rename=NAME"
                             .formatted(now.source().table().name(), table.key()));
