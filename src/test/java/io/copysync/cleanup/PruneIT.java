@@ -71,7 +71,7 @@ class PruneIT {
 
     @Test
     void aTableOrColumnThatTookALeftoversNameIsTheTargetsOwn() {
-        pair.sync("CREATE TABLE a (id int PRIMARY KEY, v text); CREATE TABLE b (id int PRIMARY KEY)");
+        pair.syncAndAssertEqual("CREATE TABLE a (id int PRIMARY KEY, v text); CREATE TABLE b (id int PRIMARY KEY)");
         change("ALTER TABLE a DROP v; DROP TABLE b");
         pair.target.execute("ALTER TABLE a DROP v, ADD v text; DROP TABLE b; CREATE TABLE b (id int)");
 
@@ -101,7 +101,8 @@ class PruneIT {
 
     @Test
     void stateWithoutFootprintsNamesLeftoversAndDropsNone() {
-        pair.sync("CREATE TABLE a (id int PRIMARY KEY, v text, w text); CREATE TABLE b (id int PRIMARY KEY)");
+        pair.syncAndAssertEqual(
+                "CREATE TABLE a (id int PRIMARY KEY, v text, w text); CREATE TABLE b (id int PRIMARY KEY)");
         pair.set("table.a.exclude-columns", "w");
         change("DROP TABLE b");
         pair.target.execute("DELETE FROM copysync." + pair.source.name() + " WHERE key LIKE 'footprint/%'");
@@ -116,7 +117,7 @@ class PruneIT {
 
     @Test
     void viewsIndexesAndReadersAreSparedAndARunningSyncGoesOn() throws SQLException {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
             CREATE TABLE t (id int PRIMARY KEY, big text, viewed text, indexed text, free text);
             ALTER TABLE t ALTER big SET STORAGE EXTERNAL; CREATE TABLE busy (id int PRIMARY KEY);
             INSERT INTO t VALUES (1, repeat('x', 9000))""");

@@ -60,7 +60,7 @@ class CutoverIT {
     @ValueSource(strings = {"is quiet", "Compared", "Ended"})
     void aCutoverThatDiesAfterAStepCanBeRunAgainAndLeavesAWayBack(String step) {
         pair.both(TABLE);
-        pair.sync("INSERT INTO t (v) VALUES ('a'), ('b'); SELECT lo_from_bytea(4711, 'x')");
+        pair.syncAndAssertEqual("INSERT INTO t (v) VALUES ('a'), ('b'); SELECT lo_from_bytea(4711, 'x')");
         assertThatThrownBy(() -> cutOver(true, step, () -> {
                     throw new IllegalStateException("died");
                 }))
@@ -70,13 +70,13 @@ class CutoverIT {
         pair.target.execute("INSERT INTO t (v) VALUES ('c'); DELETE FROM t WHERE id = 1; SELECT lo_put(4711, 0, 'y')");
         pair.set("source.url", pair.target.url()).set("target.url", pair.source.url());
         // Once the sync has ended, the target may have been written before the way back was ready.
-        assertThat(pair.sync()).isEqualTo(step.equals("Ended") ? 2 : 0);
+        assertThat(pair.syncAndAssertEqual()).isEqualTo(step.equals("Ended") ? 2 : 0);
 
         pair.command("cutover", "--fall-back").assertExit(0);
         assertThat(pair.source.rows("INSERT INTO t (v) VALUES ('d') RETURNING id, encode(lo_get(4711), 'escape')"))
                 .containsExactly("4|y");
         pair.set("source.url", pair.source.url()).set("target.url", pair.target.url());
-        assertThat(pair.sync()).isZero();
+        assertThat(pair.syncAndAssertEqual()).isZero();
     }
 
     @Test

@@ -54,7 +54,7 @@ class StoredRulesIT {
                 .contains("expose public.users.card", "public.users would be copied");
         assertThat(pair.target.rows("TABLE users")).containsExactly("1|***");
         pair.unset("column.users.card.mask").command("resync", "--loosen-rules").assertExit(0);
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @Test

@@ -105,19 +105,19 @@ class WholeSchemaIT {
     @Test
     void changesThatRemoveOrMoveThingsAreFollowed() {
         try (SyncPair pair = Dumps.pair()) {
-            pair.sync(SCHEMA);
+            pair.syncAndAssertEqual(SCHEMA);
             // The rule is back before the sync looks, but the stream holds a row that breaks it.
             pair.source.execute(
                     "ALTER TABLE users DROP CONSTRAINT adult; INSERT INTO users (mail, age) VALUES ('kid', 7)");
             pair.source.execute("INSERT INTO audit (what) SELECT 'filler' FROM generate_series(1, 3)");
             pair.set("batch.max-rows", "1");
-            pair.sync(
+            pair.syncAndAssertEqual(
                     "UPDATE users SET age = 20 WHERE age = 7; ALTER TABLE users ADD CONSTRAINT adult CHECK (twice(age) > 35)");
             pair.set("batch.max-rows", "1000");
             assertThat(pair.target.rows("SELECT 1 FROM pg_constraint WHERE conname = 'adult'"))
                     .hasSize(1);
 
-            pair.sync("""
+            pair.syncAndAssertEqual("""
                     DROP VIEW more_mails, mails, grouped;
                     ALTER TABLE users ALTER mail TYPE text, DROP photo, RESET (fillfactor);
                     CREATE VIEW mails AS SELECT id, mail FROM users;
@@ -132,7 +132,8 @@ class WholeSchemaIT {
                     CREATE TABLE orders_3 PARTITION OF orders FOR VALUES FROM (20) TO (30);
                     INSERT INTO orders (day, buyer) VALUES (26, 1);
                     ALTER TABLE orders DETACH PARTITION orders_1""");
-            pair.sync("DROP TABLE orders_1; ALTER TABLE orders RENAME TO sales; ALTER TABLE users RENAME age TO years");
+            pair.syncAndAssertEqual(
+                    "DROP TABLE orders_1; ALTER TABLE orders RENAME TO sales; ALTER TABLE users RENAME age TO years");
             pair.target.execute("DROP INDEX by_buyer; ALTER TABLE users ALTER mood SET DEFAULT 'sad'");
             pair.command("cutover").assertExit(0);
             Dumps.assertSameSchema(pair);
@@ -144,14 +145,14 @@ class WholeSchemaIT {
         try (SyncPair pair = Dumps.pair()) {
             String acting = "SELECT count(*) FROM pg_trigger";
             pair.set("target.url", pair.target.ownerUrl()).set("target.owners", "false");
-            pair.sync(SCHEMA);
-            pair.sync("INSERT INTO users (mail) VALUES ('cy'); DELETE FROM users WHERE id = 2");
+            pair.syncAndAssertEqual(SCHEMA);
+            pair.syncAndAssertEqual("INSERT INTO users (mail) VALUES ('cy'); DELETE FROM users WHERE id = 2");
             assertThat(pair.target.value(acting)).isEqualTo("0");
 
             pair.target.execute("UPDATE users SET age = 99 WHERE id = 1");
             assertThat(pair.command("cutover").assertExit(1).out()).contains("public.users", "1 changed");
             assertThat(pair.target.value(acting)).isNotEqualTo("0");
-            pair.sync("INSERT INTO users (mail) VALUES ('di'); UPDATE users SET age = 31 WHERE id = 1");
+            pair.syncAndAssertEqual("INSERT INTO users (mail) VALUES ('di'); UPDATE users SET age = 31 WHERE id = 1");
             assertThat(pair.target.value(acting)).isEqualTo("0");
 
             pair.command("cutover").assertExit(0);
@@ -180,7 +181,7 @@ class WholeSchemaIT {
                     .contains("/nowhere/pg_dump", "source.pg-bin");
 
             pair.target.execute("CREATE TABLE v (taken int)");
-            pair.sync();
+            pair.syncAndAssertEqual();
             assertThat(pair.command("status").out())
                     .contains("view public.v is missing in the target", "already exists");
             assertThat(pair.command("cutover", "--skip-verify").assertExit(1).out())

@@ -105,7 +105,7 @@ class ConnectionsIT {
                 }
             }
             assertThat(sessionState(port)).isEqualTo(before);
-            pair.set("target.url", pooler + "dedicated").sync();
+            pair.set("target.url", pooler + "dedicated").syncAndAssertEqual();
         } finally {
             process.destroyForcibly();
         }

@@ -23,7 +23,7 @@ class MigrationUpgradeIT {
             Restoration.caughtUp(stored, pair);
             List<String> ids = pair.target.rows(OBJECT_IDS);
 
-            long copied = pair.sync("""
+            long copied = pair.syncAndAssertEqual("""
                     DROP INDEX orders_by_total; CREATE INDEX orders_by_both ON orders (customer, total);
                     INSERT INTO customers (name) VALUES ('Bo')""");
             pair.command("cutover").assertExit(0);
@@ -45,7 +45,8 @@ class MigrationUpgradeIT {
 
             assertThat(forward.catchUp().assertExit(3).err()).contains("was cut over");
             SyncPair back = new SyncPair(forward.target, forward.source).set("name", stored.name());
-            assertThat(back.sync("UPDATE orders SET total = 11 WHERE id = 1; INSERT INTO orders VALUES (3, 30)"))
+            assertThat(back.syncAndAssertEqual(
+                            "UPDATE orders SET total = 11 WHERE id = 1; INSERT INTO orders VALUES (3, 30)"))
                     .as("rows copied")
                     .isZero();
         }

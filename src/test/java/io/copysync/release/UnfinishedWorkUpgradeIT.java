@@ -35,8 +35,8 @@ class UnfinishedWorkUpgradeIT {
             assertThat(pair.target.rows("SELECT DISTINCT n FROM counters")).containsExactlyInAnyOrder("0", "1");
 
             assertThat(pair.json(0, "status").get("consistent").asBoolean()).isFalse();
-            pair.sync("INSERT INTO hits VALUES (3)");
-            assertThat(pair.sync("INSERT INTO hits VALUES (4)"))
+            pair.syncAndAssertEqual("INSERT INTO hits VALUES (3)");
+            assertThat(pair.syncAndAssertEqual("INSERT INTO hits VALUES (4)"))
                     .as("rows copied by the next run")
                     .isZero();
         }
@@ -53,7 +53,8 @@ class UnfinishedWorkUpgradeIT {
             Restoration.bind(stored, pair.source, pair.target, Restoration.createSlot(pair.source, stored.name()));
             bindDigests(stored, pair);
 
-            assertThat(pair.sync("UPDATE pages SET body = 'new' WHERE id = 1000; DELETE FROM pages WHERE id = 2000"))
+            assertThat(pair.syncAndAssertEqual(
+                            "UPDATE pages SET body = 'new' WHERE id = 1000; DELETE FROM pages WHERE id = 2000"))
                     .as("rows copied")
                     .isEqualTo(5 + 1);
         }

@@ -41,11 +41,11 @@ class IndexRebuildIT {
                   CONSTRAINT one UNIQUE (a, id));
                 CREATE INDEX "odd; %s ?" ON t (abs(a) DESC NULLS LAST, b COLLATE "C" text_pattern_ops) WHERE b <> '''; {fn x} ?';
                 CREATE INDEX hashed ON t USING hash (b)""");
-        pair.sync();
+        pair.syncAndAssertEqual();
 
         assertThat(rebuilt()).containsExactly("The \"key", "hashed", "odd; %s ?", "one");
         assertThat(pair.target.rows(DEFINITIONS)).isEqualTo(definitions);
-        pair.sync("UPDATE t SET b = 'new' WHERE id = 7; DELETE FROM t WHERE id = 8");
+        pair.syncAndAssertEqual("UPDATE t SET b = 'new' WHERE id = 7; DELETE FROM t WHERE id = 8");
     }
 
     @Test
@@ -63,7 +63,7 @@ class IndexRebuildIT {
                 CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 2 * $1';
                 CREATE INDEX calling ON t (twice(a));
                 CREATE INDEX plain ON t (b)""");
-        pair.sync();
+        pair.syncAndAssertEqual();
 
         assertThat(rebuilt()).containsExactly("plain");
         assertThat(pair.target.rows(DEFINITIONS)).isEqualTo(definitions);
@@ -83,7 +83,7 @@ class IndexRebuildIT {
             })
     void userCodeThatCouldNoticeKeepsEveryIndex(String code) {
         ready("CREATE TABLE t (id int PRIMARY KEY, a int, b text); " + code);
-        pair.sync();
+        pair.syncAndAssertEqual();
 
         assertThat(rebuilt()).isEmpty();
     }
@@ -93,7 +93,7 @@ class IndexRebuildIT {
     void aSettingKeepsEveryIndex(String setting) {
         ready("CREATE TABLE t (id int PRIMARY KEY, a int, b text)");
         String[] keyAndValue = setting.split("=", 2);
-        pair.set(keyAndValue[0], keyAndValue[1]).sync();
+        pair.set(keyAndValue[0], keyAndValue[1]).syncAndAssertEqual();
 
         assertThat(rebuilt()).isEmpty();
     }
@@ -104,7 +104,7 @@ class IndexRebuildIT {
         pair.set("target.url", pair.target.ownerUrl());
         ready("REVOKE CREATE ON SCHEMA public FROM PUBLIC, " + pair.target.name()
                 + "; ALTER SCHEMA public OWNER TO CURRENT_USER");
-        pair.sync();
+        pair.syncAndAssertEqual();
 
         assertThat(rebuilt()).isEmpty();
     }
@@ -112,7 +112,7 @@ class IndexRebuildIT {
     @Test
     void anOwnerWithoutSpecialRightsRebuilds() {
         ready("CREATE TABLE t (id int PRIMARY KEY, a int, b text)");
-        pair.set("target.url", pair.target.ownerUrl()).sync();
+        pair.set("target.url", pair.target.ownerUrl()).syncAndAssertEqual();
 
         assertThat(rebuilt()).containsExactly("t_pkey");
     }
@@ -122,7 +122,7 @@ class IndexRebuildIT {
         ready("CREATE TABLE t (id int PRIMARY KEY, a int, b text)");
         try (Connection reader = pair.target.connect()) {
             Sql.execute(reader, "BEGIN; SELECT count(*) FROM public.t");
-            pair.sync();
+            pair.syncAndAssertEqual();
         }
 
         assertThat(rebuilt()).isEmpty();
@@ -137,7 +137,7 @@ class IndexRebuildIT {
 
         assertThat(pair.target.value("SELECT count(*) FROM t")).isEqualTo("0");
         assertThat(pair.target.rows(DEFINITIONS)).isEqualTo(definitions);
-        pair.sync();
+        pair.syncAndAssertEqual();
         assertThat(rebuilt()).containsExactly("plain", "t_pkey");
     }
 

@@ -23,7 +23,7 @@ class RangeCopyIT {
 
     @Test
     void aCreatedTableGetsEveryRangeAndThenItsKey() {
-        pair.sync();
+        pair.syncAndAssertEqual();
         assertThat(pair.target.value(COMMITS)).isEqualTo("3");
         assertThat(pair.target.rows(
                         "SELECT contype FROM pg_constraint WHERE conrelid = 't'::regclass AND contype = 'p'"))
@@ -33,7 +33,7 @@ class RangeCopyIT {
     @Test
     void fewerWorkersThanRangesLoadThemAll() {
         pair.target.execute("CREATE TABLE t (id int, v text)");
-        pair.set("snapshot.workers", "2").sync();
+        pair.set("snapshot.workers", "2").syncAndAssertEqual();
         assertThat(pair.target.value(COMMITS)).isEqualTo("3");
     }
 

@@ -42,7 +42,7 @@ class ResumedCopyFailoverIT {
         pair.source.execute("DELETE FROM t WHERE id = 1");
         server.close();
         server.startAsStandby().promote();
-        assertThat(pair.sync("DELETE FROM t WHERE id = 2")).isEqualTo(2 * RANGE);
+        assertThat(pair.syncAndAssertEqual("DELETE FROM t WHERE id = 2")).isEqualTo(2 * RANGE);
     }
 
     @Test
@@ -56,7 +56,7 @@ class ResumedCopyFailoverIT {
     @Test
     void aRestoreThatUndoesOnlyOtherLogHidesNoLaterChange() throws IOException, SQLException {
         restoreAfterResuming(otherLog(100_000));
-        assertThat(pair.sync()).isEqualTo(RANGE);
+        assertThat(pair.syncAndAssertEqual()).isEqualTo(RANGE);
     }
 
     /** The restored server stays on its timeline, deletes a row, and writes past the resumed copy's position. */

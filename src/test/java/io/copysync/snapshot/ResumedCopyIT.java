@@ -32,7 +32,7 @@ class ResumedCopyIT {
                 UPDATE t SET tag = 'moved' WHERE id IN (2, 8000); DELETE FROM t WHERE id BETWEEN 10 AND 19; COMMIT""");
         // New rows then take the freed pages of a finished range.
         pair.source.execute("VACUUM ANALYZE t");
-        long copied = pair.sync("""
+        long copied = pair.syncAndAssertEqual("""
                 INSERT INTO t SELECT 'late', g, repeat('z', 500) FROM generate_series(1, 5) g;
                 UPDATE t SET v = repeat('w', 1500) WHERE id = 11000""");
 
@@ -53,7 +53,7 @@ class ResumedCopyIT {
         createTable();
         interruptAt(pair, 5000);
         pair.source.execute("DELETE FROM t WHERE id < 100");
-        assertThat(pair.sync(rewrite)).isEqualTo(ROWS - 99);
+        assertThat(pair.syncAndAssertEqual(rewrite)).isEqualTo(ROWS - 99);
     }
 
     @Test
@@ -79,7 +79,7 @@ class ResumedCopyIT {
         createTable();
         interruptAt(pair, 9000);
         pair.target.execute("DELETE FROM t WHERE id = 7");
-        assertThat(pair.set("snapshot.max-rate", "100MB").sync()).isEqualTo(ROWS);
+        assertThat(pair.set("snapshot.max-rate", "100MB").syncAndAssertEqual()).isEqualTo(ROWS);
     }
 
     @Test
@@ -88,7 +88,7 @@ class ResumedCopyIT {
         pair.source.execute("ALTER TABLE t REPLICA IDENTITY FULL");
         pair.target.execute("ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id, v)");
         interruptAt(pair.set("table.t.key", "id,v"), 5000);
-        pair.sync("DELETE FROM t WHERE id = 1");
+        pair.syncAndAssertEqual("DELETE FROM t WHERE id = 1");
     }
 
     /** Each change of spelling gives two keys that find the same row, and there are too many for one query. */
@@ -101,7 +101,7 @@ class ResumedCopyIT {
         pair.both("CREATE EXTENSION ltree");
         InterruptedCopies.create(pair, type, tag);
         interruptAt(pair, 9000);
-        assertThat(pair.sync(change)).isLessThanOrEqualTo(RANGE + 6000);
+        assertThat(pair.syncAndAssertEqual(change)).isLessThanOrEqualTo(RANGE + 6000);
     }
 
     private void createTable() {

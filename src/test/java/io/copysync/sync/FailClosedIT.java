@@ -31,7 +31,7 @@ class FailClosedIT {
 
     @Test
     void aSecondSyncIsRefusedATableUntilTheFirstIsDropped() {
-        pair.sync(ORDERS);
+        pair.syncAndAssertEqual(ORDERS);
         try (Database other = Database.source()) {
             other.execute("CREATE TABLE orders (id int PRIMARY KEY, v text); INSERT INTO orders VALUES (3, 'b')");
             SyncPair second = new SyncPair(other, pair.target).set("snapshot.existing-rows", "replace");
@@ -44,7 +44,7 @@ class FailClosedIT {
             pair.target.assertEquals(pair.source);
 
             pair.command("drop").assertExit(0);
-            second.sync();
+            second.syncAndAssertEqual();
         }
     }
 
@@ -93,7 +93,7 @@ class FailClosedIT {
 
     @Test
     void anInternalErrorThatRepeatsNeedsAPerson() {
-        pair.sync(ORDERS);
+        pair.syncAndAssertEqual(ORDERS);
         pair.target.execute("""
                 CREATE FUNCTION broken() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE data_corrupted; END $$;
                 CREATE TRIGGER broken AFTER INSERT ON orders EXECUTE FUNCTION broken();
@@ -101,7 +101,7 @@ class FailClosedIT {
         pair.source.execute("INSERT INTO orders VALUES (3, 'c')");
         assertThat(pair.catchUp().assertExit(3).err()).contains("public.orders", "without progress");
         pair.target.execute("DROP TRIGGER broken ON orders");
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @Test
@@ -144,7 +144,7 @@ class FailClosedIT {
     void theLagGrowsWhileNothingIsReadOrWritten() throws SQLException {
         pair.source.execute(ORDERS);
         try (Connection open = pair.source.connect()) {
-            pair.sync();
+            pair.syncAndAssertEqual();
             // The copy that resync asks for waits for this transaction, and no other table streams meanwhile.
             Sql.execute(open, "BEGIN; SELECT txid_current()");
             pair.target.execute("INSERT INTO copysync." + pair.source.name() + " VALUES ('resync/*', '')");

@@ -130,7 +130,7 @@ class FaultIT {
             DO $$ BEGIN EXECUTE format('DROP PUBLICATION %I', current_database()); END $$ | is gone
             """)
     void aGapInTheLogStopsTheSyncUntilResync(String fault, String cause) {
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         pair.source.execute(WRITE);
         SyncPair.eventually(() -> pair.source.execute(fault));
         mend(pair, cause);
@@ -140,7 +140,7 @@ class FaultIT {
     void anInvalidatedSlotStopsTheSyncUntilResync() {
         try (EmbeddedServer server = EmbeddedServer.start(Map.of("max_slot_wal_keep_size", "0"));
                 SyncPair own = new SyncPair(Database.on(server.url("postgres")), Database.target())) {
-            own.sync(TABLE);
+            own.syncAndAssertEqual(TABLE);
             SyncPair.eventually(() -> {
                 own.source.execute(WRITE + "; SELECT pg_switch_wal(); CHECKPOINT");
                 assertThat(own.source.value("SELECT wal_status FROM pg_replication_slots"))
@@ -152,7 +152,7 @@ class FaultIT {
 
     @Test
     void aTargetRestoredFromABackupStopsTheSyncUntilResync() {
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         String state = "copysync." + pair.source.name();
         pair.target.execute("CREATE TABLE rows_then AS TABLE t; CREATE TABLE state_then AS TABLE " + state);
         pair.source.execute(WRITE);
@@ -169,7 +169,7 @@ class FaultIT {
 
     @Test
     void anotherSourceBehindTheUrlStopsTheSyncUntilResync() {
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         try (Database other = Database.source()) {
             other.execute(TABLE + "; " + WRITE);
             SyncPair.eventually(() -> pair.source.execute("SELECT pg_drop_replication_slot(current_database())"));
@@ -186,6 +186,6 @@ class FaultIT {
         assertThat(sync.catchUp().assertExit(3).err()).contains(cause, "copysync resync");
         sync.command("resync").assertExit(0);
         sync.target.assertEquals(sync.source);
-        assertThat(sync.sync(WRITE)).isZero();
+        assertThat(sync.syncAndAssertEqual(WRITE)).isZero();
     }
 }

@@ -21,7 +21,7 @@ class KeepingIT {
 
     @Test
     void aCopyMarksMissingRowsAsDeletedAndNoRuleChangeRemovesThem() {
-        pair.sync(ORDERS);
+        pair.syncAndAssertEqual(ORDERS);
         pair.set("table.orders.keep", "deleted").catchUp().assertExit(0);
         change("UPDATE orders SET id = 4 WHERE id = 1");
         pair.target.execute(
@@ -37,12 +37,12 @@ class KeepingIT {
                         .err())
                 .contains("keep=deleted", "drop the table");
         pair.target.execute("DROP TABLE orders");
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @Test
     void aMirrorBecomesAHistoryAndACopyAddsVersionsOnlyForRowsThatDiffer() {
-        pair.sync(ORDERS);
+        pair.syncAndAssertEqual(ORDERS);
         pair.set("table.orders.keep", "history").catchUp().assertExit(0);
         change("UPDATE orders SET state = 'paid' WHERE id = 1");
         pair.target.execute("UPDATE orders SET state = 'wrong' WHERE id = 2");

@@ -20,7 +20,7 @@ class LiveSyncIT {
     @ParameterizedTest(name = "with a type that forces the text form: {0}")
     @ValueSource(booleans = {false, true})
     void valuesKeepTheirExtremes(boolean text) {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE SCHEMA "My Types"; CREATE TYPE "My Types".size AS ENUM ('s', 'it''s large');
                 CREATE DOMAIN positive AS numeric(6,2) NOT NULL CHECK (VALUE > 0); CREATE TYPE pair AS (n positive, s "My Types".size[]);
                 CREATE TABLE "a ""b"".c" (id int PRIMARY KEY, "Id" text, n numeric, f float4, d date, z timestamptz, b bytea, j json,
@@ -29,7 +29,7 @@ class LiveSyncIT {
                   (1, E'\\\\N\\t\\n\\r\\b\\f\\013\\\\. 🚚', 1.500, '-0', '0001-01-01 BC', 'infinity', '\\x005c', '{ "a":1 }', 'it''s large', 1, '[0:1]={1,NULL}', 'x'),
                   (2, '', 'NaN', 1e-45, NULL, '2026-03-29 02:30+05:45', '', 'null', NULL, 9999.99, '{}', '')
                 """.formatted(text ? ", extra pair DEFAULT (2, '{s}')" : ""));
-        assertThat(pair.sync("""
+        assertThat(pair.syncAndAssertEqual("""
                 INSERT INTO "a ""b"".c" SELECT id + 10, "Id", n, f, d, z, b, j, e, p, a, c FROM "a ""b"".c";
                 UPDATE "a ""b"".c" SET n = n * 10""")).isZero();
     }
@@ -49,18 +49,18 @@ class LiveSyncIT {
                 "DateStyle = german")) {
             pair.target.execute("ALTER DATABASE " + pair.target.name() + " SET " + setting);
         }
-        pair.sync();
-        pair.sync("INSERT INTO t SELECT 2, d, i, f, a, x FROM t");
+        pair.syncAndAssertEqual();
+        pair.syncAndAssertEqual("INSERT INTO t SELECT 2, d, i, f, a, x FROM t");
     }
 
     @Test
     void movedRowsKeepTheirOmittedValuesAndTheTargetsOwnColumns() {
         pair.target.execute("CREATE TABLE t (own text, body text, id bigint PRIMARY KEY, n bigint)");
-        pair.sync(
+        pair.syncAndAssertEqual(
                 "CREATE TABLE t (id int PRIMARY KEY, n int, body text); INSERT INTO t VALUES (1, 0, %1$s), (2, 0, %1$s), (3, 0, %1$s), (4, 0, '')"
                         .formatted(LARGE));
         pair.target.execute("UPDATE t SET own = 'was ' || id");
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 UPDATE t SET id = 9 WHERE id = 1; UPDATE t SET id = 1 WHERE id = 2; UPDATE t SET id = 2 WHERE id = 9;
                 UPDATE t SET n = 1 WHERE id = 3; DELETE FROM t WHERE id = 4; INSERT INTO t VALUES (4, 4, 'new')""");
         assertThat(pair.target.rows("SELECT id, own FROM t ORDER BY id"))
@@ -69,10 +69,10 @@ class LiveSyncIT {
 
     @Test
     void oneDeleteRemovesOneOfEqualRowsWithoutAKey() {
-        pair.sync("CREATE TABLE t (n numeric, j json, body text); ALTER TABLE t REPLICA IDENTITY FULL;"
+        pair.syncAndAssertEqual("CREATE TABLE t (n numeric, j json, body text); ALTER TABLE t REPLICA IDENTITY FULL;"
                 + "INSERT INTO t VALUES (1.0, '{}', NULL), (1.0, '{}', NULL), (1.00, '{}', NULL), (1.0, '{}', ''), (2, NULL, "
                 + LARGE + ")");
-        pair.sync("DELETE FROM t WHERE ctid = '(0,2)'; UPDATE t SET n = 3 WHERE n = 2");
+        pair.syncAndAssertEqual("DELETE FROM t WHERE ctid = '(0,2)'; UPDATE t SET n = 3 WHERE n = 2");
     }
 
     @Test
@@ -81,33 +81,34 @@ class LiveSyncIT {
                 CREATE TABLE by_index (id int PRIMARY KEY, code text NOT NULL, v int); CREATE UNIQUE INDEX code ON by_index (code) INCLUDE (v);
                 ALTER TABLE by_index REPLICA IDENTITY USING INDEX code;
                 CREATE TABLE late (id int PRIMARY KEY DEFERRABLE, v int); ALTER TABLE late REPLICA IDENTITY FULL""");
-        pair.sync("INSERT INTO by_index VALUES (1, 'a', 1), (2, 'b', 2); INSERT INTO late VALUES (1, 1), (2, 2)");
+        pair.syncAndAssertEqual(
+                "INSERT INTO by_index VALUES (1, 'a', 1), (2, 'b', 2); INSERT INTO late VALUES (1, 1), (2, 2)");
         assertThat(
-                        pair.sync(
+                        pair.syncAndAssertEqual(
                                 "UPDATE by_index SET id = id + 10, v = 5; DELETE FROM by_index WHERE code = 'a'; UPDATE late SET id = 3 - id"))
                 .isZero();
     }
 
     @Test
     void anExtensionsTypeIsCreatedAndServesAsAKey() {
-        pair.sync(
+        pair.syncAndAssertEqual(
                 "CREATE EXTENSION citext; CREATE TABLE t (k citext PRIMARY KEY, v int); INSERT INTO t VALUES ('Ann', 1), ('Bo', 2)");
-        pair.sync("UPDATE t SET k = 'ANN' WHERE k = 'ann'; UPDATE t SET v = 3");
+        pair.syncAndAssertEqual("UPDATE t SET k = 'ANN' WHERE k = 'ann'; UPDATE t SET v = 3");
     }
 
     @Test
     void partitionsAreOneTableAndInheritedTablesAreTheirOwn() {
         pair.both(
                 "CREATE TABLE parent (id int PRIMARY KEY, v int); CREATE TABLE child (PRIMARY KEY (id)) INHERITS (parent)");
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TABLE p (id int PRIMARY KEY, v int) PARTITION BY RANGE (id); CREATE TABLE low PARTITION OF p FOR VALUES FROM (0) TO (10);
                 CREATE TABLE rest (v int, id int NOT NULL); ALTER TABLE p ATTACH PARTITION rest DEFAULT;
                 INSERT INTO p VALUES (1, 2), (11, 12); INSERT INTO parent VALUES (1, 1), (2, 2); INSERT INTO child VALUES (1, 3), (2, 4)""");
         assertThat(
-                        pair.sync(
+                        pair.syncAndAssertEqual(
                                 "UPDATE p SET id = id + 20; UPDATE ONLY parent SET v = 0; DELETE FROM ONLY parent WHERE id = 1"))
                 .isZero();
-        assertThat(pair.sync(
+        assertThat(pair.syncAndAssertEqual(
                         "INSERT INTO parent VALUES (5, 5); TRUNCATE ONLY parent; INSERT INTO parent VALUES (2, 7)"))
                 .isZero();
     }
@@ -122,9 +123,10 @@ class LiveSyncIT {
         if (owner) {
             pair.set("target.url", pair.target.ownerUrl());
         }
-        pair.sync("INSERT INTO z_owner VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd'); INSERT INTO a_pet SELECT id, 1, "
-                + LARGE + " FROM z_owner;" + "INSERT INTO m_toy VALUES (1, 1, 2), (2, 3, NULL), (3, 4, NULL)");
-        pair.sync("""
+        pair.syncAndAssertEqual(
+                "INSERT INTO z_owner VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd'); INSERT INTO a_pet SELECT id, 1, "
+                        + LARGE + " FROM z_owner;" + "INSERT INTO m_toy VALUES (1, 1, 2), (2, 3, NULL), (3, 4, NULL)");
+        pair.syncAndAssertEqual("""
                 UPDATE z_owner SET name = 'x' WHERE id = 1; UPDATE z_owner SET name = 'a' WHERE id = 2; UPDATE z_owner SET name = 'b' WHERE id = 1;
                 UPDATE a_pet SET owner = 2, n = 2 WHERE owner = 3; DELETE FROM z_owner WHERE id = 3; INSERT INTO z_owner VALUES (3, 'again');
                 INSERT INTO a_pet VALUES (3, 5, ''); UPDATE z_owner SET id = 40 WHERE id = 4""");
@@ -136,9 +138,9 @@ class LiveSyncIT {
 
     @Test
     void aTransactionLargerThanTheBudgetGoesOutInPiecesAndAppearsWhole() {
-        pair.set("batch.max-bytes", "64KB").sync("CREATE TABLE t (id int PRIMARY KEY, v int)");
+        pair.set("batch.max-bytes", "64KB").syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int)");
         pair.target.execute("ALTER TABLE t ADD COLUMN written_by bigint DEFAULT txid_current()");
-        pair.sync(
+        pair.syncAndAssertEqual(
                 "INSERT INTO t SELECT g, 0 FROM generate_series(1, 3000) g; UPDATE t SET v = 1 WHERE id % 2 = 0; DELETE FROM t WHERE id % 3 = 0");
         assertThat(pair.target.value("SELECT count(DISTINCT written_by) FROM t"))
                 .isEqualTo("1");
@@ -146,15 +148,16 @@ class LiveSyncIT {
 
     @Test
     void aBacklogReadBySqlInManyChunksArrivesExactlyOnce() {
-        pair.set("source.large-backlog", "64KB").sync("CREATE TABLE t (v int); ALTER TABLE t REPLICA IDENTITY FULL");
+        pair.set("source.large-backlog", "64KB")
+                .syncAndAssertEqual("CREATE TABLE t (v int); ALTER TABLE t REPLICA IDENTITY FULL");
         String commits =
                 "DO $$ BEGIN FOR i IN 1..300 LOOP INSERT INTO t SELECT generate_series(1, i % 40); COMMIT; END LOOP; END $$";
-        pair.sync(commits);
+        pair.syncAndAssertEqual(commits);
 
         // The stream takes over at a transaction that spans a whole chunk.
         pair.source.execute(commits);
         pair.source.execute("INSERT INTO t SELECT generate_series(1, 40000)");
-        pair.sync(commits);
+        pair.syncAndAssertEqual(commits);
         SyncPair.eventually(() -> assertThat(pair.source.rows(
                         "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"))
                 .containsExactly(pair.source.name()));

@@ -47,13 +47,13 @@ class ProcessIT {
                     "SELECT count(*) FROM copysync." + pair.source.name() + " WHERE value LIKE '%COPIED%'", "1");
             kill();
         }
-        assertThat(pair.sync("INSERT INTO done VALUES (1); INSERT INTO held VALUES (1)"))
+        assertThat(pair.syncAndAssertEqual("INSERT INTO done VALUES (1); INSERT INTO held VALUES (1)"))
                 .isEqualTo(3);
     }
 
     @Test
     void killsInMidStreamLoseAndDoubleNothingAndSigtermExitsWithZero() throws Exception {
-        pair.set("batch.max-delay", "5ms").sync("""
+        pair.set("batch.max-delay", "5ms").syncAndAssertEqual("""
                 CREATE TABLE account (id int PRIMARY KEY, balance int); INSERT INTO account SELECT g, 0 FROM generate_series(0, 9) g;
                 CREATE TABLE move (n int); ALTER TABLE move REPLICA IDENTITY FULL""");
         Random random = new Random(7);
@@ -81,7 +81,7 @@ class ProcessIT {
                         .isEqualTo("0");
             }
         }
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @Test
@@ -125,7 +125,7 @@ class ProcessIT {
 
     @Test
     void aTransactionLargerThanTheHeapPasses() throws Exception {
-        pair.sync("CREATE TABLE t (id int PRIMARY KEY, v text)");
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v text)");
         pair.source.execute("INSERT INTO t SELECT g, repeat('x', 1000) FROM generate_series(1, 120000) g");
         start(List.of("-Xmx64m"), "run", "--until-caught-up");
         assertThat(process.waitFor()).isZero();

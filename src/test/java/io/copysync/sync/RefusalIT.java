@@ -35,11 +35,11 @@ class RefusalIT {
 
     @Test
     void aLaterTableWithoutAnIdentityIsPendingWhileTheOthersFlow() {
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         pair.source.execute("CREATE TABLE hits AS SELECT 1 AS v; INSERT INTO t VALUES (1, 'a')");
         refuses("The other tables have caught up", "REPLICA IDENTITY FULL");
         assertThat(pair.target.rows("TABLE t")).containsExactly("1|a");
-        pair.sync("UPDATE hits SET v = 2; ALTER TABLE hits REPLICA IDENTITY FULL");
+        pair.syncAndAssertEqual("UPDATE hits SET v = 2; ALTER TABLE hits REPLICA IDENTITY FULL");
     }
 
     @Test
@@ -60,7 +60,8 @@ class RefusalIT {
     void replaceMakesAPresentTableEqualEvenIfItHoldsAKeyTwice() {
         pair.target.execute(
                 "CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'a'), (1, 'a'), (2, 'b'), (NULL, 'c')");
-        pair.set("snapshot.existing-rows", "replace").sync(TABLE + "INSERT INTO t VALUES (1, 'a'), (3, 'c')");
+        pair.set("snapshot.existing-rows", "replace")
+                .syncAndAssertEqual(TABLE + "INSERT INTO t VALUES (1, 'a'), (3, 'c')");
     }
 
     @ParameterizedTest
@@ -79,18 +80,18 @@ class RefusalIT {
 
     @Test
     void aRejectedRowIsNamedAndNothingIsLost() {
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         pair.target.execute("ALTER TABLE t ADD CONSTRAINT picky CHECK (id <> 77)");
         pair.source.execute("INSERT INTO t SELECT generate_series(1, 100)");
         refuses("public.t (id=77)", "picky");
         assertThat(pair.target.rows("TABLE t")).isEmpty();
         pair.target.execute("ALTER TABLE t DROP CONSTRAINT picky");
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @Test
     void aPatchOfAMissingRowInventsNothing() {
-        pair.sync(
+        pair.syncAndAssertEqual(
                 "CREATE TABLE t (id int PRIMARY KEY, n int, v text); INSERT INTO t SELECT 1, 1, string_agg(md5(g::text), '') FROM generate_series(1, 400) g");
         pair.target.execute("DELETE FROM t");
         pair.source.execute("UPDATE t SET n = 2");
@@ -132,7 +133,7 @@ class RefusalIT {
 
     @Test
     void dropRemovesWhatTheSyncMadeAndNoRows() {
-        pair.sync(TABLE + "INSERT INTO t VALUES (1, 'a')");
+        pair.syncAndAssertEqual(TABLE + "INSERT INTO t VALUES (1, 'a')");
         pair.command("drop").assertExit(0);
         assertThat(slotsAndPublications()).isEqualTo("0");
         assertThat(pair.target.rows("SELECT 1 FROM pg_namespace WHERE nspname = 'copysync'"))
@@ -151,8 +152,8 @@ class RefusalIT {
         refuses("does not own public.t");
         pair.set("source.publication", "ready");
         refuses("omits an operation");
-        pair.sync("ALTER PUBLICATION ready SET (publish = 'insert, update, delete, truncate')");
-        pair.sync("INSERT INTO t VALUES (1, 'a')");
+        pair.syncAndAssertEqual("ALTER PUBLICATION ready SET (publish = 'insert, update, delete, truncate')");
+        pair.syncAndAssertEqual("INSERT INTO t VALUES (1, 'a')");
     }
 
     @Test

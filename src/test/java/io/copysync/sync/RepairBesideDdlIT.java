@@ -65,7 +65,7 @@ class RepairBesideDdlIT {
 
     @Test
     void aTypeThatChangesUnderTheCopyStartsItOver() throws Exception {
-        pair.sync(TYPED);
+        pair.syncAndAssertEqual(TYPED);
         pair.start().catchUp().join();
         CompletableFuture<Cli.Result> resync;
         try (Connection reader = pair.target.connect()) {
@@ -81,7 +81,7 @@ class RepairBesideDdlIT {
 
     @Test
     void aNewTableWaitsForTheCopyOfTheOneThatUpdatesItsType() throws Exception {
-        pair.sync(TYPED + "; CREATE TABLE plain (id int PRIMARY KEY)");
+        pair.syncAndAssertEqual(TYPED + "; CREATE TABLE plain (id int PRIMARY KEY)");
         pair.start().catchUp().join();
         CompletableFuture<Cli.Result> resync;
         try (Connection reader = pair.target.connect()) {
@@ -102,7 +102,7 @@ class RepairBesideDdlIT {
 
     @Test
     void aLabelThatIsRenamedAndRenamedBackUnderTheStreamIsCopiedAgain() {
-        pair.sync(TYPED);
+        pair.syncAndAssertEqual(TYPED);
         pair.start().catchUp().join();
         pair.source.execute("UPDATE t SET r = ROW(2)");
         pair.awaitInTarget("SELECT (r).k FROM t", "2");
@@ -117,14 +117,14 @@ class RepairBesideDdlIT {
 
     @Test
     void aRowThatTheTargetRejectsStillStopsTheCopyOfATableWithTypes() {
-        pair.sync(TYPED);
+        pair.syncAndAssertEqual(TYPED);
         pair.target.execute("DELETE FROM t; ALTER TABLE t ADD CHECK (id > 1)");
         assertThat(pair.command("resync").assertExit(3).err()).contains("Cannot copy the rows of public.t");
     }
 
     @Test
     void aRepairThatLosesTheNameToTheServiceWaitsForThat() throws Exception {
-        pair.sync(TYPED);
+        pair.syncAndAssertEqual(TYPED);
         pair.target.execute("DELETE FROM t");
         CompletableFuture<Cli.Result> repair;
         try (Connection reader = pair.target.connect()) {

@@ -20,7 +20,7 @@ class SchemaChangeIT {
 
     @BeforeEach
     void createTable() {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TYPE size AS ENUM ('s', 'l');
                 CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL, v varchar(5), e size);
                 INSERT INTO t VALUES (1, 1, 'a', 's'), (2, 2, 'b', 'l');
@@ -68,7 +68,7 @@ class SchemaChangeIT {
     @Test
     void aRenamedTableKeepsItsRowsAndADroppedOneStays() {
         assertThat(
-                        pair.sync(
+                        pair.syncAndAssertEqual(
                                 "CREATE SCHEMA s; ALTER TABLE t SET SCHEMA s; ALTER TABLE s.t RENAME TO u; DELETE FROM s.u WHERE id = 1; DROP TABLE p"))
                 .isZero();
         assertThat(pair.target.value("SELECT to_regclass('t'), count(*) FROM p"))
@@ -80,7 +80,7 @@ class SchemaChangeIT {
         pair.source.execute("ALTER TABLE t ALTER n TYPE boolean USING n = 1");
         String message = pair.catchUp().assertExit(3).err();
         pair.target.execute(message.substring(message.indexOf("ALTER TABLE")).strip());
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @Test
@@ -118,6 +118,6 @@ class SchemaChangeIT {
     private long change(String ddl) {
         pair.source.execute("INSERT INTO t VALUES (3, 3, 'c', 's'); UPDATE t SET n = 10 WHERE id = 1");
         pair.source.execute(ddl);
-        return pair.sync("UPDATE t SET v = 'z' WHERE id = 2; INSERT INTO t VALUES (5, '5')");
+        return pair.syncAndAssertEqual("UPDATE t SET v = 'z' WHERE id = 2; INSERT INTO t VALUES (5, '5')");
     }
 }

@@ -54,7 +54,7 @@ class SchemaPropertyIT {
             pair.source.execute("CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_partition_root)");
             pair.set("source.publication", "everything");
         }
-        pair.sync();
+        pair.syncAndAssertEqual();
         try (Connection source = pair.source.connect()) {
             history = new SchemaHistory(source, random);
             for (int round = 0; round < ROUNDS; round++) {
@@ -64,7 +64,7 @@ class SchemaPropertyIT {
                     default -> whileTheServiceRuns();
                 }
                 if (round == ROUNDS - 1 || random.nextInt(3) > 0) {
-                    pair.sync();
+                    pair.syncAndAssertEqual();
                 }
             }
         } catch (AssertionError | RuntimeException e) {

@@ -13,14 +13,14 @@ class SchemaTypesIT {
 
     @Test
     void alteredCompositesAndDomainsAreFollowedAtAnyDepth() {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE DOMAIN stars AS int NOT NULL CONSTRAINT few CHECK (VALUE <= 5); CREATE DOMAIN rating AS stars;
                 CREATE TYPE price AS (amount int, unit text, note text); CREATE DOMAIN quote AS price;
                 CREATE TYPE span AS RANGE (subtype = price); CREATE TYPE offer AS (p price[], r rating);
                 CREATE TABLE a (id int PRIMARY KEY, p price); CREATE TABLE b (id int PRIMARY KEY, q quote, s span, o offer);
                 INSERT INTO a VALUES (1, '(5,EUR,x)');
                 INSERT INTO b SELECT 1, p, span(p, NULL), ROW(ARRAY[p], 5)::offer FROM a""");
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TYPE tax AS ENUM ('low'); ALTER TYPE price DROP ATTRIBUTE unit, ADD ATTRIBUTE tax tax;
                 ALTER TYPE price RENAME ATTRIBUTE amount TO cents;
                 ALTER DOMAIN stars DROP CONSTRAINT few; ALTER DOMAIN stars DROP NOT NULL; ALTER TYPE offer ADD ATTRIBUTE later rating;
@@ -38,7 +38,7 @@ class SchemaTypesIT {
 
     @Test
     void generatedColumnsGetTheirFunctionsAndCollations() {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE EXTENSION unaccent; CREATE COLLATION turkish (provider = icu, locale = 'tr');
                 CREATE FUNCTION plain(s text) RETURNS text LANGUAGE sql IMMUTABLE AS $$ SELECT unaccent('unaccent', s) $$;
                 CREATE FUNCTION slug(s text) RETURNS text LANGUAGE plpgsql IMMUTABLE
@@ -48,27 +48,27 @@ class SchemaTypesIT {
                   shout text GENERATED ALWAYS AS (upper(name)) STORED, slug text GENERATED ALWAYS AS (slug(name)) STORED,
                   n int GENERATED ALWAYS AS (twice(id)) STORED);
                 INSERT INTO t VALUES (1, 'izmir café', 'bitlis')""");
-        pair.sync(
+        pair.syncAndAssertEqual(
                 "ALTER TABLE t ADD loud text GENERATED ALWAYS AS (upper(later)) STORED; INSERT INTO t VALUES (2, 'niğde', 'i')");
         assertThat(pair.target.value("SELECT shout, loud FROM t WHERE id = 2")).isEqualTo("NİĞDE|İ");
 
         pair.source.execute("CREATE OR REPLACE FUNCTION twice(n int) RETURNS int IMMUTABLE RETURN n * 3");
         runFix(pair.catchUp().assertExit(3).err());
-        pair.sync();
-        pair.sync("INSERT INTO t VALUES (3)");
+        pair.syncAndAssertEqual();
+        pair.syncAndAssertEqual("INSERT INTO t VALUES (3)");
     }
 
     @Test
     void rowTypesAndObjectNamesNeedNoSuchObjectInTheTarget() {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TABLE wares (id int PRIMARY KEY, name text); CREATE VIEW names AS SELECT name FROM wares;
                 CREATE TYPE revision AS (n int, was wares);
                 CREATE TABLE archive (id int PRIMARY KEY, was wares, seen names[], r revision, about regclass, kinds regtype[]);
                 INSERT INTO archive VALUES (1, '(1,pen)', '{(pen)}', '(1,"(1,pen)")', 'names', '{revision,int4}')""");
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 ALTER TABLE wares ADD cents int; CREATE SCHEMA other; CREATE SEQUENCE other."Public.x";
                 INSERT INTO archive VALUES (2, '(1,ink,5)', NULL, NULL, 'other."Public.x"', '{names[]}')""");
-        pair.sync("UPDATE archive SET about = 'wares' WHERE id = 1");
+        pair.syncAndAssertEqual("UPDATE archive SET about = 'wares' WHERE id = 1");
         pair.command("verify").assertExit(0);
     }
 
@@ -76,26 +76,26 @@ class SchemaTypesIT {
     void columnsThatTheTargetHasWithTheirOwnTypesAreKept() {
         pair.both(
                 "CREATE TABLE wares (id int PRIMARY KEY); CREATE TABLE archive (id int PRIMARY KEY, was wares, about regclass)");
-        pair.sync("INSERT INTO archive VALUES (1, '(1)', 'wares')");
-        pair.sync("INSERT INTO archive VALUES (2, '(2)', 'archive')");
+        pair.syncAndAssertEqual("INSERT INTO archive VALUES (1, '(1)', 'wares')");
+        pair.syncAndAssertEqual("INSERT INTO archive VALUES (2, '(2)', 'archive')");
         assertThat(pair.target.value("SELECT pg_typeof(was), pg_typeof(about) FROM archive"))
                 .isEqualTo("wares|regclass");
     }
 
     @Test
     void aTypeThatIsRenamedOrReplacedStopsTheSyncUntilTheSqlIsRun() {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TYPE mood AS ENUM ('a'); CREATE DOMAIN code AS int;
                 CREATE TABLE t (id int PRIMARY KEY, m mood, c code); INSERT INTO t VALUES (1, 'a', 7)""");
         pair.source.execute("ALTER TYPE mood RENAME TO temper");
         runFix(pair.catchUp().assertExit(3).err());
-        pair.sync();
+        pair.syncAndAssertEqual();
         pair.source.execute("""
                 ALTER TABLE t ALTER c TYPE text; DROP DOMAIN code; CREATE DOMAIN code AS text;
                 ALTER TABLE t ALTER c TYPE code USING '007'""");
         runFix(pair.catchUp().assertExit(3).err());
         runFix(pair.catchUp().assertExit(3).err());
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     private void runFix(String message) {

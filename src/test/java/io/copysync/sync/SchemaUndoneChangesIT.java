@@ -19,10 +19,10 @@ class SchemaUndoneChangesIT {
                     CREATE TABLE %1$s_1 PARTITION OF %1$s FOR VALUES FROM (0) TO (100);
                     INSERT INTO %1$s VALUES (1, 1), (2, 2)""".formatted(table));
         }
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TABLE guest (id int PRIMARY KEY, v int NOT NULL); INSERT INTO guest VALUES (101, 1), (102, 2);
                 CREATE UNIQUE INDEX by_v ON rekeyed_1 (v); ALTER TABLE unkeyed_1 REPLICA IDENTITY FULL""");
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 ALTER TABLE host ATTACH PARTITION guest FOR VALUES FROM (100) TO (200);
                 UPDATE host SET v = 7; DELETE FROM host WHERE id = 102; ALTER TABLE host DETACH PARTITION guest; COMMIT;
                 ALTER TABLE parted DETACH PARTITION parted_1; UPDATE parted_1 SET v = 7;
@@ -38,7 +38,7 @@ class SchemaUndoneChangesIT {
 
     @Test
     void rowsThatWereWrittenUnderOtherRulesArrive() {
-        pair.set("batch.max-rows", "1").sync("""
+        pair.set("batch.max-rows", "1").syncAndAssertEqual("""
                 CREATE TYPE renamed AS ENUM ('a'); CREATE TYPE traded AS ENUM ('a'); CREATE TYPE swapped AS ENUM ('a', 'b');
                 CREATE DOMAIN small AS int CONSTRAINT few CHECK (VALUE < 10);
                 CREATE TABLE t1 (id int PRIMARY KEY, v renamed[]); CREATE TABLE t2 (id int PRIMARY KEY, v traded);
@@ -47,7 +47,7 @@ class SchemaUndoneChangesIT {
                 INSERT INTO t6 VALUES (1, 1)""");
         String swap = "ALTER TYPE %1$s RENAME VALUE '%2$s' TO 'x'; ALTER TYPE %1$s RENAME VALUE '%3$s' TO '%2$s';"
                 + " ALTER TYPE %1$s RENAME VALUE 'x' TO '%3$s'; COMMIT;";
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 ALTER TYPE renamed ADD VALUE 'c'; COMMIT; INSERT INTO t1 VALUES (1, '{a,c}'); COMMIT;
                 ALTER TYPE renamed RENAME VALUE 'c' TO 'd'; COMMIT;
                 ALTER TYPE traded ADD VALUE 'c'; ALTER TYPE traded ADD VALUE 'd'; COMMIT; INSERT INTO t2 VALUES (1, 'c'); COMMIT; %s
@@ -62,13 +62,13 @@ class SchemaUndoneChangesIT {
 
     @Test
     void rowsThatAUsersPublicationMissedArriveAndAPlainRewriteCopiesNothing() {
-        pair.set("source.publication", "shop").sync("""
+        pair.set("source.publication", "shop").syncAndAssertEqual("""
                 CREATE SCHEMA aside; CREATE PUBLICATION shop FOR TABLES IN SCHEMA public;
                 CREATE TABLE moved (id int PRIMARY KEY, v text); INSERT INTO moved VALUES (1, 'a');
                 CREATE TABLE toasted (LIKE moved INCLUDING ALL); INSERT INTO toasted TABLE moved;
                 CREATE TABLE narrow (id int PRIMARY KEY, v int); INSERT INTO narrow VALUES (1, 1)""");
-        assertThat(pair.sync("VACUUM FULL toasted")).isZero();
-        assertThat(pair.sync("""
+        assertThat(pair.syncAndAssertEqual("VACUUM FULL toasted")).isZero();
+        assertThat(pair.syncAndAssertEqual("""
                 ALTER TABLE moved SET SCHEMA aside; UPDATE aside.moved SET v = 'b'; ALTER TABLE aside.moved SET SCHEMA public;
                 ALTER TABLE toasted SET UNLOGGED; UPDATE toasted SET v = 'b'; ALTER TABLE toasted SET LOGGED;
                 ALTER TABLE narrow SET UNLOGGED; UPDATE narrow SET v = 2; ALTER TABLE narrow SET LOGGED""")).isEqualTo(3);
@@ -76,10 +76,10 @@ class SchemaUndoneChangesIT {
 
     @Test
     void commonMigrationsCopyNothing() {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TYPE mood AS ENUM ('a'); CREATE TABLE t (id int PRIMARY KEY, v int, m mood, ms mood[]);
                 INSERT INTO t VALUES (1, NULL, 'a')""");
-        assertThat(pair.sync("""
+        assertThat(pair.syncAndAssertEqual("""
                 ALTER TYPE mood ADD VALUE 'b'; COMMIT; INSERT INTO t VALUES (2, NULL, 'b', '{a,b,NULL}'); COMMIT;
                 UPDATE t SET v = 0; ALTER TABLE t ALTER v SET NOT NULL, ALTER v SET DEFAULT 0; COMMIT;
                 CREATE TYPE state AS ENUM ('new', 'old'); ALTER TABLE t ADD s state; COMMIT; UPDATE t SET s = 'old'""")).isZero();

@@ -39,7 +39,7 @@ class WritersIT {
     void randomChangesSurviveKilledWritersAndNoReaderSeesPartOfATransaction(boolean foreignKeysFire) {
         pair.both(TABLES);
         pair.set("target.fire-triggers", Boolean.toString(foreignKeysFire)).set("batch.max-rows", "15");
-        pair.sync("""
+        pair.syncAndAssertEqual("""
             INSERT INTO seats SELECT gen_random_uuid(), g FROM generate_series(1, 20) g;
             INSERT INTO names SELECT g, 'n' || g FROM generate_series(1, 20) g;
             INSERT INTO accounts SELECT g, 0 FROM generate_series(0, 199) g""");
@@ -101,14 +101,14 @@ class WritersIT {
         assertThat(pair.target.value("SELECT max(id) FROM items WHERE n > 0")).isEqualTo("150");
 
         pair.source.execute("UPDATE items SET n = 2 WHERE id BETWEEN 151 AND 200");
-        pair.set("errors.policy", "dead-letter").sync();
+        pair.set("errors.policy", "dead-letter").syncAndAssertEqual();
         assertThat(pair.json(0, "status").get("deadLetters").asInt()).isZero();
     }
 
     /** Leaves transactions of one batch each unread, which change different rows. Returns where the first ends. */
     private String backlog(int batches) {
         pair.both(TABLES);
-        pair.sync("INSERT INTO items SELECT g, 0 FROM generate_series(1, 1000) g");
+        pair.syncAndAssertEqual("INSERT INTO items SELECT g, 0 FROM generate_series(1, 1000) g");
         return IntStream.range(0, batches)
                 .mapToObj(batch -> {
                     pair.source.execute("UPDATE items SET n = 1 WHERE (id - 1) / 50 = " + batch);

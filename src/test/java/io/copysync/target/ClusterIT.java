@@ -45,7 +45,7 @@ class ClusterIT {
                     "CREATE TABLE t%d (id int PRIMARY KEY); INSERT INTO t%1$d SELECT generate_series(1, 5000)"
                             .formatted(table));
         }
-        sync.sync();
+        sync.syncAndAssertEqual();
         assertThat(nodesThatRan("COPY \"public\"")).hasSizeGreaterThan(1);
     }
 

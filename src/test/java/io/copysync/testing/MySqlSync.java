@@ -146,7 +146,7 @@ public final class MySqlSync implements AutoCloseable {
     }
 
     /** Runs statements on the source, syncs, and asserts that the target equals the source. */
-    public void sync(String sql, String... only) {
+    public void syncAndAssertEqual(String sql, String... only) {
         source(sql);
         catchUp();
         assertEqual(only);
@@ -171,7 +171,7 @@ public final class MySqlSync implements AutoCloseable {
         }
     }
 
-    /** Like {@link #sync}, and asserts that a table, which may get another name, is not copied again. */
+    /** Like {@link #syncAndAssertEqual}, and asserts that a table, which may get another name, is not copied again. */
     public void syncWithoutCopy(String table, String laterName, String sql) {
         catchUpWithoutCopy(table, laterName, sql);
         assertEqual();

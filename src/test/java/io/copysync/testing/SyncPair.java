@@ -106,17 +106,17 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
     }
 
     /** Catches up, asserts that the target equals the source, and returns how many rows had to be copied. */
-    public long sync() {
+    public long syncAndAssertEqual() {
         SyncSupervisor once = new SyncSupervisor(Settings.of(settings), Engines.newResources(), QUICK);
         once.runUntilCaughtUp();
         target.assertEquals(source);
         return once.meters().rowsCopied();
     }
 
-    /** Changes the source, then syncs. */
-    public long sync(String sql) {
+    /** Runs statements on the source first. */
+    public long syncAndAssertEqual(String sql) {
         source.execute(sql);
-        return sync();
+        return syncAndAssertEqual();
     }
 
     /** Starts the sync as a service in this JVM. */

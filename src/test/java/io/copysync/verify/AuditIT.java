@@ -23,7 +23,7 @@ class AuditIT {
 
     @BeforeEach
     void syncAndThenChangeTheTarget() {
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT g, 0 FROM generate_series(1, 100) g;
                 CREATE TABLE busy (id serial PRIMARY KEY)""");
         pair.target.execute("UPDATE t SET v = 1 WHERE id = 77; DELETE FROM t WHERE id = 5");

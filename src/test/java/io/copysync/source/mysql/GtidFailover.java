@@ -47,10 +47,10 @@ abstract class GtidFailover extends OnMySql {
     @Test
     void aPromotedReplicaGoesOnWithoutACopyAndAServerThatLacksCommitsIsRefused() {
         startReplica("");
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE t (id int PRIMARY KEY, n int); CREATE TABLE hits (n int);
                 INSERT INTO t VALUES (1, 1), (2, 2); INSERT INTO hits VALUES (1)""");
-        sync.sync("ALTER TABLE t ADD early int DEFAULT 5; INSERT INTO hits VALUES (2)");
+        sync.syncAndAssertEqual("ALTER TABLE t ADD early int DEFAULT 5; INSERT INTO hits VALUES (2)");
         sync.source(
                 "INSERT INTO hits VALUES (3); UPDATE t SET n = 7; ALTER TABLE t ADD late int DEFAULT 6 AFTER id; DELETE FROM t WHERE id = 1");
         promote();
@@ -71,7 +71,7 @@ abstract class GtidFailover extends OnMySql {
     @ValueSource(ints = {1, 2})
     void aRunningServiceFollowsItsEndpointToThePromotedReplica(int writers) throws IOException, SQLException {
         startReplica("");
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE t (id int PRIMARY KEY, n int); CREATE TABLE hits (n int);
                 INSERT INTO t WITH RECURSIVE s (id) AS (SELECT 1 UNION SELECT id + 1 FROM s WHERE id < 50) SELECT id, 0 FROM s""");
         String burst = "UPDATE t SET n = n + 1; INSERT INTO hits SELECT max(n) FROM t;".repeat(30);
@@ -105,7 +105,7 @@ abstract class GtidFailover extends OnMySql {
     @Test
     void aReplicaWhoseBinlogBeginsAfterTheCheckpointIsRefused() {
         String table = "CREATE TABLE t (id int PRIMARY KEY);";
-        sync.sync(table);
+        sync.syncAndAssertEqual(table);
         sync.source("INSERT INTO t VALUES (1)");
         startReplica(table + "INSERT INTO t VALUES (1);");
         sync.source("INSERT INTO t VALUES (2)");

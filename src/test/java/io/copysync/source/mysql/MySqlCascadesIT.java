@@ -19,7 +19,7 @@ class MySqlCascadesIT extends OnMySql {
 
     @Test
     void actionsRunInSourceOrderAndThroughChains() {
-        sync.sync(CHAIN);
+        sync.syncAndAssertEqual(CHAIN);
         sync.syncWithoutCopy("badges", "badges", CHANGES);
         assertThat(sync.targetRows("SELECT * FROM ~.members ORDER BY id")).containsExactly("10|1", "20|3", "30|4");
     }
@@ -27,7 +27,7 @@ class MySqlCascadesIT extends OnMySql {
     @Test
     void anUpdateGoesOnThroughCompositeKeys() {
         org.junit.jupiter.api.Assumptions.assumeFalse(logsActions(), "MySQL 9.6 itself refuses this update");
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE a (x int PRIMARY KEY);
                 CREATE TABLE b (x int, y date, PRIMARY KEY (x, y), FOREIGN KEY (x) REFERENCES a (x) ON UPDATE CASCADE ON DELETE CASCADE);
                 CREATE TABLE c (n int, y date, x int, FOREIGN KEY (x, y) REFERENCES b (x, y) ON UPDATE CASCADE ON DELETE CASCADE);
@@ -41,7 +41,7 @@ class MySqlCascadesIT extends OnMySql {
 
     @Test
     void aTableThatRefersToItselfLosesWholeBranches() {
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE tree (id int PRIMARY KEY, parent int, FOREIGN KEY (parent) REFERENCES tree (id) ON DELETE CASCADE);
                 INSERT INTO tree VALUES (1, 1), (2, 1), (3, 2), (4, 3), (5, NULL), (6, 5), (7, 6), (8, NULL), (9, 8)""");
         sync.syncWithoutCopy(
@@ -50,7 +50,7 @@ class MySqlCascadesIT extends OnMySql {
 
     @Test
     void aChildFollowsAParentThatItSpellsDifferently() {
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE users (name varchar(20) COLLATE utf8mb4_general_ci PRIMARY KEY);
                 CREATE TABLE posts (id int PRIMARY KEY, author varchar(5) COLLATE utf8mb4_general_ci,
                   FOREIGN KEY (author) REFERENCES users (name) ON DELETE CASCADE ON UPDATE CASCADE);
@@ -62,7 +62,7 @@ class MySqlCascadesIT extends OnMySql {
 
     @Test
     void nothingCascadesWhereTheSessionTurnedChecksOff() {
-        sync.sync(CHAIN);
+        sync.syncAndAssertEqual(CHAIN);
         sync.syncWithoutCopy("members", "members", """
                 SET foreign_key_checks = 0; DELETE FROM teams WHERE id = 1; SET foreign_key_checks = 1; DELETE FROM teams WHERE id = 2""");
         assertThat(sync.targetRows("SELECT id FROM ~.members ORDER BY id")).containsExactly("10", "11", "30");
@@ -88,7 +88,7 @@ class MySqlCascadesIT extends OnMySql {
     @ParameterizedTest
     @ValueSource(strings = {"teams", "members", "badges"})
     void tablesThatWereCopiedAtDifferentPositionsEndEqual(String copied) {
-        sync.sync(CHAIN);
+        sync.syncAndAssertEqual(CHAIN);
         sync.source(CHANGES + "ALTER TABLE " + copied
                 + " ADD at datetime NULL DEFAULT NOW(); DELETE FROM teams WHERE id = 4");
         sync.catchUp();
@@ -97,29 +97,30 @@ class MySqlCascadesIT extends OnMySql {
 
     @Test
     void aColumnThatIsComputedFromTheKeyFollowsIt() {
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1);
                 CREATE TABLE c (id int, p int, twice int AS (p * 2) VIRTUAL, FOREIGN KEY (p) REFERENCES p (id) ON UPDATE CASCADE);
                 INSERT INTO c (id, p) VALUES (1, 1)""");
-        sync.sync("UPDATE p SET id = 4");
+        sync.syncAndAssertEqual("UPDATE p SET id = 4");
     }
 
     @Test
     void aKeyActsOnlyWhileItExists() {
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY, p int);
                 INSERT INTO p VALUES (1), (2), (3); INSERT INTO c VALUES (1, 1), (2, 2), (3, 3)""");
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 DELETE FROM p WHERE id = 1; INSERT INTO p VALUES (1);
                 ALTER TABLE c ADD CONSTRAINT up FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE""");
         sync.syncWithoutCopy(
                 "c", "c", "DELETE FROM p WHERE id = 2; RENAME TABLE p TO parent; ALTER TABLE parent ADD n int FIRST");
-        sync.sync("DELETE FROM parent WHERE id = 3; ALTER TABLE c DROP FOREIGN KEY up; DELETE FROM parent");
+        sync.syncAndAssertEqual(
+                "DELETE FROM parent WHERE id = 3; ALTER TABLE c DROP FOREIGN KEY up; DELETE FROM parent");
     }
 
     @Test
     void aLargeChildIsReachedByAnIndex() {
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE p (id varchar(9) PRIMARY KEY); INSERT INTO p VALUES ('a'), ('b');
                 CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, p varchar(9), pad varchar(999), FOREIGN KEY (p) REFERENCES p (id) ON DELETE CASCADE);
                 INSERT INTO c (p, pad) VALUES ('A', REPEAT('x', 999)), ('b', REPEAT('x', 999));""" + "INSERT INTO c (p, pad) SELECT p, pad FROM c;".repeat(10));

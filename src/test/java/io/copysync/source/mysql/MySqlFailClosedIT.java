@@ -22,7 +22,7 @@ class MySqlFailClosedIT extends OnMySql {
                     "CREATE TABLE @ (id int PRIMARY KEY, n int, s varchar(5)); INSERT INTO @ VALUES (1, 1000, 'aaaaa'), (2, NULL, 'b');"
                             .replace("@", "t" + i));
         }
-        sync.sync(tables.toString());
+        sync.syncAndAssertEqual(tables.toString());
         for (int i = 0; i < scripts.size(); i++) {
             sync.source(
                     ("SET sql_mode = '';" + scripts.get(i) + "; INSERT INTO @ (id) VALUES (9)").replace("@", "t" + i));
@@ -74,7 +74,7 @@ class MySqlFailClosedIT extends OnMySql {
 
     @Test
     void aLoggedStatementMattersOnlyToTheTablesThatItCanReach() {
-        sync.with("tables.exclude=x_*").sync("""
+        sync.with("tables.exclude=x_*").syncAndAssertEqual("""
                 CREATE TABLE x_sums (name varchar(9) PRIMARY KEY, total int); CREATE TABLE x_fires (id int);
                 CREATE TABLE x_parent (id int PRIMARY KEY); INSERT INTO x_parent VALUES (1), (2);
                 CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE audit (id int); CREATE TABLE viewed (id int); CREATE TABLE called (id int);

@@ -89,7 +89,7 @@ class MySqlOperationsIT extends OnMySql {
 
     @Test
     void verifyFindsAChangedRowAndRepairsIt() {
-        sync.sync(TABLE
+        sync.syncAndAssertEqual(TABLE
                 + "CREATE TABLE plain (id int, at date) ENGINE=MyISAM; INSERT INTO plain VALUES (1, '2026-01-02')");
         sync.command("verify").assertExit(0);
         sync.inTarget("UPDATE ~.t SET id = 2; DELETE FROM ~.plain");
@@ -100,7 +100,7 @@ class MySqlOperationsIT extends OnMySql {
 
     @Test
     void aPurgedBinlogIsAGapThatResyncCloses() {
-        sync.sync(TABLE);
+        sync.syncAndAssertEqual(TABLE);
         sync.source("INSERT INTO t VALUES (2); FLUSH BINARY LOGS");
         // The server keeps a file until it has noticed that its reader is gone.
         await().until(() -> {
@@ -116,7 +116,7 @@ class MySqlOperationsIT extends OnMySql {
     @Test
     void anotherBinlogUnderTheSameNameIsAGap() {
         resetBinlog();
-        sync.sync(TABLE);
+        sync.syncAndAssertEqual(TABLE);
         String second = sync.sourceRows("SELECT UNIX_TIMESTAMP()").get(0);
         await().until(() -> !sync.sourceRows("SELECT UNIX_TIMESTAMP()").contains(second));
         resetBinlog();
@@ -126,7 +126,7 @@ class MySqlOperationsIT extends OnMySql {
                 .collect(joining(";")));
         assertThat(stop()).contains("is not the file that this sync has read", "resync");
         resync();
-        sync.sync("DELETE FROM t WHERE id = 1");
+        sync.syncAndAssertEqual("DELETE FROM t WHERE id = 1");
     }
 
     @Test

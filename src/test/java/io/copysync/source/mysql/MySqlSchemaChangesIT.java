@@ -13,7 +13,7 @@ class MySqlSchemaChangesIT extends OnMySql {
 
     @Test
     void columnsAreAddedWidenedMovedAndDroppedBetweenRows() {
-        sync.sync(TABLE);
+        sync.syncAndAssertEqual(TABLE);
         sync.syncWithoutCopy("t", "t", """
                 INSERT INTO t VALUES (3, 3, 'c', 'b');
                 ALTER TABLE t ADD COLUMN state varchar(8) NOT NULL DEFAULT 'it''s' AFTER id, MODIFY n bigint, ADD (d date DEFAULT '2026-01-02', z int NOT NULL);
@@ -27,7 +27,7 @@ class MySqlSchemaChangesIT extends OnMySql {
 
     @Test
     void anAddedTimestampKeepsItsInstant() {
-        sync.sync(TABLE);
+        sync.syncAndAssertEqual(TABLE);
         sync.source(
                 "SET time_zone = '+08:00'; INSERT INTO t (id) VALUES (3);"
                         + "ALTER TABLE t ADD at timestamp NULL DEFAULT '2026-01-01 08:00:00', ADD span time DEFAULT '-25:00:00'");
@@ -38,7 +38,7 @@ class MySqlSchemaChangesIT extends OnMySql {
 
     @Test
     void tablesAndColumnsAreRenamedInPlace() {
-        sync.sync(TABLE);
+        sync.syncAndAssertEqual(TABLE);
         sync.syncWithoutCopy("t", "Büro", """
                 UPDATE t SET n = 7; RENAME TABLE t TO u; INSERT INTO u (id) VALUES (3);
                 SET sql_mode = 'ANSI_QUOTES'; ALTER TABLE "u" RENAME COLUMN N TO "a,b", CHANGE id `key` int, RENAME TO Büro;
@@ -48,8 +48,9 @@ class MySqlSchemaChangesIT extends OnMySql {
 
     @Test
     void ddlThatChangesNoRowTakesNoCopy() {
-        sync.sync("CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL, m int); INSERT INTO t VALUES (1, 1, 1)");
-        sync.sync("ALTER TABLE t MODIFY n int NULL");
+        sync.syncAndAssertEqual(
+                "CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL, m int); INSERT INTO t VALUES (1, 1, 1)");
+        sync.syncAndAssertEqual("ALTER TABLE t MODIFY n int NULL");
         sync.syncWithoutCopy("t", "t", """
                 CREATE TABLE IF NOT EXISTS t (other int); CREATE INDEX i ON t (m); DROP INDEX i ON t; OPTIMIZE TABLE t;
                 ALTER TABLE t COMMENT 'drop n', ALTER m SET DEFAULT 4, ENGINE=InnoDB; CREATE TEMPORARY TABLE t (id int);
@@ -60,12 +61,13 @@ class MySqlSchemaChangesIT extends OnMySql {
     @ParameterizedTest
     @ValueSource(strings = {"other_*", "_*"})
     void aShadowTableTakesTheNameAndTheTargetKeepsItsTable(String excluded) {
-        sync.with("tables.exclude=" + excluded).sync(TABLE);
+        sync.with("tables.exclude=" + excluded).syncAndAssertEqual(TABLE);
         sync.inTarget("CREATE VIEW ~.v AS SELECT id FROM ~.t");
         sync.source(
                 "CREATE TABLE _t_gho LIKE t; ALTER TABLE _t_gho ADD m int DEFAULT 8; INSERT INTO _t_gho (id, n) SELECT id, n + 1 FROM t");
         sync.catchUp();
-        sync.sync("RENAME TABLE t TO _t_del, _t_gho TO t; INSERT INTO t (id) VALUES (3); DROP TABLE _t_del");
+        sync.syncAndAssertEqual(
+                "RENAME TABLE t TO _t_del, _t_gho TO t; INSERT INTO t (id) VALUES (3); DROP TABLE _t_del");
         assertThat(sync.targetRows("SELECT id FROM ~.v ORDER BY id")).containsExactly("1", "2", "3");
     }
 

@@ -15,12 +15,12 @@ class MySqlTransactionsIT extends OnMySql {
 
     @Test
     void keysUpsertsAndKeylessTablesFollowTheSource() {
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE users (name varchar(20) PRIMARY KEY, score int); CREATE TABLE hits (page varchar(9), n int);
                 CREATE TABLE coded (code int NOT NULL UNIQUE, n int); CREATE TABLE unused (id int PRIMARY KEY);
                 INSERT INTO users VALUES ('ann', 1), ('bob', 2); INSERT INTO hits VALUES ('a', 1), ('a', 1), ('A', 1), (NULL, 2);
                 INSERT INTO coded VALUES (1, 1); CREATE TABLE essays (body text NOT NULL, price decimal(3,1), UNIQUE (body(9)))""");
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 UPDATE users SET name = 'Ann' WHERE name = 'ann'; REPLACE INTO users VALUES ('BOB ', 20);
                 DELETE FROM hits WHERE page = BINARY 'a' LIMIT 1; UPDATE hits SET n = 9 WHERE page IS NULL;
                 INSERT INTO coded VALUES (2, 2); /* note */ TRUNCATE `coded`; INSERT INTO coded VALUES (2, 3); FLUSH BINARY LOGS;
@@ -31,7 +31,7 @@ class MySqlTransactionsIT extends OnMySql {
 
     @Test
     void whatWasRolledBackAfterItWasLoggedNeverArrives() {
-        sync.sync(TABLES);
+        sync.syncAndAssertEqual(TABLES);
         sync.syncWithoutCopy("t", "t", """
                 BEGIN; INSERT INTO t VALUES (2, 'b'); SAVEPOINT `a 1`; UPDATE t SET v = 'undone'; SAVEPOINT b; DELETE FROM t;
                 INSERT INTO plain VALUES (2); ROLLBACK TO `A 1`; INSERT INTO t VALUES (3, 'c'); COMMIT;
@@ -43,7 +43,7 @@ class MySqlTransactionsIT extends OnMySql {
 
     @Test
     void aTransactionTooLargeToHoldIsStillUndoneInPart() {
-        sync.sync(TABLES);
+        sync.syncAndAssertEqual(TABLES);
         sync.syncWithoutCopy("t", "t", """
                 BEGIN; INSERT INTO t VALUES (2, 'b'); SAVEPOINT s;
                 INSERT INTO t SELECT id + 10, REPEAT('x', 12000000) FROM t; INSERT INTO t VALUES (20, REPEAT('y', 12000000));
@@ -52,7 +52,7 @@ class MySqlTransactionsIT extends OnMySql {
 
     @Test
     void anXaTransactionArrivesOnlyOnceItCommits() {
-        sync.sync(TABLES);
+        sync.syncAndAssertEqual(TABLES);
         prepare("kept", "INSERT INTO t VALUES (2, 'b')");
         prepare("undone", "UPDATE t SET v = 'undone' WHERE id = 1");
         sync.syncWithoutCopy("t", "t", """
@@ -75,10 +75,11 @@ class MySqlTransactionsIT extends OnMySql {
     @Test
     void theTargetHasExactlyTheUsersColumns() {
         String serversOwn = onMariaDb() ? "UNIQUE (note)" : "KEY ((id * 2))";
-        sync.sync("CREATE TABLE t (id int PRIMARY KEY, secret int INVISIBLE, note text, twice int AS (id * 2) VIRTUAL,"
-                + " thrice int AS (id * 3) STORED, " + serversOwn
-                + "); INSERT INTO t (id, secret, note) VALUES (1, 7, 'a');"
-                + "CREATE TABLE loose (id int, twice int AS (id * 2) VIRTUAL); INSERT INTO loose (id) VALUES (1), (2)");
+        sync.syncAndAssertEqual(
+                "CREATE TABLE t (id int PRIMARY KEY, secret int INVISIBLE, note text, twice int AS (id * 2) VIRTUAL,"
+                        + " thrice int AS (id * 3) STORED, " + serversOwn
+                        + "); INSERT INTO t (id, secret, note) VALUES (1, 7, 'a');"
+                        + "CREATE TABLE loose (id int, twice int AS (id * 2) VIRTUAL); INSERT INTO loose (id) VALUES (1), (2)");
         sync.syncWithoutCopy("t", "t", """
                 INSERT INTO t (id, secret, note) VALUES (2, 8, 'b'); UPDATE t SET secret = 9 WHERE id = 1;
                 ALTER TABLE t ADD late int DEFAULT 4; UPDATE t SET id = 3 WHERE id = 2;
@@ -89,7 +90,7 @@ class MySqlTransactionsIT extends OnMySql {
     @Test
     void aVersionedTablesHistoryStaysInTheSource() {
         assumeTrue(onMariaDb(), "MySQL has no system versioning");
-        sync.sync("""
+        sync.syncAndAssertEqual("""
                 CREATE TABLE t (id int PRIMARY KEY, long_key text UNIQUE) WITH SYSTEM VERSIONING;
                 SET system_versioning_alter_history = KEEP; ALTER TABLE t ADD v int;
                 CREATE TABLE named (id int PRIMARY KEY, s timestamp(6) AS ROW START, e timestamp(6) AS ROW END, v int,
@@ -113,7 +114,7 @@ class MySqlTransactionsIT extends OnMySql {
                 "binlog_row_image = NOBLOB | UPDATE t SET id = 2 | binlog_row_image = FULL"
             })
     void aChangeThatIsNotLoggedAsWholeRowsStopsTheSyncUntilAResync(String session, String change, String fix) {
-        sync.sync(TABLES);
+        sync.syncAndAssertEqual(TABLES);
         sync.source("INSERT INTO plain VALUES (2); SET " + session + ";" + change);
         assertThat(stop()).contains(fix, "resync").doesNotContain("secret");
         sync.assertEqual("plain");
@@ -123,7 +124,7 @@ class MySqlTransactionsIT extends OnMySql {
 
     @Test
     void statementsInOtherDatabasesDoNotMatter() {
-        sync.sync(TABLES);
+        sync.syncAndAssertEqual(TABLES);
         try (MySqlSync other = new MySqlSync()) {
             other.source("SET binlog_format = STATEMENT;" + TABLES + "TRUNCATE t; ALTER TABLE t ADD more int");
             // As pt-table-checksum does.
@@ -135,7 +136,7 @@ class MySqlTransactionsIT extends OnMySql {
 
     @Test
     void compressedTransactionsAreRead() {
-        sync.sync(TABLES);
+        sync.syncAndAssertEqual(TABLES);
         String compress = onMariaDb() ? "SET GLOBAL log_bin_compress = " : "SET binlog_transaction_compression = ";
         try {
             sync.syncWithoutCopy("t", "t", compress + """

@@ -171,7 +171,7 @@ class MySqlTypesIT extends OnMySql {
     @Test
     void aNulCharacterInJsonIsToldFromAnEscapedBackslash() {
         org.junit.jupiter.api.Assumptions.assumeFalse(onMariaDb(), "MariaDB's JSON is text");
-        sync.sync("CREATE TABLE t (id int PRIMARY KEY, j json)");
+        sync.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, j json)");
         sync.source("INSERT INTO t VALUES (1, JSON_ARRAY('a\\0b', CONCAT(CHAR(92 USING utf8mb4), 'u0000')))");
         assertThat(stop()).contains(".t.j", "source.nul-characters");
         sync.with("source.nul-characters=remove").catchUp();
@@ -180,7 +180,7 @@ class MySqlTypesIT extends OnMySql {
 
     @Test
     void bytesThatAreNoTextStopTheSyncUnlessTheirColumnIsExcluded() {
-        sync.sync("CREATE TABLE t (id int PRIMARY KEY, note varchar(5) CHARSET cp1250)");
+        sync.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, note varchar(5) CHARSET cp1250)");
         sync.source("INSERT INTO t VALUES (1, _cp1250 x'81')");
         assertThat(stop()).contains(".t.note", "no cp1250 text", "id=1");
         sync.with("table.t.exclude-columns=note").catchUp();

@@ -46,9 +46,9 @@ class HistoryCheckIT {
         SyncPair overwritten = pair();
         SyncPair untouched = pair();
         takeDiskSnapshot();
-        undone.sync(WRITE);
-        overwritten.sync(MUCH_OTHER_LOG);
-        untouched.sync();
+        undone.syncAndAssertEqual(WRITE);
+        overwritten.syncAndAssertEqual(MUCH_OTHER_LOG);
+        untouched.syncAndAssertEqual();
 
         server.close();
         snapshot.start();
@@ -58,7 +58,7 @@ class HistoryCheckIT {
 
         mend(undone, "lacks the transaction");
         mend(overwritten, "never seen");
-        assertThat(untouched.sync(WRITE)).isZero();
+        assertThat(untouched.syncAndAssertEqual(WRITE)).isZero();
     }
 
     @Test
@@ -66,14 +66,14 @@ class HistoryCheckIT {
         SyncPair noted = pair();
         SyncPair unnoted = pair();
         takeDiskSnapshot();
-        pairs.forEach(pair -> pair.sync(WRITE));
+        pairs.forEach(pair -> pair.syncAndAssertEqual(WRITE));
         forgetNotes(unnoted);
 
         // The slots fall behind the checkpoints, as they do in a crash or a failover.
         server.close();
         OwnServer.copyFiles(folder.resolve("snapshot/pg_replslot"), folder.resolve("data/pg_replslot"));
         server.startAsStandby().promote();
-        pairs.forEach(pair -> assertThat(pair.sync(WRITE)).isZero());
+        pairs.forEach(pair -> assertThat(pair.syncAndAssertEqual(WRITE)).isZero());
         forgetNotes(unnoted);
 
         server.close();
@@ -86,7 +86,7 @@ class HistoryCheckIT {
     private SyncPair pair() {
         SyncPair pair = new SyncPair(Database.on(server.url()), Database.target());
         pairs.add(pair);
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         return pair;
     }
 
@@ -100,7 +100,7 @@ class HistoryCheckIT {
     private static void mend(SyncPair pair, String evidence) {
         assertThat(pair.catchUp().assertExit(3).err()).contains("was restored", evidence, "copysync resync");
         pair.command("resync").assertExit(0);
-        assertThat(pair.sync(WRITE)).isZero();
+        assertThat(pair.syncAndAssertEqual(WRITE)).isZero();
     }
 
     private void takeDiskSnapshot() throws IOException {

@@ -52,7 +52,7 @@ class PublicationIT {
 
         String refusal = pair.catchUp().assertExit(3).err();
         (widening == null ? printedSql(refusal) : List.of(alter + widening)).forEach(pair.source::execute);
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @ParameterizedTest
@@ -74,29 +74,30 @@ class PublicationIT {
     @ParameterizedTest
     @ValueSource(strings = {"pgoutput", "debezium"})
     void aPublicationThatIsYoungerThanTheCheckpointIsReadFromANewCopyOn(String engine) {
-        pair.set("source.engine", engine).sync(TABLE);
+        pair.set("source.engine", engine).syncAndAssertEqual(TABLE);
         pair.source.execute(WRITE);
-        pair.set("source.publication", "later").sync("CREATE PUBLICATION later FOR TABLE t");
+        pair.set("source.publication", "later").syncAndAssertEqual("CREATE PUBLICATION later FOR TABLE t");
 
-        assertThat(pair.sync(WRITE)).isZero();
+        assertThat(pair.syncAndAssertEqual(WRITE)).isZero();
     }
 
     @Test
     void aFilterOnATableThatIsLeftOutDoesNotMatter() {
         prepare(false);
         pair.both("CREATE TABLE other (id int PRIMARY KEY)");
-        pair.set("tables.exclude", "other").sync("ALTER PUBLICATION ready ADD TABLE other WHERE (id > 0)");
+        pair.set("tables.exclude", "other")
+                .syncAndAssertEqual("ALTER PUBLICATION ready ADD TABLE other WHERE (id > 0)");
     }
 
     @Test
     void anOwnPublicationThatWasMadeAnewForAllTablesIsRefused() {
         String name = prepare(true);
-        pair.sync();
+        pair.syncAndAssertEqual();
         pair.source.execute("DROP PUBLICATION %1$s; CREATE PUBLICATION %1$s FOR ALL TABLES".formatted(name));
 
         printedSql(pair.catchUp().assertExit(3).err()).forEach(pair.source::execute);
         pair.command("resync").assertExit(0);
-        assertThat(pair.sync(WRITE)).isZero();
+        assertThat(pair.syncAndAssertEqual(WRITE)).isZero();
     }
 
     @Test
@@ -108,7 +109,7 @@ class PublicationIT {
         List<String> fixes = printedSql(pair.catchUp().assertExit(3).err());
         assertThat(fixes).hasSize(2);
         fixes.forEach(pair.source::execute);
-        pair.sync();
+        pair.syncAndAssertEqual();
     }
 
     @Test
@@ -129,7 +130,7 @@ class PublicationIT {
 
     @Test
     void aNewTableThatIsLockedHoldsUpOnlyTheCatchUp() throws SQLException {
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         pair.source.execute("CREATE TABLE report (id int PRIMARY KEY); INSERT INTO report VALUES (1)");
         try (Connection loader = pair.source.connect()) {
             Sql.execute(loader, "BEGIN; CREATE INDEX ON report (id)");

@@ -62,7 +62,7 @@ class SlotFailoverIT {
         standby = primary.addStandby(folder.resolve("standby"), true);
         pair.set("source.url", onBoth(pair.source, "?target_session_attrs=primary"))
                 .set("source.large-backlog", "1KB")
-                .sync();
+                .syncAndAssertEqual();
         try (Connection replication = Connections.openReplication(ServerUrl.parse(pair.source.url()), Map.of())) {
             SyncPair.eventually(
                     () -> assertThat(primary.value("SELECT bool_or(active) FROM pg_replication_slots WHERE failover"))

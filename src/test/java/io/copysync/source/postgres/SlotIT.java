@@ -39,13 +39,13 @@ class SlotIT {
 
     @Test
     void aCatchUpLetsTheSourceRemoveTheLogThatItRead() {
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         for (String largeBacklog : List.of("1MB", "10GB")) {
             for (int i = 0; i < 5; i++) {
                 pair.source.execute("INSERT INTO t (v) VALUES ('x'); SELECT pg_switch_wal()");
                 pair.source.execute("CHECKPOINT");
             }
-            pair.set("source.large-backlog", largeBacklog).sync();
+            pair.set("source.large-backlog", largeBacklog).syncAndAssertEqual();
 
             String retained = pair.source.value("SELECT pg_current_wal_lsn() - restart_lsn FROM pg_replication_slots");
             assertThat(Long.parseLong(retained)).as(largeBacklog).isLessThan(20 << 20);
@@ -55,7 +55,7 @@ class SlotIT {
     @Test
     void retainedLogIsWarnedOfBeforeItReachesItsLimit() {
         String warning = "two thirds of the source's max_slot_wal_keep_size of 64MB";
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         try {
             set("max_slot_wal_keep_size", "64MB");
             assertThat(pair.command("check").out()).doesNotContain(warning);
@@ -63,7 +63,7 @@ class SlotIT {
 
             assertThat(pair.command("check").assertExit(0).out()).contains(warning);
             assertThat(pair.command("status").out()).contains(warning);
-            assertThat(pair.sync()).isZero();
+            assertThat(pair.syncAndAssertEqual()).isZero();
         } finally {
             set("max_slot_wal_keep_size", "-1");
         }
@@ -73,7 +73,7 @@ class SlotIT {
     void theStreamTakesOverWhenTheSessionOfABacklogChunkIsEnded() throws SQLException {
         String decoded = "FROM pg_replication_slots JOIN pg_stat_activity ON pid = active_pid"
                 + " WHERE temporary AND query LIKE 'COPY%' AND wait_event_type = 'Client'";
-        pair.sync(TABLE);
+        pair.syncAndAssertEqual(TABLE);
         pair.source.execute(
                 "INSERT INTO t (v) SELECT repeat('x', 900) FROM generate_series(1, 50); COMMIT; ".repeat(100));
         pair.set("source.large-backlog", "1MB").set("batch.max-bytes", "64KB");
@@ -114,7 +114,7 @@ class SlotIT {
         } finally {
             setStandbys("");
         }
-        assertThat(pair.sync()).isZero();
+        assertThat(pair.syncAndAssertEqual()).isZero();
     }
 
     private void setStandbys(String names) {

@@ -36,7 +36,7 @@ class UnreadableRowsIT {
             other.execute("CREATE DATABASE %s TEMPLATE template0 LOCALE 'C' ENCODING '%s'"
                     .formatted(pair.source.name(), encoding));
         }
-        pair.set("source.engine", engine).sync(TABLES);
+        pair.set("source.engine", engine).syncAndAssertEqual(TABLES);
         pair.source.execute(
                 "INSERT INTO fine VALUES (1); INSERT INTO scans VALUES (1, E'\\x81'); INSERT INTO fine VALUES (2)");
 
@@ -45,12 +45,12 @@ class UnreadableRowsIT {
 
         pair.source.execute("UPDATE scans SET v = 'b' WHERE id = 1");
         pair.command("resync").assertExit(0);
-        assertThat(pair.sync("INSERT INTO fine VALUES (3)")).isZero();
+        assertThat(pair.syncAndAssertEqual("INSERT INTO fine VALUES (3)")).isZero();
     }
 
     @Test
     void aRowThatTheHeapCannotHoldIsNamedAndCanBeLeftOut() throws IOException, InterruptedException {
-        pair.sync(TABLES);
+        pair.syncAndAssertEqual(TABLES);
         pair.source.execute("INSERT INTO fine VALUES (1); INSERT INTO scans VALUES (1, repeat('x', 60000000))");
 
         assertThat(withSmallHeap(3, "run", "--until-caught-up")).contains("A row of public.scans", "-Xmx");

@@ -133,7 +133,7 @@ class FeatureContractIT {
 
     @Test
     void severalWritersApplyEachChangeOnceAroundASchemaChange() {
-        pair.set("target.writers", "3").set("batch.max-rows", "60").sync(BANK);
+        pair.set("target.writers", "3").set("batch.max-rows", "60").syncAndAssertEqual(BANK);
         for (int round = 0; round < 4; round++) {
             pair.source.execute("""
                     UPDATE accounts SET balance = balance + 1; DELETE FROM accounts WHERE id %% 10 = %1$d;
@@ -145,7 +145,7 @@ class FeatureContractIT {
             }
         }
 
-        pair.sync();
+        pair.syncAndAssertEqual();
         pair.command("verify").assertExit(0);
     }
 
@@ -189,7 +189,7 @@ class FeatureContractIT {
 
     @Test
     void theAuditRepairsATableWhileTheStreamGoesOn() throws InterruptedException {
-        pair.sync(BANK + "; INSERT INTO moves VALUES (0), (0)");
+        pair.syncAndAssertEqual(BANK + "; INSERT INTO moves VALUES (0), (0)");
         pair.target.execute("""
                 UPDATE accounts SET balance = -1 WHERE id = 7; DELETE FROM accounts WHERE id = 5;
                 INSERT INTO moves VALUES (0)""");
@@ -215,7 +215,7 @@ class FeatureContractIT {
 
     @Test
     void aTransactionInPiecesTakesEveryKindOfChangeAndSetsARejectedRowAside() {
-        pair.set("batch.max-bytes", "64KB").set("errors.policy", "dead-letter").sync(BANK);
+        pair.set("batch.max-bytes", "64KB").set("errors.policy", "dead-letter").syncAndAssertEqual(BANK);
         pair.target.execute("ALTER TABLE accounts ADD CONSTRAINT covered CHECK (balance >= 0)");
 
         change("""
@@ -231,7 +231,7 @@ class FeatureContractIT {
 
     @Test
     void aKilledProcessLeavesWholeTransactionsAndLosesNone(@TempDir Path folder) throws Exception {
-        pair.set("batch.max-delay", "5ms").sync(BANK);
+        pair.set("batch.max-delay", "5ms").syncAndAssertEqual(BANK);
         Random random = new Random(7);
         try (Connection source = pair.source.connect()) {
             for (int round = 0; round < 2; round++) {
@@ -255,7 +255,7 @@ class FeatureContractIT {
             }
         }
 
-        assertThat(pair.sync()).as("rows copied again").isZero();
+        assertThat(pair.syncAndAssertEqual()).as("rows copied again").isZero();
     }
 
     @Test

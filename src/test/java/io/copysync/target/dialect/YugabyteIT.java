@@ -55,7 +55,7 @@ class YugabyteIT {
                     "CREATE TABLE t%d (id int PRIMARY KEY); INSERT INTO t%1$d SELECT generate_series(1, 2000)"
                             .formatted(table));
         }
-        assertThat(pair.sync()).isEqualTo(12_000);
+        assertThat(pair.syncAndAssertEqual()).isEqualTo(12_000);
         assertThat(ran("ANALYZE \"public\"")).isEqualTo(6);
     }
 
@@ -64,7 +64,7 @@ class YugabyteIT {
         pair.both("CREATE TABLE t (id int PRIMARY KEY, n int)");
         pair.source.execute("INSERT INTO t SELECT generate_series(1, %d), 0".formatted(ROWS));
         pair.target.execute("INSERT INTO t SELECT generate_series(-%d, 5), 1".formatted(ROWS));
-        pair.set("snapshot.existing-rows", "replace").sync();
+        pair.set("snapshot.existing-rows", "replace").syncAndAssertEqual();
         assertWrittenInPieces("t");
         assertThat(ran("DELETE FROM ONLY \"public\".\"t\"") + ran("DELETE FROM \"public\".\"t\""))
                 .as("two pieces of stale keys, and two of source rows")
@@ -88,7 +88,7 @@ class YugabyteIT {
                 CREATE TABLE versions (id int PRIMARY KEY, n int); INSERT INTO versions SELECT generate_series(1, %d), 0;
                 CREATE TABLE hits (n int); ALTER TABLE hits REPLICA IDENTITY FULL;
                 INSERT INTO hits SELECT id %% 1000 FROM versions""".formatted(ROWS));
-        pair.sync();
+        pair.syncAndAssertEqual();
         assertWrittenInPieces("versions");
         // A reader between two pieces would miss the second if it had the first one's stamp.
         String mostWithOneStamp = "SELECT count(*) FROM versions GROUP BY _synced_at ORDER BY 1 DESC LIMIT 1";
@@ -109,14 +109,15 @@ class YugabyteIT {
 
     @Test
     void aMergeThatFailsBetweenPiecesIsFinishedByTheNextRun() {
-        pair.sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT generate_series(1, %d), 0"
-                .formatted(ROWS));
+        pair.syncAndAssertEqual(
+                "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT generate_series(1, %d), 0"
+                        .formatted(ROWS));
         pair.target.execute("UPDATE t SET n = 1");
         engine.journal().failNext("kind = 0 AND piece = 1", "42501", "permission denied");
         pair.command("resync").assertExit(3);
         assertThat(pair.target.rows("SELECT n, count(*) FROM t GROUP BY 1 ORDER BY 1"))
                 .containsExactly("0|" + PIECE_ROWS, "1|" + (ROWS - PIECE_ROWS));
-        pair.sync("DELETE FROM t WHERE id IN (1, %d)".formatted(ROWS));
+        pair.syncAndAssertEqual("DELETE FROM t WHERE id IN (1, %d)".formatted(ROWS));
     }
 
     @Test
@@ -124,7 +125,7 @@ class YugabyteIT {
         pair.both("CREATE TABLE t (id int PRIMARY KEY, code int UNIQUE)");
         pair.source.execute("INSERT INTO t SELECT i, i FROM generate_series(1, %d) i".formatted(ROWS));
         pair.target.execute("INSERT INTO t VALUES (1, %d), (%1$d, 1)".formatted(ROWS));
-        pair.set("snapshot.existing-rows", "replace").sync();
+        pair.set("snapshot.existing-rows", "replace").syncAndAssertEqual();
     }
 
     @Test
@@ -136,7 +137,7 @@ class YugabyteIT {
         assertThat(pair.target.value("SELECT count(*) FROM t")).isEqualTo(String.valueOf(PIECE_ROWS));
 
         pair.target.execute("ALTER TABLE t DROP CONSTRAINT early");
-        pair.sync("DELETE FROM t WHERE id = 1");
+        pair.syncAndAssertEqual("DELETE FROM t WHERE id = 1");
     }
 
     @Test
@@ -159,16 +160,16 @@ class YugabyteIT {
         pair.target.execute("INSERT INTO parents VALUES (2); INSERT INTO children VALUES (1, 2), (2, 2)");
         pair.set("target.fire-triggers", "true")
                 .set("snapshot.existing-rows", "replace")
-                .sync();
+                .syncAndAssertEqual();
     }
 
     @Test
     void aTransactionLargerThanABatchGetsEveryStageThatItNeeds() {
-        pair.set("batch.max-bytes", "100kB").sync("""
+        pair.set("batch.max-bytes", "100kB").syncAndAssertEqual("""
                 CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE late (id int PRIMARY KEY, n int);
                 CREATE TABLE hits (n int); ALTER TABLE hits REPLICA IDENTITY FULL;
                 INSERT INTO late VALUES (1, 1), (2, 2); INSERT INTO hits VALUES (1), (1)""");
-        pair.sync("""
+        pair.syncAndAssertEqual("""
                 INSERT INTO t SELECT generate_series(1, 5000); UPDATE late SET id = id + 10;
                 DELETE FROM hits WHERE ctid = (SELECT min(ctid) FROM hits)""");
     }
@@ -204,23 +205,24 @@ class YugabyteIT {
         assertThat(report.contains("ybctid")).isEqualTo(form == Form.YUGABYTEDB_2024);
         assertThat(pair.catchUp().assertExit(3).err()).contains("cannot index");
 
-        pair.set("column.public.hosts.address.type", "text").sync();
+        pair.set("column.public.hosts.address.type", "text").syncAndAssertEqual();
     }
 
     @Test
     void aColumnWhoseRenameOutlivesAFailureIsNotCopiedAgain() {
-        pair.sync("CREATE TABLE t (id int PRIMARY KEY, \"a \"\"1\" text); INSERT INTO t VALUES (1, 'one')");
+        pair.syncAndAssertEqual(
+                "CREATE TABLE t (id int PRIMARY KEY, \"a \"\"1\" text); INSERT INTO t VALUES (1, 'one')");
         pair.source.execute("ALTER TABLE t RENAME \"a \"\"1\" TO b; ALTER TABLE t ADD c int");
         engine.journal().failNext("ADD COLUMN \"c\"", "42501", "permission denied");
         pair.catchUp().assertExit(3);
         assertThat(pair.target.rows("SELECT b FROM t")).containsExactly("one");
-        assertThat(pair.sync()).as("rows copied").isZero();
+        assertThat(pair.syncAndAssertEqual()).as("rows copied").isZero();
     }
 
     @Test
     void aPartitionedTableIsNotRetyped() {
         pair.set("table.t.partition-by", "HASH (id)").set("table.t.partitions", "2");
-        pair.sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)");
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)");
         pair.source.execute("ALTER TABLE t ALTER n TYPE bigint");
         assertThat(pair.catchUp().assertExit(3).err()).contains("partitioned table's column", "RENAME TO");
     }
@@ -278,7 +280,7 @@ class YugabyteIT {
 
     @Test
     void theAuditRepairsATableWhileTheSyncRuns() {
-        pair.sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2)");
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2)");
         pair.target.execute("UPDATE t SET n = 0");
         pair.set("verify.interval", "1s").set("verify.repair", "true");
         Resources resources = Engines.newResources();
@@ -302,14 +304,14 @@ class YugabyteIT {
                 CREATE EVENT TRIGGER note ON ddl_command_end WHEN TAG IN ('CREATE INDEX') EXECUTE FUNCTION note();
                 ALTER EVENT TRIGGER note ENABLE ALWAYS""");
         pair.set("target.objects", "indexes");
-        pair.sync(
+        pair.syncAndAssertEqual(
                 "CREATE TABLE t (id int PRIMARY KEY, a int); CREATE UNIQUE INDEX by_a ON t (a); INSERT INTO t VALUES (1, 1)");
         assertThat(pair.target.rows("TABLE builds")).containsExactly("\"$user\", public");
 
         try (Connection direct = behindTheEngine()) {
             Sql.execute(direct, "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'public.by_a'::regclass");
         }
-        pair.sync();
+        pair.syncAndAssertEqual();
         assertThat(pair.target.value("SELECT indisvalid FROM pg_index WHERE indexrelid = 'by_a'::regclass"))
                 .isEqualTo("t");
     }
@@ -322,7 +324,7 @@ class YugabyteIT {
                 CREATE UNLOGGED TABLE cache (n int); INSERT INTO cache VALUES (7); SELECT lo_from_bytea(0, 'x');
                 INSERT INTO t SELECT FROM generate_series(1, 3)""");
         pair.target.execute("CREATE TABLE cache (n int)");
-        pair.sync();
+        pair.syncAndAssertEqual();
 
         assertThat(pair.command("cutover").assertExit(0).out()).contains("the target's engine has none");
         assertThat(pair.target.value("SELECT n, count, nextval('t_id_seq') FROM cache, total"))
