@@ -11,13 +11,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the changes of one logged shape into those of the table that {@link ShapeFitting} has chosen for it. */
 final class FittedShape {
+    /**
+     * What the table's filter needs of a row.
+     *
+     * @param inputs the places of the columns that it reads
+     * @param keepsVerdict whether an update can do without their values
+     */
+    record Filter(List<Integer> inputs, Predicate<Change> keepsVerdict) {}
+
     private final int[] places;
     private final List<Integer> asText;
-    private final List<Integer> filterInputs;
+    private final Filter filter;
     private final List<Integer> newColumns;
     private final @Nullable String doubt;
 
@@ -36,19 +45,19 @@ final class FittedShape {
             @Nullable Table table,
             List<Integer> places,
             List<Integer> asText,
-            List<Integer> filterInputs,
+            Filter filter,
             List<Integer> newColumns,
             @Nullable String doubt) {
         this.table = table;
         this.places = places.stream().mapToInt(Integer::intValue).toArray();
         this.asText = asText;
-        this.filterInputs = filterInputs;
+        this.filter = filter;
         this.newColumns = newColumns;
         this.doubt = doubt;
     }
 
     static FittedShape refused(String why) {
-        return new FittedShape(null, List.of(), List.of(), List.of(), List.of(), why);
+        return new FittedShape(null, List.of(), List.of(), new Filter(List.of(), change -> false), List.of(), why);
     }
 
     /** Empty if the change must be skipped. {@code missed} is told of that, and of a change that may not be exact. */
@@ -74,7 +83,7 @@ final class FittedShape {
             if (newColumns.stream().anyMatch(column -> isOmitted(after, before, column))) {
                 missed.accept("an update omits the large value of a column that is new in the target");
             }
-            return canBeJudged(after, before, missed)
+            return filter.keepsVerdict().test(update) || canBeJudged(after, before, missed)
                     ? Optional.of(new Change.Update(holding(after), before, after))
                     : Optional.empty();
         }
@@ -83,7 +92,7 @@ final class FittedShape {
 
     /** A filter must not let a row through on a value that the log lacks. A NULL in a new column may stand for such a value. */
     private boolean canBeJudged(Row row, @Nullable Row before, Consumer<String> missed) {
-        boolean lacksInput = filterInputs.stream()
+        boolean lacksInput = filter.inputs().stream()
                 .anyMatch(column ->
                         isOmitted(row, before, column) || (row.get(column) == null && newColumns.contains(column)));
         if (lacksInput) {

@@ -4,19 +4,18 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
-import io.copysync.filter.FilteredSnapshot;
+import io.copysync.filter.StreamFilter;
 import io.copysync.postgres.TypeWidths;
+import io.copysync.shape.ConditionText;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.state.TableState;
-import io.copysync.target.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -24,7 +23,8 @@ import java.util.stream.IntStream;
  * to any row. The target's columns are never added or retyped for them.
  */
 final class ShapeFitting {
-    private final Target target;
+    private final StreamFilter filter;
+    private final boolean departed;
     private final ShapeRules rules;
     private final TablePlan plan;
     private final Table today;
@@ -34,9 +34,15 @@ final class ShapeFitting {
 
     private final Map<String, String> targetTypes;
 
-    ShapeFitting(Target target, TableBinding table, Map<String, String> targetTypes) {
-        this.target = target;
-        this.rules = new ShapeRules(target.settings());
+    ShapeFitting(
+            ShapeRules rules,
+            StreamFilter filter,
+            TableBinding table,
+            Map<String, String> targetTypes,
+            boolean departed) {
+        this.rules = rules;
+        this.filter = filter;
+        this.departed = departed;
         this.plan = table.plan();
         this.today = plan.source();
         this.former = table.state().phase().unreadLog().orElseThrow().columns();
@@ -74,17 +80,30 @@ final class ShapeFitting {
                 asText.add(columns.size());
                 column = now;
             }
-            columns.add(column);
+            // A departed table's collations are for its filter, and not for the target's columns.
+            columns.add(departed ? column.withCollation(null) : column);
             places.add(i);
         }
         if (!columns.stream().map(Column::name).toList().containsAll(logged.key())) {
             return FittedShape.refused("some of its logged rows have a key that is no longer synced");
         }
         Table fitted = new Table(today.name(), columns, logged.key(), today.types());
-        if (planOf(fitted).isEmpty() || !canBeFiltered(fitted)) {
+        if (planOf(fitted).isEmpty() || !filter.accepts(fitted)) {
             return FittedShape.refused("its rules do not fit the shape that some of its logged rows have");
         }
-        return new FittedShape(fitted, places, asText, where(this::isFilterInput), where(this::isNew), doubt);
+        List<String> inputs = ConditionText.allOf(plan.conditions()).columnsOf(today).stream()
+                .map(Column::name)
+                .toList();
+        boolean sameFilter =
+                plan.rules().conditions().equals(former.applied().conditions()) && !filter.hasFunctions(today.name());
+        return new FittedShape(
+                fitted,
+                places,
+                asText,
+                new FittedShape.Filter(
+                        where(inputs::contains), update -> sameFilter && StreamFilter.keepsVerdict(plan, update)),
+                where(this::isNew),
+                doubt);
     }
 
     /** A dropped column's values pass only under the very rule that they had, since its rule may have been removed with it. */
@@ -120,23 +139,6 @@ final class ShapeFitting {
         } catch (SettingsException | NeedsAttentionException refused) {
             return Optional.empty();
         }
-    }
-
-    private boolean canBeFiltered(Table table) {
-        try {
-            FilteredSnapshot.check(target, List.of(table));
-            return true;
-        } catch (SettingsException refused) {
-            return false;
-        }
-    }
-
-    /** Errs towards true, for a name in a literal. */
-    private boolean isFilterInput(String column) {
-        Pattern mention =
-                Pattern.compile("(?iu)(?<![\\w$])" + Pattern.quote(column.replace("\"", "\"\"")) + "(?![\\w$])");
-        return plan.conditions().stream()
-                .anyMatch(condition -> mention.matcher(condition).find());
     }
 
     private boolean isNew(String column) {

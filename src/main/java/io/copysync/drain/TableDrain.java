@@ -4,6 +4,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.event.TableShare;
 import io.copysync.pipeline.Pipeline;
+import io.copysync.shape.ShapeRules;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.Drain;
 import io.copysync.state.Gaps;
@@ -34,11 +35,19 @@ public final class TableDrain implements Drain {
 
     /** Reads the target's table while the session is still the caller's, and returns what makes the drain for its pipeline. */
     public static Function<Pipeline, Drain> prepare(TargetSession session, TableBinding table, boolean departed) {
-        ShapeFitting fitting = new ShapeFitting(
-                session.target(),
-                table,
-                session.catalog().baseTypes(table.plan().target().name()));
-        return pipeline -> new TableDrain(session, pipeline, table.share(), departed, fitting);
+        Map<String, String> types =
+                session.catalog().baseTypes(table.plan().target().name());
+        return pipeline -> {
+            if (departed) {
+                pipeline.filter().knowDeparted(table.source().table());
+            }
+            return new TableDrain(
+                    session,
+                    pipeline,
+                    table.share(),
+                    departed,
+                    new ShapeFitting(new ShapeRules(session.settings()), pipeline.filter(), table, types, departed));
+        };
     }
 
     @Override

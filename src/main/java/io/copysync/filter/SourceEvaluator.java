@@ -1,15 +1,19 @@
 package io.copysync.filter;
 
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.TransientException;
 import io.copysync.config.ServerUrl;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
+import io.copysync.event.TableName;
 import io.copysync.event.UserType;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +25,12 @@ final class SourceEvaluator extends PostgresEvaluator {
             WHERE a.attrelid = to_regclass(%s) AND a.attname = %s""";
 
     private final ServerUrl url;
+    private final Map<TableName, Table> departed;
     private @Nullable Connection connection;
 
-    SourceEvaluator(ServerUrl url) {
+    /** Takes the tables that the source's catalog may no longer have, whose columns tell their own collations. */
+    SourceEvaluator(ServerUrl url, Map<TableName, Table> departed) {
+        this.departed = departed;
         this.url = url;
     }
 
@@ -34,6 +41,14 @@ final class SourceEvaluator extends PostgresEvaluator {
 
     @Override
     String typeOf(Table table, Column column) throws SQLException {
+        Table stored = departed.get(table.name());
+        if (stored != null) {
+            return column.type()
+                    + stored.columns().stream()
+                            .filter(known -> known.name().equals(column.name()) && known.collation() != null)
+                            .map(known -> " COLLATE " + known.collation())
+                            .collect(joining());
+        }
         List<String> collate =
                 query(COLLATE.formatted(Sql.literal(Sql.quote(table.name())), Sql.literal(column.name())));
         if (collate.isEmpty()) {

@@ -3,7 +3,10 @@ package io.copysync.filter;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;
+import io.copysync.SettingsException;
 import io.copysync.event.Change;
+import io.copysync.event.Column;
+import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -11,8 +14,6 @@ import io.copysync.postgres.PgType;
 import io.copysync.shape.ConditionText;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
-import io.copysync.source.Cascade;
-import io.copysync.source.CascadeLink;
 import io.copysync.source.RowFunction;
 import io.copysync.target.JobHooks;
 import io.copysync.target.Target;
@@ -30,6 +31,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +55,8 @@ public final class StreamFilter implements AutoCloseable {
 
     private final ShapeRules rules;
     private final JobHooks hooks;
+    private final Map<TableName, Table> departed = new ConcurrentHashMap<>();
+    private final Supplier<ConditionServer> servers;
     private final ConditionServer server;
     private final boolean live;
     private final boolean idle;
@@ -67,7 +71,8 @@ public final class StreamFilter implements AutoCloseable {
         this.rules = rules;
         this.live = live;
         this.hooks = target.hooks();
-        this.server = new ConditionServer(target, rules, live);
+        this.servers = () -> new ConditionServer(target, rules, live, departed);
+        this.server = servers.get();
         this.idle = rules.conditions().isEmpty() && hooks.functions().isEmpty();
     }
 
@@ -79,22 +84,44 @@ public final class StreamFilter implements AutoCloseable {
                         .anyMatch(type -> type.array() || !READABLE_IN_BINARY.contains(type.base()));
     }
 
-    /**
-     * Whether a cascade can be repeated in the target. It cannot if it passes through a table that lacks some rows or has
-     * other values, or if it would carry a masked column's clear value there.
-     */
-    public boolean canFollow(Cascade cascade) {
-        if (idle && rules.masks().isEmpty()) {
+    /** Tells the stored definition of a table that the source may no longer have, before its first change. */
+    public void knowDeparted(Table table) {
+        departed.put(table.name(), table);
+    }
+
+    /** Whether a table's conditions can be evaluated for rows of this shape. It asks on a connection of its own. */
+    public boolean accepts(Table shape) {
+        if (rules.conditions().of(shape.name()).isEmpty()) {
             return true;
         }
-        Set<TableName> reach = cascade.reach();
-        return reach.stream().noneMatch(this::isFiltered)
-                && cascade.links().stream()
-                        .filter(link -> link.equals(cascade.link())
-                                || reach.contains(link.key().parent()))
-                        .map(CascadeLink::key)
-                        .noneMatch(key -> isMasked(key.child(), key.childColumns())
-                                || isMasked(key.parent(), key.parentColumns()));
+        try (ConditionServer own = servers.get()) {
+            own.conditionOf(shape);
+            return true;
+        } catch (SettingsException refused) {
+            return false;
+        }
+    }
+
+    /** Whether a program's function may change or drop a table's rows. */
+    public boolean hasFunctions(TableName table) {
+        return !hooks.functionsFor(table).isEmpty();
+    }
+
+    /**
+     * Whether an update leaves all that its table's condition reads as it was, and omits it. The row then still passes if the
+     * target has it. A history can tell that from the key alone, and never inserts a row that omits a value.
+     */
+    public static boolean keepsVerdict(TablePlan plan, Change change) {
+        if (!(change instanceof Change.Update update)
+                || update.after().isWhole()
+                || plan.target().keeping().keep() != Keep.HISTORY) {
+            return false;
+        }
+        List<Column> inputs = ConditionText.allOf(plan.conditions()).columnsOf(plan.source());
+        return !inputs.isEmpty()
+                && inputs.stream()
+                        .allMatch(input -> plan.targetColumn(input.name()).isPresent()
+                                && update.after().get(plan.source().columns().indexOf(input)) == Row.UNCHANGED);
     }
 
     /** Whether {@link #filter} may still change a batch, so that folding it beforehand would be wasted. */
@@ -118,7 +145,10 @@ public final class StreamFilter implements AutoCloseable {
         Change change = completed(plan, given);
         Change kept = table.functions() == null ? change : transform(plan, table.functions(), change);
         Change mapped = kept == null ? null : stamp.apply(plan.map(kept));
-        if (mapped != null && table.hasCondition() && !(mapped instanceof Change.Delete && hasKey(plan))) {
+        if (mapped != null
+                && table.hasCondition()
+                && !(mapped instanceof Change.Delete && hasKey(plan))
+                && !(live && table.functions() == null && keepsVerdict(plan, change))) {
             undecided.add(new Undecided(plan, change, mapped));
         }
         return mapped;
@@ -147,15 +177,6 @@ public final class StreamFilter implements AutoCloseable {
     @Override
     public void close() {
         server.close();
-    }
-
-    private boolean isFiltered(TableName table) {
-        return !rules.conditions().of(table).isEmpty()
-                || !hooks.functionsFor(table).isEmpty();
-    }
-
-    private boolean isMasked(TableName table, List<String> columns) {
-        return columns.stream().anyMatch(column -> rules.masks().masks(table, column));
     }
 
     @SuppressWarnings("ReferenceEquality") // The pipeline makes one plan per shape.

@@ -1,16 +1,20 @@
 package io.copysync.pipeline;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.event.Column;
 import io.copysync.event.ForeignKey;
+import io.copysync.event.KeyAction;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.RefusedValue;
+import io.copysync.shape.ConditionText;
 import io.copysync.shape.ReadyTypes;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
+import io.copysync.shape.mask.Mask;
 import io.copysync.source.Cascade;
 import io.copysync.source.CascadeLink;
 import java.util.Arrays;
@@ -18,6 +22,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class CascadeMapping {
     private final ShapeRules mapping;
     private final ReadyTypes ready;
+    private final Predicate<TableName> hasFunctions;
     private final Map<TableName, TablePlan> children = new HashMap<>();
     private List<CascadeLink> sourceLinks = List.of();
     private List<CascadeLink> targetLinks = List.of();
@@ -33,7 +40,9 @@ final class CascadeMapping {
     /** The links whose parent, itself a child of another link, has its key in another form than the link's child. */
     private List<CascadeLink> unlike = List.of();
 
-    CascadeMapping(ShapeRules mapping, ReadyTypes ready) {
+    /** Takes a test for the tables whose rows a program's function may change or drop. */
+    CascadeMapping(ShapeRules mapping, ReadyTypes ready, Predicate<TableName> hasFunctions) {
+        this.hasFunctions = hasFunctions;
         this.mapping = mapping;
         this.ready = ready;
     }
@@ -43,7 +52,18 @@ final class CascadeMapping {
         if (!cascade.links().equals(sourceLinks)) {
             translate(cascade.links());
         }
-        if (unlike.stream().anyMatch(link -> cascade.reach().contains(link.key().parent()))) {
+        Set<TableName> reach = cascade.reach();
+        List<CascadeLink> further = cascade.links().stream()
+                .filter(link -> reach.contains(link.key().parent()))
+                .toList();
+        boolean onlyDeletes = cascade.after() == null
+                && cascade.link().key().onDelete() == KeyAction.CASCADE
+                && further.stream().noneMatch(link -> link.key().onDelete() == KeyAction.SET_NULL);
+        if (!canFollow(cascade.link(), onlyDeletes)
+                || further.stream()
+                        .anyMatch(link -> unlike.contains(link)
+                                || isFiltered(link.key().parent())
+                                || !canFollow(link, onlyDeletes))) {
             return Optional.empty();
         }
         ForeignKey key = cascade.link().key();
@@ -58,6 +78,35 @@ final class CascadeMapping {
     /** The target table of each child of the cascade that was mapped last, by its name in the source. */
     Map<TableName, Table> targets() {
         return targets;
+    }
+
+    /**
+     * Whether the target finds a child's rows by its key, and keeps the same ones afterwards. A hash finds them, unless the source
+     * takes several spellings as equal. A masked parent's clear value must not reach the target.
+     */
+    private boolean canFollow(CascadeLink link, boolean onlyDeletes) {
+        ForeignKey key = link.key();
+        TablePlan child = requireNonNull(children.get(key.child()));
+        for (int i = 0; i < key.childColumns().size(); i++) {
+            String mask = child.targetColumn(key.childColumns().get(i))
+                    .map(Mask::labelOf)
+                    .orElse(null);
+            if (mask == null
+                    ? mapping.masks().masks(key.parent(), key.parentColumns().get(i))
+                    : !Mask.isHash(mask) || link.collations().containsKey(i)) {
+                return false;
+            }
+        }
+        return !hasFunctions.test(key.child())
+                && (onlyDeletes
+                        || child.conditions().isEmpty()
+                        || ConditionText.allOf(child.conditions()).columnsOf(child.source()).stream()
+                                .noneMatch(input -> key.childColumns().contains(input.name())));
+    }
+
+    /** The target lacks some rows of such a table, so it cannot follow a cascade through them. */
+    private boolean isFiltered(TableName table) {
+        return !mapping.conditions().of(table).isEmpty();
     }
 
     private ForeignKey withTargetColumns(ForeignKey key) {

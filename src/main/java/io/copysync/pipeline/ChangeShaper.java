@@ -53,7 +53,7 @@ final class ChangeShaper {
         this.filter = filter;
         this.queue = queue;
         this.lookUp = lookUp;
-        this.cascades = new CascadeMapping(rules, this::targetTypes);
+        this.cascades = new CascadeMapping(rules, this::targetTypes, filter::hasFunctions);
     }
 
     /** Checks the rules against each table as it appears, and against those that earlier runs have noted. */
@@ -151,7 +151,7 @@ final class ChangeShaper {
     }
 
     boolean cascade(Cascade cascade, long sourceTime) {
-        Optional<Cascade> mapped = filter.canFollow(cascade) ? cascades.map(cascade) : Optional.empty();
+        Optional<Cascade> mapped = cascades.map(cascade);
         mapped.ifPresent(found -> queue.add(stamps.stamp(found, cascades.targets(), sourceTime)));
         return mapped.isPresent();
     }

@@ -128,6 +128,26 @@ class PostgresDrainIT {
     }
 
     @Test
+    void aFilterThatReadsOnlyAnOmittedValueKeepsItsVerdict() {
+        pair.set("table.orders.where", "terms LIKE 'x%'");
+        start(
+                "CREATE TABLE orders (id int PRIMARY KEY, state text, terms text); ALTER TABLE orders ALTER terms SET STORAGE EXTERNAL",
+                "INSERT INTO orders VALUES (1, 'new', repeat('x', 9000)), (2, 'new', repeat('y', 9000))");
+        commit("UPDATE orders SET state = 'paid'; UPDATE orders SET state = 'sent'");
+        catchUp();
+        assertThat(pair.target.value(STATES)).isEqualTo("new paid sent");
+    }
+
+    @Test
+    void aDroppedTablesFilterHoldsWithItsCollation() {
+        pair.set("table.orders.where", "upper(state) <> 'éTé'");
+        start("CREATE TABLE orders (id int PRIMARY KEY, state text COLLATE \"C\")");
+        commit(BACKLOG + "; INSERT INTO orders VALUES (3, 'été'); DROP TABLE orders");
+        pair.catchUp().assertExit(0);
+        assertThat(pair.target.value(STATES)).isEqualTo("fraud");
+    }
+
+    @Test
     void aPendingSpellAndALostSlotAreGapsThatStatusShows() {
         startOrders();
         commit(BACKLOG + "; ALTER TABLE orders REPLICA IDENTITY NOTHING");

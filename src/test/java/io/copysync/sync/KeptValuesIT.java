@@ -40,6 +40,15 @@ class KeptValuesIT {
     }
 
     @Test
+    void aShardsColumnThatComesBackWithADefaultKeepsItsOldValues() {
+        pair.set("table.orders.origin", "east");
+        start("CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 9)");
+        start("ALTER TABLE orders DROP total");
+        start("ALTER TABLE orders ADD total int DEFAULT 0");
+        assertThat(versions("total")).containsExactly("9", "0");
+    }
+
+    @Test
     void aRuleForANarrowerTypeIsRefusedWithoutAnySql() {
         start("CREATE TABLE orders (id int PRIMARY KEY, total numeric(8, 2)); INSERT INTO orders VALUES (1, 9.49)");
         assertThat(pair.set("column.orders.total.type", "bigint")

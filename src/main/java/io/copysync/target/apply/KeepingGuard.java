@@ -99,7 +99,10 @@ final class KeepingGuard {
                 : sql.table().columns()) {
             String fill = column.fill();
             if (fill != null && !earlierColumns.contains(column.name())) {
-                assignments.add(Sql.quote(column.name()) + " = " + Sql.literal(fill));
+                // A column that was dropped and added again still has the values that old versions and kept deletes
+                // recorded.
+                String assignment = keeping.keep() == Keep.CURRENT ? "%s = %s" : "%s = coalesce(t.%1$s, %2$s)";
+                assignments.add(assignment.formatted(Sql.quote(column.name()), Sql.literal(fill)));
             }
         }
         if (keeping.timestamps() && !(assignments.isEmpty() && earlierColumns.contains(Keeping.SYNCED_AT))) {

@@ -112,6 +112,29 @@ class MySqlHistoryIT extends OnMySql {
     }
 
     @Test
+    void aCascadeFindsFilteredRowsByTheirHashedKeyButDoesNotPassThroughAFilter() {
+        start(
+                """
+    CREATE TABLE users (id int PRIMARY KEY); INSERT INTO users VALUES (1), (2);
+    CREATE TABLE posts (id int PRIMARY KEY, author int, FOREIGN KEY (author) REFERENCES users (id) ON DELETE CASCADE ON UPDATE CASCADE);
+    INSERT INTO posts VALUES (1, 1), (2, 2), (3, 1)""",
+                "table.posts.keep=history",
+                "table.posts.where=id < 3",
+                "mask.secret=a long random text for a test",
+                "column.posts.author.mask=hash",
+                "table.likes*.keep=history");
+        change("UPDATE users SET id = 5 WHERE id = 1; DELETE FROM users WHERE id = 5");
+        assertThat(sync.targetRows("SELECT id, _valid_to IS NULL FROM ~.posts ORDER BY 1"))
+                .containsExactly("1|f", "1|f", "2|t");
+        assertThat(status()).doesNotContain("Gaps");
+
+        change(
+                "CREATE TABLE likes (id int PRIMARY KEY, post int, FOREIGN KEY (post) REFERENCES posts (id) ON DELETE CASCADE); INSERT INTO posts VALUES (4, 2); INSERT INTO likes VALUES (1, 4)");
+        change("DELETE FROM users");
+        assertThat(status()).contains("likes from", "cannot follow");
+    }
+
+    @Test
     void aForeignKeyDoesNotActOnTheTimeBeforeItExisted() {
         start(
                 "CREATE TABLE orders (id int PRIMARY KEY); CREATE TABLE items (id int PRIMARY KEY, o int); INSERT INTO orders VALUES (1); INSERT INTO items VALUES (1, 1)",

@@ -87,12 +87,12 @@ public final class ColumnLineage {
         return new ColumnLineage(surveyed.shape(), surveyed.fingerprint(), false);
     }
 
-    /** For a table of which only the stored fingerprint is known. It has the columns that the log carried then. */
+    /** For a table of which only the stored fingerprint is known. It has the columns that the log carried then, with their collations. */
     public static ColumnLineage ofDeparted(TableName name, Fingerprint stored) {
         List<Column> columns = new ArrayList<>();
         List<String> key = new ArrayList<>();
         new TreeMap<>(stored.columns()).forEach((number, attribute) -> {
-            Column column = Column.of(attribute.name(), attribute.type());
+            Column column = Column.of(attribute.name(), attribute.type()).withCollation(attribute.collation());
             if (stored.key().contains(number)) {
                 key.add(attribute.name());
             } else if (!stored.shape().carried().contains(number)) {
