@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.source.changelog.Replays;
 import io.copysync.testing.Cli;
+import io.copysync.testing.MySqlSync;
 import io.copysync.testing.SyncPair;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,6 +64,26 @@ class RemaskingIT {
     }
 
     @Test
+    void aLateMaskAddsNoVersionToAHistoryFromMariaDb() {
+        try (MySqlSync sync = new MySqlSync().with("table.t.keep=history", "mask.secret=first")) {
+            sync.source("""
+                    CREATE TABLE t (a bigint unsigned, b decimal(6,2), c datetime(3), d timestamp(2), e varbinary(4), f char(4),
+                      g enum('x'), h date, i time(2), j tinyint(1), k bit(5), l year, doc json, n float,
+                      PRIMARY KEY (a, b, c, d, e, f, g, h, j, k, l))""");
+            sync.source("""
+                    INSERT INTO t VALUES (1, 1.5, '2000-01-01 01:02:03.4', '2000-01-01 01:02:03.4', 'ab', 'ab', 'x', '2000-01-01',
+                      '25:02:03.4', 1, 5, 2000, '{"b":1,  "a":2}', 1e20)""");
+            sync.catchUp();
+
+            sync.with("column.t.*.mask=hash").catchUp();
+
+            assertThat(sync.targetRows("SELECT length(a), length(doc), _valid_to IS NULL FROM " + sync.name() + ".t"))
+                    .containsExactly("64|64|t");
+            sync.command("verify").assertExit(0);
+        }
+    }
+
+    @Test
     void aChangedOrLoosenedMaskAddsNoVersion() {
         pair.set("table.users.keep", "history").set("column.card.mask", "last-2");
         change(USERS);
@@ -110,6 +131,17 @@ class RemaskingIT {
         pair.target.execute(stop.substring(stop.indexOf("ALTER TABLE"), stop.lastIndexOf(';')));
         pair.settle();
         pair.command("verify").assertExit(0);
+    }
+
+    @Test
+    void aKeyThatARuleHasConvertedIsNotHashedLater() {
+        pair.set("table.t.keep", "deleted").set("column.t.at.type", "timestamptz at Asia/Tokyo");
+        change("CREATE TABLE t (at timestamp PRIMARY KEY); INSERT INTO t VALUES ('epoch')");
+
+        assertThat(pair.set("column.t.at.mask", "hash").catchUp().assertExit(3).err())
+                .contains("part of the key");
+        assertThat(pair.target.value("SELECT count(*), count(_deleted_at) FROM t"))
+                .isEqualTo("1|0");
     }
 
     @Test

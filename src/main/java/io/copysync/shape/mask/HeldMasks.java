@@ -52,7 +52,8 @@ public record HeldMasks(@Nullable String latest, Set<String> all, boolean comple
 
     /** What the column holds once {@link #remask} has been applied to all its values. */
     public HeldMasks remasked(@Nullable String label) {
-        boolean needsSource = stale || all.stream().anyMatch(held -> !held.equals(label));
+        // Even a clear value may be stored in another spelling than the source's, as JSON is.
+        boolean needsSource = stale || !Objects.equals(latest, label);
         if (label == null) {
             return new HeldMasks(null, all, true, needsSource);
         }
@@ -68,8 +69,9 @@ public record HeldMasks(@Nullable String latest, Set<String> all, boolean comple
         return new HeldMasks(label, all, false, true).orAnyOf(Set.of(label));
     }
 
-    public HeldMasks withStale(boolean newStale) {
-        return new HeldMasks(latest, all, complete, newStale);
+    /** What the column holds once a copy has brought the current rows' values. */
+    public HeldMasks refreshed() {
+        return new HeldMasks(latest, all, complete, false);
     }
 
     /**

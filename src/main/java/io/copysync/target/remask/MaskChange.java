@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.postgres.PgType;
 import io.copysync.postgres.RefusedValue;
 import io.copysync.postgres.TypeWidths;
 import io.copysync.shape.mask.HeldMasks;
@@ -103,8 +104,7 @@ final class MaskChange {
             return held.leftToCopy(label);
         }
         values.remask(rule.column(), mask.get(), held);
-        HeldMasks after = held.remasked(label);
-        return after.withStale(after.stale() || !clearType(rule).equals(storedType(rule)));
+        return held.remasked(label);
     }
 
     /** A key is hashed in place even so, since the copy would otherwise lose the target's own columns of each row. */
@@ -153,13 +153,20 @@ final class MaskChange {
                             hashes ? "the earlier mask.secret" : "its mask",
                             inKey ? "" : giveUp));
         }
-        boolean converted = !TypeWidths.holds(storedType(rule), clearType(rule))
-                && !TypeWidths.holds(clearType(rule), storedType(rule));
-        if (inKey && hashes && converted && values.anyMatches(rule.column(), "")) {
+        if (inKey && hashes && mayBeRespelled(rule) && values.anyMatches(rule.column(), "")) {
             throw stop(
-                    "%s is part of the key, and holds the source's %s converted to %s, so its hashes would not be the source's."
-                            .formatted(place, clearType(rule), storedType(rule)));
+                    "%s is part of the key. As %s it may not have the source's text, so its hashes would not be the source's."
+                            .formatted(place, storedType(rule)));
         }
+    }
+
+    /** A rule may have converted the values, and sources other than PostgreSQL have their own text for a time. */
+    private boolean mayBeRespelled(Rule rule) {
+        PgType stored = PgType.parse(storedType(rule));
+        return stored.isInterval()
+                || stored.isTimeOfDay()
+                || !(TypeWidths.holds(storedType(rule), clearType(rule))
+                        || TypeWidths.holds(clearType(rule), storedType(rule)));
     }
 
     private NeedsAttentionException stop(String problem) {

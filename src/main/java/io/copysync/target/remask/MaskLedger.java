@@ -61,7 +61,7 @@ public final class MaskLedger {
         for (Column column : table.columns()) {
             after.computeIfPresent(
                     column.name(),
-                    (name, held) -> replacedAll ? HeldMasks.only(Mask.labelOf(column)) : held.withStale(false));
+                    (name, held) -> replacedAll ? HeldMasks.only(Mask.labelOf(column)) : held.refreshed());
         }
         if (!after.equals(before)) {
             new MaskLedger(session, session.state()).write(share, after);

@@ -3,6 +3,7 @@ package io.copysync.target.remask;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Column;
+import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -187,6 +188,9 @@ public final class Remasking {
     private List<Rule> tightened(Rows rows, Collection<String> columns, ShapeRules shapes) throws SQLException {
         List<Rule> rules = new ArrayList<>();
         for (String column : shapes.wouldInclude(rows.source()) ? columns : List.<String>of()) {
+            if (Keeping.isAdded(column)) {
+                continue;
+            }
             String source = shapes.sourceColumn(rows.source(), column);
             HeldMasks held = ledger.of(rows.share(), column, rows.source(), source);
             shapes.masks()

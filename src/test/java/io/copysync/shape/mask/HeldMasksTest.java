@@ -62,11 +62,11 @@ class HeldMasksTest {
     }
 
     @Test
-    void onlyValuesThatCannotBeDerivedAreStale() {
+    void hashesAreRememberedUntilAMaskHasRemovedThem() {
         String hash = stored("hash", "text").label();
-        HeldMasks hashed = HeldMasks.NONE.remasked(hash);
+        HeldMasks hashed = HeldMasks.only(hash);
 
-        assertThat(hashed.stale()).isFalse();
+        assertThat(hashed.remasked(hash).stale()).isFalse();
         assertThat(hashed.remasked(null).stale()).isTrue();
         assertThat(hashed.remasked(null).hasHashesOtherThan("mask hash 00000000"))
                 .isTrue();
