@@ -45,8 +45,6 @@ final class History extends RowPolicy {
         beginHistories(identity.hasKeyIn(stage), takenAt);
         refresh(staleColumns, currentOfStaged);
         session.execute("%s FROM %s AND NOT %s".formatted(closing(takenAt), currentOfStaged, same(values())));
-        session.execute("DELETE FROM %s AS s USING %s WHERE %s AND t._valid_to IS NULL"
-                .formatted(stage, table.aliased(), keyEquals));
         // A new version starts where its key's last one ends, if that is later than the copy's time.
         session.execute("""
                 UPDATE %s AS s SET c%d = t._valid_to
@@ -59,7 +57,9 @@ final class History extends RowPolicy {
                         KeepingSql.literal(takenAt),
                         identity.hasKeyIn(stage),
                         keyEquals));
-        session.execute(table.insertMissing(stage));
+        // The stage keeps all its rows, since the keys that it lacks may be retired only after this.
+        session.execute("%s WHERE NOT EXISTS (SELECT 1 FROM %s WHERE %s AND t._valid_to IS NULL)"
+                .formatted(table.insertAll(stage), table.aliased(), keyEquals));
     }
 
     /** Rows from before the table kept its history become their keys' first versions. */
