@@ -24,7 +24,6 @@ import java.util.stream.IntStream;
  */
 final class ShapeFitting {
     private final StreamFilter filter;
-    private final boolean departed;
     private final ShapeRules rules;
     private final TablePlan plan;
     private final Table today;
@@ -34,15 +33,9 @@ final class ShapeFitting {
 
     private final Map<String, String> targetTypes;
 
-    ShapeFitting(
-            ShapeRules rules,
-            StreamFilter filter,
-            TableBinding table,
-            Map<String, String> targetTypes,
-            boolean departed) {
+    ShapeFitting(ShapeRules rules, StreamFilter filter, TableBinding table, Map<String, String> targetTypes) {
         this.rules = rules;
         this.filter = filter;
-        this.departed = departed;
         this.plan = table.plan();
         this.today = plan.source();
         this.former = table.state().phase().unreadLog().orElseThrow().columns();
@@ -80,8 +73,7 @@ final class ShapeFitting {
                 asText.add(columns.size());
                 column = now;
             }
-            // A departed table's collations are for its filter, and not for the target's columns.
-            columns.add(departed ? column.withCollation(null) : column);
+            columns.add(column);
             places.add(i);
         }
         if (!columns.stream().map(Column::name).toList().containsAll(logged.key())) {

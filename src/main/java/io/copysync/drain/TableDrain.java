@@ -37,17 +37,12 @@ public final class TableDrain implements Drain {
     public static Function<Pipeline, Drain> prepare(TargetSession session, TableBinding table, boolean departed) {
         Map<String, String> types =
                 session.catalog().baseTypes(table.plan().target().name());
-        return pipeline -> {
-            if (departed) {
-                pipeline.filter().knowDeparted(table.source().table());
-            }
-            return new TableDrain(
-                    session,
-                    pipeline,
-                    table.share(),
-                    departed,
-                    new ShapeFitting(new ShapeRules(session.settings()), pipeline.filter(), table, types, departed));
-        };
+        return pipeline -> new TableDrain(
+                session,
+                pipeline,
+                table.share(),
+                departed,
+                new ShapeFitting(new ShapeRules(session.settings()), pipeline.filter(), table, types));
     }
 
     @Override

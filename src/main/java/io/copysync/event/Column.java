@@ -91,7 +91,7 @@ public record Column(
     }
 
     /**
-     * The quoted name of its collation, if a generated column's values depend on that.
+     * The quoted name of its collation, unless that is the default. A target's column has one only if a generated column reads it.
      *
      * @hidden
      */

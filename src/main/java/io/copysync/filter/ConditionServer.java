@@ -38,15 +38,10 @@ final class ConditionServer implements AutoCloseable {
 
     /** Takes whether the rows come from the live source that the settings name. */
     ConditionServer(Target target, ShapeRules rules, boolean live) {
-        this(target, rules, live, Map.of());
-    }
-
-    /** Also takes the stored definitions of tables that the source may no longer have. */
-    ConditionServer(Target target, ShapeRules rules, boolean live, Map<TableName, Table> departed) {
         this.rules = rules;
         Optional<ServerUrl> source = target.settings().find(Keys.SOURCE_URL).filter(url -> live);
         this.postgres = source.filter(ServerUrl::isPostgres)
-                .<PostgresEvaluator>map(url -> new SourceEvaluator(url, departed))
+                .<PostgresEvaluator>map(SourceEvaluator::new)
                 .orElseGet(() -> new TargetEvaluator(target));
         this.mySql = source.isPresent() && !source.get().isPostgres() ? new MySqlEvaluator(target.settings()) : null;
     }

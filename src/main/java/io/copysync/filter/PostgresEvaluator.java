@@ -75,6 +75,10 @@ abstract class PostgresEvaluator implements Evaluator {
         }
     }
 
+    static String collate(Column column) {
+        return column.collation() == null ? "" : " COLLATE " + column.collation();
+    }
+
     /** The definition of a type that is not built in, if the table's source has described it. */
     static <T extends UserType> Optional<T> definition(Table table, String type, Class<T> kind) {
         return table.types().stream()

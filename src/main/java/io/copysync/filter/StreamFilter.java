@@ -55,7 +55,6 @@ public final class StreamFilter implements AutoCloseable {
 
     private final ShapeRules rules;
     private final JobHooks hooks;
-    private final Map<TableName, Table> departed = new ConcurrentHashMap<>();
     private final Supplier<ConditionServer> servers;
     private final ConditionServer server;
     private final boolean live;
@@ -71,7 +70,7 @@ public final class StreamFilter implements AutoCloseable {
         this.rules = rules;
         this.live = live;
         this.hooks = target.hooks();
-        this.servers = () -> new ConditionServer(target, rules, live, departed);
+        this.servers = () -> new ConditionServer(target, rules, live);
         this.server = servers.get();
         this.idle = rules.conditions().isEmpty() && hooks.functions().isEmpty();
     }
@@ -82,11 +81,6 @@ public final class StreamFilter implements AutoCloseable {
                 || ConditionText.allOf(plan.conditions()).columnsOf(plan.source()).stream()
                         .map(column -> PgType.parse(column.type()))
                         .anyMatch(type -> type.array() || !READABLE_IN_BINARY.contains(type.base()));
-    }
-
-    /** Tells the stored definition of a table that the source may no longer have, before its first change. */
-    public void knowDeparted(Table table) {
-        departed.put(table.name(), table);
     }
 
     /** Whether a table's conditions can be evaluated for rows of this shape. It asks on a connection of its own. */

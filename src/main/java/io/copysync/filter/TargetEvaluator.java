@@ -32,7 +32,6 @@ final class TargetEvaluator extends PostgresEvaluator {
     /** The target gets a table's enums and domains only with its first rows, which must be filtered before that. */
     @Override
     String typeOf(Table table, Column column) throws SQLException {
-        String collate = column.collation() == null ? "" : " COLLATE " + column.collation();
         String element = column.createdType().replaceFirst("(\\[])+$", "");
         String brackets = column.createdType().substring(element.length());
         Optional<UserType.Domain> domain = definition(table, element, UserType.Domain.class);
@@ -41,7 +40,7 @@ final class TargetEvaluator extends PostgresEvaluator {
             return typeOf(table, column.collation() == null ? base : base.withCollation(column.collation()));
         }
         Optional<UserType.Enumeration> labels = definition(table, element, UserType.Enumeration.class);
-        return (labels.isPresent() ? temporaryEnum(labels.get()) : element) + brackets + collate;
+        return (labels.isPresent() ? temporaryEnum(labels.get()) : element) + brackets + collate(column);
     }
 
     @Override

@@ -67,6 +67,7 @@ public record ConditionText(String sql) {
         boolean calculates = CALCULATION.matcher(code()).find();
         return columnsOf(table).stream()
                 .flatMap(column -> mySqlCollation(column)
+                        .or(() -> Optional.ofNullable(column.collation()))
                         .or(() -> Optional.of(column.type()).filter(type -> hasExtension && type.contains(".")))
                         .or(() -> Optional.of("MySQL's arithmetic")
                                 .filter(same -> calculates && column.sourceType() != null))

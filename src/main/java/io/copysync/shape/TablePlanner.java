@@ -77,7 +77,7 @@ final class TablePlanner {
     }
 
     private void add(int index) {
-        Column column = source.columns().get(index);
+        Column column = withNeededCollation(source.columns().get(index));
         String mapped = rules.column(name, column.name());
         String other = sourceNames.put(mapped, column.name());
         if (other != null) {
@@ -100,6 +100,16 @@ final class TablePlanner {
                         mapped, used.to().type(), column.nullable(), column.generation(), fill(column.fill(), used)))
                 .orElse(column.named(mapped)));
         origins.add(new TablePlan.Origin(index, renamed, conversion.orElse(null)));
+    }
+
+    /** The target may lack a collation, so its column gets one only if a generated column's values depend on it. */
+    private Column withNeededCollation(Column column) {
+        boolean unneeded = column.collation() != null
+                && source.columns().stream()
+                        .flatMap(other -> Stream.ofNullable(other.generation()))
+                        .noneMatch(expression ->
+                                new ConditionText(expression).columnsOf(source).contains(column));
+        return unneeded ? column.withCollation(null) : column;
     }
 
     /** A fill that does not fit becomes text that the type rejects. It matters only if the column has to be added. */

@@ -164,6 +164,20 @@ class FilterMeaningIT {
     }
 
     @Test
+    void theLastChangesOfADroppedOrRewrittenTableAreFilteredUnderItsCollation() {
+        pair.source.execute(TYPES + """
+                CREATE TABLE a (id int PRIMARY KEY, v text COLLATE any_case); CREATE TABLE b (LIKE a INCLUDING ALL)""");
+        pair.set("table.*.where", "v <> 'ADA'").set("table.*.keep", "history").settle();
+        pair.source.execute("INSERT INTO a VALUES (1, 'ada'), (2, 'bo'); INSERT INTO b TABLE a");
+        pair.source.execute("DROP TABLE a; DELETE FROM b");
+        pair.source.execute("ALTER TABLE b ALTER id TYPE bigint");
+        pair.settle();
+
+        assertThat(pair.target.rows("SELECT v FROM a UNION ALL SELECT v FROM b"))
+                .containsExactly("bo", "bo");
+    }
+
+    @Test
     void aMySqlColumnWithAnotherCollationIsFilteredAgain() {
         try (MySqlSync sync = new MySqlSync().with("table.t.where=v <> 'ADA'")) {
             sync.source(

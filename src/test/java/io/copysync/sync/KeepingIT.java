@@ -43,14 +43,17 @@ class KeepingIT {
     @Test
     void aCopyIntoAHistoryWhoseTriggersFireLeavesEqualRowsCurrent() {
         pair.source.execute(ORDERS);
-        pair.set("table.orders.keep", "history").set("target.fire-triggers", "true").settle();
+        pair.set("table.orders.keep", "history")
+                .set("target.fire-triggers", "true")
+                .settle();
         pair.target.execute("""
                 CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
                 CREATE TRIGGER pass BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION pass()""");
 
         pair.command("resync").assertExit(0);
 
-        assertThat(pair.target.rows("SELECT id, _valid_to FROM orders ORDER BY 1")).containsExactly("1|null", "2|null", "3|null");
+        assertThat(pair.target.rows("SELECT id, _valid_to FROM orders ORDER BY 1"))
+                .containsExactly("1|null", "2|null", "3|null");
     }
 
     @Test

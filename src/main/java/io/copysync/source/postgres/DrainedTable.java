@@ -103,7 +103,10 @@ final class DrainedTable extends FollowedTable {
                         .apply(field)
                         .or(() -> lineage.formerType(field.typeOid()))
                         .orElse("text");
-                columns.set(i, columns.get(i).withType(type));
+                // A filter compares the earlier texts as it does today's.
+                Column column = columns.get(i);
+                boolean collatable = type.equals(column.type()) || type.matches("text|character[^\\[]*");
+                columns.set(i, column.withType(type).withCollation(collatable ? column.collation() : null));
             }
         }
         List<String> key = key(relation, fieldColumns);

@@ -78,7 +78,7 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
                         column.fill(),
                         standIn,
                         column.collation()),
-                new CatalogTable.ValueType(type.oid(), type.binary(), labels, type.collation()),
+                new CatalogTable.ValueType(type.oid(), type.binary(), labels),
                 attribute.computed(),
                 attribute.stamp(),
                 attribute.filledInPartitions());
@@ -101,14 +101,13 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
                         !row.getBoolean("not_null"),
                         null,
                         row.getString("fill"))
-                .withCollation(isInput ? row.getString("collation_name") : null);
+                .withCollation(row.getString("collation_name"));
         return new AttributeRow(
                 row.getLong("attrelid"),
                 new CatalogTable.Attribute(
                         row.getInt("attnum"),
                         column,
-                        new CatalogTable.ValueType(
-                                type, portable ? binary : "", List.of(), row.getString("collation_name")),
+                        new CatalogTable.ValueType(type, portable ? binary : "", List.of()),
                         computed(row, version, publication),
                         row.getString("stamp"),
                         row.getBoolean("filled_in_partitions")),

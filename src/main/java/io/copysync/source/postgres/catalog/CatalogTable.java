@@ -59,13 +59,8 @@ public record CatalogTable(
      *
      * @param binary the {@link io.copysync.event.BinaryValue#type}, or empty if the binary form is not portable
      * @param labels those of every enum in the type, at any depth
-     * @param collation null for the database's default
      */
-    public record ValueType(
-            long oid,
-            String binary,
-            List<Label> labels,
-            @Nullable String collation) {}
+    public record ValueType(long oid, String binary, List<Label> labels) {}
 
     /**
      * An enum label.

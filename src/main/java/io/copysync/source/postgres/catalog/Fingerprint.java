@@ -85,7 +85,7 @@ public record Fingerprint(
                             each.column().type(),
                             each.type().oid(),
                             each.stamp(),
-                            each.type().collation()));
+                            each.column().collation()));
         }
         Map<Long, String> partitions = new TreeMap<>();
         table.partitions().forEach(partition -> partitions.put(partition.oid(), partition.stamp()));

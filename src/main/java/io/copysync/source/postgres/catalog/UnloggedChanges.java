@@ -4,7 +4,6 @@ import io.copysync.event.Column;
 import io.copysync.postgres.TypeWidths;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -65,12 +64,6 @@ record UnloggedChanges(
         }
         if (inBaseline && attribute.carried() != baseline.carried().contains(attribute.number())) {
             return Optional.of(column.name() + " is generated in another way");
-        }
-        if (before != null
-                && !before.stamp().equals(attribute.stamp())
-                && !Objects.equals(before.collation(), attribute.type().collation())) {
-            // The values are the same, but a filter may keep others.
-            return Optional.of(column.name() + " has another collation");
         }
         // A rewrite stores the default in the rows, and the catalog forgets it.
         return when(

@@ -35,12 +35,7 @@ class ObstaclesTest {
                 new RelationRow.Access("me", true, true, false),
                 new RelationRow.Membership("published", true, true, null));
         CatalogTable.Attribute generated = new CatalogTable.Attribute(
-                2,
-                Column.of("g", "integer"),
-                new CatalogTable.ValueType(23, "int4", List.of(), null),
-                computed,
-                "",
-                false);
+                2, Column.of("g", "integer"), new CatalogTable.ValueType(23, "int4", List.of()), computed, "", false);
         Obstacles obstacles = new Obstacles(
                 new PartitionTree(table, List.of(table)),
                 List.of(generated),
