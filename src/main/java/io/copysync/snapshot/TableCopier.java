@@ -6,6 +6,7 @@ import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.config.OperationKeys;
+import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableShare;
@@ -264,6 +265,21 @@ final class TableCopier {
         } catch (SQLException e) {
             if (!Set.of("23505", "23502").contains(SqlErrors.state(e))) {
                 throw e;
+            }
+            if (table.plan().target().keeping().keep() != Keep.CURRENT
+                    && table.state().phase().unreadLog().isPresent()) {
+                throw new NeedsAttentionException(
+                        ("The key of %s is now %s, which the old versions or kept deletes in the target do not fit: %s"
+                                        + "\nMove that table aside, and copysync creates a new one. Run on the target:  ALTER TABLE %s RENAME TO %s;")
+                                .formatted(
+                                        table.state().source(),
+                                        table.plan().values().key(),
+                                        SqlErrors.describe(e),
+                                        Sql.quote(table.plan().target().name()),
+                                        Sql.quote("replaced_"
+                                                + Integer.toHexString(table.state()
+                                                        .fingerprint()
+                                                        .hashCode()))));
             }
             // Loading in pieces would merge the rows that share a key, so no policy may set them aside.
             throw new NeedsAttentionException(

@@ -47,13 +47,11 @@ final class TableAlignment {
                 new SchemaPlanner.Found(
                         found, renamedAhead(before, found), session.dialect().has(Dialect.Trait.KEY_AFTER_LOAD)));
         if (found.isEmpty()) {
-            if (before != null) {
-                // The new table may outlive a crash, and must not be taken for the one that had the rows.
-                new TableStateStore(session).put(before.needsCopy("it was missing in the target"));
-                new Gaps(session).forget(plan.target().share());
-            }
+            TableState missing = before == null ? null : missing(before, drains);
             define(change, TableState.OwnRows.REMOVE);
-            return TableState.firstCopy(source, plan, TableState.OwnRows.REMOVE, change.lacksKey());
+            return missing != null && missing.phase().unreadLog().isPresent()
+                    ? missing.surveyed(source, plan, change.lacksKey())
+                    : TableState.firstCopy(source, plan, TableState.OwnRows.REMOVE, change.lacksKey());
         }
         if (before == null || !before.isAdopted()) {
             TableState.OwnRows ownRows = TableAdoption.decide(session, plan.target(), found.get(), settings);
@@ -76,6 +74,21 @@ final class TableAlignment {
             now = now.needsCopy(now.phase().detail());
         }
         return now.surveyed(source, plan, change.lacksKey());
+    }
+
+    /**
+     * Stores that the table is to be made anew. That may outlive a crash, and must not be taken for the one that had the rows.
+     * If the old one was moved aside, the new one goes on from its last state.
+     */
+    private TableState missing(TableState before, Drains drains) throws SQLException {
+        String reason = "it was missing in the target";
+        boolean goesOn = before.id().equals(source.id())
+                && before.ownRows() == TableState.OwnRows.REMOVE
+                && drains.include(plan, before.columns());
+        TableState missing = goesOn ? before.needsDrainAndCopy(reason) : before.needsCopy(reason);
+        new TableStateStore(session).put(missing);
+        new Gaps(session).forget(plan.target().share());
+        return missing;
     }
 
     private void define(SchemaChange change, TableState.OwnRows ownRows) throws SQLException {

@@ -49,6 +49,21 @@ class KeptValuesIT {
     }
 
     @Test
+    void aKeyThatOldVersionsLackStartsANewTableWithoutLosingAState() {
+        start("CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 9)");
+        pair.source.execute(
+                "ALTER TABLE orders ADD line serial, DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (id, line)");
+        String stop = pair.catchUp().assertExit(3).err();
+        pair.source.execute("UPDATE orders SET total = 10");
+        pair.source.execute("UPDATE orders SET total = 11");
+        pair.target.execute(stop.substring(stop.indexOf("ALTER TABLE")));
+        pair.catchUp().assertExit(0);
+        assertThat(versions("total")).containsExactly("10", "11");
+        assertThat(pair.target.rows("SELECT total FROM " + stop.replaceFirst("(?s).*RENAME TO (.*);.*", "$1")))
+                .containsExactly("9");
+    }
+
+    @Test
     void aRuleForANarrowerTypeIsRefusedWithoutAnySql() {
         start("CREATE TABLE orders (id int PRIMARY KEY, total numeric(8, 2)); INSERT INTO orders VALUES (1, 9.49)");
         assertThat(pair.set("column.orders.total.type", "bigint")

@@ -33,7 +33,7 @@ final class ChosenTypes {
         if (keepsValues) {
             return Optional.of(
                     ("%s.%s is %s in the target, but the rules now make it %s. That would change the values of kept rows, old versions"
-                                    + " or other origins.\nKeep its type:  --set 'column.%s.type=%3$s'\nor send the rows to a new table with table.*.rename.")
+                                    + " or other origins.\nKeep its type:  --set 'column.%s.type=%3$s'\nor move the table aside in the target, and copysync creates a new one.")
                             .formatted(table.name(), wanted.name(), found.type(), wanted.createdType(), origin));
         }
         String column = Sql.quote(wanted.name());

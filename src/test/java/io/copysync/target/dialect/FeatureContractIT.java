@@ -87,6 +87,19 @@ class FeatureContractIT {
     }
 
     @Test
+    void aHistoryIsDrainedInEachEarlierShapeAndStoresItsGap() {
+        pair.set("table.orders.keep", "history");
+        change("CREATE TABLE orders (id int PRIMARY KEY, qty int, note text); INSERT INTO orders VALUES (1, 1, 'a')");
+        pair.source.execute("UPDATE orders SET note = 'b'");
+        pair.source.execute("ALTER TABLE orders ALTER qty TYPE text, DROP note; UPDATE orders SET qty = 'many'");
+        pair.source.execute("UPDATE orders SET qty = '2'");
+        change("ALTER TABLE orders ALTER qty TYPE int USING qty::int; UPDATE orders SET qty = 3");
+        assertThat(pair.target.rows("SELECT qty, note FROM orders ORDER BY _valid_from"))
+                .containsExactly("1|a", "1|b", "2|null", "3|null");
+        assertThat(pair.json(0, "status").get("gaps")).hasSize(1);
+    }
+
+    @Test
     void aShardIsRenamedARowErasedAndWhatIsLeftOverPruned() {
         String shard =
                 "CREATE SCHEMA %1$s; CREATE TABLE %1$s.t (id int PRIMARY KEY, v text, w text); INSERT INTO %1$s.t VALUES (1, 'v', 'w'), (2, 'v', 'w');";
