@@ -1,4 +1,7 @@
 package io.copysync.cleanup;
+import io.copysync.postgres.Sql;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 import io.copysync.config.Settings;
 import io.copysync.event.Keeping;
@@ -26,8 +29,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Finds a sync's {@link Leftover}s, from the stored state of all the target's syncs and from its catalog. It reads no
- * rows. An instance reads the state once, in the session's transaction.
+ * Finds a sync's {@link Leftover}s, from the stored state of all the target's syncs and from its catalog. An
+ * instance reads the state once, in the session's transaction.
  */
 public final class Leftovers {
     private static final String UNPROVEN = "Nothing records that this sync made it, so prune leaves it.";
@@ -109,13 +112,40 @@ public final class Leftovers {
                                 : rows);
             }
         }
-        if (own.stream().anyMatch(FedShare::isFed) || !foreign.isEmpty()) {
-            leftovers.addAll(columns(found.get(), footprint.get(), own, foreign));
-        } else if (footprint.get().made() || leftovers.isEmpty()) {
-            leftovers.add(wholeTable(found.get(), footprint.get()));
-        }
-        return leftovers;
-    }
+        List<FedShare> known = Stream.concat(own.stream(), foreign.stream()).toList();
+Predicate<String> fed = column -> known.stream().anyMatch(share -> share.columns().contains(column));
+List<Leftover> structure = List.of();
+if (own.stream().anyMatch(FedShare::isFed) || !foreign.isEmpty()) {
+  structure = columns(found.get(), footprint.get(), own, fed);
+} else if (leftovers.isEmpty() || (footprint.get().made() && own.stream().noneMatch(FedShare::hasForeignRows))) {
+  structure = List.of(wholeTable(found.get(), footprint.get()));
+}
+if (structure.stream().anyMatch(leftover -> leftover.origin() == null) && hasUnknownOrigin(found.get(), known)) {
+  structure = columns(found.get(), footprint.get(), own, column -> true);
+}
+leftovers.addAll(structure);
+return leftovers;
+}
+
+/**
+ * A sync whose state this role cannot read, or that was dropped, shows only in the rows. The key starts with the origin,
+ * so each step to the next origin is one look-up.
+ */
+private boolean hasUnknownOrigin(TargetTable found, List<FedShare> known) throws SQLException {
+  if (!found.attributes().containsKey(Keeping.ORIGIN)
+      || !Sql.exists(session.connection(), "SELECT 1 WHERE pg_catalog.has_table_privilege(?::oid, 'SELECT')", found.oid())) {
+    return false;
+  }
+  List<@Nullable String> origins = known.stream().map(share -> share.share().origin()).toList();
+  // Without an origin, the column is one of the source's own.
+  if (origins.stream().anyMatch(Objects::isNull)) { return false; }
+  String first = "SELECT pg_catalog.min(_origin::text) FROM " + Sql.quote(found.name());
+  for (String origin = Sql.text(session.connection(), first); origin != null;
+      origin = Sql.text(session.connection(), first + " WHERE _origin::text > ?", origin)) {
+    if (!origins.contains(origin)) { return true; }
+  }
+  return false;
+}
 
     /** The shares that are no longer fed, and whose table someone has dropped or replaced. */
     List<FedShare> vanished() throws SQLException {
@@ -185,16 +215,13 @@ public final class Leftovers {
 
     /** A column that another origin still feeds stays, and only the values in this origin's rows are left over. */
     private static List<Leftover> columns(
-            TargetTable found, Footprint footprint, List<FedShare> own, List<FedShare> foreign) {
-        List<Leftover> leftovers = new ArrayList<>();
-        for (TargetTable.Attribute attribute : found.attributes().values()) {
+            TargetTable found, Footprint footprint, List<FedShare> own, Predicate<String> fed) { List<Leftover> leftovers = new ArrayList<>(); for (TargetTable.Attribute attribute : found.attributes().values()) {
             String column = attribute.name();
             List<FedShare> stopped = own.stream()
                     .filter(share -> share.hasStoppedFeeding(column))
                     .toList();
             Leftover whole = new Leftover(found.name(), null, column, null);
-            if (Stream.concat(own.stream(), foreign.stream())
-                    .anyMatch(share -> share.columns().contains(column))) {
+            if (fed.test(column)) {
                 // The target computes a generated column, so no origin has values of its own there.
                 stopped.stream()
                         .filter(share -> share.share().origin() != null && !attribute.generated())

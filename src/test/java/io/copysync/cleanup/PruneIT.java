@@ -172,7 +172,7 @@ class PruneIT {
             assertThat(pair.target.rows(rows)).containsExactly("c|c");
 
             second.command("drop").assertExit(0);
-            assertThat(pair.command("prune").assertExit(3).out()).contains("the origin 'c'");
+            assertThat(leftovers("status")).isEmpty();
             pair.target.execute("DELETE FROM orders");
             assertThat(pair.command("prune").assertExit(0).out()).contains("Removed the table public.orders.");
         }
