@@ -1,12 +1,10 @@
 package io.copysync.cleanup;
-import io.copysync.postgres.Sql;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 
 import io.copysync.config.Settings;
 import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableClaims;
@@ -26,7 +24,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a sync's {@link Leftover}s, from the stored state of all the target's syncs and from its catalog. An
@@ -113,39 +113,51 @@ public final class Leftovers {
             }
         }
         List<FedShare> known = Stream.concat(own.stream(), foreign.stream()).toList();
-Predicate<String> fed = column -> known.stream().anyMatch(share -> share.columns().contains(column));
-List<Leftover> structure = List.of();
-if (own.stream().anyMatch(FedShare::isFed) || !foreign.isEmpty()) {
-  structure = columns(found.get(), footprint.get(), own, fed);
-} else if (leftovers.isEmpty() || (footprint.get().made() && own.stream().noneMatch(FedShare::hasForeignRows))) {
-  structure = List.of(wholeTable(found.get(), footprint.get()));
-}
-if (structure.stream().anyMatch(leftover -> leftover.origin() == null) && hasUnknownOrigin(found.get(), known)) {
-  structure = columns(found.get(), footprint.get(), own, column -> true);
-}
-leftovers.addAll(structure);
-return leftovers;
-}
+        Predicate<String> fed =
+                column -> known.stream().anyMatch(share -> share.columns().contains(column));
+        List<Leftover> structure = List.of();
+        if (own.stream().anyMatch(FedShare::isFed) || !foreign.isEmpty()) {
+            structure = columns(found.get(), footprint.get(), own, fed);
+        } else if (leftovers.isEmpty()
+                || (footprint.get().made() && own.stream().noneMatch(FedShare::hasForeignRows))) {
+            structure = List.of(wholeTable(found.get(), footprint.get()));
+        }
+        if (structure.stream().anyMatch(leftover -> leftover.origin() == null)
+                && hasUnknownOrigin(found.get(), known)) {
+            structure = columns(found.get(), footprint.get(), own, column -> true);
+        }
+        leftovers.addAll(structure);
+        return leftovers;
+    }
 
-/**
- * A sync whose state this role cannot read, or that was dropped, shows only in the rows. The key starts with the origin,
- * so each step to the next origin is one look-up.
- */
-private boolean hasUnknownOrigin(TargetTable found, List<FedShare> known) throws SQLException {
-  if (!found.attributes().containsKey(Keeping.ORIGIN)
-      || !Sql.exists(session.connection(), "SELECT 1 WHERE pg_catalog.has_table_privilege(?::oid, 'SELECT')", found.oid())) {
-    return false;
-  }
-  List<@Nullable String> origins = known.stream().map(share -> share.share().origin()).toList();
-  // Without an origin, the column is one of the source's own.
-  if (origins.stream().anyMatch(Objects::isNull)) { return false; }
-  String first = "SELECT pg_catalog.min(_origin::text) FROM " + Sql.quote(found.name());
-  for (String origin = Sql.text(session.connection(), first); origin != null;
-      origin = Sql.text(session.connection(), first + " WHERE _origin::text > ?", origin)) {
-    if (!origins.contains(origin)) { return true; }
-  }
-  return false;
-}
+    /**
+     * A sync whose state this role cannot read, or that was dropped, shows only in the rows. The key starts with the origin,
+     * so each step to the next origin is one look-up.
+     */
+    private boolean hasUnknownOrigin(TargetTable found, List<FedShare> known) throws SQLException {
+        if (!found.attributes().containsKey(Keeping.ORIGIN)
+                || !Sql.exists(
+                        session.connection(),
+                        "SELECT 1 WHERE pg_catalog.has_table_privilege(?::oid, 'SELECT')",
+                        found.oid())) {
+            return false;
+        }
+        List<@Nullable String> origins =
+                known.stream().map(share -> share.share().origin()).toList();
+        // Without an origin, the column is one of the source's own.
+        if (origins.stream().anyMatch(Objects::isNull)) {
+            return false;
+        }
+        String first = "SELECT pg_catalog.min(_origin::text) FROM " + Sql.quote(found.name());
+        for (String origin = Sql.text(session.connection(), first);
+                origin != null;
+                origin = Sql.text(session.connection(), first + " WHERE _origin::text > ?", origin)) {
+            if (!origins.contains(origin)) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     /** The shares that are no longer fed, and whose table someone has dropped or replaced. */
     List<FedShare> vanished() throws SQLException {
@@ -215,7 +227,9 @@ private boolean hasUnknownOrigin(TargetTable found, List<FedShare> known) throws
 
     /** A column that another origin still feeds stays, and only the values in this origin's rows are left over. */
     private static List<Leftover> columns(
-            TargetTable found, Footprint footprint, List<FedShare> own, Predicate<String> fed) { List<Leftover> leftovers = new ArrayList<>(); for (TargetTable.Attribute attribute : found.attributes().values()) {
+            TargetTable found, Footprint footprint, List<FedShare> own, Predicate<String> fed) {
+        List<Leftover> leftovers = new ArrayList<>();
+        for (TargetTable.Attribute attribute : found.attributes().values()) {
             String column = attribute.name();
             List<FedShare> stopped = own.stream()
                     .filter(share -> share.hasStoppedFeeding(column))

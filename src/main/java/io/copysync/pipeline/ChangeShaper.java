@@ -9,6 +9,7 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.filter.StreamFilter;
 import io.copysync.ledger.LogScreen;
+import io.copysync.origin.Tenancy;
 import io.copysync.shape.RuleCheck;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -193,7 +194,7 @@ final class ChangeShaper {
     }
 
     private void refuseInSharedTable(TableName table, String what) {
-        if (rules.includes(table) && rules.keeping(table).origin() != null) {
+        if (rules.includes(table) && !Tenancy.of(rules.share(table)).ownsTable()) {
             throw new NeedsAttentionException(
                     "The log gives %s %s. Its target table is shared through table.*.origin, so that cannot be followed.\nMake that change in the target, and replay the log without that record."
                             .formatted(table, what));

@@ -8,6 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.ServerLoad;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.Checkpoints;
@@ -207,7 +208,7 @@ public class BatchWriter {
     protected final void claim(List<Step.Define> definitions, List<TableName> changed) throws SQLException {
         List<TableName> names = definitions.stream()
                 .map(Step.Define::table)
-                .filter(table -> table.keeping().origin() == null)
+                .filter(table -> Tenancy.of(table).ownsTable())
                 .map(Table::name)
                 .filter(changed::contains)
                 .distinct()

@@ -1,5 +1,7 @@
 package io.copysync.target.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.ValueType;
 import io.copysync.event.Column;
@@ -8,6 +10,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.TableClaims;
@@ -41,7 +44,8 @@ final class KeepingGuard {
             if (found.isEmpty()) {
                 store.remove(session.connection(), entry);
                 entries().remove(entry.share());
-            } else if ((entry.origin() == null) != (table.keeping().origin() == null)
+            } else if (Tenancy.of(entry.share()).ownsTable()
+                            != Tenancy.of(table).ownsTable()
                     || (entry.keep() != table.keeping().keep()
                             && (entry.keep() != Keep.CURRENT || !entry.share().equals(table.share())))) {
                 throw ruleChanged(entry, source, found.get());
@@ -81,7 +85,7 @@ final class KeepingGuard {
         if (now.equals(before)) {
             return;
         }
-        if (keeping.origin() != null) {
+        if (!Tenancy.of(table).ownsTable()) {
             session.lockSchema();
             new TableClaims(session.state()).refuseTakenOrigin(session.connection(), table);
         }
@@ -94,23 +98,19 @@ final class KeepingGuard {
     private void updateOlderRows(TableSql sql, List<String> earlierColumns) throws SQLException {
         Keeping keeping = sql.table().keeping();
         List<String> assignments = new ArrayList<>();
-        for (Column column : keeping.origin() == null || earlierColumns.isEmpty()
-                ? List.<Column>of()
-                : sql.table().columns()) {
-            String fill = column.fill();
-            if (fill != null && !earlierColumns.contains(column.name())) {
-                // A column that was dropped and added again still has the values that old versions and kept deletes
-                // recorded.
-                String assignment = keeping.keep() == Keep.CURRENT ? "%s = %s" : "%s = coalesce(t.%1$s, %2$s)";
-                assignments.add(assignment.formatted(Sql.quote(column.name()), Sql.literal(fill)));
-            }
+        Tenancy tenancy = Tenancy.of(keeping);
+        // A column that was dropped and added again still has the values that old versions and kept deletes recorded.
+        String assignment = keeping.keep() == Keep.CURRENT ? "%s = %s" : "%s = coalesce(t.%1$s, %2$s)";
+        for (Column column :
+                earlierColumns.isEmpty() ? List.<Column>of() : tenancy.filledByUpdate(sql.table(), earlierColumns)) {
+            assignments.add(assignment.formatted(Sql.quote(column.name()), Sql.literal(requireNonNull(column.fill()))));
         }
         if (keeping.timestamps() && !(assignments.isEmpty() && earlierColumns.contains(Keeping.SYNCED_AT))) {
             assignments.add("_synced_at = pg_catalog.clock_timestamp()");
         }
         if (!assignments.isEmpty()) {
             session.execute("UPDATE %s SET %s WHERE %s"
-                    .formatted(sql.aliased(), String.join(", ", assignments), KeepingSql.own(keeping)));
+                    .formatted(sql.aliased(), String.join(", ", assignments), tenancy.rows()));
         }
     }
 
@@ -124,15 +124,15 @@ final class KeepingGuard {
     }
 
     private NeedsAttentionException ruleChanged(KeepingStore.Entry entry, TableName source, TargetTable found) {
-        String origin = entry.origin() == null ? " and no origin" : " and the origin '" + entry.origin() + "'";
+
         return new NeedsAttentionException(
-                ("%s in the target was written with keep=%s%s. The rules for %s now differ, and would"
+                ("%s in the target was written with keep=%s and %s. The rules for %s now differ, and would"
                                 + " remove rows that it keeps.\nRestore the rules, or drop the table in the target to give those rows up."
                                 + "\nTo keep them and start a new table, move this one aside.\nRun on the target:  %s")
                         .formatted(
                                 entry.table(),
                                 ValueType.word(entry.keep()),
-                                origin,
+                                Tenancy.of(entry.share()).describe(),
                                 source,
                                 KeptValues.moveAside(found)));
     }
