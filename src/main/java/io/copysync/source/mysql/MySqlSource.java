@@ -17,7 +17,7 @@ import io.copysync.source.live.StreamPlan;
 import io.copysync.source.mysql.binlog.BinlogStream;
 import io.copysync.source.mysql.binlog.BinlogTimeline;
 import io.copysync.source.mysql.binlog.TransactionReader;
-import io.copysync.source.mysql.catalog.Catalog;
+import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.OutlineQuery;
 import io.copysync.source.mysql.catalog.SchemaChangeDetector;
 import io.copysync.source.mysql.server.BinlogCheckpoint;
@@ -115,7 +115,7 @@ public final class MySqlSource implements LiveSource {
 
     @Override
     public List<Finding> leftBehind() {
-        return Catalog.leftBehind(server, context.includesTable());
+        return MySqlCatalog.leftBehind(server, context.includesTable());
     }
 
     @Override

@@ -5,7 +5,7 @@ import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.source.mysql.binlog.BinlogContinuity;
-import io.copysync.source.mysql.catalog.Catalog;
+import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.Flavor;
 import io.copysync.source.mysql.server.ServerErrors;
@@ -104,7 +104,7 @@ final class Readiness {
             return;
         }
         Collection<TableDefinition> tables =
-                Catalog.read(server, included).tables().values();
+                MySqlCatalog.read(server, included).tables().values();
         List<TableName> names = tables.stream().map(TableDefinition::name).toList();
         checkReadable(names);
         if (server.variable("log_bin").equals("ON") && allowed(server.statusStatement())) {

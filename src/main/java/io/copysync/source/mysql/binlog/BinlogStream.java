@@ -12,7 +12,7 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
-import io.copysync.source.mysql.catalog.Catalog;
+import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.Lineage;
 import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.SchemaChangeDetector;
@@ -188,7 +188,7 @@ public final class BinlogStream {
     /** Compares the catalog, which also finds DDL that was kept out of the binlog, and checks the settings again. */
     private boolean catalogFits() {
         ServerSettings.refuse(ServerSettings.check(server));
-        return Catalog.read(server, context.includesTable()).matches(survey.catalog());
+        return MySqlCatalog.read(server, context.includesTable()).matches(survey.catalog());
     }
 
     private boolean needsSurvey(Transaction transaction) {

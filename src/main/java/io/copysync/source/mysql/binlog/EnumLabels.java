@@ -1,7 +1,7 @@
 package io.copysync.source.mysql.binlog;
 
 import io.copysync.postgres.Sql;
-import io.copysync.source.mysql.catalog.Catalog;
+import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.ColumnDefinition;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.SourceServer;
@@ -55,7 +55,7 @@ final class EnumLabels implements IntFunction<String> {
                                 ? name + " + 0 = " + (number + 1)
                                 : name + " & " + Long.toUnsignedString(bit));
         List<String> labels = server.ask("Cannot read " + table.name(), connection -> {
-            boolean unchanged = Catalog.table(server, connection, table.name())
+            boolean unchanged = MySqlCatalog.table(server, connection, table.name())
                     .filter(now -> now.columns().contains(column))
                     .isPresent();
             return unchanged ? Sql.list(connection, query, row -> row.getString(1)) : List.of();

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param eras the shapes that it had before {@code table}, oldest first
  * @param retired columns that it has had, which the target keeps
  * @param outsiders its ancestors by foreign keys that act, as far as they are not synced themselves
- * @param createdAt see {@link Catalog#createdAt}; null if it is not known, as in what older versions stored
+ * @param createdAt see {@link MySqlCatalog#createdAt}; null if it is not known, as in what older versions stored
  * @param term the {@link BinlogCheckpoint#term} of its positions; null before the first failover
  * @param departed whether it was stored for a table that had left the sync, so that no DDL after its eras is accounted for
  */

@@ -26,9 +26,9 @@ public final class OutlineQuery {
 
     /** Takes the traces by the names that their tables have today. */
     public static List<Outline> read(SourceServer server, Map<TableName, Trace> traces) {
-        Set<TableName> tables = Catalog.inScope(server, Catalog.TABLES).keySet();
+        Set<TableName> tables = MySqlCatalog.inScope(server, MySqlCatalog.TABLES).keySet();
         List<Outline> outlines = new ArrayList<>();
-        Catalog.inScope(server, COLUMNS).forEach((name, rows) -> {
+        MySqlCatalog.inScope(server, COLUMNS).forEach((name, rows) -> {
             Map<String, String> expressions = new HashMap<>();
             rows.stream()
                     .filter(row -> row[1] != null && !row[1].isEmpty())

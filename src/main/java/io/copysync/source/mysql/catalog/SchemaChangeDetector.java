@@ -54,7 +54,7 @@ public final class SchemaChangeDetector {
     public record Result(
             LiveSource.Survey survey,
             List<Surveyed> tables,
-            Catalog catalog,
+            MySqlCatalog catalog,
             BinlogPosition at,
             Set<TableName> suspects,
             Map<TableName, OutlineQuery.Trace> traces,
@@ -103,7 +103,7 @@ public final class SchemaChangeDetector {
 
     /** Describes the tables as if none were stored, which needs no binlog. */
     public Result describe() {
-        return conclude(Catalog.read(server, included), List.of(), BinlogPosition.ORIGIN);
+        return conclude(MySqlCatalog.read(server, included), List.of(), BinlogPosition.ORIGIN);
     }
 
     /**
@@ -117,7 +117,7 @@ public final class SchemaChangeDetector {
         boolean scans = metDdl;
         while (true) {
             BinlogPosition before = server.head();
-            Catalog catalog = Catalog.read(server, included);
+            MySqlCatalog catalog = MySqlCatalog.read(server, included);
             scans |= pasts.stream()
                     .map(Past::fingerprint)
                     .anyMatch(then -> !then.table()
@@ -191,7 +191,7 @@ public final class SchemaChangeDetector {
         }
     }
 
-    private Result conclude(Catalog catalog, List<Past> pasts, BinlogPosition at) {
+    private Result conclude(MySqlCatalog catalog, List<Past> pasts, BinlogPosition at) {
         Map<TableName, String> pending = new LinkedHashMap<>();
         Map<TableName, TableDefinition> synced = new LinkedHashMap<>();
         for (TableDefinition table : catalog.tables().values()) {
@@ -266,7 +266,7 @@ public final class SchemaChangeDetector {
         return traces;
     }
 
-    private Surveyed asStored(Past past, Catalog catalog, BinlogPosition at) {
+    private Surveyed asStored(Past past, MySqlCatalog catalog, BinlogPosition at) {
         MySqlFingerprint stored = past.fingerprint();
         TableDefinition present = catalog.tables().get(stored.table().name());
         return new Surveyed(
@@ -277,7 +277,7 @@ public final class SchemaChangeDetector {
                         : stored.departedAt(at, past.lineage().earlierShapes().ofDeparted(present, at)));
     }
 
-    private Set<TableName> suspects(Catalog catalog, List<Past> pasts) {
+    private Set<TableName> suspects(MySqlCatalog catalog, List<Past> pasts) {
         Set<TableName> suspects = new HashSet<>(catalog.tables().keySet());
         for (Past past : pasts) {
             TableDefinition then = past.fingerprint().table();
@@ -310,7 +310,7 @@ public final class SchemaChangeDetector {
         return found;
     }
 
-    private static Verdict follow(Past past, MySqlFingerprint fresh, Catalog catalog, BinlogPosition readFrom) {
+    private static Verdict follow(Past past, MySqlFingerprint fresh, MySqlCatalog catalog, BinlogPosition readFrom) {
         MySqlFingerprint before = past.fingerprint();
         TableDefinition now = fresh.table();
         Lineage lineage = past.lineage();

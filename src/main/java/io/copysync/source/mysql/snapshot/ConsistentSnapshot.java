@@ -10,7 +10,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.Snapshot.Extent;
 import io.copysync.source.live.SourceTable;
-import io.copysync.source.mysql.catalog.Catalog;
+import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.BinlogCheckpoint;
@@ -289,7 +289,7 @@ public final class ConsistentSnapshot implements Snapshot {
         try {
             Sql.execute(reader, "SAVEPOINT part");
             Sql.execute(connection, "SELECT 1 FROM " + Names.quote(table.name()) + " LIMIT 0");
-            T result = Catalog.table(server, connection, table.name())
+            T result = MySqlCatalog.table(server, connection, table.name())
                             .filter(table::equals)
                             .isPresent()
                     ? work.run(connection)

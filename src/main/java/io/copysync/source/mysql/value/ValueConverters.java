@@ -10,7 +10,7 @@ import io.copysync.config.DebeziumKeys.ZeroDates;
 import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Table;
-import io.copysync.source.mysql.catalog.Catalog;
+import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.ColumnDefinition;
 import io.copysync.source.mysql.server.CharacterSets;
 import io.copysync.source.mysql.sql.ColumnKind;
@@ -198,7 +198,7 @@ public final class ValueConverters {
         return row -> row.getBytes(index);
     }
 
-    /** Converts one of the {@link Catalog#defaults}. */
+    /** Converts one of the {@link MySqlCatalog#defaults}. */
     public @Nullable Object fill(ColumnDefinition column, String text) {
         if (column.targetType().startsWith("numeric")) {
             return new BigDecimal(text).setScale(column.scale());

@@ -33,7 +33,7 @@ import java.util.stream.Collectors;
  *     missing if that is not known, and empty if it is NULL
  * @param createdAt when each InnoDB table was created or last rebuilt, which reveals a reload that the binlog omits
  */
-public record Catalog(
+public record MySqlCatalog(
         Map<TableName, TableDefinition> tables,
         Map<TableName, Map<String, Optional<String>>> defaults,
         Map<TableName, String> createdAt) {
@@ -59,10 +59,10 @@ public record Catalog(
     /** The most characters, at four bytes each, that a PostgreSQL index entry can hold. */
     private static final int LONGEST_KEY = 650;
 
-    public static Catalog read(SourceServer server, Predicate<TableName> included) {
+    public static MySqlCatalog read(SourceServer server, Predicate<TableName> included) {
         return server.ask("Cannot read the source's catalog", connection -> {
-            Catalog catalog =
-                    new Catalog(new TreeMap<>(Comparator.comparing(Names::quote)), new HashMap<>(), new HashMap<>());
+            MySqlCatalog catalog =
+                    new MySqlCatalog(new TreeMap<>(Comparator.comparing(Names::quote)), new HashMap<>(), new HashMap<>());
             if (server.database().isEmpty()) {
                 catalog.add(server, connection, included, USER_DATABASES);
             } else {
@@ -114,7 +114,7 @@ public record Catalog(
     }
 
     /** Whether nothing has changed that a survey must look at. */
-    public boolean matches(Catalog other) {
+    public boolean matches(MySqlCatalog other) {
         return tables.equals(other.tables) && createdAt.equals(other.createdAt);
     }
 
@@ -134,7 +134,7 @@ public record Catalog(
 
     public static Optional<TableDefinition> table(SourceServer server, Connection connection, TableName name)
             throws SQLException {
-        Catalog catalog = new Catalog(new HashMap<>(), new HashMap<>(), new HashMap<>());
+        MySqlCatalog catalog = new MySqlCatalog(new HashMap<>(), new HashMap<>(), new HashMap<>());
         catalog.addOne(server, connection, name);
         return Optional.ofNullable(catalog.tables.get(name));
     }
