@@ -36,7 +36,7 @@ class LayoutTest {
         source.debezium source.debezium.postgres source.debezium.mysql
         shape.mask shape origin merge state ledger
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask target.apply target.load
-        target.yugabyte target.wiring
+        target.yugabyte target.wiring origin.move
         filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate
         sync admin cleanup tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)

@@ -9,6 +9,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.origin.Tenancy;
+import io.copysync.origin.move.ShardMove;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;

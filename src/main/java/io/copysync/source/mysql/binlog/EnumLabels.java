@@ -1,8 +1,8 @@
 package io.copysync.source.mysql.binlog;
 
 import io.copysync.postgres.Sql;
-import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.ColumnDefinition;
+import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.SourceServer;
 import io.copysync.source.mysql.sql.ColumnKind;

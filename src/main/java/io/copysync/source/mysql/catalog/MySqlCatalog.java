@@ -61,8 +61,8 @@ public record MySqlCatalog(
 
     public static MySqlCatalog read(SourceServer server, Predicate<TableName> included) {
         return server.ask("Cannot read the source's catalog", connection -> {
-            MySqlCatalog catalog =
-                    new MySqlCatalog(new TreeMap<>(Comparator.comparing(Names::quote)), new HashMap<>(), new HashMap<>());
+            MySqlCatalog catalog = new MySqlCatalog(
+                    new TreeMap<>(Comparator.comparing(Names::quote)), new HashMap<>(), new HashMap<>());
             if (server.database().isEmpty()) {
                 catalog.add(server, connection, included, USER_DATABASES);
             } else {

@@ -26,7 +26,8 @@ public final class OutlineQuery {
 
     /** Takes the traces by the names that their tables have today. */
     public static List<Outline> read(SourceServer server, Map<TableName, Trace> traces) {
-        Set<TableName> tables = MySqlCatalog.inScope(server, MySqlCatalog.TABLES).keySet();
+        Set<TableName> tables =
+                MySqlCatalog.inScope(server, MySqlCatalog.TABLES).keySet();
         List<Outline> outlines = new ArrayList<>();
         MySqlCatalog.inScope(server, COLUMNS).forEach((name, rows) -> {
             Map<String, String> expressions = new HashMap<>();

@@ -1,4 +1,4 @@
-package io.copysync.sync;
+package io.copysync.origin.move;
 
 import static java.util.Objects.requireNonNull;
 
@@ -7,6 +7,7 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.state.Gaps;
 import io.copysync.state.KeepingStore;
@@ -34,7 +35,7 @@ import org.slf4j.LoggerFactory;
  * Lets a shard's rows, with their history, follow it to a new origin or a new target table. It works in the session's
  * transaction, in which the caller must store the result.
  */
-final class ShardMove {
+public final class ShardMove {
     private static final Logger LOG = LoggerFactory.getLogger(ShardMove.class);
 
     /**
@@ -42,7 +43,7 @@ final class ShardMove {
      *
      * @param leavesRows whether the old table still has them too, as a leftover
      */
-    record Moved(TableState state, boolean leavesRows) {}
+    public record Moved(TableState state, boolean leavesRows) {}
 
     private final TargetSession session;
     private final TargetTables tables;
@@ -53,7 +54,7 @@ final class ShardMove {
     private final String origin;
 
     /** Takes the shard's stored state, and the name and the target table that it has now. */
-    ShardMove(TargetSession session, TargetTables tables, TableState old, TableName source, Table table) {
+    public ShardMove(TargetSession session, TargetTables tables, TableState old, TableName source, Table table) {
         this.session = session;
         this.tables = tables;
         this.kept = new KeepingStore(session.state());
@@ -64,7 +65,7 @@ final class ShardMove {
     }
 
     /** Empty if the rows cannot follow, so that the shard starts with a copy under its new name. */
-    Optional<Moved> run() throws SQLException {
+    public Optional<Moved> run() throws SQLException {
         Map<TableShare, KeepingStore.Entry> entries = kept.read(session.connection());
         KeepingStore.Entry from = entries.get(old.target());
         if (from == null || from.origin() == null) {
@@ -98,7 +99,7 @@ final class ShardMove {
         }
         kept.put(session.connection(), new KeepingStore.Entry(table.name(), from.keep(), origin, from.columns()));
         tables.forgetKeeping();
-        tables.masks().moved(new TableShare(from.table(), from.origin()), new TableShare(table.name(), origin));
+        tables.masks().moved(from.share(), table.share());
         moveLetters();
         new Gaps(session).rename(old.target(), table.share());
         LOG.info("The rows of {} are now those of {}", old.target(), table.share());
@@ -194,6 +195,6 @@ final class ShardMove {
     }
 
     private static String rowsOf(KeepingStore.Entry entry) {
-        return KeepingSql.own(new Keeping(entry.keep(), false, entry.origin()));
+        return Tenancy.of(entry.share()).rows();
     }
 }

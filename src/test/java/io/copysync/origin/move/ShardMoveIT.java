@@ -1,4 +1,4 @@
-package io.copysync.sync;
+package io.copysync.origin.move;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
