@@ -58,7 +58,6 @@ public final class StreamFilter implements AutoCloseable {
     private final Supplier<ConditionServer> servers;
     private final ConditionServer server;
     private final boolean live;
-    private final boolean idle;
     private final Map<TableName, Filters> filters = new HashMap<>();
     private final Queue<Undecided> undecided = new ConcurrentLinkedQueue<>();
 
@@ -72,7 +71,6 @@ public final class StreamFilter implements AutoCloseable {
         this.hooks = target.hooks();
         this.servers = () -> new ConditionServer(target, rules, live);
         this.server = servers.get();
-        this.idle = rules.conditions().isEmpty() && hooks.functions().isEmpty();
     }
 
     /** Whether a table's filters need its values as text, so that the source must not send binary forms. */
@@ -94,6 +92,11 @@ public final class StreamFilter implements AutoCloseable {
         } catch (SettingsException refused) {
             return false;
         }
+    }
+
+    /** Whether a table has a condition or a function. The changes to any other need not come here. */
+    public boolean appliesTo(TablePlan plan) {
+        return !plan.conditions().isEmpty() || hasFunctions(plan.source().name());
     }
 
     /** Whether a program's function may change or drop a table's rows. */
@@ -124,18 +127,15 @@ public final class StreamFilter implements AutoCloseable {
     }
 
     /**
-     * Maps a change to its target table. Returns null if a function drops it. The caller must queue any other result.
+     * Maps a change to a table that it {@linkplain #appliesTo applies to}. Returns null if a function drops it. The caller must queue any other result.
      *
      * @param stamp adds the columns that only the target has
      */
     public @Nullable Change map(TablePlan plan, Change given, UnaryOperator<Change> stamp) {
-        if (idle || given instanceof Change.Truncate) {
-            return stamp.apply(plan.map(given));
+        if (given instanceof Change.Truncate) {
+            return plan.map(given);
         }
         Filters table = filtersOf(plan);
-        if (!table.hasCondition() && table.functions() == null) {
-            return stamp.apply(plan.map(given));
-        }
         Change change = completed(plan, given);
         Change kept = table.functions() == null ? change : transform(plan, table.functions(), change);
         Change mapped = kept == null ? null : stamp.apply(plan.map(kept));

@@ -9,16 +9,18 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** Reduces a sequence of changes to its net effect per table and key. */
 public final class Fold {
     private Fold() {}
 
     /**
-     * Returns one result per table, in order of first appearance. All changes to a table must have the same shape. Tables
-     * whose rows carry times are left out, since their writer folds them as their rules need.
+     * Returns one result per table, in order of first appearance. All changes to a table must have the same shape.
+     *
+     * @param withTimes takes the changes to tables whose rows carry times, which their writer folds as their rules need
      */
-    public static List<Folded> of(List<Change> changes, ApplyMode mode) {
+    public static List<Folded> of(List<Change> changes, ApplyMode mode, Consumer<Change> withTimes) {
         Map<TableShare, TableChanges> tables = new LinkedHashMap<>();
         // A source reuses one Table for all its changes, and finding that is cheaper than comparing names.
         IdentityHashMap<Table, TableChanges> byShape = new IdentityHashMap<>();
@@ -26,6 +28,7 @@ public final class Fold {
             TableChanges current = byShape.get(change.table());
             if (current == null) {
                 if (change.table().keeping().carriesTimes()) {
+                    withTimes.accept(change);
                     continue;
                 }
                 current = tables.computeIfAbsent(change.table().share(), name -> new TableChanges(change.table()));

@@ -89,17 +89,11 @@ public final class RowStates {
         this.keepsAll = table.keeping().keep() == Keep.HISTORY;
     }
 
-    /** Follows the changes to tables that keep deleted rows or history, and passes over all others. */
-    public static Map<Table, List<OfKey>> byTable(List<Change> changes) {
-        Map<Table, RowStates> tables = new LinkedHashMap<>();
-        for (Change change : changes) {
-            if (change.table().keeping().keep() != Keep.CURRENT) {
-                tables.computeIfAbsent(change.table(), RowStates::new).follow(change);
-            }
-        }
-        Map<Table, List<OfKey>> states = new LinkedHashMap<>();
-        tables.forEach((table, followed) -> states.put(table, followed.keys()));
-        return states;
+    /** Takes one table's inserts, updates and deletes. */
+    public static List<OfKey> of(Table table, List<Change> changes) {
+        RowStates states = new RowStates(table);
+        changes.forEach(states::follow);
+        return states.keys();
     }
 
     private void follow(Change change) {

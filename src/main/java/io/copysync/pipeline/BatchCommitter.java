@@ -40,7 +40,6 @@ final class BatchCommitter {
         for (Step step : batch.steps) {
             if (step instanceof Step.Piece piece) {
                 piece.folded(mode);
-                piece.states();
             }
         }
     }

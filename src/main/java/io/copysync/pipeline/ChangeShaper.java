@@ -29,13 +29,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns what a source sends into steps under the target's names, and queues them. Only the source's thread uses it. */
 final class ChangeShaper {
+    /** How the changes to one shape of a source table are mapped. */
+    private record Shape(TablePlan plan, boolean filtered) {}
+
     private final ShapeRules rules;
     private final StreamFilter filter;
     private final BatchQueue queue;
     private final Function<TableName, Optional<TargetTable>> lookUp;
     private final CascadeMapping cascades;
     private final CommitStamps stamps = new CommitStamps();
-    private final Map<TableName, TablePlan> shapes = new HashMap<>();
+    private final Map<TableName, Shape> shapes = new HashMap<>();
 
     /** The source table of each target table so far. */
     private final Map<TableShare, TableName> origins = new HashMap<>();
@@ -113,17 +116,18 @@ final class ChangeShaper {
 
     /** Takes the time of its commit in epoch milliseconds, or 0 if the source does not tell. */
     void change(Change change, long sourceTime) {
-        TablePlan table = shape(change.table());
-        if (table == null) {
+        Shape shape = shape(change.table());
+        if (shape == null) {
             return;
         }
+        TablePlan table = shape.plan();
         boolean mirrors = table.target().keeping().mirrors();
         if (!mirrors && change instanceof Change.Truncate) {
             queue.add(stamps.truncate(table.target(), sourceTime));
             return;
         }
-        Change mapped = filter.map(
-                table, change, mirrors ? UnaryOperator.identity() : planned -> stamps.stamp(planned, sourceTime));
+        UnaryOperator<Change> stamp = mirrors ? UnaryOperator.identity() : planned -> stamps.stamp(planned, sourceTime);
+        Change mapped = shape.filtered() ? filter.map(table, change, stamp) : stamp.apply(table.map(change));
         if (mapped != null) {
             queue.add(mapped);
         }
@@ -158,9 +162,9 @@ final class ChangeShaper {
     }
 
     /** Returns the table's plan, and announces a new shape to the writer. Returns null if the table is excluded. */
-    private @Nullable TablePlan shape(Table table) {
-        TablePlan known = shapes.get(table.name());
-        if (known != null && known.source().equals(table)) {
+    private @Nullable Shape shape(Table table) {
+        Shape known = shapes.get(table.name());
+        if (known != null && known.plan().source().equals(table)) {
             return known;
         }
         if (!includes(table.name())) {
@@ -178,9 +182,10 @@ final class ChangeShaper {
         if (ruleNotes != null) {
             ruleNotes.admit(mapped);
         }
-        shapes.put(table.name(), mapped);
+        Shape shape = new Shape(mapped, filter.appliesTo(mapped));
+        shapes.put(table.name(), shape);
         queue.add(new Step.Define(mapped.target(), table.name()));
-        return mapped;
+        return shape;
     }
 
     private void screened(Consumer<LogScreen> step) {

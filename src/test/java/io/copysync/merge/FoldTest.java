@@ -23,7 +23,7 @@ class FoldTest {
     void aFoldedBatchHasTheEffectOfItsChangesOneByOne(@ForAll long seed, @ForAll ApplyMode mode) {
         Histories.History history = Histories.keyed(new Random(seed), mode);
         Map<Integer, List<Integer>> rows = new TreeMap<>(history.before());
-        for (Folded folded : Fold.of(history.changes(), mode)) {
+        for (Folded folded : Fold.of(history.changes(), mode, change -> {})) {
             if (folded.truncated()) {
                 rows.clear();
             }
@@ -57,7 +57,7 @@ class FoldTest {
                 changes.add(new Change.Insert(table, Row.of(value, null, null)));
             }
         }
-        Folded folded = Fold.of(changes, ApplyMode.EXACT).get(0);
+        Folded folded = Fold.of(changes, ApplyMode.EXACT, change -> {}).get(0);
         List<Integer> rows = new ArrayList<>(before);
         folded.deletes().forEach(row -> assertThat(rows.remove(id(row))).isTrue());
         folded.inserts().forEach(row -> rows.add(id(row)));
@@ -93,7 +93,7 @@ class FoldTest {
     }
 
     private static Folded fold(Change... changes) {
-        return Fold.of(List.of(changes), ApplyMode.EXACT).get(0);
+        return Fold.of(List.of(changes), ApplyMode.EXACT, change -> {}).get(0);
     }
 
     private static Row completed(Row row, List<Integer> old) {

@@ -104,7 +104,7 @@ class RowStatesTest {
     }
 
     private List<RowStates.OfKey> keys() {
-        return RowStates.byTable(changes).get(table);
+        return RowStates.of(table, changes);
     }
 
     private List<String> states() {

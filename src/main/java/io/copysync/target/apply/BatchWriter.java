@@ -55,7 +55,7 @@ public class BatchWriter {
         this.checkpoints = checkpoints;
         this.mode = mode;
         this.cascades = new CascadeApplier(session);
-        this.pieces = new BisectingApplier(session, tables, mode);
+        this.pieces = BisectingApplier.of(session, tables, mode);
         this.takesTurns = session.sharesName()
                 && (dialect.has(Dialect.Trait.TABLE_LOCKS) || !dialect.has(Dialect.Trait.CONCURRENT_COPY));
     }
@@ -132,7 +132,7 @@ public class BatchWriter {
     protected final void startOver(Collection<Table> defined) {
         batch = null;
         tables.rolledBack(defined);
-        pieces = new BisectingApplier(session, tables, mode);
+        pieces = BisectingApplier.of(session, tables, mode);
         cascades = new CascadeApplier(session);
     }
 

@@ -1,5 +1,6 @@
 package io.copysync.target.apply;
 
+import io.copysync.config.OperationKeys;
 import io.copysync.event.Change;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -11,79 +12,77 @@ import io.copysync.state.StateSession;
 import io.copysync.state.TableClaims;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TableWriter.Expectation;
-import io.copysync.target.deadletter.DeadLetter;
-import io.copysync.target.deadletter.DeadLetterFold;
+import io.copysync.target.deadletter.DeadLetters;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /**
  * Applies a piece of a batch in its folded form. If the target rejects the data, it splits the unfolded piece into
  * halves and applies them in source order, recursively. That resolves swaps of unique values and the order that foreign
  * keys need, and it isolates a bad row.
- *
- * <p>A change to a row that has a dead letter is folded into the letter, which is retried at the end of the piece.
  */
-public final class BisectingApplier {
+public class BisectingApplier {
     /** After an insert has met an existing key, this many pieces are written as upserts from the start. */
     private static final int PIECES_EXPECTING_KEYS = 8;
 
-    private final TargetSession session;
+    final TargetSession session;
+    final RejectionPolicy rejections;
     private final TargetTables tables;
     private final ApplyMode mode;
     private final FiringForeignKeys references;
-    private final RejectionPolicy rejections;
     private final Barriers barriers;
     private final KeylessIndexes keylessIndexes;
-    private final KeepingWriter keeping;
+    private final RetentionWriter retention;
     private int keysMayExistFor;
 
-    /** Whether a change of the current piece was folded into a dead letter. */
-    private boolean absorbed;
-
-    public BisectingApplier(TargetSession session, TargetTables tables, ApplyMode mode) {
+    BisectingApplier(TargetSession session, TargetTables tables, ApplyMode mode) {
         this.session = session;
         this.tables = tables;
         this.mode = mode;
         this.references = FiringForeignKeys.read(session);
         this.rejections = new RejectionPolicy(session, tables, mode);
-        this.keeping = new KeepingWriter(session, tables, mode);
+        this.retention = new RetentionWriter(session, mode);
         this.keylessIndexes = new KeylessIndexes(session);
         // A live source logs the changes that its cascades make. Logs and jobs may leave them to the target.
         this.barriers = new Barriers(mode == ApplyMode.UPSERT ? references.keys() : List.of());
     }
 
-    /** Writes the piece, and reports each fold that it applied. */
-    public void write(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
-        long counter = tables.letters().current().counter();
-        absorbed = false;
-        refuseSharedTruncates(piece);
-        indexKeylessTables(piece);
-        writeAroundLetters(piece, applied);
-        DeadLetterFold letters = tables.letters().known();
-        if (absorbed) {
-            retry(letters, Set.copyOf(letters.editedIds()), applied);
-        }
-        RejectionPolicy.logNew(letters.edited(), counter);
-        tables.letters().store();
+    /** Only a sync whose settings allow dead letters, or that has some already, gets an applier that knows of them. */
+    public static BisectingApplier of(TargetSession session, TargetTables tables, ApplyMode mode) {
+        boolean mayHaveLetters =
+                session.settings().get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.DEAD_LETTER
+                        || session.sharesName()
+                        || !new DeadLetters(session).counts().isEmpty();
+        return mayHaveLetters
+                ? new DeadLetteringApplier(session, tables, mode)
+                : new BisectingApplier(session, tables, mode);
     }
 
-    /** See {@link BatchWriter#writeAround}. Dead letters tie rows to earlier changes, so while there are any it declines. */
+    /** Writes the piece, and reports each fold that it applied. */
+    public void write(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+        refuseSharedTruncates(piece);
+        indexKeylessTables(piece);
+        writePart(piece, applied);
+    }
+
+    /** See {@link BatchWriter#writeAround}. */
     boolean writeAround(Step.Piece early, StateSession.Work<Boolean> wait, Step.Piece late, Consumer<Folded> applied)
             throws SQLException {
         List<Folded> done = new ArrayList<>();
         boolean written = session.attempt(() -> {
-                    if (tables.letters().current().size() > 0) {
+                    if (needsSourceOrder()) {
                         throw declined();
                     }
                     applyRun(early, false, true, done);
                     // The statements must have been sent, or they would run only after the wait.
                     session.connection();
-                    if (!wait.run() || tables.letters().current().size() > 0) {
+                    if (!wait.run() || needsSourceOrder()) {
                         throw declined();
                     }
                     applyRun(late, false, true, done);
@@ -101,20 +100,17 @@ public final class BisectingApplier {
     }
 
     void empty(Step.Empty step) throws SQLException {
-        keeping.empty(step);
+        retention.truncate(tables.destination(step.table()), step.time(), step.transaction());
     }
 
-    /** Retries the letters with these ids until none succeeds any more, since one may clear the way for another. */
-    void retry(DeadLetterFold letters, Set<Long> ids, Consumer<Folded> applied) throws SQLException {
-        for (int before = -1; before != letters.size(); ) {
-            before = letters.size();
-            List<DeadLetter> chosen = letters.all().stream()
-                    .filter(letter -> ids.contains(letter.id()))
-                    .toList();
-            if (!chosen.isEmpty()) {
-                retryOrHalve(letters, chosen, applied);
-            }
-        }
+    /** Whether something other than their keys may tie a batch's rows to those of earlier batches. */
+    boolean needsSourceOrder() throws SQLException {
+        return false;
+    }
+
+    /** Writes a piece, or a half of one that the target has rejected. */
+    void writePart(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+        writeOrHalve(piece, applied);
     }
 
     private void refuseSharedTruncates(Step.Piece piece) throws SQLException {
@@ -141,62 +137,7 @@ public final class BisectingApplier {
         keylessIndexes.review(losingRows);
     }
 
-    private void retryOrHalve(DeadLetterFold letters, List<DeadLetter> chosen, Consumer<Folded> applied)
-            throws SQLException {
-        Step.Piece piece = new Step.Piece(
-                chosen.stream().flatMap(letter -> letter.changes().stream()).toList());
-        List<Folded> done = new ArrayList<>();
-        Optional<SQLException> failure = session.attempt(() -> apply(piece, true, done));
-        if (failure.isEmpty()) {
-            done.forEach(applied);
-            chosen.forEach(letters::remove);
-        } else if (chosen.size() == 1) {
-            rejections.refuseNewLabel(piece.changes().get(0), failure.get());
-            DeadLetter letter = chosen.get(0);
-            letters.put(letter.rejectedFor(SqlErrors.describe(failure.get())));
-            if (letter.keepsValues()) {
-                // The row must count as deleted even while its last values are rejected.
-                Step.Piece delete = new Step.Piece(List.of(new Change.Delete(letter.table(), letter.row())));
-                session.attempt(() -> apply(delete, true, done));
-            }
-        } else {
-            retryOrHalve(letters, chosen.subList(0, chosen.size() / 2), applied);
-            retryOrHalve(letters, chosen.subList(chosen.size() / 2, chosen.size()), applied);
-        }
-    }
-
-    /**
-     * Folds the changes that concern dead letters into them, and writes the others. A change to a single key does not
-     * depend on those to other keys, so it can be taken out without splitting the piece.
-     */
-    private void writeAroundLetters(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
-        if (tables.letters().known().size() == 0) {
-            writeOrHalve(piece, applied);
-            return;
-        }
-        List<Change> plain = new ArrayList<>();
-        for (Change change : piece.changes()) {
-            DeadLetterFold letters = tables.letters().known();
-            if (!letters.concerns(change)) {
-                plain.add(change);
-                continue;
-            }
-            if (letters.spansKeys(change)) {
-                writeOrHalve(new Step.Piece(plain), applied);
-                plain = new ArrayList<>();
-            }
-            if (change instanceof Change.Truncate) {
-                letters.of(change.table().share()).forEach(letters::remove);
-                plain.add(change);
-            } else {
-                letters.add(change, "", new CurrentRows(session, tables, mode));
-                absorbed = true;
-            }
-        }
-        writeOrHalve(plain.size() == piece.changes().size() ? piece : new Step.Piece(plain), applied);
-    }
-
-    private void writeOrHalve(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+    final void writeOrHalve(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
         List<Change> changes = piece.changes();
         if (changes.isEmpty()) {
             return;
@@ -220,12 +161,12 @@ public final class BisectingApplier {
             rejections.reject(changes.get(0), failure.get());
         } else {
             int half = changes.size() / 2;
-            writeAroundLetters(new Step.Piece(changes.subList(0, half)), applied);
-            writeAroundLetters(new Step.Piece(changes.subList(half, changes.size())), applied);
+            writePart(new Step.Piece(changes.subList(0, half)), applied);
+            writePart(new Step.Piece(changes.subList(half, changes.size())), applied);
         }
     }
 
-    private void apply(Step.Piece piece, boolean keysMayExist, List<Folded> done) throws SQLException {
+    final void apply(Step.Piece piece, boolean keysMayExist, List<Folded> done) throws SQLException {
         done.clear();
         boolean several = piece.changes().size() > 1;
         if (barriers.isEmpty()) {
@@ -240,7 +181,13 @@ public final class BisectingApplier {
     private void applyRun(Step.Piece run, boolean keysMayExist, boolean several, List<Folded> done)
             throws SQLException {
         List<Folded> folds = new ArrayList<>(run.folded(mode));
-        folds.addAll(keeping.write(run, keysMayExist ? Expectation.KEYS_MAY_EXIST : Expectation.USUAL, done));
+        Map<TableSql, StampedChanges> stamped = new LinkedHashMap<>();
+        for (StampedChanges changes : run.stamped(mode)) {
+            stamped.put(tables.destination(changes.table()), changes);
+        }
+        if (!stamped.isEmpty()) {
+            folds.addAll(retention.write(stamped, keysMayExist ? Expectation.KEYS_MAY_EXIST : Expectation.USUAL, done));
+        }
         done.addAll(apply(folds, keysMayExist, several));
     }
 

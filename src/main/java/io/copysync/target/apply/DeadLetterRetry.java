@@ -24,7 +24,7 @@ public record DeadLetterRetry(List<Long> written, List<DeadLetter> rejected) {
             DeadLetterFold letters = tables.letters().current();
             Set<Long> chosen = new TreeSet<>();
             DeadLetters.choose(letters, ids).forEach(letter -> chosen.add(letter.id()));
-            new BisectingApplier(session, tables, ApplyMode.UPSERT).retry(letters, chosen, folded -> {});
+            new DeadLetteringApplier(session, tables, ApplyMode.UPSERT).retry(letters, chosen, folded -> {});
             tables.letters().store();
             List<DeadLetter> rejected = letters.all().stream()
                     .filter(letter -> chosen.contains(letter.id()))

@@ -5,21 +5,42 @@ import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.Keeping;
 import io.copysync.event.Row;
+import io.copysync.merge.Folded;
 import io.copysync.target.TargetSession;
 import io.copysync.target.encode.Field;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** Keeps every state of a row as a version, valid from {@code _valid_from} until {@code _valid_to}. */
 final class History extends RowPolicy {
     private final TableSql identity;
+    private final HistoryWriter writer;
 
-    History(TargetSession session, TableSql table) {
+    History(TargetSession session, TableSql table, HistoryWriter writer) {
         super(session, table);
+        this.writer = writer;
         this.identity = table.as(added.identity());
+    }
+
+    @Override
+    RowPolicy reshaped(TableSql next) {
+        return new History(session, next, writer);
+    }
+
+    @Override
+    Optional<Folded> write(StampedChanges changes, Writing writing) throws SQLException {
+        writing.done().accept(writer.write(new KeptWrites(session, table), changes.states(), writing));
+        return Optional.empty();
+    }
+
+    @Override
+    void truncate(Instant time, long transaction) throws SQLException {
+        writer.beforeTruncate(table, time, transaction);
+        super.truncate(time, transaction);
     }
 
     @Override

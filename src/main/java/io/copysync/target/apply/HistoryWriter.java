@@ -2,7 +2,6 @@ package io.copysync.target.apply;
 
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.TableShare;
 import io.copysync.merge.AddedColumns;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
@@ -16,12 +15,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the states of keys into versions. A version starts at its commit's time, or a microsecond after its key's latest
+ * Turns the states of one table's keys into versions. A version starts at its commit's time, or a microsecond after its key's latest
  * version if that is later. So the versions of a key never overlap and keep their order, whatever the source's clock does.
  */
 final class HistoryWriter {
@@ -44,8 +41,8 @@ final class HistoryWriter {
     }
 
     private final TargetSession session;
-    /** By table, and then by the transaction's number. */
-    private final Map<TableShare, NavigableMap<Long, Unfinished>> unfinished = new HashMap<>();
+    /** By the transaction's number. */
+    private final Map<Long, Unfinished> open = new HashMap<>();
 
     private final LatestVersions versions;
 
@@ -55,16 +52,10 @@ final class HistoryWriter {
     }
 
     /** Writes the versions of these keys, and returns what was written, for the meters. */
-    Folded write(
-            KeptWrites writes,
-            List<RowStates.OfKey> given,
-            Instant now,
-            ApplyMode mode,
-            TableWriter.Expectation expectation)
-            throws SQLException {
+    Folded write(KeptWrites writes, List<RowStates.OfKey> given, RowPolicy.Writing writing) throws SQLException {
+        Instant now = writing.now();
         Table table = writes.table().table();
         AddedColumns added = new AddedColumns(table);
-        NavigableMap<Long, Unfinished> open = unfinished.computeIfAbsent(table.share(), share -> new TreeMap<>());
         long oldest = given.stream()
                 .mapToLong(key -> added.transaction(key.states().get(0).row()))
                 .min()
@@ -76,9 +67,9 @@ final class HistoryWriter {
         // Earlier transactions have ended. Later ones are left from an attempt that was rolled back.
         open.keySet().removeIf(transaction -> transaction != oldest);
         Unfinished before = open.get(oldest);
-        List<RowStates.OfKey> keys = RepeatedStates.remove(writes.table(), given, mode, versions);
+        List<RowStates.OfKey> keys = RepeatedStates.remove(writes.table(), given, writing.mode(), versions);
         if (keys.isEmpty()) {
-            return writes.run(mode, expectation);
+            return writes.run(writing.mode(), writing.expectation());
         }
         // A version must stay current while it may yet be replaced, or has to supply omitted values.
         boolean closesAtOnce = before == null && versions.canClose(writes.table()) && areWhole(keys);
@@ -121,7 +112,7 @@ final class HistoryWriter {
             }
         }
         open.computeIfAbsent(newest, none -> new Unfinished()).written.putAll(written);
-        Folded done = writes.run(mode, expectation);
+        Folded done = writes.run(writing.mode(), writing.expectation());
         versions.joinToEqualPredecessors(writes.table(), continued);
         return done;
     }
@@ -147,9 +138,8 @@ final class HistoryWriter {
     }
 
     /** Removes the versions that the truncating transaction has itself begun. */
-    void beforeTruncate(TableSql table, Step.Empty step) throws SQLException {
-        Unfinished before =
-                unfinished.getOrDefault(step.table().share(), new TreeMap<>()).remove(step.transaction());
+    void beforeTruncate(TableSql table, Instant time, long transaction) throws SQLException {
+        Unfinished before = open.remove(transaction);
         if (before == null) {
             return;
         }
@@ -159,10 +149,7 @@ final class HistoryWriter {
         if (before.isFull()) {
             session.transaction().joinByIndex(false);
             session.execute("DELETE FROM %s WHERE %s AND t._valid_from = %s"
-                    .formatted(
-                            table.aliased(),
-                            KeepingSql.current(step.table().keeping()),
-                            KeepingSql.literal(step.time())));
+                    .formatted(table.aliased(), KeepingSql.current(table.table().keeping()), KeepingSql.literal(time)));
         }
     }
 

@@ -1,13 +1,33 @@
 package io.copysync.target.apply;
 
+import io.copysync.event.Row;
+import io.copysync.merge.Fold;
+import io.copysync.merge.Folded;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** Keeps only the rows that the source has now. */
 final class Mirror extends RowPolicy {
     Mirror(TargetSession session, TableSql table) {
         super(session, table);
+    }
+
+    @Override
+    Optional<Folded> write(StampedChanges changes, Writing writing) {
+        Folded folded = Fold.ofTable(changes.table(), changes.changes(), writing.mode());
+        UnaryOperator<Row> stored = row -> added.stored(row, false, writing.now());
+        return Optional.of(new Folded(
+                folded.table(),
+                false,
+                folded.deletes(),
+                folded.moves().stream()
+                        .map(move -> new Folded.Move(move.from(), stored.apply(move.to())))
+                        .toList(),
+                folded.updates().stream().map(stored).toList(),
+                folded.inserts().stream().map(stored).toList()));
     }
 
     @Override

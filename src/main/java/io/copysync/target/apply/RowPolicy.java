@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.merge.AddedColumns;
+import io.copysync.merge.ApplyMode;
+import io.copysync.merge.Folded;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.target.TargetSession;
@@ -12,13 +14,23 @@ import io.copysync.target.encode.Field;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * What becomes of a table's rows when the source changes or removes them. Each statement touches only the rows of the
  * table's own origin. Statements call the table {@code t}, and a stage {@code s}.
  */
 public abstract sealed class RowPolicy permits Mirror, SoftDelete, History {
+    /**
+     * How a piece is being written.
+     *
+     * @param now the value for {@code _synced_at}
+     * @param done takes what has been written, for the meters
+     */
+    record Writing(ApplyMode mode, TableWriter.Expectation expectation, Instant now, Consumer<Folded> done) {}
+
     final TargetSession session;
     final TableSql table;
     final Keeping keeping;
@@ -35,8 +47,22 @@ public abstract sealed class RowPolicy permits Mirror, SoftDelete, History {
         return switch (table.table().keeping().keep()) {
             case CURRENT -> new Mirror(session, table);
             case DELETED -> new SoftDelete(session, table);
-            case HISTORY -> new History(session, table);
+            case HISTORY -> new History(session, table, new HistoryWriter(session));
         };
+    }
+
+    /** The policy for the table's next shape, which a source transaction may bring half-way. */
+    RowPolicy reshaped(TableSql next) {
+        return of(session, next);
+    }
+
+    /** Writes a piece's changes, or else returns them as a fold that can be written like a mirror's. */
+    abstract Optional<Folded> write(StampedChanges changes, Writing writing) throws SQLException;
+
+    /** Takes the time and the number of the truncating transaction. */
+    void truncate(Instant time, long transaction) throws SQLException {
+        session.transaction().joinByIndex(false);
+        retire("true", time);
     }
 
     /** The table with the key that identifies a source row. A copy is staged in this shape. */

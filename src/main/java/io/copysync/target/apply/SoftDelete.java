@@ -1,13 +1,44 @@
 package io.copysync.target.apply;
 
+import io.copysync.event.Row;
+import io.copysync.merge.Folded;
+import io.copysync.merge.RowStates;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.Optional;
 
 /** Keeps a deleted row with its last values, and marks it with {@code _deleted_at}. */
 final class SoftDelete extends RowPolicy {
     SoftDelete(TargetSession session, TableSql table) {
         super(session, table);
+    }
+
+    @Override
+    Optional<Folded> write(StampedChanges changes, Writing writing) throws SQLException {
+        KeptWrites writes = new KeptWrites(session, table);
+        // Without a unique index, nothing would report a kept row under the key of a new one.
+        boolean keyEnforced = table.enforcesKey();
+        for (RowStates.OfKey key : changes.states()) {
+            RowStates.State state = key.last();
+            RowStates.OfKey donor = state.donor();
+            Row row = added.stored(state.row(), state.deleted(), writing.now());
+            if (state.deleted() && key.equals(donor) && !key.changed()) {
+                writes.end(row);
+            } else if (row.isWhole() && key.inserted() && keyEnforced) {
+                writes.insert(row);
+            } else if (row.isWhole()) {
+                writes.upsert(row);
+            } else if (donor == null) {
+                throw TableWriter.missingRow();
+            } else if (donor.equals(key)) {
+                writes.patch(row);
+            } else {
+                writes.derive(donor.identity(), row);
+            }
+        }
+        writing.done().accept(writes.run(writing.mode(), writing.expectation()));
+        return Optional.empty();
     }
 
     @Override

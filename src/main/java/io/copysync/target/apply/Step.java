@@ -6,11 +6,10 @@ import io.copysync.event.TableName;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Fold;
 import io.copysync.merge.Folded;
-import io.copysync.merge.RowStates;
 import io.copysync.state.StateSession;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One step of a batch. Its tables and columns have the target's names. The source's thread makes it, and does not touch it once a writer's thread has it. */
@@ -19,7 +18,7 @@ public sealed interface Step {
     final class Piece implements Step {
         private final List<Change> changes;
         private @Nullable List<Folded> folded;
-        private @Nullable Map<Table, List<RowStates.OfKey>> states;
+        private List<StampedChanges> stamped = List.of();
 
         public Piece(List<Change> changes) {
             this.changes = changes;
@@ -32,17 +31,17 @@ public sealed interface Step {
         /** The result is kept, so that the source's thread can fold this piece while an earlier batch is written. */
         public List<Folded> folded(ApplyMode mode) {
             if (folded == null) {
-                folded = Fold.of(changes, mode);
+                List<Change> withTimes = new ArrayList<>();
+                folded = Fold.of(changes, mode, withTimes::add);
+                stamped = StampedChanges.byTable(withTimes);
             }
             return folded;
         }
 
-        /** The states of each key in the tables that keep deleted rows or history, which {@link #folded} leaves out. */
-        public Map<Table, List<RowStates.OfKey>> states() {
-            if (states == null) {
-                states = RowStates.byTable(changes);
-            }
-            return states;
+        /** The changes to the tables whose rows carry times, which {@link #folded} leaves out. */
+        List<StampedChanges> stamped(ApplyMode mode) {
+            folded(mode);
+            return stamped;
         }
     }
 

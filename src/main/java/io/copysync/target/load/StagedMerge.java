@@ -171,7 +171,7 @@ public final class StagedMerge {
     private long writeAsChanges(Load load) throws SQLException {
         // The table may have gained its key meanwhile.
         tables.forget(load.table());
-        BisectingApplier writer = new BisectingApplier(session, tables, ApplyMode.UPSERT);
+        BisectingApplier writer = BisectingApplier.of(session, tables, ApplyMode.UPSERT);
         class Pieces {
             List<Change> changes = new ArrayList<>();
             long bytes;
