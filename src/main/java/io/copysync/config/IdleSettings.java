@@ -82,14 +82,14 @@ public final class IdleSettings {
         if (url.get().isPostgres()) {
             report("on a PostgreSQL source", "source.zero-dates", "source.nul-characters");
             if (debezium) {
-                report("with source.engine=debezium", "source.large-backlog");
+                report("with source.engine=debezium", "source.large-backlog", "source.max-spool");
             }
         } else {
             if (settings.find(Keys.SOURCE_PUBLICATION).isPresent()) {
                 throw new SettingsException("source.publication has no effect on a source other than PostgreSQL, so it"
                         + " would not limit the tables.\nRemove it, and choose the tables with tables.include.");
             }
-            report("on a source other than PostgreSQL", "source.large-backlog");
+            report("on a source other than PostgreSQL", "source.large-backlog", "source.max-spool");
         }
         if (debezium || !url.get().isPostgres()) {
             // A Debezium connector's records have this placeholder too.

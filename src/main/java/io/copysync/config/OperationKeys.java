@@ -3,7 +3,7 @@ package io.copysync.config;
 import java.time.Duration;
 import java.util.List;
 
-/** The settings for running unattended: bad rows, monitoring and logs. */
+/** The settings for running unattended: bad rows, local disk, monitoring and logs. */
 public final class OperationKeys {
     public enum ErrorPolicy {
         STOP,
@@ -25,6 +25,12 @@ public final class OperationKeys {
             ValueType.number(1, 1_000_000),
             "1000",
             "How many changes may be set aside at a time. One more stops the sync. All of them are kept in memory too.");
+    public static final Setting<Long> MAX_SPOOL = new Setting<>(
+            "source.max-spool",
+            ValueType.BYTES,
+            "8GB",
+            "Local disk for a PostgreSQL source's large transactions until they commit, in encrypted temporary files. The"
+                    + " source keeps what does not fit on its own disk, and with 0 all of them.");
     public static final Setting<Integer> HTTP_PORT = new Setting<>(
             "http.port",
             ValueType.number(1, 65_535),
@@ -43,6 +49,6 @@ public final class OperationKeys {
     private OperationKeys() {}
 
     static List<Setting<?>> all() {
-        return List.of(ERROR_POLICY, MAX_DEAD_LETTERS, HTTP_PORT, HTTP_HOST, LOG_FORMAT, LOG_INTERVAL);
+        return List.of(MAX_SPOOL, ERROR_POLICY, MAX_DEAD_LETTERS, HTTP_PORT, HTTP_HOST, LOG_FORMAT, LOG_INTERVAL);
     }
 }

@@ -73,6 +73,11 @@ public final class LogListener {
         return inTransaction;
     }
 
+    /** Whether a change to this relation could matter, in any transaction. */
+    public boolean follows(long oid) {
+        return tables.containsKey(oid) || roots.containsKey(oid);
+    }
+
     public void whileBlocked(Runnable keepAlive) {
         intake.whileBlocked(keepAlive);
     }

@@ -5,22 +5,16 @@ import java.io.BufferedInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sockets that pause when data trickles in. The source sends each change with a system call of its own. That call is
- * expensive while a reader is waiting for it, and cheap while the reader's window is full, since the kernel then joins
- * messages. The class is public only so that the driver can load it.
+ * Sockets that pause when data trickles in. The source sends each change with a system call of its own, which costs it more
+ * when it has to wake a waiting reader. The class is public only so that the driver can load it.
  */
 public final class PacedSockets extends DriverSockets {
-    /** A receive window that fills quickly. It would cap the throughput over a network, so it is set on loopback only. */
-    private static final int WINDOW = 64 * 1024;
-
     private static final int SMALL_READ = 4096;
     private static final int SMALL_READS_BEFORE_PAUSE = 4;
     private static final long TRICKLE_NANOS = Duration.ofNanos(500_000).toNanos();
@@ -30,16 +24,6 @@ public final class PacedSockets extends DriverSockets {
     public Socket createSocket() {
         return new Socket() {
             private @Nullable InputStream paced;
-
-            @Override
-            public void connect(SocketAddress address, int timeout) throws IOException {
-                if (address instanceof InetSocketAddress server
-                        && !server.isUnresolved()
-                        && server.getAddress().isLoopbackAddress()) {
-                    setReceiveBufferSize(WINDOW);
-                }
-                super.connect(address, timeout);
-            }
 
             @Override
             public synchronized InputStream getInputStream() throws IOException {

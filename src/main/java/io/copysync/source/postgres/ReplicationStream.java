@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.postgresql.copy.CopyDual;
@@ -36,6 +37,7 @@ public final class ReplicationStream implements AutoCloseable {
 
     private final Connection connection;
     private final CopyDual frames;
+    private final int serverVersion;
     private final Duration silenceLimit;
     private final LongSupplier acknowledged;
     private long received;
@@ -43,24 +45,42 @@ public final class ReplicationStream implements AutoCloseable {
     private long heardAt = System.nanoTime();
     private int framesSinceClockRead;
 
-    /** Starts to stream the transactions that commit at or after an LSN. An acknowledged LSN of 0 confirms nothing. */
+    /** Starts to stream the transactions that commit at or after an LSN, each after its commit. */
     public ReplicationStream(Slot slot, long from, boolean binary, LongSupplier acknowledged) throws SQLException {
+        this(slot, from, binary, false, acknowledged);
+    }
+
+    /**
+     * @param takesOpen whether a server that has protocol 2 is to send large transactions while they are still open
+     * @param acknowledged gives the LSN to confirm, or 0 for none
+     */
+    public ReplicationStream(Slot slot, long from, boolean binary, boolean takesOpen, LongSupplier acknowledged)
+            throws SQLException {
         this.acknowledged = acknowledged;
         this.silenceLimit = silenceLimit(slot);
-        String command = slot.pluginOptions(binary).entrySet().stream()
-                .map(option -> option.getKey() + " '" + option.getValue().replace("'", "''") + "'")
-                .collect(joining(
-                        ", ",
-                        "START_REPLICATION SLOT " + Sql.quote(slot.name()) + " LOGICAL " + Lsn.format(from) + " (",
-                        ")"));
         Connection opened = connect(slot, Map.of("socketTimeout", Long.toString(silenceLimit.toSeconds())));
         this.connection = opened;
         try {
+            this.serverVersion = opened.getMetaData().getDatabaseMajorVersion();
+            Map<String, String> options = new TreeMap<>(slot.pluginOptions(binary));
+            if (takesOpen && serverVersion >= 14) {
+                options.putAll(Map.of("proto_version", "2", "streaming", "on"));
+            }
+            String command = options.entrySet().stream()
+                    .map(option -> option.getKey() + " '" + option.getValue().replace("'", "''") + "'")
+                    .collect(joining(
+                            ", ",
+                            "START_REPLICATION SLOT " + Sql.quote(slot.name()) + " LOGICAL " + Lsn.format(from) + " (",
+                            ")"));
             this.frames = slot.whenFree(() -> PgDriver.copyApi(opened).copyDual(command));
         } catch (SQLException e) {
             Connections.discard(opened);
             throw e;
         }
+    }
+
+    public int serverVersion() {
+        return serverVersion;
     }
 
     /** Returns how long either end of a stream waits for the other. The server speaks up after half of that. */
@@ -110,15 +130,17 @@ public final class ReplicationStream implements AutoCloseable {
         }
     }
 
-    /** Sends a status while the caller cannot read. If the connection is broken, the next read reports it. */
+    /** Sends a status, if one is due, while the caller cannot read. If the connection is broken, the next read reports it. */
     public void keepAlive() {
-        Connections.discard(() -> sendStatus(false));
+        if (System.nanoTime() - statusAt > STATUS_NANOS) {
+            Connections.discard(() -> sendStatus(false));
+        }
     }
 
     /** Sends the last acknowledgement, and disconnects. */
     @Override
     public void close() {
-        keepAlive();
+        Connections.discard(() -> sendStatus(false));
         Connections.discard(connection);
     }
 

@@ -58,6 +58,18 @@ public record Slot(ServerUrl url, String name, String publication) {
                 WHERE slot_name = ? AND confirmed_flush_lsn < ?::pg_lsn""", position, name, position));
     }
 
+    /** Returns how much log before an LSN the source must read again in order to decode from there. */
+    public long logBefore(Connection connection, long lsn) throws SQLException {
+        return Sql.list(
+                        connection,
+                        "SELECT restart_lsn::text FROM pg_replication_slots WHERE slot_name = ? AND restart_lsn IS NOT NULL",
+                        row -> lsn - Lsn.parse(row.getString(1)),
+                        name)
+                .stream()
+                .findFirst()
+                .orElseThrow(() -> new SQLException("The slot " + name + " is gone.", "08006"));
+    }
+
     /**
      * Lets the source remove the log before an acknowledged LSN. A confirmation moves the slot's restart point by just
      * one step, so after a quick catch-up that point is still near the start. When the server reads the log again up to

@@ -26,6 +26,9 @@ final class BacklogChunk implements AutoCloseable {
     private static final int COPY_HEADER = 19;
     private static final int ROW_HEADER = Short.BYTES + Integer.BYTES;
 
+    private static final int FILE_PER_LOG = 2;
+    private static final long LARGEST_FILE = 1L << 30;
+
     private final Slot slot;
     private final long end;
     private final Connection connection;
@@ -33,6 +36,7 @@ final class BacklogChunk implements AutoCloseable {
     private final Thread thread;
     private @Nullable CopyOut copy;
     private byte @Nullable [] first;
+    private long decodingNanos;
 
     /** Starts to decode the transactions that commit in a range, which must not begin before the copied slot's position. */
     BacklogChunk(Slot copied, long start, long end, boolean binary) throws SQLException {
@@ -85,16 +89,16 @@ final class BacklogChunk implements AutoCloseable {
         return requireNonNull(first)[COPY_HEADER] < 0;
     }
 
-    /** Returns how much log before this decoded chunk's end the next chunk would have to read again. */
-    long toReread(Connection other) throws SQLException {
-        return Sql.list(
-                        other,
-                        "SELECT restart_lsn::text FROM pg_replication_slots WHERE slot_name = ? AND restart_lsn IS NOT NULL",
-                        row -> end - Lsn.parse(row.getString(1)),
-                        slot.name())
-                .stream()
-                .findFirst()
-                .orElseThrow(() -> new SQLException("The temporary slot " + slot.name() + " is gone.", "08006"));
+    /** How long the source took. Valid after the chunk is decoded. */
+    long decodingNanos() {
+        return decodingNanos;
+    }
+
+    /** Bounds a session's temporary files for decoding this much log. A lower limit of the server's own stays. */
+    static void limitFiles(Connection connection, long logBytes) throws SQLException {
+        Sql.exists(connection, """
+                SELECT set_config(name, least(nullif(setting::bigint, -1), ?)::text, false)
+                FROM pg_settings WHERE name = 'temp_file_limit'""", Math.min(LARGEST_FILE, FILE_PER_LOG * logBytes) >> 10);
     }
 
     /** Returns the next pgoutput message, or null after the last. */
@@ -117,10 +121,13 @@ final class BacklogChunk implements AutoCloseable {
 
     private void decode(long start, String query) {
         try {
+            long began = System.nanoTime();
             Sql.execute(connection, "SET work_mem = '64MB'");
+            limitFiles(connection, end - start);
             slot.advance(connection, start);
             copy = PgDriver.copyApi(connection).copyOut(query);
             first = copy.readFromCopy();
+            decodingNanos = System.nanoTime() - began;
             decoded.complete(null);
         } catch (SQLException | RuntimeException | OutOfMemoryError e) {
             decoded.completeExceptionally(e);

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
  * Reads a large backlog by SQL. A replication connection costs the source two system calls per change, which is most of
@@ -21,40 +22,78 @@ import org.slf4j.LoggerFactory;
  * <p>Each query reads the log from its slot's restart point, and answers only when it is done. So chunks start small and
  * grow, and the next one is decoded while this one is written. Behind a long transaction every query would decode the same
  * changes again, so the stream takes over there.
+ *
+ * <p>The source keeps a query's result in a temporary file, where compressed values take hundreds of times their size in the
+ * log. Only the server can bound that, so a role that may not set {@code temp_file_limit} reads nothing by SQL.
  */
 final class BacklogReader {
     private static final Logger LOG = LoggerFactory.getLogger(BacklogReader.class);
     private static final long LARGEST_CHUNK = 512L << 20;
+    private static final long MOST_TO_REREAD = 2 * LARGEST_CHUNK;
 
     /** Writing a chunk takes about this many times as long as decoding it, so the next is ready in time. */
     private static final double GROWTH = 1.6;
+
+    /** If writing a chunk takes this many times as long as decoding it, the stream would keep the target as busy. */
+    private static final int TARGET_IS_THE_LIMIT = 3;
 
     private final Slot slot;
     private final PgOutputDecoder decoder;
     private final LogListener listener;
     private final LongSupplier acknowledged;
+    private final long least;
+    private final boolean always;
 
-    BacklogReader(Slot slot, PgOutputDecoder decoder, LogListener listener, LongSupplier acknowledged) {
+    /**
+     * @param least the bytes of unread log that make a backlog
+     * @param always whether to go on where the target is the limit
+     */
+    BacklogReader(
+            Slot slot,
+            PgOutputDecoder decoder,
+            LogListener listener,
+            LongSupplier acknowledged,
+            long least,
+            boolean always) {
         this.slot = slot;
         this.decoder = decoder;
         this.listener = listener;
         this.acknowledged = acknowledged;
+        this.least = least;
+        this.always = always;
+    }
+
+    /** Whether there is a backlog, and SQL can read it at a bounded cost to the source. */
+    boolean isReadable() {
+        try (Connection connection = Connections.open(slot.url())) {
+            if (end(connection) - listener.reached() < least
+                    || slot.logBefore(connection, listener.reached()) > MOST_TO_REREAD) {
+                return false;
+            }
+            BacklogChunk.limitFiles(connection, least);
+            return true;
+        } catch (SQLException e) {
+            LOG.atLevel(always ? Level.WARN : Level.INFO)
+                    .log(
+                            "Streaming a backlog that SQL could read faster: {}{}",
+                            SqlErrors.describe(e),
+                            SqlErrors.state(e).equals("42501")
+                                    ? "\nFrom PostgreSQL 15 on, GRANT SET ON PARAMETER temp_file_limit to the source's role."
+                                    : "");
+            return false;
+        }
     }
 
     /**
-     * Passes on what the source has logged by now, if that is at least the given number of bytes. It returns early when
-     * the listener has an ending, and after any failure between transactions: the stream needs neither spare slots nor
-     * temporary files, and it reports a fault of the source itself.
+     * Passes on what the source has logged by now. It returns early when the listener has an ending, and after any failure
+     * between transactions: the stream needs neither spare slots nor temporary files, and it reports a fault of the
+     * source itself.
      */
-    void read(long least) throws SQLException {
+    void read() throws SQLException {
         try (Connection connection = Connections.open(slot.url())) {
-            long flushed = Lsn.parse(Sql.text(
-                    connection,
-                    "SELECT CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn() END::text"));
-            // A copy of a failover slot is not held back for the standbys, as the slot itself is.
-            long end = Math.min(flushed, SlotFailover.safeLsn(connection));
-            if (end - listener.reached() >= least) {
-                LOG.info("Catching up on {} MB of log", (end - listener.reached()) >> 20);
+            long end = end(connection);
+            if (end > listener.reached()) {
+                LOG.info("Catching up on {} MB of log by SQL", (end - listener.reached()) >> 20);
                 readChunks(connection, end, Math.min(LARGEST_CHUNK, Math.max(1, least / 2)));
             }
         } catch (SQLException e) {
@@ -65,10 +104,18 @@ final class BacklogReader {
         }
     }
 
+    /** A copy of a failover slot is not held back for the standbys, as the slot itself is. */
+    private static long end(Connection connection) throws SQLException {
+        long flushed = Lsn.parse(Sql.text(
+                connection, "SELECT CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn() END::text"));
+        return Math.min(flushed, SlotFailover.safeLsn(connection));
+    }
+
     private void readChunks(Connection connection, long end, long firstSize) throws SQLException {
         long advanced = advance(connection);
         long size = firstSize;
         long reached = listener.reached();
+        boolean pays = true;
         BacklogChunk next = new BacklogChunk(slot, reached, chunkEnd(reached, size, end), listener.binary());
         try {
             while (next != null) {
@@ -81,15 +128,17 @@ final class BacklogReader {
                     }
                     size = Math.min(LARGEST_CHUNK, (long) Math.ceil(size * GROWTH));
                     reached = chunk.end();
-                    if (reached < end && !chunk.isEmpty() && chunk.toReread(connection) <= 2 * LARGEST_CHUNK) {
+                    if (pays && reached < end && !chunk.isEmpty() && chunk.slot().logBefore(connection, reached) <= MOST_TO_REREAD) {
                         next = new BacklogChunk(chunk.slot(), reached, chunkEnd(reached, size, end), listener.binary());
                     }
+                    long start = System.nanoTime();
                     for (ByteBuffer message = chunk.next(); message != null; message = chunk.next()) {
                         decoder.decode(message);
                         if (listener.ending() != null) {
                             return;
                         }
                     }
+                    pays = always || System.nanoTime() - start < TARGET_IS_THE_LIMIT * chunk.decodingNanos();
                 }
                 if (next != null && acknowledged.getAsLong() - advanced > LARGEST_CHUNK) {
                     advanced = advance(connection);

@@ -17,10 +17,13 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Decodes the messages of pgoutput's protocol, version 1. */
+/** Decodes whole transactions, as pgoutput's protocol 1 has them. */
 public final class PgOutputDecoder {
     /** The time from the Unix epoch to PostgreSQL's, which is the start of the year 2000. */
     private static final long MILLIS_TO_2000 = 946_684_800_000L;
+
+    /** Covers the headers of a frame and a message, beside which a row's array has a spare byte per value. */
+    private static final int MOST_SLACK = 48;
 
     private final LogListener events;
     private final LogReader.CommitObserver commits;
@@ -30,7 +33,7 @@ public final class PgOutputDecoder {
         this.commits = commits;
     }
 
-    /** Decodes the message that the buffer holds from its position on. */
+    /** Decodes the message that the buffer holds from its position on. It takes over the buffer's whole array. */
     public void decode(ByteBuffer message) throws SQLException {
         try {
             dispatch(message);
@@ -42,22 +45,30 @@ public final class PgOutputDecoder {
     private void dispatch(ByteBuffer message) throws SQLException {
         byte kind = message.get();
         switch (kind) {
-            case 'B' -> events.begin(message.getLong(), message.getLong() / 1000 + MILLIS_TO_2000, message.getInt());
+            case 'B' -> begin(message.getLong(), message.getLong(), message.getInt());
             case 'C' -> commit(message);
             case 'R' -> events.announce(relation(message));
             case 'I', 'U', 'D' -> change(kind, message);
             case 'T' -> truncate(message);
-            case 'Y', 'O', 'M' -> {}
+            // PostgreSQL 18 can report a rollback in this protocol too, of changes that it has not sent.
+            case 'Y', 'O', 'M', 'A' -> {}
             default -> throw broken("a message has the unknown type " + kind);
         }
     }
 
     private void commit(ByteBuffer message) {
         message.get();
-        long start = message.getLong();
-        long end = message.getLong();
-        commits.committing(start, message.getLong());
-        events.commit(end);
+        commit(message.getLong(), message.getLong(), message.getLong());
+    }
+
+    /** Takes the LSN at which the commit record starts, and its timestamp as the log has it. */
+    void begin(long commitLsn, long timestamp, int transaction) {
+        events.begin(commitLsn, timestamp / 1000 + MILLIS_TO_2000, transaction);
+    }
+
+    void commit(long commitLsn, long endLsn, long timestamp) {
+        commits.committing(commitLsn, timestamp);
+        events.commit(endLsn);
     }
 
     private void change(byte kind, ByteBuffer message) throws SQLException {
@@ -104,47 +115,53 @@ public final class PgOutputDecoder {
         return new Relation(oid, name, full, fields);
     }
 
-    /** Converts TupleData, which has a tag before each value, to a packed row, which has only lengths. */
+    /**
+     * Converts TupleData, which has a tag before each value, to a packed row, which has only lengths. It moves the values
+     * toward the start of the message's own array, over what has been read. Only a NULL grows, and if there is no room
+     * for that, the row moves to a new array.
+     */
     private static Row row(ByteBuffer message, PackedRow.Layout layout) throws SQLException {
-        if (message.getShort() != layout.size()) {
+        int columns = layout.size();
+        if (message.getShort() != columns) {
             throw broken("a row has another number of columns than its table");
         }
         byte form = (byte) (layout.binaryTypes() == null ? 't' : 'b');
         byte[] in = message.array();
-        int start = message.arrayOffset() + message.position();
-        int end = start;
-        int size = Integer.BYTES * layout.size();
+        int at = message.arrayOffset() + message.position();
+        int end = message.arrayOffset() + message.limit();
+        byte[] packed = in;
+        int size = 0;
         boolean whole = true;
-        for (int column = 0; column < layout.size(); column++) {
-            byte tag = in[end++];
-            if (tag == form) {
-                int length = PackedRow.lengthAt(in, end);
-                if (length < 0 || length > in.length - end - Integer.BYTES) {
-                    throw broken("a value is longer than its message");
-                }
-                end += Integer.BYTES + length;
-                size += length;
-            } else if (tag != 'n' && tag != 'u') {
-                throw broken("a value has the unexpected form " + tag);
-            }
-            whole &= tag != 'u';
-        }
-        byte[] packed = new byte[size];
-        for (int at = start, out = 0; at < end; ) {
+        for (int column = 0; column < columns; column++) {
             byte tag = in[at++];
             if (tag == form) {
-                int length = Integer.BYTES + PackedRow.lengthAt(in, at);
-                System.arraycopy(in, at, packed, out, length);
-                at += length;
-                out += length;
+                int length = PackedRow.lengthAt(in, at);
+                if (length < 0 || length > end - at - Integer.BYTES) {
+                    throw broken("a value is longer than its message");
+                }
+                System.arraycopy(in, at, packed, size, Integer.BYTES + length);
+                at += Integer.BYTES + length;
+                size += Integer.BYTES + length;
+            } else if (tag == 'n' || tag == 'u') {
+                if (packed == in && size + Integer.BYTES > at) {
+                    packed = Arrays.copyOf(in, size + Integer.BYTES + end - at + 3 * (columns - column - 1));
+                }
+                packed[size++] = -1;
+                packed[size++] = -1;
+                packed[size++] = -1;
+                packed[size++] = (byte) (tag == 'n' ? PackedRow.NULL_LENGTH : PackedRow.UNCHANGED_LENGTH);
+                whole &= tag == 'n';
             } else {
-                Arrays.fill(packed, out, out + Integer.BYTES, (byte) -1);
-                out += Integer.BYTES;
-                packed[out - 1] = (byte) (tag == 'n' ? PackedRow.NULL_LENGTH : PackedRow.UNCHANGED_LENGTH);
+                throw broken("a value has the unexpected form " + tag);
             }
         }
-        message.position(message.position() + end - start);
-        return new PackedRow(layout, packed, 0, size, whole);
+        if (at > end) {
+            throw new BufferUnderflowException();
+        }
+        message.position(at - message.arrayOffset());
+        // An update's new row needs the array next, and a batch should not hold much more than its rows.
+        boolean keepsArray = !message.hasRemaining() && packed.length - size <= MOST_SLACK + columns;
+        return new PackedRow(layout, keepsArray ? packed : Arrays.copyOf(packed, size), 0, size, whole);
     }
 
     private static long oid(ByteBuffer message) {
@@ -161,7 +178,7 @@ public final class PgOutputDecoder {
         return new String(text, UTF_8);
     }
 
-    private static SQLException broken(String cause) {
+    static SQLException broken(String cause) {
         return new SQLException("The stream is not pgoutput as copysync knows it: " + cause + ".", "08P01");
     }
 }

@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -38,7 +39,7 @@ public class PgOutputFuzzTest {
         try {
             for (int at = 0; at < messages.length; ) {
                 int end = Math.min(messages.length, at + 1 + (messages[at] & 0xFF));
-                decoder.decode(ByteBuffer.wrap(messages, at + 1, end - at - 1));
+                decoder.decode(ByteBuffer.wrap(Arrays.copyOfRange(messages, at + 1, end)));
                 at = end;
             }
         } catch (SQLException e) {

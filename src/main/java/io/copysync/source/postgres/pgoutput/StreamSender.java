@@ -1,0 +1,53 @@
+package io.copysync.source.postgres.pgoutput;
+
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.source.postgres.ReplicationStream;
+import io.copysync.source.postgres.Slot;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.PrimitiveIterator;
+import java.util.StringJoiner;
+
+/** The server at the other end of a replication stream. */
+record StreamSender(Slot slot, ReplicationStream stream) implements TransactionAssembler.Sender {
+    private static final int IDS_PER_QUERY = 50_000;
+
+    /** A commit is still in progress for a moment after it is logged, and while it waits for a standby. */
+    private static final String ROLLED_BACK = """
+            SELECT 1 FROM unnest(?::xid8[]) AS id
+            WHERE coalesce(pg_xact_status(id), '') NOT IN ('committed', 'in progress') LIMIT 1""";
+
+    @Override
+    public boolean sendsEmptyTransactions() {
+        return stream.serverVersion() < 15;
+    }
+
+    @Override
+    public boolean committed(PrimitiveIterator.OfInt subtransactions) throws SQLException {
+        if (!subtransactions.hasNext()) {
+            return true;
+        }
+        try (Connection connection = Connections.open(slot.url())) {
+            // The log has only the low half of each id. The whole one is the nearest to the present.
+            long present = Long.parseLong(Sql.text(connection, "SELECT pg_snapshot_xmax(pg_current_snapshot())::text"));
+            while (subtransactions.hasNext()) {
+                StringJoiner ids = new StringJoiner(",", "{", "}");
+                for (int i = 0; i < IDS_PER_QUERY && subtransactions.hasNext(); i++) {
+                    int distance = subtransactions.nextInt() - (int) present;
+                    ids.add(Long.toString(present + distance));
+                }
+                if (Sql.exists(connection, ROLLED_BACK, ids.toString())) {
+                    return false;
+                }
+                keepAlive();
+            }
+            return true;
+        }
+    }
+
+    @Override
+    public void keepAlive() {
+        stream.keepAlive();
+    }
+}
