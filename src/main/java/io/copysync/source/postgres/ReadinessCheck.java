@@ -97,5 +97,6 @@ final class ReadinessCheck {
                     "Drop unused slots, or raise max_replication_slots and restart the source."));
         }
         SlotRetention.check(connection, slot).ifPresent(findings::add);
+        SlotRetention.checkIdleTimeout(connection).ifPresent(findings::add);
     }
 }

@@ -119,24 +119,35 @@ public record Slot(ServerUrl url, String name, String publication) {
      * @throws LogGap unless the slot can deliver everything after the checkpoint
      */
     long checkReaches(Connection connection, long checkpoint) throws SQLException {
-        record State(boolean invalidated, long confirmed) {}
+        record State(String invalidation, long confirmed) {}
         List<State> found =
                 Sql.list(connection, """
-                SELECT wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
+                SELECT coalesce(to_jsonb(s) ->> 'invalidation_reason', CASE WHEN to_jsonb(s) ->> 'conflicting' = 'true' THEN 'rows_removed'
+                    WHEN wal_status = 'lost' THEN 'wal_removed' ELSE '' END),
                   coalesce(confirmed_flush_lsn, '0/0')::text
-                FROM pg_replication_slots s WHERE slot_name = ? AND database = current_database()""", row -> new State(row.getBoolean(1), Lsn.parse(row.getString(2))), name);
+                FROM pg_replication_slots s WHERE slot_name = ? AND database = current_database()""", row -> new State(row.getString(1), Lsn.parse(row.getString(2))), name);
         if (found.isEmpty()) {
             throw gap("is gone from the source");
         }
         State state = found.get(0);
-        if (state.invalidated()) {
-            throw gap("was invalidated, since the source has removed log that it needed");
+        if (!state.invalidation().isEmpty()) {
+            throw gap("was invalidated, since " + explainInvalidation(state.invalidation()));
         }
         if (state.confirmed() > checkpoint) {
             throw gap(
                     "is ahead of the checkpoint: the target was restored or lost commits in a failover, or another reader has used the slot");
         }
         return state.confirmed();
+    }
+
+    private static String explainInvalidation(String reason) {
+        return switch (reason) {
+            case "wal_removed" -> "the source has removed log that it needed";
+            case "idle_timeout" -> "it went unread for longer than the source's idle_replication_slot_timeout";
+            case "rows_removed" -> "the primary has removed catalog rows that it needed, as it may without hot_standby_feedback";
+            case "wal_level_insufficient" -> "the primary's wal_level was lowered";
+            default -> "the source gives the reason " + reason;
+        };
     }
 
     private LogGap gap(String cause) {

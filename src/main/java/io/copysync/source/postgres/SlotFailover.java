@@ -36,6 +36,15 @@ public final class SlotFailover {
             LEFT JOIN pg_replication_slots s ON s.active_pid = r.pid AND NOT s.temporary
             WHERE a.datid IS NULL AND r.application_name NOT IN ('pg_basebackup', 'pg_receivewal') ORDER BY 1""";
 
+    /**
+     * A standby synchronizes slots over an ordinary session. That has the name of the standby's own stream if {@code
+     * primary_conninfo} gives one.
+     */
+    private static final String SYNCHRONIZER = """
+            SELECT 1 FROM pg_stat_activity WHERE datid IS NOT NULL AND pid NOT IN (SELECT pid FROM pg_stat_replication)
+              AND (application_name LIKE '%slotsync worker' OR (application_name, usesysid) IN (
+                SELECT a.application_name, a.usesysid FROM pg_stat_replication JOIN pg_stat_activity a USING (pid) WHERE a.datid IS NULL))""";
+
     /** A physical slot that the stream waits for. */
     private record Awaited(String slot, long confirmed, boolean connected) {}
 
@@ -112,9 +121,7 @@ public final class SlotFailover {
                 .filter(Standby::givesFeedback)
                 .map(Standby::slot)
                 .toList();
-        if (ready.isEmpty()
-                || !Sql.exists(
-                        connection, "SELECT 1 FROM pg_stat_activity WHERE application_name LIKE '%slotsync worker'")) {
+        if (ready.isEmpty() || !Sql.exists(connection, SYNCHRONIZER)) {
             findings.add(Finding.warning(
                     loses + "no standby synchronizes slots.",
                     "On the standby, set primary_slot_name, hot_standby_feedback = on, sync_replication_slots = on, and"

@@ -6,7 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** Warns before the log that the slot retains reaches {@code max_slot_wal_keep_size}, which invalidates the slot. */
+/** Warns of the limits at which the source invalidates the slot: the log that it retains, and the time that it goes unread. */
 final class SlotRetention {
     /** The warning starts at two thirds of the limit, which leaves time to act. */
     private static final String NEAR_LIMIT = """
@@ -17,6 +17,21 @@ final class SlotRetention {
               OR (s.setting::bigint >= 0 AND (head - restart_lsn) * 3 > s.setting::bigint * 1048576 * 2))""";
 
     private SlotRetention() {}
+
+    /** PostgreSQL has this timeout from release 18 on. */
+    static Optional<Finding> checkIdleTimeout(Connection connection) throws SQLException {
+        return Sql.list(
+                        connection,
+                        "SELECT setting || ' ' || unit FROM pg_settings WHERE name = 'idle_replication_slot_timeout' AND setting <> '0'",
+                        row -> Finding.warning(
+                                "The source's idle_replication_slot_timeout invalidates a slot that goes unread for "
+                                        + row.getString(1) + ", as it does between runs or during a long copy. All"
+                                        + " tables must then be copied again.",
+                                "Raise it above the longest pause, or run on the source:  ALTER SYSTEM SET"
+                                        + " idle_replication_slot_timeout = 0; SELECT pg_reload_conf();"))
+                .stream()
+                .findFirst();
+    }
 
     static Optional<Finding> check(Connection connection, Slot slot) throws SQLException {
         return Sql.list(

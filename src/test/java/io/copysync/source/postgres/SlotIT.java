@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.copysync.NeedsAttentionException;
+import io.copysync.config.ServerUrl;
 import io.copysync.postgres.EmbeddedServer;
 import io.copysync.postgres.Sql;
 import io.copysync.testing.Database;
@@ -66,6 +67,23 @@ class SlotIT {
             assertThat(pair.syncAndAssertEqual()).isZero();
         } finally {
             set("max_slot_wal_keep_size", "-1");
+        }
+    }
+
+    /** Views stand in for PostgreSQL 18's catalog. */
+    @Test
+    void theIdleTimeoutIsWarnedOfAndNamedAsTheCauseOfALostSlot() throws SQLException {
+        Slot slot = new Slot(ServerUrl.parse(pair.source.url()), "idle", "idle");
+        try (Connection connection = pair.source.connect()) {
+            assertThat(SlotRetention.checkIdleTimeout(connection)).isEmpty();
+            Sql.execute(connection, """
+                    CREATE TEMP VIEW pg_settings (name, setting, unit) AS VALUES ('idle_replication_slot_timeout', '10', 's');
+                    CREATE TEMP VIEW pg_replication_slots (slot_name, database, wal_status, invalidation_reason, confirmed_flush_lsn)
+                      AS VALUES ('idle', current_database(), 'lost', 'idle_timeout', '0/1'::pg_lsn)""");
+            assertThat(SlotRetention.checkIdleTimeout(connection).orElseThrow().text())
+                    .contains("idle_replication_slot_timeout", "10 s");
+            assertThatThrownBy(() -> slot.checkReaches(connection, 1))
+                    .hasMessageContaining("idle_replication_slot_timeout");
         }
     }
 

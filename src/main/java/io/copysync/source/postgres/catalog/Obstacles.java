@@ -131,6 +131,11 @@ final class Obstacles {
                                     + " in source.publication needs no ownership.",
                             alterEach(List.of(root), "OWNER TO " + root.access().role()));
         }
+        if (root.membership().excepted()) {
+            return Optional.of(name + " is in the EXCEPT list of the publication " + publication.name() + "."
+                    + "\nTake it off that list with " + publication.alter() + "SET ALL TABLES,"
+                    + "\nor leave it out:  --set tables.exclude=" + name);
+        }
         String viaRoot = publication.alter() + "SET (publish_via_partition_root)";
         if (root.partitioned() && root.membership().covered()) {
             return fix(

@@ -50,15 +50,16 @@ record RelationRow(
               quote_ident(current_user) AS role, pg_has_role(c.relowner, 'USAGE') AS owned,
               has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AS readable,
               c.relrowsecurity AND row_security_active(c.oid) AS row_security,
-              coalesce(p.xmin || '/' || CASE WHEN c.relkind = 'p' AND NOT p.pubviaroot THEN NULL WHEN p.puballtables THEN 'all'
+              coalesce(p.xmin || '/' || CASE WHEN x.excepted OR (c.relkind = 'p' AND NOT p.pubviaroot) THEN NULL WHEN p.puballtables THEN 'all'
                 ELSE coalesce(r.oid::text, %s) END, '') AS membership,
-              r.oid IS NOT NULL AS listed, p.puballtables OR r.oid IS NOT NULL OR %2$s IS NOT NULL AS covered,
+              x.excepted, r.oid IS NOT NULL AS listed, p.puballtables OR r.oid IS NOT NULL OR %2$s IS NOT NULL AS covered,
               CASE WHEN r.oid IS NULL AND NOT p.puballtables AND NOT c.relispartition THEN (SELECT min(xmin::text) FROM pg_depend
                 WHERE classid = 'pg_class'::regclass AND objid = c.oid AND refclassid = 'pg_namespace'::regclass) END AS schema_stamp
             FROM tree JOIN pg_class c ON c.oid = tree.oid JOIN pg_namespace n ON n.oid = c.relnamespace
             LEFT JOIN LATERAL (SELECT xmin, cmin FROM pg_attribute WHERE attrelid = c.oid AND attnum = -1 LIMIT 1) s ON true
             LEFT JOIN pg_publication p ON p.pubname = ?
             LEFT JOIN pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = c.oid
+            CROSS JOIN LATERAL (SELECT coalesce(to_jsonb(r) ->> 'prexcept' = 'true', false)) AS x (excepted)
             LEFT JOIN pg_index k ON k.indrelid = c.oid AND k.indimmediate AND k.indisvalid
               AND CASE c.relreplident WHEN 'i' THEN k.indisreplident ELSE k.indisprimary END
             ORDER BY n.nspname, c.relname""";
@@ -97,12 +98,15 @@ record RelationRow(
      * How the publication includes it.
      *
      * @param stamp changes when it enters the publication, or when that is altered; empty while it is not published
+     * @param excepted whether the publication names it in order to leave it out, as it can from PostgreSQL 19 on. That
+     *     overrides the other components
      * @param listed whether the publication names it, as opposed to its schema or all tables
      * @param covered whether the publication includes it in any way, even if only under its partitions' names
      * @param schemaStamp for a table that is published through its schema, changes when it moves to another
      */
     record Membership(
             String stamp,
+            boolean excepted,
             boolean listed,
             boolean covered,
             @Nullable String schemaStamp) {}
@@ -153,6 +157,7 @@ record RelationRow(
                         row.getBoolean("row_security")),
                 new Membership(
                         row.getString("membership"),
+                        row.getBoolean("excepted"),
                         row.getBoolean("listed"),
                         row.getBoolean("covered"),
                         row.getString("schema_stamp")));

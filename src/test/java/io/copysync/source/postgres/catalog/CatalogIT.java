@@ -51,6 +51,20 @@ class CatalogIT {
         assertThat(table("t").key().columns()).isEqualTo(logged ? List.of("id") : List.of());
     }
 
+    /** A view stands in for PostgreSQL 19's catalog, which lists an excepted table as it does a published one. */
+    @Test
+    void aTableThatAPublicationOfAllTablesExceptsIsNotPublished() throws SQLException {
+        source.execute("""
+                CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE other (id int PRIMARY KEY);
+                CREATE PUBLICATION theirs FOR ALL TABLES; CREATE SCHEMA newer;
+                CREATE VIEW newer.pg_publication_rel AS SELECT 1::oid AS oid, oid AS prpubid, 't'::regclass::oid AS prrelid,
+                  true AS prexcept, NULL::pg_node_tree AS prqual, NULL::int2vector AS prattrs FROM pg_publication""");
+        Sql.execute(connection, "SET search_path = newer, pg_catalog");
+        catalog = new Catalog(name -> true, new PublicationName("theirs", false));
+        assertThat(table("t").obstacle()).contains("EXCEPT list", "tables.exclude=public.t");
+        assertThat(table("other").obstacle()).isNull();
+    }
+
     @Test
     void eachMissingRightIsGrantedByItsFix() throws SQLException {
         source.ownerUrl();
