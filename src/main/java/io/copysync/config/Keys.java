@@ -128,8 +128,8 @@ public final class Keys {
             "source.large-backlog",
             BYTES,
             "64MB",
-            "From this much unread log on, pgoutput catches up by SQL. That is faster, and takes two temporary slots and"
-                    + " temporary files in the source.");
+            "From this much unread log on, pgoutput catches up by SQL, which takes two temporary slots and temporary files in"
+                    + " the source. Unless this is set, it does so only while the source is the limit.");
 
     private Keys() {}
 

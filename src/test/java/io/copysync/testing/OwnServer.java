@@ -94,7 +94,8 @@ public final class OwnServer implements AutoCloseable {
         Files.write(
                 otherData.resolve("postgresql.auto.conf"),
                 List.of(
-                        "primary_conninfo = 'application_name=db2 host=127.0.0.1 user=postgres dbname=postgres port=" + port + "'",
+                        "primary_conninfo = 'application_name=db2 host=127.0.0.1 user=postgres dbname=postgres port="
+                                + port + "'",
                         "primary_slot_name = standby",
                         "hot_standby_feedback = on",
                         "wal_receiver_status_interval = 1s",

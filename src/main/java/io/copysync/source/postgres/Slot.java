@@ -144,7 +144,8 @@ public record Slot(ServerUrl url, String name, String publication) {
         return switch (reason) {
             case "wal_removed" -> "the source has removed log that it needed";
             case "idle_timeout" -> "it went unread for longer than the source's idle_replication_slot_timeout";
-            case "rows_removed" -> "the primary has removed catalog rows that it needed, as it may without hot_standby_feedback";
+            case "rows_removed" ->
+                "the primary has removed catalog rows that it needed, as it may without hot_standby_feedback";
             case "wal_level_insufficient" -> "the primary's wal_level was lowered";
             default -> "the source gives the reason " + reason;
         };

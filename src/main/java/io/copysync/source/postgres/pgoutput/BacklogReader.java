@@ -107,7 +107,8 @@ final class BacklogReader {
     /** A copy of a failover slot is not held back for the standbys, as the slot itself is. */
     private static long end(Connection connection) throws SQLException {
         long flushed = Lsn.parse(Sql.text(
-                connection, "SELECT CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn() END::text"));
+                connection,
+                "SELECT CASE WHEN pg_is_in_recovery() THEN '0/0' ELSE pg_current_wal_flush_lsn() END::text"));
         return Math.min(flushed, SlotFailover.safeLsn(connection));
     }
 
@@ -128,7 +129,10 @@ final class BacklogReader {
                     }
                     size = Math.min(LARGEST_CHUNK, (long) Math.ceil(size * GROWTH));
                     reached = chunk.end();
-                    if (pays && reached < end && !chunk.isEmpty() && chunk.slot().logBefore(connection, reached) <= MOST_TO_REREAD) {
+                    if (pays
+                            && reached < end
+                            && !chunk.isEmpty()
+                            && chunk.slot().logBefore(connection, reached) <= MOST_TO_REREAD) {
                         next = new BacklogChunk(chunk.slot(), reached, chunkEnd(reached, size, end), listener.binary());
                     }
                     long start = System.nanoTime();

@@ -136,7 +136,7 @@ final class MessageSpool implements AutoCloseable {
 
     private static int checksum(ByteBuffer block) {
         CRC32C checksum = new CRC32C();
-        checksum.update(block.array(), 0, PAYLOAD);
+        checksum.update(block.slice(0, PAYLOAD));
         return (int) checksum.getValue();
     }
 

@@ -191,7 +191,8 @@ final class TransactionAssembler implements AutoCloseable {
             }
             return true;
         } catch (IOException e) {
-            throw new SQLException("A large transaction cannot be read back from local disk: " + e.getMessage(), "58030");
+            throw new SQLException(
+                    "A large transaction cannot be read back from local disk: " + e.getMessage(), "58030");
         }
     }
 

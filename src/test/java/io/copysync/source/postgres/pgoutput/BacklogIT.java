@@ -8,33 +8,34 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** A backlog of about 2 MB of log, whose values compress so well that it decodes to 100 MB. */
+/** A backlog of about 4 MB of log, whose values compress so well that it decodes to 100 MB. */
 class BacklogIT {
     @RegisterExtension
     final SyncPair pair = new SyncPair();
 
     @BeforeEach
     void makeBacklog() {
-        pair.syncAndAssertEqual("""
+        pair.source.execute("""
                 CREATE TABLE t (id int PRIMARY KEY, v int, body text); ALTER TABLE t REPLICA IDENTITY FULL;
                 INSERT INTO t VALUES (1, 0, repeat('x', 100000))""");
+        pair.set("source.url", pair.source.ownerUrl()).set("source.large-backlog", "3MB");
+        pair.source.execute("ALTER ROLE " + pair.source.name() + " REPLICATION");
+        pair.syncAndAssertEqual();
         pair.source.execute("DO $$ BEGIN FOR i IN 1..500 LOOP UPDATE t SET v = i; COMMIT; END LOOP; END $$");
+        pair.source.execute("SELECT pg_logical_emit_message(true, 'other', repeat('x', 3000000))");
     }
 
     @Test
     void aQueryThatWouldTakeTooMuchDiskGivesWayToTheStream() {
-        pair.source.execute("SELECT pg_logical_emit_message(true, 'other', repeat('x', 2000000))");
-        pair.set("source.large-backlog", "3MB").syncAndAssertEqual();
+        pair.set("source.url", pair.source.url());
+        assertThat(pair.syncAndAssertEqual()).isZero();
         eventually(() -> assertThat(statistic("temp_bytes")).isPositive());
-        assertThat(statistic("temp_bytes")).isLessThan(10 << 20);
+        assertThat(statistic("temp_bytes")).isLessThan(8 << 20);
     }
 
     @Test
     void aRoleThatCannotBoundItsFilesTakesNone() {
-        pair.source.execute("SELECT pg_logical_emit_message(true, 'other', repeat('x', 2000000))");
-        pair.set("source.url", pair.source.ownerUrl());
-        pair.source.execute("ALTER ROLE %1$s REPLICATION; ALTER PUBLICATION %1$s OWNER TO %1$s".formatted(pair.source.name()));
-        assertThat(pair.set("source.large-backlog", "3MB").syncAndAssertEqual()).isZero();
+        assertThat(pair.syncAndAssertEqual()).isZero();
         eventually(() -> assertThat(statistic("numbackends")).isOne());
         assertThat(statistic("temp_bytes")).isZero();
     }

@@ -50,12 +50,18 @@ class LargeTransactionsIT {
                     CREATE TABLE parts_# PARTITION OF parts FOR VALUES IN (#);
                     CREATE TABLE own_# (id serial PRIMARY KEY, %s, v int, body text);
                     ALTER TABLE own_# ALTER body SET STORAGE EXTERNAL, REPLICA IDENTITY %s""".formatted(
-                            String.join(", ", LongStream.range(0, 20).mapToObj(n -> "n" + n + " int").toList()),
+                            String.join(
+                                    ", ",
+                                    LongStream.range(0, 20)
+                                            .mapToObj(n -> "n" + n + " int")
+                                            .toList()),
                             session == 0 ? "FULL" : "DEFAULT")
                     .replace("#", "" + session));
         }
         pair.source.execute("CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_partition_root)");
-        pair.set("source.publication", "everything").set("tables.exclude", "left_out").set("batch.max-bytes", "256KB");
+        pair.set("source.publication", "everything")
+                .set("tables.exclude", "left_out")
+                .set("batch.max-bytes", "256KB");
         pair.target.execute("CREATE TABLE left_out (v int)");
         pair.syncAndAssertEqual();
         pair.target.execute("ALTER TABLE events ADD written_by bigint DEFAULT txid_current()");
@@ -206,11 +212,13 @@ class LargeTransactionsIT {
         }
 
         void step() throws SQLException {
-            String rows = " FROM generate_series(1, " + List.of(1, 30, 600, 600, 5000).get(random.nextInt(5)) + ") g";
+            String rows =
+                    " FROM generate_series(1, " + List.of(1, 30, 600, 600, 5000).get(random.nextInt(5)) + ") g";
             String some = " id % 7 = " + random.nextInt(7);
             switch (random.nextInt(20)) {
                 case 0, 1, 2 -> run("INSERT INTO events (v) SELECT g" + rows);
-                case 3, 4 -> run("INSERT INTO own_# (v, n" + random.nextInt(20) + ") SELECT g, g" + rows + " LIMIT 700");
+                case 3, 4 ->
+                    run("INSERT INTO own_# (v, n" + random.nextInt(20) + ") SELECT g, g" + rows + " LIMIT 700");
                 case 5 -> run("INSERT INTO own_# (body) SELECT repeat(md5(g::text), 900)" + rows + " LIMIT 5");
                 case 6 -> run("UPDATE own_# SET v = v + 1 WHERE" + some);
                 case 7 -> run("DELETE FROM own_# WHERE" + some + "; UPDATE parts_# SET v = v + 1 WHERE" + some);
