@@ -1,5 +1,7 @@
 package io.copysync.filter;
 
+import io.copysync.postgres.ObjectNames;
+import io.copysync.postgres.SearchPath;
 import io.copysync.event.Column;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
@@ -22,13 +24,6 @@ import org.postgresql.core.Query;
  */
 public final class FilteredSnapshot implements Snapshot {
     private static final long CHUNK_BYTES = 4 << 20;
-
-    /**
-     * A condition is read under the role's search path, but a {@code regclass} and its kin must be printed with their
-     * schema, as the log has them. The server runs this once, before the first row.
-     */
-    private static final String PIN_SEARCH_PATH =
-            " AND (SELECT pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true)) IS NOT NULL";
 
     private final Snapshot snapshot;
     private final Target target;
@@ -121,7 +116,8 @@ public final class FilteredSnapshot implements Snapshot {
         try (ConditionServer server = new ConditionServer(target, rules, true)) {
             condition = server.conditionOf(table.table()).sql();
         }
-        if (snapshot.restrict(table, holdsObjectNames(table.table()) ? condition + PIN_SEARCH_PATH : condition)) {
+        String pinned = ObjectNames.areIn(table.table()) ? " AND " + SearchPath.PINNED_FOR_ROWS : "";
+        if (snapshot.restrict(table, condition + pinned)) {
             return snapshot.split(table, columns, binary, atMost);
         }
         return snapshot.split(table, columns, false, atMost).stream()
@@ -147,15 +143,6 @@ public final class FilteredSnapshot implements Snapshot {
             });
             pass.run();
         }
-    }
-
-    private static boolean holdsObjectNames(Table table) {
-        Stream<Column> nested = table.types().stream()
-                .flatMap(type -> type instanceof UserType.Composite composite
-                        ? composite.attributes().stream()
-                        : type instanceof UserType.Domain domain ? Stream.of(domain.base()) : Stream.empty());
-        return Stream.concat(table.columns().stream(), nested)
-                .anyMatch(column -> column.type().matches("reg\\w+(\\[])?"));
     }
 
     private boolean isFiltered(SourceTable table) {

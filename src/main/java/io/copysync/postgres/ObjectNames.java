@@ -1,5 +1,9 @@
 package io.copysync.postgres;
 
+import java.util.stream.Stream;
+import io.copysync.event.UserType;
+import io.copysync.event.Table;
+import io.copysync.event.Column;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -29,6 +33,15 @@ public final class ObjectNames {
     /** Whether this is one of those types, or an array of one. */
     public static boolean areValuesOf(String type) {
         return TYPES.contains(PgType.parse(type).base());
+    }
+
+    /** Whether a table has such values, also inside a domain or a composite. Their text depends on the search path. */
+    public static boolean areIn(Table table) {
+        Stream<Column> nested = table.types().stream()
+                .flatMap(type -> type instanceof UserType.Composite composite
+                        ? composite.attributes().stream()
+                        : type instanceof UserType.Domain domain ? Stream.of(domain.base()) : Stream.empty());
+        return Stream.concat(table.columns().stream(), nested).anyMatch(column -> areValuesOf(column.type()));
     }
 
     /** Turns the fully qualified names that the source sends into the form that its default search path prints. */

@@ -44,8 +44,13 @@ final class UrlParameters {
                                     "read-only", "secondary",
                                     "prefer-standby", "preferSecondary")));
 
-    /** Parameters that change neither which server is reached, nor how safely, nor any value. */
+    /**
+     * Parameters that change neither which server is reached, nor how safely, nor any value. The savepoints that the driver
+     * sets and releases with {@code autosave} would take copysync's own with them.
+     */
     private static final Set<String> HARMLESS = Set.of(
+            "autosave",
+            "cleanupSavepoints",
             "client_encoding",
             "fallback_application_name",
             "keepalives_count",

@@ -48,10 +48,10 @@ sealed interface ChecksumRanges {
             long width = width();
             String from = number == least / width
                     ? "true"
-                    : column + " >= " + (number > 0 ? number * width : number * width - (width - 1));
+                    : column + " OPERATOR(pg_catalog.>=) " + (number > 0 ? number * width : number * width - (width - 1));
             String to = number == most / width
                     ? "true"
-                    : column + " <= " + (number < 0 ? number * width : number * width + (width - 1));
+                    : column + " OPERATOR(pg_catalog.<=) " + (number < 0 ? number * width : number * width + (width - 1));
             return "(" + from + " AND " + to + ")";
         }
 
@@ -64,7 +64,7 @@ sealed interface ChecksumRanges {
     record OfDigest() implements ChecksumRanges {
         @Override
         public String number() {
-            return "digest & " + (COUNT - 1);
+            return "digest & " + (COUNT - 1) + "::bigint";
         }
 
         @Override

@@ -61,7 +61,7 @@ record RowDigests(
     ChecksumRanges rangesOf(String name) {
         String column = Sql.quote(name);
         return list(
-                        "SELECT min(%s), max(%1$s) FROM %s".formatted(column, relation),
+                        "SELECT pg_catalog.min(%s), pg_catalog.max(%1$s) FROM %s".formatted(column, relation),
                         row -> new ChecksumRanges.OfKey(column, row.getLong(1), row.getLong(2)))
                 .get(0);
     }
@@ -89,7 +89,7 @@ record RowDigests(
                     DECLARE %s NO SCROLL CURSOR FOR
                     SELECT md5(key) COLLATE "C", digest, left(shown, 120)
                     FROM (SELECT %s AS lead, %s AS digest, %s AS key, ROW(%s)::text AS shown FROM %s WHERE %s) AS r
-                    WHERE %s IN (SELECT unnest('%s'::bigint[])) ORDER BY 1, 2""".formatted(
+                    WHERE %s IN (SELECT pg_catalog.unnest('%s'::bigint[])) ORDER BY 1, 2""".formatted(
                             cursor,
                             ranges.lead(),
                             digest(),

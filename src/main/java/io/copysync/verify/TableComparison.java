@@ -3,6 +3,8 @@ package io.copysync.verify;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.postgres.ObjectNames;
+import io.copysync.postgres.SearchPath;
 import io.copysync.event.Column;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
@@ -97,15 +99,18 @@ final class TableComparison {
                 if (conflict.isPresent()) {
                     return Verdict.notCompared(name(), conflict.get());
                 }
-                Optional<Verdict> inPlace = hasSourceTypes()
+                SearchPath.openToRead(target);
+                // The two servers may have different search paths, and so print an object's name differently.
+                Optional<Verdict> inPlace = hasSourceTypes() && !ObjectNames.areIn(table)
                                 && table.columnNames().stream()
                                         .allMatch(column -> attribute(column).printsReliably())
                                 && target.getMetaData().getDatabaseMajorVersion() >= PRINTS_ALIKE
                         ? snapshots.source().query(source, this::inPlace).flatMap(verdict -> verdict)
                         : Optional.empty();
                 Verdict verdict = inPlace.isPresent() ? inPlace.get() : staged();
+                Sql.execute(target, SearchPath.PIN);
                 if (dialect.has(Dialect.Trait.TRANSACTIONAL_DDL)
-                        && Sql.exists(target, REWRITTEN, Sql.quote(table.name()))) {
+&& Sql.exists(target, REWRITTEN, Sql.quote(table.name()))) {
                     throw new Snapshot.Outdated(name());
                 }
                 return verdict;

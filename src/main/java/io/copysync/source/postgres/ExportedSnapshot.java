@@ -3,6 +3,7 @@ package io.copysync.source.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.postgres.SearchPath;
 import io.copysync.TransientException;
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
@@ -184,9 +185,11 @@ final class ExportedSnapshot implements Snapshot {
         return rows -> inSnapshot(table, connection -> {
             String byKey = keys == null ? "" : " AND " + KeyCondition.of(connection, source, keys);
             lock(connection, table);
-            return conditions.containsKey(source.id())
-                    ? copyFiltered(connection, select + byKey, layout, rows)
-                    : copy(connection, select + byKey, layout, rows);
+            if (conditions.containsKey(source.id())) {
+                return copyFiltered(connection, select + byKey, layout, rows);
+            }
+            String pinned = SearchPath.openToRead(connection) ? " AND " + SearchPath.PINNED_FOR_ROWS : "";
+            return copy(connection, select + byKey + pinned, layout, rows);
         });
     }
 
@@ -195,6 +198,7 @@ final class ExportedSnapshot implements Snapshot {
         CatalogTable table = requireNonNull(surveyed.get(source.id()));
         return Optional.of(inSnapshot(table, connection -> {
             lock(connection, table);
+            SearchPath.openToRead(connection);
             return query.run(connection, relation(table));
         }));
     }
@@ -253,7 +257,7 @@ final class ExportedSnapshot implements Snapshot {
 
     /** Locks the table against DDL, and checks that it has had none. After a rewrite or TRUNCATE, an older snapshot would see no rows. */
     private void lock(Connection connection, CatalogTable table) throws SQLException {
-        Sql.execute(connection, "SELECT 1 FROM " + relation(table) + " LIMIT 0");
+        Sql.execute(connection, "%s; SELECT 1 FROM %s LIMIT 0; %s".formatted(SearchPath.OPEN, relation(table), SearchPath.PIN));
         CatalogTable then = catalog.tables(connection, table.oid()).get(table.oid());
         if (then == null
                 || !then.isLike(table)
