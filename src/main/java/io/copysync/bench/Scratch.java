@@ -75,8 +75,7 @@ final class Scratch implements AutoCloseable {
     Connection connect(Dialect dialect, Map<String, String> properties) throws SQLException {
         Connection own = Connections.open(url, properties);
         try {
-            for (Map.Entry<String, String> setting :
-                    dialect.transactionSettings().entrySet()) {
+            for (Map.Entry<String, String> setting : dialect.sessionSettings().entrySet()) {
                 Sql.text(own, "SELECT set_config(?, ?, false)", setting.getKey(), setting.getValue());
             }
             own.setAutoCommit(false);

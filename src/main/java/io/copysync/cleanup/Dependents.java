@@ -91,7 +91,7 @@ final class Dependents {
                         .toList();
         String query = "SELECT _origin FROM %s WHERE _origin::text <> ALL (?::text[]) AND %s LIMIT 1"
                 .formatted(Sql.quote(found.name()), column == null ? "true" : Sql.quote(column) + "::text IS NOT NULL");
-        return Sql.list(session.connection(), query, row -> row.getString(1), (Object) known.toArray(String[]::new))
+        return Sql.list(session.rowConnection(), query, row -> row.getString(1), (Object) known.toArray(String[]::new))
                 .stream()
                 .findFirst();
     }

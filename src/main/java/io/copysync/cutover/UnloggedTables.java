@@ -92,7 +92,7 @@ final class UnloggedTables implements Unlogged {
         for (Rows rows : tables) {
             String columns = Sql.quote(rows.columns());
             CopyOut out = PgDriver.copyApi(source).copyOut("COPY (SELECT " + columns + rows.from() + ") TO STDOUT");
-            CopyIn in = PgDriver.copyApi(target.connection())
+            CopyIn in = PgDriver.copyApi(target.rowConnection())
                     .copyIn("COPY " + Sql.quote(rows.table()) + " (" + columns + ") FROM STDIN WITH (FORMAT text"
                             + target.dialect().copyOptions() + ")");
             try {
@@ -121,7 +121,7 @@ final class UnloggedTables implements Unlogged {
                         && target.settings().get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL);
         if (!replaceable
                 && Sql.exists(
-                        target.connection(),
+                        target.rowConnection(),
                         "SELECT 1 FROM (SELECT 1" + rows.from().replace("?", "??") + ") found LIMIT 1")) {
             throw new NeedsAttentionException(
                     rows.table() + " holds rows in the target that this sync did not put there."

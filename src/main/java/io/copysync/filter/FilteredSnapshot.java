@@ -1,11 +1,9 @@
 package io.copysync.filter;
 
-import io.copysync.postgres.ObjectNames;
-import io.copysync.postgres.SearchPath;
-import io.copysync.event.Column;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
-import io.copysync.event.UserType;
+import io.copysync.postgres.ObjectNames;
+import io.copysync.postgres.SearchPath;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.RowFunction;
 import io.copysync.source.live.Snapshot;
@@ -15,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.postgresql.core.Query;
 
 /**

@@ -5,7 +5,6 @@ import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
-import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
@@ -25,6 +24,17 @@ final class StepRunner {
 
     /** These hold no rows, so they can make way for another object's change and be created again. */
     private static final Set<Kind> MAKE_WAY = EnumSet.of(Kind.CODE, Kind.TRIGGER, Kind.FOREIGN_KEY);
+
+    /** Building one of these plans or runs the expressions of its table, or its own. */
+    private static final Set<Kind> EVALUATED = EnumSet.of(
+            Kind.PARTITION,
+            Kind.COLUMN,
+            Kind.KEY,
+            Kind.INDEX,
+            Kind.UNIQUE,
+            Kind.NOT_NULL,
+            Kind.CHECK,
+            Kind.FOREIGN_KEY);
 
     private static final String SETTINGS =
             "SET LOCAL check_function_bodies = off; SET LOCAL client_min_messages = warning";
@@ -95,26 +105,14 @@ final class StepRunner {
         }
         LOG.debug("In the target: {}", sql);
         if (session.dialect().has(Dialect.Trait.ONLINE_INDEX_BUILDS) && sql.startsWith("CREATE INDEX ")) {
-            buildOnline(sql);
+            // An index that YugabyteDB builds inside a transaction block misses the rows that are written meanwhile.
+            session.schema().alterOutsideTransaction(sql);
         } else {
             session.schema()
                     .alter(
                             sql.contains(";")
                                     ? "DO " + Sql.literal("BEGIN EXECUTE " + Sql.literal(sql) + "; END")
                                     : sql);
-        }
-    }
-
-    /** An index that YugabyteDB builds inside a transaction block misses the rows that are written meanwhile. */
-    private void buildOnline(String sql) throws SQLException {
-        session.execute("SET statement_timeout = 0");
-        try {
-            session.schema().alterOutsideTransaction(sql);
-        } finally {
-            Connections.discard(() -> {
-                session.execute("RESET statement_timeout");
-                session.commit();
-            });
         }
     }
 
@@ -158,12 +156,10 @@ final class StepRunner {
 
     private Optional<SQLException> attempt(Step step, StateSession.Action action) {
         try {
-            session.withoutSearchPath(() -> {
+            session.commitUsersDdl(EVALUATED.contains(step.object().kind()), () -> {
                 session.execute(SETTINGS);
                 action.run();
-                return true;
             });
-            session.commit();
             return Optional.empty();
         } catch (SQLException e) {
             // Two builds can deadlock. The loser is tried again with the other failures.

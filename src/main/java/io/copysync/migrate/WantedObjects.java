@@ -121,8 +121,7 @@ public final class WantedObjects implements AutoCloseable {
                 objects,
                 ledger,
                 all,
-                session.withoutSearchPath(() ->
-                        all ? Inventory.read(session.connection()) : Inventory.readIndexes(session.connection())));
+                all ? Inventory.read(session.connection()) : Inventory.readIndexes(session.connection()));
     }
 
     @Override

@@ -5,7 +5,7 @@ import io.copysync.config.ServerUrl;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
@@ -99,7 +99,7 @@ public final class Connections {
         return pinSession(PgDriver.connect(jdbcUrl(url), properties));
     }
 
-    /** Returns connections for a target's pool, which prefer the primary among several hosts. Their sessions are not pinned, so each transaction must {@link #pinTransaction}. */
+    /** Returns connections for a target's pool, which prefer the primary among several hosts. Their sessions are not pinned. */
     public static DataSource dataSource(ServerUrl url) {
         return dataSource(url, Map.of());
     }
@@ -119,18 +119,22 @@ public final class Connections {
         };
     }
 
-    /**
-     * Pins the current transaction, and returns statements that do the same more cheaply for later ones on this
-     * server.
-     */
-    public static String pinTransaction(Connection connection) throws SQLException {
-        Sql.execute(connection, "SET LOCAL statement_timeout = 0");
-        List<String> calls = Sql.list(
-                connection,
-                PIN.formatted(true).replace("SELECT pg_catalog.set_config", "SELECT name, pg_catalog.set_config"),
-                row -> "pg_catalog.set_config(%s, %s, true)"
-                        .formatted(Sql.literal(row.getString(1)), Sql.literal(row.getString(2))));
-        return "SELECT " + String.join(", ", calls);
+    /** Pins the current transaction, and returns the settings that this server has for that. */
+    public static Map<String, String> pinTransaction(Connection connection) throws SQLException {
+        Sql.execute(connection, "SET LOCAL statement_timeout = 0; " + SearchPath.PIN);
+        Map<String, String> pinned = new LinkedHashMap<>();
+        Sql.list(
+                        connection,
+                        PIN.formatted(true)
+                                .replace("SELECT pg_catalog.set_config", "SELECT name, pg_catalog.set_config"),
+                        row -> Map.entry(row.getString(1), row.getString(2)))
+                .forEach(setting -> pinned.put(setting.getKey(), setting.getValue()));
+        return pinned;
+    }
+
+    /** Whether no pooler is in between, which could hand the server's session to another client. */
+    public static boolean isDirect(Connection connection) throws SQLException {
+        return PoolerCheck.isDirect(connection);
     }
 
     /** Closes something whose work is over or has already failed. An error in closing it is only logged. */
@@ -170,7 +174,10 @@ public final class Connections {
     }
 
     private static Connection pinSession(Connection connection) throws SQLException {
-        return setUp(connection, "SET statement_timeout = 0; " + KEEP_ALIVE, PIN.formatted(false));
+        return setUp(
+                connection,
+                "SET statement_timeout = 0; SET search_path = " + SearchPath.PINNED + "; " + KEEP_ALIVE,
+                PIN.formatted(false));
     }
 
     private static Connection setUp(Connection connection, String... statements) throws SQLException {

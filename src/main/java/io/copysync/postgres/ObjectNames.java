@@ -1,11 +1,11 @@
 package io.copysync.postgres;
 
-import java.util.stream.Stream;
-import io.copysync.event.UserType;
-import io.copysync.event.Table;
 import io.copysync.event.Column;
+import io.copysync.event.Table;
+import io.copysync.event.UserType;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The types whose values name an object of the database, such as {@code regclass}. The target may lack that object, so

@@ -16,6 +16,7 @@ import org.postgresql.PGConnection;
 import org.postgresql.PGProperty;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.jdbc.AutoSave;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 import org.slf4j.LoggerFactory;
@@ -36,6 +37,14 @@ public final class PgDriver {
     /** Cancels the statement that another thread is running on the connection. */
     public static void cancel(Connection connection) throws SQLException {
         connection.unwrap(PGConnection.class).cancelQuery();
+    }
+
+    /** Turns off the savepoints that the driver may set around each statement, and returns what turns them on again. */
+    public static AutoCloseable suspendAutosave(Connection connection) throws SQLException {
+        PGConnection driver = connection.unwrap(PGConnection.class);
+        AutoSave before = driver.getAutosave();
+        driver.setAutosave(AutoSave.NEVER);
+        return () -> driver.setAutosave(before);
     }
 
     /** Returns the fields of an error that the server sent, or nothing for an error of the driver's own. */

@@ -24,13 +24,10 @@ final class PoolerCheck {
 
     static void refuseSharedSessions(Connection connection, String jdbcUrl, Properties properties) throws SQLException {
         String route = properties.getProperty("user") + "@" + jdbcUrl;
-        if (DEDICATED.contains(route)) {
+        if (DEDICATED.contains(route) || isDirect(connection)) {
             return;
         }
         String own = session(connection);
-        if (own.startsWith(PgDriver.announcedPid(connection) + " ")) {
-            return;
-        }
         // There is a proxy in between. If it dedicates sessions, two clients each keep their own. Each asks twice in a
         // row, or a pool of two that takes turns would look dedicated.
         try (Connection second = PgDriver.connect(jdbcUrl, properties)) {
@@ -46,6 +43,10 @@ final class PoolerCheck {
             }
         }
         DEDICATED.add(route);
+    }
+
+    static boolean isDirect(Connection connection) throws SQLException {
+        return session(connection).startsWith(PgDriver.announcedPid(connection) + " ");
     }
 
     private static boolean keeps(Connection connection, String session) throws SQLException {

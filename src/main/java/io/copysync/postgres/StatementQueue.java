@@ -63,6 +63,7 @@ public final class StatementQueue implements AutoCloseable {
     private final Connection connection;
     private final @Nullable DriverPipeline pipeline;
     private List<Queued> queued = new ArrayList<>();
+    private Runnable beforeSending = () -> {};
 
     public StatementQueue(Connection connection) throws SQLException {
         this.connection = connection;
@@ -88,6 +89,11 @@ public final class StatementQueue implements AutoCloseable {
         return add(new Queued(sql, parameter, planVersion));
     }
 
+    /** Sets what may queue a last statement whenever some are about to be sent. */
+    public void beforeSending(Runnable action) {
+        beforeSending = action;
+    }
+
     /** Whether this statement is the only one that waits. */
     public boolean holdsOnly(@Nullable Queued statement) {
         return queued.size() == 1 && queued.get(0).equals(statement);
@@ -98,6 +104,7 @@ public final class StatementQueue implements AutoCloseable {
         if (queued.isEmpty()) {
             return;
         }
+        beforeSending.run();
         List<Queued> sent = queued;
         queued = new ArrayList<>();
         List<Long> counts = new ArrayList<>();

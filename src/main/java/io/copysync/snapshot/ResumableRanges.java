@@ -100,7 +100,7 @@ final class ResumableRanges {
         if (extent.isEmpty()
                 || !finished.signature().equals(FinishedRanges.signature(table))
                 || finished.rows()
-                        != Long.parseLong(Sql.text(session.connection(), "SELECT count(*) FROM " + to.aliased()))) {
+                        != Long.parseLong(Sql.text(session.rowConnection(), "SELECT count(*) FROM " + to.aliased()))) {
             return startOver(table);
         }
         List<List<Object>> keys = changes.orElseThrow().keys();

@@ -2,14 +2,18 @@ package io.copysync.target;
 
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Runs DDL in the open transaction, so that it commits or rolls back with the rows and their checkpoint. */
 public final class DdlInBatch extends SchemaStrategy {
+    private static final Logger LOG = LoggerFactory.getLogger(DdlInBatch.class);
     private static final String SCRATCH = "pg_temp.copysync_scratch";
 
     private final Stages stages;
@@ -58,7 +62,11 @@ public final class DdlInBatch extends SchemaStrategy {
 
     @Override
     public void analyzeBeforeCommit(String table) throws SQLException {
-        alter("ANALYZE " + table);
+        // From PostgreSQL 17 on, ANALYZE fails on an index whose function needs the search path, although writes work.
+        session.transaction()
+                .attempt(
+                        () -> alter("ANALYZE " + table), e -> SqlErrors.state(e).matches("42883|42P01|42704"))
+                .ifPresent(e -> LOG.warn("Cannot analyze {} in the target: {}", table, SqlErrors.describe(e)));
     }
 
     @Override

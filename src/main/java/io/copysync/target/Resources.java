@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Resources {
     private final TargetEngine engine;
+    private UserCode userCode = new UserCode();
     private @Nullable DataSource dataSource;
     private @Nullable MeterRegistry registry;
     private JobHooks hooks = JobHooks.NONE;
@@ -78,6 +79,10 @@ public final class Resources {
         return engine;
     }
 
+    UserCode userCode() {
+        return userCode;
+    }
+
     JobHooks hooks() {
         return hooks;
     }
@@ -92,6 +97,7 @@ public final class Resources {
 
     private Resources copy() {
         Resources copy = new Resources(engine);
+        copy.userCode = userCode;
         copy.dataSource = dataSource;
         copy.registry = registry;
         copy.hooks = hooks;

@@ -76,11 +76,11 @@ public abstract class SchemaStrategy {
         run(statements, Level.INFO);
     }
 
-    /** Logs each statement, and runs it as a {@link #change} in which every name must be qualified. */
+    /** Logs each statement, and runs it as a {@link #change}. Every name in it must be qualified. */
     public final void run(List<String> statements, Level level) throws SQLException {
         for (String statement : statements) {
             log(statement, level);
-            change(() -> session.withoutSearchPath(() -> session.execute(statement)));
+            change(() -> session.execute(statement));
         }
     }
 

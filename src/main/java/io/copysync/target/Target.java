@@ -1,7 +1,5 @@
 package io.copysync.target;
 
-import static java.util.Objects.requireNonNull;
-
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.pool.HikariPool;
@@ -14,6 +12,9 @@ import io.copysync.state.StateTable;
 import io.copysync.target.dialect.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.ds.PGSimpleDataSource;
@@ -31,30 +32,37 @@ public final class Target implements AutoCloseable {
     private final boolean triggersWanted;
     private final StateTable state;
     private final SessionSetup setup;
-
-    /** Until the nodes are known, the pool connects to the URL's hosts. The pool's own threads read this. */
-    private volatile boolean surveyed;
+    private final UserCode userCode;
 
     private Target(Settings settings, Resources resources, String label) throws SQLException {
         this.engine = resources.engine();
-        DataSource lent = resources.dataSource();
-        this.ownPool = lent == null ? pool(settings, resources) : null;
-        this.connections = lent == null ? requireNonNull(ownPool) : lent;
         this.settings = settings;
         this.label = label;
         this.name = settings.get(Keys.NAME);
         this.shared = resources.shared();
         this.hooks = resources.hooks();
+        this.userCode = resources.userCode();
         this.triggersWanted = resources.fireTriggers() || settings.get(Keys.FIRE_TRIGGERS);
         this.state = new StateTable(resources.stateSchema(), name);
-        try (Connection connection = connections.getConnection()) {
-            this.setup = SessionSetup.probe(connection, settings, triggersWanted);
-            if (lent == null) {
-                engine.survey(settings.get(Keys.TARGET_URL), setup.dialect(), connection);
-                surveyed = true;
+        DataSource lent = resources.dataSource();
+        if (lent != null) {
+            try (Connection connection = lent.getConnection()) {
+                this.setup = SessionSetup.probe(connection, settings, triggersWanted, userCode);
             }
+            this.ownPool = null;
+            this.connections = lent;
+            return;
+        }
+        ServerUrl url = settings.get(Keys.TARGET_URL);
+        Connection first = engine.enter(url, Connections.dataSource(url));
+        try {
+            this.setup = SessionSetup.probe(first, settings, triggersWanted, userCode);
+            setup.applyTo(first);
+            engine.survey(url, setup.dialect(), first);
+            this.ownPool = pool(first, resources);
+            this.connections = ownPool;
         } catch (SQLException | RuntimeException e) {
-            Connections.discard(ownPool);
+            Connections.discard(first);
             throw e;
         }
     }
@@ -71,7 +79,7 @@ public final class Target implements AutoCloseable {
 
     public TargetSession session() {
         try {
-            return new TargetSession(this, connections.getConnection(), setup);
+            return new TargetSession(this, new Lease(connections.getConnection(), setup, ownPool == null), setup);
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to " + label, e);
         }
@@ -142,15 +150,23 @@ public final class Target implements AutoCloseable {
         return engine;
     }
 
-    private HikariDataSource pool(Settings settings, Resources resources) throws SQLException {
+    UserCode userCode() {
+        return userCode;
+    }
+
+    /** Makes a pool that starts with this connection, and gives each further one its settings. */
+    private HikariDataSource pool(Connection first, Resources resources) throws SQLException {
         HikariConfig config = new HikariConfig();
-        config.setPoolName("copysync-target");
+        // The name tags the pool's meters, in a registry that other syncs may use too.
+        config.setPoolName("copysync-target-" + name);
         ServerUrl url = settings.get(Keys.TARGET_URL);
         DataSource hosts = Connections.dataSource(url);
+        Queue<Connection> opened = new ConcurrentLinkedQueue<>(List.of(first));
         config.setDataSource(new PGSimpleDataSource() {
             @Override
             public Connection getConnection(@Nullable String user, @Nullable String password) throws SQLException {
-                return surveyed ? engine.next(url, hosts) : engine.enter(url, hosts);
+                Connection ready = opened.poll();
+                return ready != null ? ready : withSettings(engine.next(url, hosts));
             }
         });
         config.setMinimumIdle(1);
@@ -162,6 +178,16 @@ public final class Target implements AutoCloseable {
             return new HikariDataSource(config);
         } catch (HikariPool.PoolInitializationException e) {
             throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getMessage(), e);
+        }
+    }
+
+    private Connection withSettings(Connection connection) throws SQLException {
+        try {
+            setup.applyTo(connection);
+            return connection;
+        } catch (SQLException e) {
+            Connections.discard(connection);
+            throw e;
         }
     }
 }

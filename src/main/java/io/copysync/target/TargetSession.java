@@ -35,27 +35,27 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     private static final Duration NAME_WAIT = Duration.ofSeconds(10);
 
     private final Target target;
-    private final Connection connection;
+    private final Lease lease;
     private final SessionSetup setup;
-    private final boolean autoCommit;
     private final RowTypes rowTypes;
     private final TargetCatalog catalog = new TargetCatalog(this);
     private final SchemaStrategy schema;
     private final StatementQueue queue;
     private @Nullable TargetTransaction transaction;
+    /** Whether statements run under the role's search path. It is null while the target's catalog decides that. */
+    private @Nullable Boolean rolesPath;
+
     private int callDepth;
     private boolean holdsName;
     private boolean stateIsCommitted;
 
-    TargetSession(Target target, Connection connection, SessionSetup setup) throws SQLException {
+    TargetSession(Target target, Lease lease, SessionSetup setup) throws SQLException {
         this.target = target;
-        this.connection = connection;
+        this.lease = lease;
         this.setup = setup;
         this.schema = target.engine().schemaStrategy(this);
-        this.queue = new StatementQueue(connection);
+        this.queue = new StatementQueue(lease.connection());
         this.rowTypes = new RowTypes(this, queue);
-        this.autoCommit = connection.getAutoCommit();
-        connection.setAutoCommit(false);
     }
 
     public Target target() {
@@ -89,7 +89,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     /** The open transaction, which is begun if there is none. */
     public TargetTransaction transaction() {
         if (transaction == null || transaction.hasEnded()) {
-            transaction = new TargetTransaction(connection, setup, queue, stages(), rowTypes);
+            transaction = new TargetTransaction(lease, setup, queue, stages(), rowTypes, this::opensPath);
         }
         return transaction;
     }
@@ -99,10 +99,15 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         return transaction().connection();
     }
 
-    /** Runs one or more statements, and returns the row count of the last. */
+    /** Short for {@link TargetTransaction#rowConnection}. */
+    public Connection rowConnection() throws SQLException {
+        return transaction().rowConnection();
+    }
+
+    /** Runs one or more statements on the {@link #rowConnection}, and returns the row count of the last. */
     public long execute(String sql) throws SQLException {
         catalog.mayHaveChanged();
-        return Sql.execute(connection(), sql);
+        return Sql.execute(rowConnection(), sql);
     }
 
     @Override
@@ -180,8 +185,11 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         return catalog;
     }
 
-    /** Short for {@link TargetCatalog#withPrefetched}. */
+    /** Calls {@link TargetCatalog#withPrefetched}, and notices if a table has got a function of a user's. */
     public void withPrefetched(Collection<TableName> names, Action action) throws SQLException {
+        if (!names.isEmpty()) {
+            target.userCode().search(connection(), firing());
+        }
         catalog.withPrefetched(names, action);
     }
 
@@ -217,15 +225,30 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         }
     }
 
-    @Override
-    public <T> T withoutSearchPath(Work<T> work) throws SQLException {
-        if (!setup.firing()) {
-            return work.run();
+    /**
+     * Runs DDL that a user has written, and commits it.
+     *
+     * @param evaluated whether the server runs its expressions on rows, for which they get the role's search path. Other
+     *     definitions are read under the pinned one, as they were printed
+     */
+    public void commitUsersDdl(boolean evaluated, Action ddl) throws SQLException {
+        rolesPath = evaluated;
+        try {
+            ddl.run();
+            target.userCode().search(connection(), firing());
+            commit();
+        } finally {
+            rolesPath = null;
         }
-        transaction().send("SET LOCAL search_path = pg_catalog, pg_temp");
-        T result = work.run();
-        transaction().send(setup.triggerPath());
-        return result;
+    }
+
+    /** Whether a table has got a user's function since the last look, so that a write that has failed may work now. */
+    public boolean findsNewUserCode() {
+        return !target.userCode().mayRun()
+                && call("Cannot read the target's catalog", () -> {
+                    target.userCode().search(connection(), firing());
+                    return target.userCode().mayRun();
+                });
     }
 
     /** Runs an action under a savepoint. If the data is at fault, it undoes the action and returns the error. */
@@ -243,7 +266,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
 
     /** Breaks the connection, from any thread, so that a blocked statement fails. */
     public void abort() {
-        Connections.discard(() -> connection.abort(Runnable::run));
+        lease.abort();
     }
 
     @Override
@@ -257,9 +280,8 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
                 lockFunction("pg_advisory_unlock");
             }
             commit();
-            connection.setAutoCommit(autoCommit);
         });
-        Connections.discard(connection);
+        lease.end();
     }
 
     /** Whether a transaction is open that {@linkplain TargetTransaction#keepWhole must not be committed early}. */
@@ -269,12 +291,11 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
 
     /** Runs a statement outside any transaction. None may be open. */
     void executeAlone(String sql) throws SQLException {
-        connection.setAutoCommit(true);
-        try {
-            Sql.execute(connection, sql);
-        } finally {
-            connection.setAutoCommit(false);
-        }
+        lease.executeAlone(sql);
+    }
+
+    private boolean opensPath() {
+        return rolesPath != null ? rolesPath : target.userCode().mayRun();
     }
 
     private boolean inTransaction() {

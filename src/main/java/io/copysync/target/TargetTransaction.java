@@ -13,6 +13,8 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Statements given to {@link #send} wait in a queue. They go out together when a row count or the connection is
  * needed, and only then can they fail.
+ *
+ * <p>They and the {@link #rowConnection} are for a user's tables, and may run under the role's {@link
+ * io.copysync.postgres.SearchPath}. The queue pins the path again in the same round trip, since PostgreSQL 18 would else
+ * report the change, at which the driver drops its prepared statements.
  */
 public final class TargetTransaction {
     private enum State {
@@ -30,12 +36,17 @@ public final class TargetTransaction {
         ENDED
     }
 
+    private final Lease lease;
     private final Connection connection;
     private final SessionSetup setup;
     private final StatementQueue queue;
     private final Stages stages;
     private final RowTypes rowTypes;
+    private final BooleanSupplier opensPath;
     private State state = State.OPEN;
+    private boolean pathIsOpen;
+    private boolean readyForRows;
+    private boolean mayHaveDeferredUserCode;
     private int savepoints;
     private boolean lz4;
     private boolean keptWhole;
@@ -45,31 +56,54 @@ public final class TargetTransaction {
     private @Nullable Boolean byIndex = false;
 
     TargetTransaction(
-            Connection connection, SessionSetup setup, StatementQueue queue, Stages stages, RowTypes rowTypes) {
-        this.connection = connection;
+            Lease lease,
+            SessionSetup setup,
+            StatementQueue queue,
+            Stages stages,
+            RowTypes rowTypes,
+            BooleanSupplier opensPath) {
+        this.lease = lease;
+        this.connection = lease.connection();
+        this.opensPath = opensPath;
         this.setup = setup;
         this.queue = queue;
         this.stages = stages;
         this.rowTypes = rowTypes;
-        setup.begin().forEach(queue::add);
+        lease.begin().forEach(queue::add);
+        queue.beforeSending(() -> usePath(false));
     }
 
-    /** The connection, after all queued statements have run. */
+    /** The connection for the catalog and the sync's state, after all queued statements have run. Its path is pinned. */
     public Connection connection() throws SQLException {
         requireOpen();
+        usePath(false);
         queue.flush();
+        return connection;
+    }
+
+    /** The connection for statements that read or write a user's table. It stays so until the transaction is next used. */
+    public Connection rowConnection() throws SQLException {
+        prepareForRows();
+        boolean open = opensPath.getAsBoolean();
+        queue.flush();
+        if (pathIsOpen != open) {
+            Sql.execute(connection, lease.searchPath(open));
+            pathIsOpen = open;
+        }
         return connection;
     }
 
     /** Queues exactly one statement. */
     public Queued send(String sql) {
-        requireOpen();
+        prepareForRows();
+        usePath(opensPath.getAsBoolean());
         return queue.add(sql);
     }
 
     /** Queues a statement with a parameter, as {@link StatementQueue#add(String, StatementQueue.Parameter, long)} does. */
     public Queued send(String sql, StatementQueue.Parameter parameter, long planVersion) {
-        requireOpen();
+        prepareForRows();
+        usePath(opensPath.getAsBoolean());
         return queue.add(sql, parameter, planVersion);
     }
 
@@ -108,6 +142,12 @@ public final class TargetTransaction {
 
     /** Runs an action under a savepoint. If the data is at fault, it undoes the action and returns the error. */
     public Optional<SQLException> attempt(StateSession.Action action) throws SQLException {
+        return attempt(action, SqlErrors::blamesData);
+    }
+
+    /** Runs an action under a savepoint. If its error is an expected one, it undoes the action and returns the error. */
+    public Optional<SQLException> attempt(StateSession.Action action, Predicate<SQLException> expected)
+            throws SQLException {
         Savepoint savepoint = new Savepoint();
         try {
             action.run();
@@ -115,7 +155,7 @@ public final class TargetTransaction {
             savepoint.release();
             return Optional.empty();
         } catch (SQLException e) {
-            if (!SqlErrors.blamesData(e)) {
+            if (!expected.test(e)) {
                 fail();
                 throw e;
             }
@@ -179,12 +219,37 @@ public final class TargetTransaction {
     private void startCommit() throws SQLException {
         requireOpen();
         stages.committing();
+        if (mayHaveDeferredUserCode) {
+            // The commit itself would fire deferred triggers under the pinned path.
+            send("SET CONSTRAINTS ALL IMMEDIATE").runsUserCode();
+        }
         // The commit releases the savepoint too, so that needs no round trip.
         if (queue.holdsOnly(lastRelease)) {
             queue.discard();
         }
         state = State.FAILED;
         queue.flush();
+    }
+
+    /** Sends, once, what only a transaction that writes a user's table needs. */
+    private void prepareForRows() {
+        requireOpen();
+        boolean userCode = opensPath.getAsBoolean();
+        mayHaveDeferredUserCode |= userCode;
+        if (!readyForRows) {
+            readyForRows = true;
+            setup.beforeRows().forEach(queue::add);
+            if (setup.firing() || userCode) {
+                queue.add("SET CONSTRAINTS ALL DEFERRED");
+            }
+        }
+    }
+
+    private void usePath(boolean open) {
+        if (pathIsOpen != open) {
+            pathIsOpen = open;
+            queue.add(lease.searchPath(open));
+        }
     }
 
     private void committed() {
@@ -204,6 +269,7 @@ public final class TargetTransaction {
         private final String name = "piece_" + savepoints++;
         private final int typesBefore = rowTypes.mark();
         private final Queued created = send("SAVEPOINT " + name);
+        private final boolean pathWasOpen = pathIsOpen;
 
         Savepoint() {
             keepWhole();
@@ -217,9 +283,12 @@ public final class TargetTransaction {
             requireOpen();
             state = State.FAILED;
             queue.discardAfter(created);
+            // Nothing must be added to the queue now, and the rollback brings the savepoint's path back.
+            pathIsOpen = false;
             queue.flush();
             Sql.execute(connection, "ROLLBACK TO " + name + "; RELEASE " + name);
             state = State.OPEN;
+            pathIsOpen = pathWasOpen;
             byIndex = null;
             stages.rolledBack();
             rowTypes.rolledBackTo(typesBefore);

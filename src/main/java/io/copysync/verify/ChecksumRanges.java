@@ -48,10 +48,12 @@ sealed interface ChecksumRanges {
             long width = width();
             String from = number == least / width
                     ? "true"
-                    : column + " OPERATOR(pg_catalog.>=) " + (number > 0 ? number * width : number * width - (width - 1));
+                    : column + " OPERATOR(pg_catalog.>=) "
+                            + (number > 0 ? number * width : number * width - (width - 1));
             String to = number == most / width
                     ? "true"
-                    : column + " OPERATOR(pg_catalog.<=) " + (number < 0 ? number * width : number * width + (width - 1));
+                    : column + " OPERATOR(pg_catalog.<=) "
+                            + (number < 0 ? number * width : number * width + (width - 1));
             return "(" + from + " AND " + to + ")";
         }
 

@@ -3,15 +3,15 @@ package io.copysync.verify;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.copysync.postgres.ObjectNames;
-import io.copysync.postgres.SearchPath;
 import io.copysync.event.Column;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Family;
+import io.copysync.postgres.ObjectNames;
 import io.copysync.postgres.PgType;
+import io.copysync.postgres.SearchPath;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TypeSql;
@@ -101,7 +101,8 @@ final class TableComparison {
                 }
                 SearchPath.openToRead(target);
                 // The two servers may have different search paths, and so print an object's name differently.
-                Optional<Verdict> inPlace = hasSourceTypes() && !ObjectNames.areIn(table)
+                Optional<Verdict> inPlace = hasSourceTypes()
+                                && !ObjectNames.areIn(table)
                                 && table.columnNames().stream()
                                         .allMatch(column -> attribute(column).printsReliably())
                                 && target.getMetaData().getDatabaseMajorVersion() >= PRINTS_ALIKE
@@ -110,7 +111,7 @@ final class TableComparison {
                 Verdict verdict = inPlace.isPresent() ? inPlace.get() : staged();
                 Sql.execute(target, SearchPath.PIN);
                 if (dialect.has(Dialect.Trait.TRANSACTIONAL_DDL)
-&& Sql.exists(target, REWRITTEN, Sql.quote(table.name()))) {
+                        && Sql.exists(target, REWRITTEN, Sql.quote(table.name()))) {
                     throw new Snapshot.Outdated(name());
                 }
                 return verdict;

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.copysync.config.ServerUrl;
+import io.copysync.target.Target;
+import io.copysync.target.TargetSession;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
 import io.copysync.testing.Proxy;
@@ -25,6 +28,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.postgresql.copy.CopyIn;
+import org.postgresql.ds.PGSimpleDataSource;
 
 class ConnectionsIT {
     private static final Path PGBOUNCER = Path.of("/usr/sbin/pgbouncer");
@@ -104,7 +108,16 @@ class ConnectionsIT {
                     assertThat(result.out() + result.err()).contains("pooler in transaction");
                 }
             }
-            assertThat(sessionState(port)).isEqualTo(before);
+            PGSimpleDataSource lent = new PGSimpleDataSource();
+            lent.setUrl("jdbc:postgresql://127.0.0.1:" + port + "/shared?user=any&prepareThreshold=0");
+            try (Target target =
+                            Target.open(pair.settings(), Engines.newResources().withDataSource(lent));
+                    TargetSession session = target.session()) {
+                assertThat(session.call(
+                                "Cannot ask", () -> Sql.text(session.connection(), "SHOW session_replication_role")))
+                        .isEqualTo("replica");
+                assertThat(sessionState(port)).isEqualTo(before);
+            }
             pair.set("target.url", pooler + "dedicated").syncAndAssertEqual();
         } finally {
             process.destroyForcibly();
@@ -151,7 +164,8 @@ class ConnectionsIT {
             return Sql.text(application, """
                     SELECT concat_ws('|', pg_backend_pid(), (SELECT count(*) FROM pg_prepared_statements),
                       (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()),
-                      (SELECT string_agg(name || '=' || setting, ' ') FROM pg_settings WHERE source = 'session'))""");
+                      (SELECT string_agg(name || '=' || setting, ' ') FROM pg_settings
+                       WHERE source = 'session' AND name !~ '^transaction_'))""");
         }
     }
 }

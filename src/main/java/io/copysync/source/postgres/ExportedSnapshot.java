@@ -3,13 +3,13 @@ package io.copysync.source.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.copysync.postgres.SearchPath;
 import io.copysync.TransientException;
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.FilterSql;
 import io.copysync.postgres.PgDriver;
+import io.copysync.postgres.SearchPath;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.Snapshot;
@@ -257,7 +257,9 @@ final class ExportedSnapshot implements Snapshot {
 
     /** Locks the table against DDL, and checks that it has had none. After a rewrite or TRUNCATE, an older snapshot would see no rows. */
     private void lock(Connection connection, CatalogTable table) throws SQLException {
-        Sql.execute(connection, "%s; SELECT 1 FROM %s LIMIT 0; %s".formatted(SearchPath.OPEN, relation(table), SearchPath.PIN));
+        Sql.execute(
+                connection,
+                "%s; SELECT 1 FROM %s LIMIT 0; %s".formatted(SearchPath.OPEN, relation(table), SearchPath.PIN));
         CatalogTable then = catalog.tables(connection, table.oid()).get(table.oid());
         if (then == null
                 || !then.isLike(table)

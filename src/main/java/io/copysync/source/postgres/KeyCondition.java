@@ -44,12 +44,13 @@ final class KeyCondition {
                         .collect(joining(", ", "(", ")")))
                 .collect(joining(", "));
         String matches = IntStream.range(0, columns.size())
-                .mapToObj(i -> "%1$s OPERATOR(%2$s) k.column%3$d AND pg_catalog.concat(%1$s) COLLATE \"C\" = pg_catalog.concat(k.column%3$d)"
-                        .formatted(
-                                Sql.quote(table.name()) + "."
-                                        + Sql.quote(columns.get(i).name()),
-                                equality.getOrDefault(columns.get(i).name(), "pg_catalog.="),
-                                i + 1))
+                .mapToObj(i ->
+                        "%1$s OPERATOR(%2$s) k.column%3$d AND pg_catalog.concat(%1$s) COLLATE \"C\" = pg_catalog.concat(k.column%3$d)"
+                                .formatted(
+                                        Sql.quote(table.name()) + "."
+                                                + Sql.quote(columns.get(i).name()),
+                                        equality.getOrDefault(columns.get(i).name(), "pg_catalog.="),
+                                        i + 1))
                 .collect(joining(" AND "));
         return "EXISTS (SELECT FROM (VALUES %s) AS k WHERE %s)".formatted(values, matches);
     }

@@ -242,6 +242,9 @@ public class BatchWriter {
         if (SqlErrors.state(cause).equals("42703") && session.call(doing, tables::lostOwnColumn)) {
             return new TransientException(doing + ": a column was dropped there meanwhile.");
         }
+        if (SqlErrors.state(cause).matches("42...|3F000") && session.findsNewUserCode()) {
+            return new TransientException(doing + ": a table there has got a function that needs the search path.");
+        }
         return SqlErrors.explain(doing, cause);
     }
 

@@ -125,7 +125,7 @@ final class CascadeApplier {
         Map<String, String> assignments = new LinkedHashMap<>();
         for (int i = 0; i < key.childColumns().size(); i++) {
             String column = "t." + Sql.quote(key.childColumns().get(i));
-            conditions.add(column + " = s.c" + i);
+            conditions.add(column + " OPERATOR(pg_catalog.=) s.c" + i);
             Collation collation = wave.link().collations().get(i);
             if (collation != null) {
                 addSpellings(wave, i, collation);
@@ -147,7 +147,7 @@ final class CascadeApplier {
         if (keeping.carriesTimes()) {
             session.transaction().joinByIndex(indexed);
             new CascadedChanges(target(key), assignments)
-                    .write(session.connection(), table + ", " + matching, cascades, writer);
+                    .write(session.rowConnection(), table + ", " + matching, cascades, writer);
             return next;
         }
         String set = assignments.entrySet().stream()
@@ -259,7 +259,7 @@ final class CascadeApplier {
     }
 
     private List<String> texts(String query) throws SQLException {
-        return Sql.list(session.connection(), query, row -> row.getString(1));
+        return Sql.list(session.rowConnection(), query, row -> row.getString(1));
     }
 
     private TargetTable.Attribute attribute(ForeignKey key, int place) throws SQLException {

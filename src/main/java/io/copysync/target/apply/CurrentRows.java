@@ -90,7 +90,7 @@ public final class CurrentRows implements DeadLetterFold.OmittedValues {
             session.transaction().joinByIndex(to.indexed());
             // The limit has Greenplum's coordinator print the values, since a segment may miss the pinned settings.
             found.addAll(Sql.list(
-                    session.connection(),
+                    session.rowConnection(),
                     "SELECT %s FROM (SELECT t.* FROM %s AS s, %s WHERE %s AND %s LIMIT 1) AS t"
                             .formatted(
                                     values,

@@ -14,7 +14,7 @@ public final class KeepingSql {
     /** The condition for the rows that came from this source table. */
     public static String own(Keeping keeping) {
         String origin = keeping.origin();
-        return origin == null ? "true" : "t._origin = " + Sql.literal(origin);
+        return origin == null ? "true" : "t._origin OPERATOR(pg_catalog.=) " + Sql.literal(origin);
     }
 
     /** The condition for the rows that this source table has now. */

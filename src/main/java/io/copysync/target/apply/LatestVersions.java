@@ -90,7 +90,7 @@ final class LatestVersions {
                 : "%s WHERE %s AND";
         session.transaction().joinByIndex(table.indexed());
         return Sql.list(
-                session.connection(),
+                session.rowConnection(),
                 "SELECT substr(s.omitted, %d)::integer FROM %s AS s, %s t._valid_to IS NULL AND %s"
                         .formatted(width + 1, stage, from.formatted(table.aliased(), table.keyEquals("s.k")), same),
                 row -> row.getInt(1));
@@ -166,7 +166,7 @@ final class LatestVersions {
         session.transaction().joinByIndex(table.indexed());
         Map<Object, Latest> latest = new HashMap<>();
         int count = 0;
-        try (Statement statement = session.connection().createStatement();
+        try (Statement statement = session.rowConnection().createStatement();
                 ResultSet rows = statement.executeQuery(sql)) {
             while (rows.next()) {
                 String number = rows.getString(1);
@@ -242,7 +242,7 @@ final class LatestVersions {
     }
 
     private static String micros(String column) {
-        return "(pg_catalog.date_part('epoch', t.%s) * 1000000)::bigint".formatted(column);
+        return "(pg_catalog.date_part('epoch', t.%s) * 1000000::float8)::bigint".formatted(column);
     }
 
     private static Instant instant(long micros) {

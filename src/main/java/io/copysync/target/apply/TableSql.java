@@ -317,7 +317,11 @@ public final class TableSql {
     static CopyStream copy(TargetSession session, String into, List<String> columns, List<Field> fields)
             throws SQLException {
         return new CopyStream(
-                session.connection(), into, columns, fields, session.dialect().copyOptions());
+                session.rowConnection(),
+                into,
+                columns,
+                fields,
+                session.dialect().copyOptions());
     }
 
     /** Refuses a COPY or INSERT that stored more or fewer rows than it got, unless a trigger may be the cause. */

@@ -130,7 +130,7 @@ abstract class BaseDialect implements Dialect {
     }
 
     @Override
-    public Map<String, String> transactionSettings() {
+    public Map<String, String> sessionSettings() {
         return Map.of();
     }
 

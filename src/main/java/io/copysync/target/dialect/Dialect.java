@@ -101,8 +101,8 @@ public interface Dialect {
     /** Further options for COPY FROM, each after a comma. */
     String copyOptions();
 
-    /** Settings for each transaction that writes. */
-    Map<String, String> transactionSettings();
+    /** Settings for each session. */
+    Map<String, String> sessionSettings();
 
     /** The system columns that tell an existing table's equal rows apart. Empty if queries cannot read any. */
     List<String> rowIdentity(Connection connection, TableName table) throws SQLException;

@@ -173,7 +173,7 @@ class GreenplumDialect extends BaseDialect {
     }
 
     @Override
-    public final Map<String, String> transactionSettings() {
+    public final Map<String, String> sessionSettings() {
         // GPORCA is slow to plan, and a stage that is held in memory would tempt the planner to reread it for each row.
         return Map.of("optimizer", "off", "enable_material", "off");
     }

@@ -151,7 +151,7 @@ final class YugabyteDialect extends BaseDialect {
     }
 
     @Override
-    public Map<String, String> transactionSettings() {
+    public Map<String, String> sessionSettings() {
         int buffer =
                 settings.find(StorageKeys.WRITE_BUFFER).orElse(modesInUse().contains(WriteMode.BULK) ? 8192 : 3072);
         Map<String, String> values = new TreeMap<>();

@@ -68,14 +68,14 @@ public final class IndexRebuild {
         session.execute("LOCK TABLE ONLY " + Sql.quote(table) + " IN ACCESS EXCLUSIVE MODE" + lockOption);
         List<RestorableIndex> indexes = restorable();
         for (RestorableIndex index : indexes) {
-            session.withoutSearchPath(() -> session.execute(index.drop()));
+            session.execute(index.drop());
         }
         return indexes;
     }
 
     private void createAll(List<RestorableIndex> indexes) throws SQLException {
         for (RestorableIndex index : indexes) {
-            session.withoutSearchPath(() -> session.execute(index.create()));
+            session.execute(index.create());
         }
     }
 

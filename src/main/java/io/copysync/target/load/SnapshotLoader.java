@@ -52,7 +52,7 @@ public final class SnapshotLoader {
     /** Whether the table has a row of the origin that these rules name, or any row if they name none. */
     public static boolean hasRows(TargetSession session, TargetTable table, Keeping keeping) throws SQLException {
         String own = table.attributes().containsKey(Keeping.ORIGIN) ? KeepingSql.own(keeping) : "true";
-        return Sql.exists(session.connection(), "SELECT 1 FROM " + table.only() + " AS t WHERE " + own + " LIMIT 1");
+        return Sql.exists(session.rowConnection(), "SELECT 1 FROM " + table.only() + " AS t WHERE " + own + " LIMIT 1");
     }
 
     /**
@@ -103,7 +103,7 @@ public final class SnapshotLoader {
         session.execute("TRUNCATE ONLY " + name);
         long[] sent = {0};
         try (CopyStream copy = new CopyStream(
-                session.connection(),
+                session.rowConnection(),
                 name,
                 to.written().stream().map(Field::name).toList(),
                 to.written(),

@@ -99,7 +99,7 @@ final class TableMerge implements AutoCloseable {
         if (hasKey() && !load.keep() && !wasEmpty && !table.enforcesKey()) {
             String key = Sql.quote(shape().key());
             policy.retire(
-                    "(%s) IN (SELECT %1$s FROM %s WHERE %s GROUP BY %1$s HAVING count(*) > 1)"
+                    "(%s) OPERATOR(pg_catalog.=) ANY (SELECT %1$s FROM %s WHERE %s GROUP BY %1$s HAVING count(*) > 1)"
                             .formatted(key, table.aliased(), policy.current()),
                     takenAt);
         }
@@ -183,6 +183,6 @@ final class TableMerge implements AutoCloseable {
 
     private long currentRows() throws SQLException {
         return Long.parseLong(Sql.text(
-                session.connection(), "SELECT count(*) FROM " + table.aliased() + " WHERE " + policy.current()));
+                session.rowConnection(), "SELECT count(*) FROM " + table.aliased() + " WHERE " + policy.current()));
     }
 }

@@ -59,7 +59,7 @@ final class StoredValues {
     /** Whether the text of some value of a column matches a regular expression. */
     boolean anyMatches(String column, String form) throws SQLException {
         return Sql.exists(
-                session.connection(),
+                session.rowConnection(),
                 "SELECT 1 FROM %s WHERE %s AND %s ~ %s LIMIT 1".formatted(table, own, text(column), Sql.literal(form)));
     }
 
@@ -113,7 +113,7 @@ final class StoredValues {
     /** Stages each value that changes, beside what it becomes. */
     private String stageReplacements(String column, Mask mask, HeldMasks held) throws SQLException {
         String stage = session.stages().empty(STAGE, STAGE_COLUMNS, List.of(), 0);
-        try (Statement query = session.connection().createStatement()) {
+        try (Statement query = session.rowConnection().createStatement()) {
             query.setFetchSize(VALUES_PER_FETCH);
             try (ResultSet values = query.executeQuery(
                     "SELECT DISTINCT %s FROM %s WHERE %s AND %1$s IS NOT NULL".formatted(text(column), table, own))) {
@@ -158,8 +158,9 @@ final class StoredValues {
                 .filter(other -> !other.equals(column) && found.attributes().containsKey(other))
                 .map(other -> " AND later.%s::text = t.%1$s::text".formatted(Sql.quote(other)))
                 .collect(joining());
-        session.execute("DELETE FROM %s USING %s AS s, %s AS later WHERE %s AND %s = s.stored AND later.%s = s.masked%s"
-                .formatted(table, stage, found.only(), own, text(column), Sql.quote(column), restOfKey));
+        session.execute(
+                "DELETE FROM %s USING %s AS s, %s AS later WHERE %s AND %s = s.stored AND later.%s::text = s.masked%s"
+                        .formatted(table, stage, found.only(), own, text(column), Sql.quote(column), restOfKey));
     }
 
     /** Under the column's own collation, different texts might count as one. */

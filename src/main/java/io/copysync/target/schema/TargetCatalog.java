@@ -35,9 +35,6 @@ public final class TargetCatalog {
 
         /** Whether ordinary triggers and foreign keys fire for what this session writes. */
         boolean firing();
-
-        /** Runs work for which every name outside {@code pg_catalog} must be qualified, also where triggers fire. */
-        <T> T withoutSearchPath(Work<T> work) throws SQLException;
     }
 
     /** How things stand with an index that copysync would make for itself. */
@@ -65,9 +62,7 @@ public final class TargetCatalog {
      */
     public Optional<TargetTable> table(TableName name) throws SQLException {
         TargetTable known = prefetched.get(name);
-        return known != null
-                ? Optional.of(known)
-                : session.withoutSearchPath(() -> TableQueries.read(session.connection(), session.dialect(), name));
+        return known != null ? Optional.of(known) : TableQueries.read(session.connection(), session.dialect(), name);
     }
 
     /**
@@ -76,8 +71,7 @@ public final class TargetCatalog {
      */
     public void withPrefetched(Collection<TableName> names, StateSession.Action action) throws SQLException {
         if (!names.isEmpty()) {
-            prefetched = session.withoutSearchPath(
-                    () -> TableQueries.readAll(session.connection(), session.dialect(), names));
+            prefetched = TableQueries.readAll(session.connection(), session.dialect(), names);
         }
         try {
             action.run();
@@ -100,9 +94,7 @@ public final class TargetCatalog {
 
     /** Looks up the types, functions and extensions that a table needs. */
     public UserTypes types(List<UserType> wanted) throws SQLException {
-        return wanted.isEmpty()
-                ? UserTypes.NONE
-                : session.withoutSearchPath(() -> UserTypes.read(session.connection(), wanted));
+        return wanted.isEmpty() ? UserTypes.NONE : UserTypes.read(session.connection(), wanted);
     }
 
     public boolean hasSchema(String schema) throws SQLException {
@@ -111,7 +103,7 @@ public final class TargetCatalog {
 
     /** What it takes to change the type of a column. */
     public Retyping retyping(TableName table, String column) throws SQLException {
-        return session.withoutSearchPath(() -> session.dialect().retyping(session.connection(), table, column));
+        return session.dialect().retyping(session.connection(), table, column);
     }
 
     public List<ForeignKey> foreignKeys() throws SQLException {
@@ -135,7 +127,7 @@ public final class TargetCatalog {
 
     /** The indexes that a PostgreSQL table can do without while it is loaded. */
     public List<RestorableIndex> restorableIndexes(TableName table) throws SQLException {
-        return session.withoutSearchPath(() -> IndexQueries.restorable(session.connection(), table));
+        return IndexQueries.restorable(session.connection(), table);
     }
 
     /** Whether COPY FREEZE can load a PostgreSQL table: a plain one that may be truncated without side effects. */

@@ -110,7 +110,8 @@ public record TargetTable(
             }
             // NaN has many binary forms.
             String canonical = binaryType().matches("float[48]")
-                    ? "CASE WHEN %s = 'NaN' THEN 'NaN' ELSE %1$s::%s END".formatted(value, baseType())
+                    ? "CASE WHEN %s OPERATOR(pg_catalog.=) 'NaN' THEN 'NaN' ELSE %1$s::%s END"
+                            .formatted(value, baseType())
                     : value + "::" + baseType();
             return "pg_catalog.encode(%s(%s), 'hex')".formatted(declared.sender(), canonical);
         }

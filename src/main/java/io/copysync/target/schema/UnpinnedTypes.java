@@ -37,6 +37,8 @@ final class UnpinnedTypes {
      */
     static String sender(Connection connection, String relations) throws SQLException {
         List<String> types = Sql.list(connection, QUERY, row -> Long.toString(row.getLong(1)), relations);
-        return "CASE WHEN a.atttypid = ANY ('{%s}'::oid[]) THEN b.typsend::text END".formatted(String.join(",", types));
+        return ("CASE WHEN a.atttypid = ANY ('{%s}'::oid[]) THEN (SELECT format('%%I.%%I', n.nspname, proname)"
+                        + " FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE p.oid = b.typsend) END")
+                .formatted(String.join(",", types));
     }
 }

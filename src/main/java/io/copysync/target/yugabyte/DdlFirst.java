@@ -82,7 +82,7 @@ public final class DdlFirst extends SchemaStrategy {
 
     @Override
     public void alter(String statement) throws SQLException {
-        change(() -> session.withoutSearchPath(() -> session.execute(statement)));
+        change(() -> session.execute(statement));
     }
 
     @Override
@@ -120,7 +120,7 @@ public final class DdlFirst extends SchemaStrategy {
         try (TargetSession other = session.target().session()) {
             commitOutOfTurn(other, "CREATE TEMP TABLE " + table + " " + definition);
             try {
-                return other.withoutSearchPath(() -> work.run(other.connection(), table));
+                return work.run(other.connection(), table);
             } finally {
                 other.rollback();
                 Connections.discard(() -> commitOutOfTurn(other, "DROP TABLE " + table));
@@ -135,7 +135,7 @@ public final class DdlFirst extends SchemaStrategy {
 
     /** The session that has the turn may be waiting for the reader's snapshot. */
     private static void commitOutOfTurn(TargetSession session, String ddl) throws SQLException {
-        session.withoutSearchPath(() -> session.execute(ddl));
+        session.execute(ddl);
         session.commit();
     }
 

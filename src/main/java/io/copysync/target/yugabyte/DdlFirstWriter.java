@@ -181,7 +181,7 @@ public final class DdlFirstWriter extends BatchWriter {
 
     private boolean hasNulls(Fill fill) throws SQLException {
         return Sql.exists(
-                session.connection(),
+                session.rowConnection(),
                 "SELECT 1 FROM %s WHERE %s LIMIT 1"
                         .formatted(tables.describe(fill.table).aliased(), lacksValue(fill)));
     }

@@ -221,7 +221,7 @@ class DialectsIT {
     void yugabyteKeepsACopyInOneTransactionAndSizesItsWriteBuffer() {
         Dialect dialect = Dialects.offline(settings("yugabytedb", "target.write-buffer=500"));
         assertThat(dialect.copyOptions()).isEqualTo(", ROWS_PER_TRANSACTION 0");
-        assertThat(dialect.transactionSettings())
+        assertThat(dialect.sessionSettings())
                 .containsEntry("ysql_session_max_batch_size", "500")
                 .containsEntry("ysql_max_in_flight_ops", "2000");
     }

@@ -296,7 +296,7 @@ class YugabyteIT {
 
     @Test
     void indexesAreBuiltOutsideATransactionAndAFailedBuildIsRedone() throws SQLException {
-        // Only copysync's transactions pin the search path.
+        // Outside a transaction the path is the role's own.
         pair.target.execute("""
                 CREATE TABLE builds (path text);
                 CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS $$

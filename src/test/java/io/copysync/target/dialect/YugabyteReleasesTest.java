@@ -24,7 +24,7 @@ class YugabyteReleasesTest {
     @CsvSource({"2.20.7.1, false", "2024.2.4.0, false", "2.25.0.0, false", "2.25.1.0, true", "2025.1.0.0, true"})
     void everySupportedReleaseBatchesItsJoinsAndOnlyLaterOnesReadRowIds(String release, boolean readsRowIds) {
         YugabyteDialect dialect = dialect(release);
-        assertThat(dialect.transactionSettings()).containsEntry("yb_bnl_batch_size", "1024");
+        assertThat(dialect.sessionSettings()).containsEntry("yb_bnl_batch_size", "1024");
         assertThat(dialect.rowIdentity(null, HITS.name()).contains("ybctid")).isEqualTo(readsRowIds);
         assertThat(dialect.limits(HITS)).noneMatch(Finding::blocking);
     }
