@@ -1,6 +1,7 @@
 package io.copysync.source.postgres.pgoutput;
 
 import io.copysync.postgres.Connections;
+import io.copysync.source.live.MessageSpool;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.BitSet;

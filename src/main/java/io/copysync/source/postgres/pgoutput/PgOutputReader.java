@@ -8,6 +8,7 @@ import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.Ending;
+import io.copysync.source.live.MessageSpool;
 import io.copysync.source.postgres.LogListener;
 import io.copysync.source.postgres.LogReader;
 import io.copysync.source.postgres.ReplicationStream;

@@ -2,6 +2,7 @@ package io.copysync.source.postgres.pgoutput;
 
 import static java.util.Objects.requireNonNull;
 
+import io.copysync.source.live.MessageSpool;
 import io.copysync.source.postgres.LogListener;
 import io.copysync.source.postgres.UnreadableRows;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package io.copysync.source.postgres.pgoutput;
+package io.copysync.source.live;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;

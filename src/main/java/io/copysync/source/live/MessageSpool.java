@@ -1,4 +1,4 @@
-package io.copysync.source.postgres.pgoutput;
+package io.copysync.source.live;
 
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
@@ -25,19 +25,19 @@ import org.jspecify.annotations.Nullable;
  * file. The messages hold values that no rule has masked yet, so the file is encrypted with a key that exists only in this
  * object. The system removes the file when it is closed or the process dies.
  */
-final class MessageSpool implements AutoCloseable {
-    static final int BLOCK = 64 * 1024;
+public final class MessageSpool implements AutoCloseable {
+    public static final int BLOCK = 64 * 1024;
 
     /** A block in the file ends with its checksum. */
     private static final int PAYLOAD = BLOCK - Integer.BYTES;
 
     /** The disk that several spools share. They stay within a limit, and never take more than they leave free. */
-    static final class Disk {
+    public static final class Disk {
         private final Path folder;
         private final long limit;
         private long used;
 
-        Disk(Path folder, long limit) {
+        public Disk(Path folder, long limit) {
             this.folder = folder;
             this.limit = limit;
         }
@@ -62,12 +62,12 @@ final class MessageSpool implements AutoCloseable {
     private long blocksRead;
     private long unread;
 
-    MessageSpool(Disk disk) {
+    public MessageSpool(Disk disk) {
         this.disk = disk;
     }
 
     /** Adds what remains in the buffer. After a failure, the spool can only be closed. */
-    void add(ByteBuffer message) throws IOException {
+    public void add(ByteBuffer message) throws IOException {
         if (last.remaining() < Integer.BYTES) {
             writeBlock();
         }
@@ -85,7 +85,7 @@ final class MessageSpool implements AutoCloseable {
     }
 
     /** Returns the next message in an array of its own, or null after the last. No more can be added afterwards. */
-    byte @Nullable [] next() throws IOException {
+    public byte @Nullable [] next() throws IOException {
         if (unread == 0) {
             return null;
         }
