@@ -119,7 +119,12 @@ final class CopyScheduler {
         Set<TableName> waiting = new HashSet<>();
         bindings.stream()
                 .filter(table -> !table.state().flows())
-                .forEach(table -> waiting.addAll(keys.linkedWith(table.share().table())));
+                .map(table -> table.share().table())
+                // The other origins of a table that has no such key stream on.
+                .filter(name -> keys.keys().stream()
+                        .anyMatch(
+                                key -> key.child().equals(name) || key.parent().equals(name)))
+                .forEach(name -> waiting.addAll(keys.linkedWith(name)));
         Split split = new Split(new ArrayList<>(), new ArrayList<>());
         session.run(TableStateStore.STORING, () -> {
             for (TableBinding table : bindings) {
