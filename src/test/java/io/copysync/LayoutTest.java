@@ -1,4 +1,7 @@
 package io.copysync;
+import io.copysync.state.KeepingStore;
+import io.copysync.event.TableShare;
+import io.copysync.event.Keeping;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -105,6 +108,31 @@ class LayoutTest {
                         SchemaPlanner.class, SchemaChange.class, RuleChange.class, Evolution.class),
                 "java.sql..",
                 "io.copysync.target");
+    }
+
+    @Test
+    void theCoreKnowsOriginsOnlyAsATenancy() {
+        noClasses()
+                .that()
+                // These give rows their origin, store it, or remove an origin's rows.
+                .resideOutsideOfPackages(
+                        "io.copysync.event", "io.copysync.origin..", "io.copysync.shape", "io.copysync.state",
+                        "io.copysync.target.footprint", "io.copysync.target.deadletter", "io.copysync.target.remask",
+                        "io.copysync.cleanup")
+                .and().haveNameNotMatching(".*[.](AddedColumns|ShownValues)")
+                .should().callMethod(Keeping.class, "origin")
+                .orShould().callMethod(TableShare.class, "origin")
+                .orShould().callMethod(KeepingStore.Entry.class, "origin")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void noTwoClassesShareAName() {
+        assertThat(PRODUCT.stream()
+                        .filter(JavaClass::isTopLevelClass)
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.equals("package-info")))
+                .doesNotHaveDuplicates();
     }
 
     @Test

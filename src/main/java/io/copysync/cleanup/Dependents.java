@@ -42,12 +42,8 @@ final class Dependents {
         this.leftover = leftover;
     }
 
-    /**
-     * Why the leftover cannot be dropped now, with the fix. The server refuses for further reasons, such as a foreign key.
-     *
-     * @param removedFirst the leftovers that a dry run has only pretended to remove
-     */
-    Optional<String> problem(List<Leftover> removedFirst) throws SQLException {
+    /** Why the leftover cannot be dropped now, with the fix. The server refuses for further reasons, such as a foreign key. */
+Optional<String> problem() throws SQLException {
         if (leftover.origin() != null) {
             return Optional.empty();
         }
@@ -70,29 +66,6 @@ final class Dependents {
                     + String.join(" and ", users.stream().sorted().toList())
                     + ".\nDrop or change that in the target, and prune again.");
         }
-        return unknownOrigin(found, removedFirst)
-                .map(origin -> "It holds data of the origin '" + origin + "', which is not this sync's to remove."
-                        + "\nIf nothing writes that origin any more, delete its rows in the target, and prune again.");
-    }
-
-    /** A sync whose state this role cannot read, or that was dropped, shows only in the rows. */
-    private Optional<String> unknownOrigin(TargetTable found, List<Leftover> removedFirst) throws SQLException {
-        if (!found.attributes().containsKey(Keeping.ORIGIN)) {
-            return Optional.empty();
-        }
-        String column = leftover.column();
-        List<String> known = column != null
-                ? leftovers.knownOrigins(found)
-                : removedFirst.stream()
-                        .filter(other -> other.kind() == Leftover.Kind.ORIGIN
-                                && other.table().equals(found.name())
-                                && other.obstacle() == null)
-                        .map(other -> Objects.requireNonNull(other.origin()))
-                        .toList();
-        String query = "SELECT _origin FROM %s WHERE _origin::text <> ALL (?::text[]) AND %s LIMIT 1"
-                .formatted(Sql.quote(found.name()), column == null ? "true" : Sql.quote(column) + "::text IS NOT NULL");
-        return Sql.list(session.rowConnection(), query, row -> row.getString(1), (Object) known.toArray(String[]::new))
-                .stream()
-                .findFirst();
-    }
+return Optional.empty();
+}
 }

@@ -174,16 +174,6 @@ public final class Leftovers {
         return vanished;
     }
 
-    /** The origins in a table that are this sync's or those of a sync whose state it can read. */
-    List<String> knownOrigins(TargetTable found) throws SQLException {
-        return Stream.concat(
-                        footprints.in(found).stream().flatMap(footprint -> shares(footprint).stream()),
-                        foreignShares(found).stream())
-                .map(share -> share.share().origin())
-                .filter(Objects::nonNull)
-                .toList();
-    }
-
     List<FedShare> shares(Footprint footprint) {
         return FedShare.in(footprint, states, rules);
     }

@@ -78,12 +78,11 @@ public final class Pruning {
     private void foresee(Consumer<Outcome> report) {
         session.run(TableStateStore.READING, () -> {
             Leftovers leftovers = new Leftovers(session, rules);
-            List<Leftover> all = leftovers.all();
-            for (Leftover leftover : all) {
+            for (Leftover leftover : leftovers.all()) {
                 Dependents dependents = new Dependents(session, leftovers, leftover);
                 report.accept(new Outcome(
                         leftover,
-                        leftover.obstacle() == null ? dependents.problem(all).orElse(null) : null));
+                        leftover.obstacle() == null ? dependents.problem().orElse(null) : null));
             }
         });
     }
@@ -150,7 +149,7 @@ public final class Pruning {
             return Optional.empty();
         }
         if (leftover.obstacle() == null) {
-            Optional<String> problem = new Dependents(session, leftovers, leftover).problem(List.of());
+            Optional<String> problem = new Dependents(session, leftovers, leftover).problem();
             if (problem.isPresent()) {
                 return Optional.of(new Outcome(leftover, problem.get()));
             }

@@ -18,7 +18,7 @@ record OriginTenant(String origin) implements Tenancy {
 
     @Override
     public String rows() {
-        return "t." + Keeping.ORIGIN + " = " + Sql.literal(origin);
+        return "t." + Keeping.ORIGIN + " OPERATOR(pg_catalog.=) " + Sql.literal(origin);
     }
 
     @Override

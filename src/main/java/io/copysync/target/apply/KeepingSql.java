@@ -1,4 +1,5 @@
 package io.copysync.target.apply;
+import io.copysync.origin.Tenancy;
 
 import io.copysync.event.Keeping;
 import io.copysync.postgres.Sql;
@@ -11,15 +12,9 @@ import java.time.OffsetDateTime;
 public final class KeepingSql {
     private KeepingSql() {}
 
-    /** The condition for the rows that came from this source table. */
-    public static String own(Keeping keeping) {
-        String origin = keeping.origin();
-        return origin == null ? "true" : "t._origin OPERATOR(pg_catalog.=) " + Sql.literal(origin);
-    }
-
     /** The condition for the rows that this source table has now. */
     public static String current(Keeping keeping) {
-        return own(keeping)
+        return Tenancy.of(keeping).rows()
                 + switch (keeping.keep()) {
                     case CURRENT -> "";
                     case DELETED -> " AND t._deleted_at IS NULL";

@@ -1,4 +1,5 @@
 package io.copysync.target.load;
+import io.copysync.origin.Tenancy;
 
 import static java.util.Objects.requireNonNull;
 
@@ -51,7 +52,8 @@ public final class SnapshotLoader {
 
     /** Whether the table has a row of the origin that these rules name, or any row if they name none. */
     public static boolean hasRows(TargetSession session, TargetTable table, Keeping keeping) throws SQLException {
-        String own = table.attributes().containsKey(Keeping.ORIGIN) ? KeepingSql.own(keeping) : "true";
+        Tenancy tenancy = Tenancy.of(keeping);
+String own = tenancy.canTellRowsIn(table.attributes().keySet()) ? tenancy.rows() : "true";
         return Sql.exists(session.rowConnection(), "SELECT 1 FROM " + table.only() + " AS t WHERE " + own + " LIMIT 1");
     }
 

@@ -1,4 +1,5 @@
 package io.copysync.target.remask;
+import io.copysync.origin.Tenancy;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -51,9 +52,8 @@ final class StoredValues {
         this.found = found;
         this.key = key;
         this.table = found.only() + " AS t";
-        this.own = origin == null
-                ? "true"
-                : found.attributes().containsKey(Keeping.ORIGIN) ? "t._origin = " + Sql.literal(origin) : "false";
+        Tenancy tenancy = Tenancy.of(share);
+this.own = tenancy.canTellRowsIn(found.attributes().keySet()) ? tenancy.rows() : "false";
     }
 
     /** Whether the text of some value of a column matches a regular expression. */

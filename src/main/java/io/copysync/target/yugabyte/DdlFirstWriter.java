@@ -1,4 +1,5 @@
 package io.copysync.target.yugabyte;
+import io.copysync.origin.Tenancy;
 
 import static java.util.Objects.requireNonNull;
 
@@ -226,7 +227,7 @@ public final class DdlFirstWriter extends BatchWriter {
     }
 
     private static String lacksValue(Fill fill) {
-        return KeepingSql.own(fill.table.keeping()) + " AND t." + Sql.quote(fill.column.name()) + " IS NULL";
+        return Tenancy.of(fill.table).rows() + " AND t." + Sql.quote(fill.column.name()) + " IS NULL";
     }
 
     private static boolean lacksInLastRows(List<Step> earlier, Fill fill) {
