@@ -209,7 +209,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
      * source may have dropped a constraint, or have done without it for a while. It is built again after the stream has
      * caught up.
      */
-    public boolean makeRoomFor(Throwable rejection) {
+    public boolean removeCauseOf(Throwable rejection) {
         if (latest == null) {
             return false;
         }

@@ -34,7 +34,7 @@ public final class Monitor implements AutoCloseable {
     private final HttpServer server;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("copysync-http"));
-    private final History history = new History();
+    private final RecentSamples history = new RecentSamples();
 
     /** Takes the port, before the sync has touched a server. */
     public Monitor(Settings settings) {

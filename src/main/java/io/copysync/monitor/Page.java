@@ -33,10 +33,10 @@ final class Page {
 
     private Page() {}
 
-    static String render(String name, Meters meters, SyncHealth health, List<History.Sample> samples) {
+    static String render(String name, Meters meters, SyncHealth health, List<RecentSamples.Sample> samples) {
         Optional<SyncStatus> status = health.status();
         double mostRows = top(samples, sample -> Math.max(sample.changes(), sample.rows()), 10);
-        double mostLag = top(samples, History.Sample::lagSeconds, 1);
+        double mostLag = top(samples, RecentSamples.Sample::lagSeconds, 1);
         Map<String, String> html = new HashMap<>();
         html.put("name", escape(name));
         html.put("state", ValueType.word(State.of(health)));
@@ -53,20 +53,20 @@ final class Page {
                 status.map(last -> Quantities.number(last.deadLetters())).orElse(UNKNOWN));
         html.put(
                 "minutes",
-                Long.toString(History.STEP.multipliedBy(History.LENGTH).toMinutes()));
-        html.put("box", "0 0 " + (History.LENGTH - 1) + " " + PLOT_HEIGHT);
+                Long.toString(RecentSamples.STEP.multipliedBy(RecentSamples.LENGTH).toMinutes()));
+        html.put("box", "0 0 " + (RecentSamples.LENGTH - 1) + " " + PLOT_HEIGHT);
         html.put("mostRows", Quantities.number((long) mostRows));
-        History.Sample now = samples.isEmpty() ? new History.Sample(0, 0, 0, 0) : samples.get(samples.size() - 1);
+        RecentSamples.Sample now = samples.isEmpty() ? new RecentSamples.Sample(0, 0, 0, 0) : samples.get(samples.size() - 1);
         html.put("changesNow", Quantities.number(Math.round(now.changes())));
         html.put("rowsNow", Quantities.number(Math.round(now.rows())));
         html.put("mostLag", Quantities.number((long) mostLag));
-        html.put("changePoints", points(samples, History.Sample::changes, mostRows));
-        html.put("rowPoints", points(samples, History.Sample::rows, mostRows));
-        double mostCopied = top(samples, History.Sample::copied, 10);
+        html.put("changePoints", points(samples, RecentSamples.Sample::changes, mostRows));
+        html.put("rowPoints", points(samples, RecentSamples.Sample::rows, mostRows));
+        double mostCopied = top(samples, RecentSamples.Sample::copied, 10);
         html.put("mostCopied", Quantities.number((long) mostCopied));
         html.put("copiedNow", Quantities.number(Math.round(now.copied())));
-        html.put("copiedPoints", points(samples, History.Sample::copied, mostCopied));
-        html.put("lagPoints", points(samples, History.Sample::lagSeconds, mostLag));
+        html.put("copiedPoints", points(samples, RecentSamples.Sample::copied, mostCopied));
+        html.put("lagPoints", points(samples, RecentSamples.Sample::lagSeconds, mostLag));
         html.put(
                 "tables",
                 status.map(SyncStatus::tables).orElse(List.of()).stream()
@@ -87,7 +87,7 @@ final class Page {
     }
 
     /** Returns the top of an axis: the smallest of 1, 2 and 5 times a power of ten that holds every value. */
-    private static double top(List<History.Sample> samples, ToDoubleFunction<History.Sample> value, double least) {
+    private static double top(List<RecentSamples.Sample> samples, ToDoubleFunction<RecentSamples.Sample> value, double least) {
         double most = Math.max(least, samples.stream().mapToDouble(value).max().orElse(0));
         double power = Math.pow(10, Math.floor(Math.log10(most)));
         return power
@@ -97,12 +97,12 @@ final class Page {
                         .orElse(10);
     }
 
-    private static String points(List<History.Sample> samples, ToDoubleFunction<History.Sample> value, double top) {
+    private static String points(List<RecentSamples.Sample> samples, ToDoubleFunction<RecentSamples.Sample> value, double top) {
         return IntStream.range(0, samples.size())
                 .mapToObj(i -> String.format(
                         Locale.ROOT,
                         "%d,%.1f",
-                        History.LENGTH - samples.size() + i,
+                        RecentSamples.LENGTH - samples.size() + i,
                         PLOT_HEIGHT * (1 - value.applyAsDouble(samples.get(i)) / top)))
                 .collect(joining(" "));
     }

@@ -22,7 +22,7 @@ final class BarrierKeeper {
     }
 
     /** Ends any request. While tables are being copied, the target is no single state of the source. */
-    void turnAway() {
+    void cancelRequest() {
         barrier.turn().ifPresent(barrier::end);
     }
 

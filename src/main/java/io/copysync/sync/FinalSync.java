@@ -54,7 +54,7 @@ public final class FinalSync implements AutoCloseable {
     public boolean catchUp() {
         Meters meters = context.meters();
         long before = meters.changesRead() + meters.rowsCopied();
-        survey = open().catchUpAndRest();
+        survey = open().catchUpAndCloseSource();
         return meters.changesRead() + meters.rowsCopied() > before;
     }
 

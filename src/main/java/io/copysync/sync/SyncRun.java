@@ -108,7 +108,7 @@ final class SyncRun implements Run {
     }
 
     /** Catches up, and lets go of the source's log. Only {@link #objects} may be used afterwards. */
-    Survey catchUpAndRest() {
+    Survey catchUpAndCloseSource() {
         CompletableFuture<Void> caughtUp = signals.askCatchUp();
         roundsUntil(caughtUp::isDone);
         try {
@@ -153,7 +153,7 @@ final class SyncRun implements Run {
             } catch (LogGap gap) {
                 throw SourceOwnership.explain(gap);
             } catch (NeedsAttentionException e) {
-                if (objects == null || !objects.makeRoomFor(e)) {
+                if (objects == null || !objects.removeCauseOf(e)) {
                     throw e;
                 }
             }
@@ -208,7 +208,7 @@ final class SyncRun implements Run {
     /** Applies the log to the tables that keep their past, and then lets the departed ones go, or else starts the copy. */
     private void drain(Survey survey, CopyScheduler.Split split) {
         state = new RunState.Following();
-        new BarrierKeeper(new VerifyBarrier(session), signals).turnAway();
+        new BarrierKeeper(new VerifyBarrier(session), signals).cancelRequest();
         DrainRound round = new DrainRound(context, session, source, copies, survey, split);
         if (!round.catchUp()) {
             return;
@@ -272,7 +272,7 @@ final class SyncRun implements Run {
     private Optional<String> serveBarrier() {
         BarrierKeeper keeper = new BarrierKeeper(new VerifyBarrier(session), signals);
         if (state instanceof RunState.Copying) {
-            keeper.turnAway();
+            keeper.cancelRequest();
             return Optional.empty();
         }
         return keeper.serve(state instanceof RunState.AtBarrier reached ? reached.position() : null);

@@ -23,7 +23,7 @@ final class StreamedTable extends FollowedTable {
     /** The last announcement for which the catalog was checked. */
     private @Nullable Relation checked;
 
-    private @Nullable ValueDoubts doubts;
+    private @Nullable UnsurveyedRowCheck unsurveyed;
 
     StreamedTable(Comparison known, long position) {
         super(known.table().partitioned(), position);
@@ -34,8 +34,8 @@ final class StreamedTable extends FollowedTable {
     @Override
     @Nullable
     Route route(long commit) {
-        if (doubts != null && commit >= known.fingerprint().changedAt()) {
-            doubts = null;
+        if (unsurveyed != null && commit >= known.fingerprint().changedAt()) {
+            unsurveyed = null;
         }
         return route;
     }
@@ -62,14 +62,14 @@ final class StreamedTable extends FollowedTable {
         }
         route = announced == null ? null : Route.of(known, announced, partition, commit, binary);
         partition = null;
-        doubts = commit < known.fingerprint().changedAt() ? new ValueDoubts(known) : null;
+        unsurveyed = commit < known.fingerprint().changedAt() ? new UnsurveyedRowCheck(known) : null;
         return route == null ? cannotApply("the log has rows of an earlier shape or key") : null;
     }
 
     @Override
     @Nullable
     Ending pass(Change change, Intake intake) {
-        Optional<String> doubted = doubts == null ? Optional.empty() : doubts.column(change);
+        Optional<String> doubted = unsurveyed == null ? Optional.empty() : unsurveyed.column(change);
         if (doubted.isPresent()) {
             return cannotApply("the log has a value of " + doubted.get() + " from before a schema change");
         }

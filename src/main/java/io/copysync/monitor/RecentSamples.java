@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
 /** The last minutes of throughput and lag, for the page's plots. */
-final class History {
+final class RecentSamples {
     static final Duration STEP = Duration.ofSeconds(2);
     static final int LENGTH = 150;
 

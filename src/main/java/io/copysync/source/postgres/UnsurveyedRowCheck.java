@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * the steps on the way, so such a row may hold a NULL from a time without NOT NULL, or an enum label under a name that
  * it has lost since.
  */
-final class ValueDoubts {
+final class UnsurveyedRowCheck {
     private record Doubt(int column, String name, Predicate<@Nullable Object> applies) {}
 
     private final List<Doubt> inNewRows = new ArrayList<>();
@@ -30,7 +30,7 @@ final class ValueDoubts {
     /** An old row may hold only its key, so a NULL in it means nothing. */
     private final List<Doubt> inAllRows = new ArrayList<>();
 
-    ValueDoubts(Comparison known) {
+    UnsurveyedRowCheck(Comparison known) {
         Fingerprint.Shape baseline = known.fingerprint().baseline();
         List<CatalogTable.Attribute> attributes = known.table().attributes();
         for (int i = 0; i < attributes.size(); i++) {
