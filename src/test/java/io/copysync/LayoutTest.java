@@ -1,7 +1,4 @@
 package io.copysync;
-import io.copysync.state.KeepingStore;
-import io.copysync.event.TableShare;
-import io.copysync.event.Keeping;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -14,8 +11,11 @@ import com.tngtech.archunit.core.domain.JavaField;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.copysync.event.Keeping;
+import io.copysync.event.TableShare;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import io.copysync.state.KeepingStore;
 import io.copysync.target.schema.Evolution;
 import io.copysync.target.schema.RuleChange;
 import io.copysync.target.schema.SchemaChange;
@@ -116,13 +116,22 @@ class LayoutTest {
                 .that()
                 // These give rows their origin, store it, or remove an origin's rows.
                 .resideOutsideOfPackages(
-                        "io.copysync.event", "io.copysync.origin..", "io.copysync.shape", "io.copysync.state",
-                        "io.copysync.target.footprint", "io.copysync.target.deadletter", "io.copysync.target.remask",
+                        "io.copysync.event",
+                        "io.copysync.origin..",
+                        "io.copysync.shape",
+                        "io.copysync.state",
+                        "io.copysync.target.footprint",
+                        "io.copysync.target.deadletter",
+                        "io.copysync.target.remask",
                         "io.copysync.cleanup")
-                .and().haveNameNotMatching(".*[.](AddedColumns|ShownValues)")
-                .should().callMethod(Keeping.class, "origin")
-                .orShould().callMethod(TableShare.class, "origin")
-                .orShould().callMethod(KeepingStore.Entry.class, "origin")
+                .and()
+                .haveNameNotMatching(".*[.](AddedColumns|ShownValues)")
+                .should()
+                .callMethod(Keeping.class, "origin")
+                .orShould()
+                .callMethod(TableShare.class, "origin")
+                .orShould()
+                .callMethod(KeepingStore.Entry.class, "origin")
                 .check(PRODUCT);
     }
 

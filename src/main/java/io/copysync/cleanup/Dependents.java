@@ -1,6 +1,5 @@
 package io.copysync.cleanup;
 
-import io.copysync.event.Keeping;
 import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.TargetTable;
@@ -43,7 +42,7 @@ final class Dependents {
     }
 
     /** Why the leftover cannot be dropped now, with the fix. The server refuses for further reasons, such as a foreign key. */
-Optional<String> problem() throws SQLException {
+    Optional<String> problem() throws SQLException {
         if (leftover.origin() != null) {
             return Optional.empty();
         }
@@ -66,6 +65,6 @@ Optional<String> problem() throws SQLException {
                     + String.join(" and ", users.stream().sorted().toList())
                     + ".\nDrop or change that in the target, and prune again.");
         }
-return Optional.empty();
-}
+        return Optional.empty();
+    }
 }

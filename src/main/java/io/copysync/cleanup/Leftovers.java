@@ -148,10 +148,13 @@ public final class Leftovers {
         if (origins.stream().anyMatch(Objects::isNull)) {
             return false;
         }
-        String first = "SELECT pg_catalog.min(_origin::text) FROM " + Sql.quote(found.name());
-        for (String origin = Sql.text(session.connection(), first);
+        String first = "SELECT pg_catalog.min(_origin::pg_catalog.text) FROM " + Sql.quote(found.name());
+        for (String origin = Sql.text(session.rowConnection(), first);
                 origin != null;
-                origin = Sql.text(session.connection(), first + " WHERE _origin::text > ?", origin)) {
+                origin = Sql.text(
+                        session.rowConnection(),
+                        first + " WHERE _origin::pg_catalog.text OPERATOR(pg_catalog.>) ?",
+                        origin)) {
             if (!origins.contains(origin)) {
                 return true;
             }

@@ -53,10 +53,12 @@ final class Page {
                 status.map(last -> Quantities.number(last.deadLetters())).orElse(UNKNOWN));
         html.put(
                 "minutes",
-                Long.toString(RecentSamples.STEP.multipliedBy(RecentSamples.LENGTH).toMinutes()));
+                Long.toString(
+                        RecentSamples.STEP.multipliedBy(RecentSamples.LENGTH).toMinutes()));
         html.put("box", "0 0 " + (RecentSamples.LENGTH - 1) + " " + PLOT_HEIGHT);
         html.put("mostRows", Quantities.number((long) mostRows));
-        RecentSamples.Sample now = samples.isEmpty() ? new RecentSamples.Sample(0, 0, 0, 0) : samples.get(samples.size() - 1);
+        RecentSamples.Sample now =
+                samples.isEmpty() ? new RecentSamples.Sample(0, 0, 0, 0) : samples.get(samples.size() - 1);
         html.put("changesNow", Quantities.number(Math.round(now.changes())));
         html.put("rowsNow", Quantities.number(Math.round(now.rows())));
         html.put("mostLag", Quantities.number((long) mostLag));
@@ -87,7 +89,8 @@ final class Page {
     }
 
     /** Returns the top of an axis: the smallest of 1, 2 and 5 times a power of ten that holds every value. */
-    private static double top(List<RecentSamples.Sample> samples, ToDoubleFunction<RecentSamples.Sample> value, double least) {
+    private static double top(
+            List<RecentSamples.Sample> samples, ToDoubleFunction<RecentSamples.Sample> value, double least) {
         double most = Math.max(least, samples.stream().mapToDouble(value).max().orElse(0));
         double power = Math.pow(10, Math.floor(Math.log10(most)));
         return power
@@ -97,7 +100,8 @@ final class Page {
                         .orElse(10);
     }
 
-    private static String points(List<RecentSamples.Sample> samples, ToDoubleFunction<RecentSamples.Sample> value, double top) {
+    private static String points(
+            List<RecentSamples.Sample> samples, ToDoubleFunction<RecentSamples.Sample> value, double top) {
         return IntStream.range(0, samples.size())
                 .mapToObj(i -> String.format(
                         Locale.ROOT,

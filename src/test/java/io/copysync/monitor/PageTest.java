@@ -14,7 +14,8 @@ class PageTest {
     void aCopysPeakLeavesTheStreamItsOwnAxis() {
         SyncSupervisor idle = new SyncSupervisor(
                 Settings.of(Map.of("source.url", "postgresql://127.0.0.1/shop")), Engines.newResources());
-        List<RecentSamples.Sample> samples = List.of(new RecentSamples.Sample(0, 0, 1e6, 0), new RecentSamples.Sample(100, 50, 0, 0));
+        List<RecentSamples.Sample> samples =
+                List.of(new RecentSamples.Sample(0, 0, 1e6, 0), new RecentSamples.Sample(100, 50, 0, 0));
 
         assertThat(Page.render("shop", idle.meters(), idle.health(), samples))
                 .contains(">100 per second<", ">1,000,000 rows per second<");

@@ -1,7 +1,7 @@
 package io.copysync.target.apply;
-import io.copysync.origin.Tenancy;
 
 import io.copysync.event.Keeping;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;

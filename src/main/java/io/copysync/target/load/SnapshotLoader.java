@@ -1,15 +1,14 @@
 package io.copysync.target.load;
-import io.copysync.origin.Tenancy;
 
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.KeepingSql;
 import io.copysync.target.apply.TableSql;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.encode.CopyStream;
@@ -53,7 +52,7 @@ public final class SnapshotLoader {
     /** Whether the table has a row of the origin that these rules name, or any row if they name none. */
     public static boolean hasRows(TargetSession session, TargetTable table, Keeping keeping) throws SQLException {
         Tenancy tenancy = Tenancy.of(keeping);
-String own = tenancy.canTellRowsIn(table.attributes().keySet()) ? tenancy.rows() : "true";
+        String own = tenancy.canTellRowsIn(table.attributes().keySet()) ? tenancy.rows() : "true";
         return Sql.exists(session.rowConnection(), "SELECT 1 FROM " + table.only() + " AS t WHERE " + own + " LIMIT 1");
     }
 

@@ -1,5 +1,4 @@
 package io.copysync.target.remask;
-import io.copysync.origin.Tenancy;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -10,6 +9,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableShare;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.mask.HeldMasks;
 import io.copysync.shape.mask.Mask;
@@ -53,7 +53,7 @@ final class StoredValues {
         this.key = key;
         this.table = found.only() + " AS t";
         Tenancy tenancy = Tenancy.of(share);
-this.own = tenancy.canTellRowsIn(found.attributes().keySet()) ? tenancy.rows() : "false";
+        this.own = tenancy.canTellRowsIn(found.attributes().keySet()) ? tenancy.rows() : "false";
     }
 
     /** Whether the text of some value of a column matches a regular expression. */

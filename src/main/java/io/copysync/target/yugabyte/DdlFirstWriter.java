@@ -1,5 +1,4 @@
 package io.copysync.target.yugabyte;
-import io.copysync.origin.Tenancy;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,12 +10,12 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
+import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.Checkpoints;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
-import io.copysync.target.apply.KeepingSql;
 import io.copysync.target.apply.Step;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.schema.TargetTable;
