@@ -8,7 +8,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Pipeline;
 import io.copysync.source.ChangeSink;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
     @Override
     public Table table(String schema, String name) {
         TableName table = new TableName(schema, name);
-        Intake.Existing existing = FixWording.forProgram(() -> open().existing(table, List.of()))
+        LogIntake.Existing existing = FixWording.forProgram(() -> open().existing(table, List.of()))
                 .orElseThrow(() -> new NeedsAttentionException(
                         "The target has no table " + table + ".\nCreate it, or describe it with new Table(...)."));
         return existing.asTable(table);

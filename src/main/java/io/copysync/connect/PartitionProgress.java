@@ -3,7 +3,7 @@ package io.copysync.connect;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.Position;
 import io.copysync.event.TableName;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.support.StoredFormat;
 import java.util.List;
 import java.util.Optional;
@@ -68,7 +68,7 @@ final class PartitionProgress {
         return progress;
     }
 
-    static PartitionProgress stored(TopicPartition partition, Intake target) {
+    static PartitionProgress stored(TopicPartition partition, LogIntake target) {
         PartitionProgress progress = new PartitionProgress(partition);
         target.position(progress.stream()).ifPresent(progress::parse);
         return progress;

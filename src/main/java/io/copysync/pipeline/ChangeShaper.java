@@ -14,7 +14,7 @@ import io.copysync.shape.RuleCheck;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.Cascade;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.target.apply.Step;
 import io.copysync.target.schema.TargetTable;
 import java.util.HashMap;
@@ -89,7 +89,7 @@ final class ChangeShaper {
         stamps.commit();
     }
 
-    Optional<Intake.Existing> existing(TableName table, List<String> columns) {
+    Optional<LogIntake.Existing> existing(TableName table, List<String> columns) {
         TableName name = rules.name(table);
         List<String> added =
                 rules.keeping(table).columns().stream().map(Column::name).toList();
@@ -110,7 +110,8 @@ final class ChangeShaper {
                             .toList())
                     .filter(sourceNames.keySet()::containsAll)
                     .orElse(List.of());
-            return new Intake.Existing(types, key.stream().map(sourceNames::get).toList());
+            return new LogIntake.Existing(
+                    types, key.stream().map(sourceNames::get).toList());
         });
     }
 

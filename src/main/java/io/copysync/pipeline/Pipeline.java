@@ -14,7 +14,7 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.Cascade;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
 import io.copysync.support.Threads;
@@ -39,7 +39,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Shapes a source's changes, batches them, and writes them on a thread of its own, exactly once. */
-public final class Pipeline implements Intake, AutoCloseable {
+public final class Pipeline implements LogIntake, AutoCloseable {
     /**
      * The callbacks of whoever drives a pipeline.
      *

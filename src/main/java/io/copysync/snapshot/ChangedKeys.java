@@ -22,7 +22,6 @@ final class ChangedKeys implements LogObserver {
     /** About what a key costs in the heap, besides its values' characters. */
     private static final int KEY_OVERHEAD = 200;
 
-    private final Map<String, String> notes;
     private final Predicate<String> isFarEnough;
     private final BooleanSupplier stopping;
 
@@ -41,14 +40,9 @@ final class ChangedKeys implements LogObserver {
      * @param isFarEnough whether the stream may end at a position
      * @param maxBytes about how much heap the keys may take. A table that would need more is given up
      */
-    ChangedKeys(
-            Collection<TableName> tables,
-            Map<String, String> notes,
-            Predicate<String> isFarEnough,
-            BooleanSupplier stopping,
-            long maxBytes) {
+    ChangedKeys(Collection<TableName> tables, Predicate<String> isFarEnough, BooleanSupplier stopping, long maxBytes) {
         tables.forEach(table -> keys.put(table, new HashMap<>()));
-        this.notes = notes;
+
         this.isFarEnough = isFarEnough;
         this.stopping = stopping;
         this.bytesLeft = maxBytes;
@@ -129,34 +123,7 @@ final class ChangedKeys implements LogObserver {
     }
 
     @Override
-    public Map<String, String> notes() {
-        return notes;
-    }
-
-    @Override
-    public Optional<String> position(String stream) {
-        return Optional.ofNullable(reached);
-    }
-
-    @Override
-    public void renameTable(TableName from, TableName to) {
-        keys.remove(from);
-        keys.remove(to);
-    }
-
-    @Override
-    public void renameColumn(TableName table, String from, String to) {
-        keys.remove(table);
-    }
-
-    @Override
     public void remember(String key, @Nullable String note) {
         remembered.compute(key, (same, old) -> note);
-    }
-
-    /** DDL on another table must not cost the finished ranges. The snapshot notices DDL on these. */
-    @Override
-    public boolean watchesCatalog() {
-        return false;
     }
 }

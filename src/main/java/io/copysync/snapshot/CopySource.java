@@ -176,7 +176,6 @@ public final class CopySource {
         Map<String, String> notes = checkpoints.notes();
         ChangedKeys collector = new ChangedKeys(
                 names,
-                notes,
                 position -> source.compare(position, until) >= 0,
                 stopping,
                 Runtime.getRuntime().maxMemory() / 4);
@@ -184,7 +183,9 @@ public final class CopySource {
                 tables.keySet().stream().collect(toMap(table -> table.source().id(), table -> from.get()));
         Ending ending;
         try {
-            ending = source.stream(new StreamPlan(from.get(), positions, false, notes, source.head()), collector);
+            // DDL on another table must not cost the finished ranges. The snapshot notices DDL on these.
+            ending = source.stream(
+                    new StreamPlan(from.get(), positions, false, notes, source.head(), Map.of(), false), collector);
         } catch (LogGap | NeedsAttentionException e) {
             LOG.info("That part of the log cannot be read: {}", e.getMessage());
             return Map.of();

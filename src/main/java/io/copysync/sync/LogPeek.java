@@ -2,7 +2,6 @@ package io.copysync.sync;
 
 import io.copysync.event.Change;
 import io.copysync.event.Table;
-import io.copysync.event.TableName;
 import io.copysync.source.Cascade;
 import io.copysync.source.LogObserver;
 import io.copysync.source.live.Ending;
@@ -16,7 +15,6 @@ import io.copysync.target.TargetSession;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListSet;
 
@@ -24,12 +22,9 @@ import java.util.concurrent.ConcurrentSkipListSet;
 final class LogPeek implements LogObserver {
     private static final String SCHEMA = "the schema";
 
-    private final Checkpoints checkpoints;
     private final Set<String> written = new ConcurrentSkipListSet<>();
 
-    private LogPeek(Checkpoints checkpoints) {
-        this.checkpoints = checkpoints;
-    }
+    private LogPeek() {}
 
     /**
      * Names the tables that have changed since a catch-up.
@@ -48,7 +43,7 @@ final class LogPeek implements LogObserver {
                 .values();
         LiveSource.Stored stored = SourceOwnership.stored(checkpoints, states);
         source.claim(stored);
-        LogPeek peek = new LogPeek(checkpoints);
+        LogPeek peek = new LogPeek();
         peek.compare(last.catalog(), source.survey(stored));
         if (peek.written.isEmpty()) {
             Map<String, String> positions = new HashMap<>();
@@ -86,26 +81,6 @@ final class LogPeek implements LogObserver {
     public boolean cascade(Cascade cascade) {
         cascade.reach().forEach(table -> written.add(table.toString()));
         return true;
-    }
-
-    @Override
-    public void renameTable(TableName from, TableName to) {
-        written.add(SCHEMA);
-    }
-
-    @Override
-    public void renameColumn(TableName table, String from, String to) {
-        written.add(SCHEMA);
-    }
-
-    @Override
-    public Optional<String> position(String stream) {
-        return checkpoints.offset(stream);
-    }
-
-    @Override
-    public Map<String, String> notes() {
-        return checkpoints.notes();
     }
 
     @Override

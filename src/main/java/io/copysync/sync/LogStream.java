@@ -104,7 +104,7 @@ final class LogStream {
                 && flowing.stream().noneMatch(table -> StreamFilter.needsText(session.target(), table.plan()))
                 && context.settings().get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.STOP
                 && !hasDeadLetters;
-        return new StreamPlan(from, positions, binary, survey.checkpoints().notes(), goal, drains);
+        return new StreamPlan(from, positions, binary, survey.checkpoints().notes(), goal, drains, true);
     }
 
     private Ending apply(Pipeline.Owner owner, @Nullable String goal, BiFunction<StreamPlan, Intake, Ending> read) {

@@ -4,16 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Change;
 import io.copysync.event.Position;
-import io.copysync.event.Table;
-import io.copysync.event.TableName;
 import io.copysync.source.Cascade;
 import io.copysync.source.Intake;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.StreamPlan;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -52,38 +47,8 @@ final class StopAtPosition implements Intake {
     }
 
     @Override
-    public Optional<String> position(String stream) {
-        return intake.position(stream);
-    }
-
-    @Override
-    public Map<String, String> notes() {
-        return intake.notes();
-    }
-
-    @Override
-    public Optional<Existing> existing(TableName table, List<String> columns) {
-        return intake.existing(table, columns);
-    }
-
-    @Override
-    public void table(Table table) {
-        intake.table(table);
-    }
-
-    @Override
     public void change(Change change) {
         intake.change(change);
-    }
-
-    @Override
-    public void renameTable(TableName from, TableName to) {
-        intake.renameTable(from, to);
-    }
-
-    @Override
-    public void renameColumn(TableName table, String from, String to) {
-        intake.renameColumn(table, from, to);
     }
 
     @Override

@@ -7,7 +7,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.postgres.TextForms;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.util.HashMap;
@@ -26,11 +26,11 @@ public final class CheckingIntake {
     private int committed;
 
     /** The target's table, if it has one, gets its columns' types from the function. */
-    public Intake intake(Optional<UnaryOperator<String>> targetTypes) {
+    public LogIntake intake(Optional<UnaryOperator<String>> targetTypes) {
         uncommitted = 0;
         uncommittedNotes.clear();
-        return (Intake) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {Intake.class}, (proxy, method, given) -> {
+        return (LogIntake) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {LogIntake.class}, (proxy, method, given) -> {
                     if (method.isDefault()) {
                         return InvocationHandler.invokeDefault(proxy, method, given);
                     }
@@ -59,10 +59,10 @@ public final class CheckingIntake {
         return committed;
     }
 
-    private static Intake.Existing existing(List<?> columns, UnaryOperator<String> types) {
+    private static LogIntake.Existing existing(List<?> columns, UnaryOperator<String> types) {
         Map<String, String> found = new HashMap<>();
         columns.forEach(column -> found.put((String) column, types.apply((String) column)));
-        return new Intake.Existing(found, List.of());
+        return new LogIntake.Existing(found, List.of());
     }
 
     private void commit(Position position) {

@@ -1,7 +1,7 @@
 package io.copysync.source.changelog;
 
 import io.copysync.config.ReplayKeys.Format;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.format.CanalLog;
 import io.copysync.source.changelog.format.DebeziumLog;
 import io.copysync.source.changelog.format.LogFormat;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class LogFormats {
     private LogFormats() {}
 
-    static LogFormat create(Format format, LogTables tables, Intake intake) {
+    static LogFormat create(Format format, LogTables tables, LogIntake intake) {
         return switch (format) {
             case DEBEZIUM -> new DebeziumLog(tables);
             case CANAL -> new CanalLog(tables);

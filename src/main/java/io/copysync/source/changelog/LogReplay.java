@@ -4,7 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.ReplayKeys;
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.config.Settings;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.ReplayCheckpoint.Mark;
 import io.copysync.source.changelog.format.KafkaMessage;
 import io.copysync.source.changelog.format.LogFormat;
@@ -40,7 +40,7 @@ public final class LogReplay {
 
     private static final long USUAL_MAX_RECORD = 64 << 20;
 
-    private final Intake intake;
+    private final LogIntake intake;
     private final Runnable flush;
     private final Settings settings;
     private final Map<String, String> notes;
@@ -49,7 +49,7 @@ public final class LogReplay {
     private volatile boolean stopping;
 
     /** The {@code flush} action must wait until everything that was committed to the intake is in the target. */
-    public LogReplay(Intake intake, Runnable flush, Settings settings) {
+    public LogReplay(LogIntake intake, Runnable flush, Settings settings) {
         this.intake = intake;
         this.flush = flush;
         this.settings = settings;

@@ -3,7 +3,7 @@ package io.copysync.source.changelog;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.Position;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.json.Digests;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -37,7 +37,7 @@ final class ReplayCheckpoint {
         }
     }
 
-    private final Intake intake;
+    private final LogIntake intake;
     private final Map<String, String> notes;
     private final boolean fromStart;
     private final Set<Mark> earlier = new LinkedHashSet<>();
@@ -49,7 +49,7 @@ final class ReplayCheckpoint {
     private boolean committed;
 
     /** Skips records up to the mark {@code goal}. If that is null, it skips up to the farthest mark that the target has. */
-    ReplayCheckpoint(Intake intake, Map<String, String> notes, boolean fromStart, @Nullable Mark goal) {
+    ReplayCheckpoint(LogIntake intake, Map<String, String> notes, boolean fromStart, @Nullable Mark goal) {
         this.intake = intake;
         this.notes = notes;
         this.fromStart = fromStart;

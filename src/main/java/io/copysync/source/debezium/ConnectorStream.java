@@ -14,7 +14,7 @@ import io.copysync.event.Position;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.format.DebeziumEnvelopes;
 import io.copysync.source.changelog.format.DebeziumEvent;
 import io.copysync.source.changelog.format.DebeziumEvents;
@@ -68,7 +68,7 @@ public final class ConnectorStream implements AutoCloseable {
             Map.entry("publish.via.partition.root", "true"));
 
     private final Settings settings;
-    private final Intake intake;
+    private final LogIntake intake;
     private final String connector;
     private final ConnectRecords records = new ConnectRecords();
     private final DebeziumEnvelopes envelopes;
@@ -88,7 +88,7 @@ public final class ConnectorStream implements AutoCloseable {
      *
      * @param holdsRows whether the target has rows for a source table
      */
-    public ConnectorStream(Settings settings, Intake intake, Predicate<TableName> holdsRows) {
+    public ConnectorStream(Settings settings, LogIntake intake, Predicate<TableName> holdsRows) {
         Map<String, String> all = new HashMap<>(DEFAULTS);
         all.put("name", settings.get(Keys.NAME));
         all.put("topic.prefix", settings.get(Keys.NAME));

@@ -4,7 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.infer.LogTable;
 import java.util.HashSet;
 import java.util.Set;
@@ -18,14 +18,14 @@ final class ExistingRowsPolicy {
     private static final Logger LOG = LoggerFactory.getLogger(ExistingRowsPolicy.class);
     private static final String ADOPTED = "debezium.table.1:";
 
-    private final Intake intake;
+    private final LogIntake intake;
     private final Keys.ExistingRows policy;
     private final Predicate<TableName> holdsRows;
     private final Set<String> adopted = new TreeSet<>();
     private final Set<LogTable> met = new HashSet<>();
     private final Set<LogTable> inSnapshot = new HashSet<>();
 
-    ExistingRowsPolicy(Intake intake, Keys.ExistingRows policy, Predicate<TableName> holdsRows) {
+    ExistingRowsPolicy(LogIntake intake, Keys.ExistingRows policy, Predicate<TableName> holdsRows) {
         this.intake = intake;
         this.policy = policy;
         this.holdsRows = holdsRows;

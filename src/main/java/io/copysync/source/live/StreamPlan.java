@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param binary whether the target takes every table's {@link SourceTable#binaryTypes}
  * @param goal end once this position has been committed to the intake and the catalog still fits; null to go on
  * @param drains by id, for those tables among {@code positions} whose changes do not go straight to the intake
+ * @param watchesCatalog whether the stream ends for any change to the catalog, and not only for one that affects a change in it
  */
 public record StreamPlan(
         String from,
@@ -19,13 +20,18 @@ public record StreamPlan(
         boolean binary,
         Map<String, String> notes,
         @Nullable String goal,
-        Map<String, Drain> drains) {
+        Map<String, Drain> drains,
+        boolean watchesCatalog) {
     public StreamPlan(
             String from,
             Map<String, String> positions,
             boolean binary,
             Map<String, String> notes,
             @Nullable String goal) {
-        this(from, positions, binary, notes, goal, Map.of());
+        this(from, positions, binary, notes, goal, Map.of(), true);
+    }
+
+    public StreamPlan withoutGoal() {
+        return new StreamPlan(from, positions, binary, notes, null, drains, watchesCatalog);
     }
 }

@@ -28,6 +28,7 @@ public final class LogListener {
     private final CatalogWatch watch;
     private final Intake intake;
     private final boolean binary;
+    private final boolean watchesCatalog;
     private final long goal;
     private final long checkNanos;
     private @Nullable FollowedTable justAnnounced;
@@ -54,6 +55,7 @@ public final class LogListener {
         this.watch = watch;
         this.intake = intake;
         this.binary = binary;
+        this.watchesCatalog = plan.watchesCatalog();
         this.goal = plan.goal() == null ? Long.MAX_VALUE : Lsn.parse(plan.goal());
         this.checkNanos = checkInterval.toNanos();
         this.reached = Lsn.parse(plan.from());
@@ -161,7 +163,7 @@ public final class LogListener {
         if (intake.stopping()) {
             ending = new Ending.Stopped();
         } else if (!inTransaction && (reached >= goal || System.nanoTime() - checkedAt > checkNanos)) {
-            boolean changed = intake.watchesCatalog() && !watch.allFit();
+            boolean changed = watchesCatalog && !watch.allFit();
             ending = changed ? new Ending.SchemaChanged() : reached >= goal ? new Ending.CaughtUp() : null;
             checkedAt = System.nanoTime();
         }

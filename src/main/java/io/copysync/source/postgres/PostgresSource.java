@@ -207,9 +207,7 @@ public final class PostgresSource implements LiveSource {
     @Override
     public Ending stream(StreamPlan plan, Intake intake) {
         // The sync has not caught up while a table is missing, but the others flow on until that table is published.
-        StreamPlan effective = awaitsLockedTable
-                ? new StreamPlan(plan.from(), plan.positions(), plan.binary(), plan.notes(), null, plan.drains())
-                : plan;
+        StreamPlan effective = awaitsLockedTable ? plan.withoutGoal() : plan;
         return call("read the log of", () -> streamer.stream(effective, intake));
     }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.CopySyncException;
 import io.copysync.config.Settings;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.testing.CheckingIntake;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -66,7 +66,7 @@ public class LogFuzzTest {
         }
     }
 
-    private static boolean replays(byte[] log, Intake intake) {
+    private static boolean replays(byte[] log, LogIntake intake) {
         try {
             replay(log, intake);
             return true;
@@ -75,7 +75,7 @@ public class LogFuzzTest {
         }
     }
 
-    private static void replay(byte[] log, Intake intake) {
+    private static void replay(byte[] log, LogIntake intake) {
         new LogReplay(intake, () -> {}, SETTINGS).replay(LogInput.of("log", new ByteArrayInputStream(log)), false);
     }
 

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.event.Column;
 import io.copysync.event.TableName;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.infer.ValueEncodings.Place;
 import io.copysync.source.changelog.json.BadRecord;
 import io.copysync.source.changelog.json.Numbers;
@@ -66,7 +66,7 @@ final class LogColumn {
     }
 
     /** Call it whenever the column's name or stated type may have changed. */
-    void findRule(TableName table, Intake intake) {
+    void findRule(TableName table, LogIntake intake) {
         Column described =
                 stated == null ? null : Column.of(name, stated.type()).withSourceType(stated.sourceType());
         ruled = intake.inputType(table, name, described).orElse(null);

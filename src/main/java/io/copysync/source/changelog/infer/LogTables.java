@@ -4,7 +4,7 @@ import io.copysync.config.ReplayKeys.Format;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.TableName;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.json.BadRecord;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class LogTables {
     private static final int LONGEST_NAME = 1000;
 
-    final Intake intake;
+    final LogIntake intake;
     final ValueEncodings encodings;
 
     private final Map<String, String> notes;
@@ -30,7 +30,7 @@ public final class LogTables {
     private long changes;
 
     /** For a log whose every record is applied. */
-    public LogTables(Intake intake, Settings settings, Format format) {
+    public LogTables(LogIntake intake, Settings settings, Format format) {
         this(intake, settings, format, new HashMap<>(intake.notes()), () -> false);
     }
 
@@ -41,7 +41,7 @@ public final class LogTables {
      * @param skipping whether the current record is such a one
      */
     public LogTables(
-            Intake intake, Settings settings, Format format, Map<String, String> notes, BooleanSupplier skipping) {
+            LogIntake intake, Settings settings, Format format, Map<String, String> notes, BooleanSupplier skipping) {
         this.intake = intake;
         this.encodings = new ValueEncodings(format, settings);
 

@@ -3,7 +3,7 @@ package io.copysync.source.changelog.infer;
 import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.infer.LogColumn.Made;
 import io.copysync.source.changelog.json.BadRecord;
 import java.util.HashMap;
@@ -53,13 +53,13 @@ final class TargetCounterpart {
         if (existedBefore != null && (!columns.changed || columns.all().stream().allMatch(column -> column.lookedUp))) {
             return;
         }
-        Optional<Intake.Existing> existing = log.intake.existing(name, columns.names());
+        Optional<LogIntake.Existing> existing = log.intake.existing(name, columns.names());
         if (existedBefore == null) {
             existedBefore = existing.isPresent();
             note = existedBefore ? note : new TableNote();
         }
-        primaryKey = existing.map(Intake.Existing::key).orElse(List.of());
-        Map<String, String> types = existing.map(Intake.Existing::types).orElse(Map.of());
+        primaryKey = existing.map(LogIntake.Existing::key).orElse(List.of());
+        Map<String, String> types = existing.map(LogIntake.Existing::types).orElse(Map.of());
         columns.all().stream()
                 .filter(column -> !column.lookedUp)
                 .forEach(column -> match(column, types.get(column.name)));
@@ -134,7 +134,7 @@ final class TargetCounterpart {
     void renameColumn(String from, String to, boolean wasSent) {
         Map<String, String> present = log.intake
                 .existing(name, List.of(from, to))
-                .map(Intake.Existing::types)
+                .map(LogIntake.Existing::types)
                 .orElse(Map.of());
         if (present.containsKey(from) || wasSent) {
             if (present.containsKey(to) && !vacated.contains(to) && !from.equalsIgnoreCase(to)) {

@@ -4,7 +4,7 @@ import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.format.KafkaMessage;
 import io.copysync.source.changelog.format.KnownFields;
 import io.copysync.source.changelog.format.LogFormat;
@@ -32,14 +32,14 @@ public final class RecordedLog implements LogFormat {
 
     private final KnownFields known;
     private final LogTables tables;
-    private final Intake intake;
+    private final LogIntake intake;
     private final Map<Long, Table> shapes = new HashMap<>();
     private final Map<TableName, Table> unsentShapes = new LinkedHashMap<>();
 
     private boolean started;
     private boolean open;
 
-    public RecordedLog(LogTables tables, Intake intake) {
+    public RecordedLog(LogTables tables, LogIntake intake) {
         this.tables = tables;
         this.known = new KnownFields(tables.settings());
         this.intake = intake;

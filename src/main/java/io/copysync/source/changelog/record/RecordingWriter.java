@@ -8,7 +8,7 @@ import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.source.Intake;
+import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.json.Fields;
 import java.time.Duration;
 import java.util.HashMap;
@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a source's changes to a recorded log, and acknowledges each position once it is on disk. */
-final class RecordingWriter implements Intake {
+final class RecordingWriter implements LogIntake {
     static final String NOTE = "note/";
 
     private static final long SYNC_NANOS = Duration.ofMillis(100).toNanos();
