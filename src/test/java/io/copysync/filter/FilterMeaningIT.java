@@ -64,6 +64,10 @@ class FilterMeaningIT {
             new Case("datetime(3)", "v > '2024-01-01'", "'2024-01-01 00:00:00.001'", "'2024-01-01'"),
             new Case("timestamp NULL", "v > '2024-01-02'", "'2024-02-01'", "'2023-01-01'"),
             new Case("time", "v < '00:00:00'", "'-100:00:00'", "'100:00:00'"),
+            new Case("json", "v is not null", "'{\"a\": 1}'", "NULL"),
+            new Case("year", "v > 2000", "2024", "1999"),
+            new Case("date", "v between '2024-01-01' and '2024-12-31'", "'2024-02-29'", "'2025-01-01'"),
+            new Case("set('A', 'B')", "v in ('a,b')", "'A,B'", "'B'"),
             new Case("varbinary(4)", "v = 'a'", "'a'", "'A'"));
 
     @RegisterExtension

@@ -36,7 +36,7 @@ final class Model {
     /** Each key with each serial number that it has had, in any table. */
     private final Set<List<String>> states = new HashSet<>();
 
-    /** The serial numbers that may have a second version, from the copy that has filled a renamed column's successor. */
+    /** The serial numbers that may have a second version, from the copy that has filled a new column. */
     private final Set<String> refilled = new HashSet<>();
 
     private boolean refilling;
@@ -76,7 +76,7 @@ final class Model {
         complete.remove(table);
     }
 
-    /** Notes a rename of a column that the target cannot repeat, so that a copy changes the rows' values there. */
+    /** Notes a change of a column that the target cannot repeat, so that a copy changes the rows' values there. */
     void columnIsRefilled() {
         refilling = true;
     }

@@ -107,7 +107,7 @@ final class RandomSchema {
                 : any(tables);
         try {
             return switch (change) {
-                case ADD_COLUMN -> alter(table, "ADD " + fresh("extra") + " int" + any(List.of("", " DEFAULT 7")));
+                case ADD_COLUMN -> addColumn(table);
                 case DROP_COLUMN -> dropColumn(table);
                 case RENAME_COLUMN -> renameColumn(table);
                 case WIDEN_COLUMN -> widen(table);
@@ -128,6 +128,15 @@ final class RandomSchema {
             // Such as a change to an inherited column, or to the input of a generated one.
             return false;
         }
+    }
+
+    private boolean addColumn(SourceTable table) throws SQLException {
+        boolean withDefault = random.nextBoolean();
+        if (withDefault) {
+            // The source does not always tell the default, as for a partitioned table.
+            model.columnIsRefilled();
+        }
+        return alter(table, "ADD " + fresh("extra") + " int" + (withDefault ? " DEFAULT 7" : ""));
     }
 
     private boolean dropColumn(SourceTable table) throws SQLException {

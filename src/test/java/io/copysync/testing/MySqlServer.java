@@ -142,8 +142,12 @@ public record MySqlServer(String host, int port, boolean isMariaDb) {
         try {
             boolean mariaDb = program.toRealPath().getFileName().toString().contains("mariadb");
             Path home = Files.createTempDirectory("copysync-mysql");
+            // A server that starts deletes the temporary tables in its folder, and crashes another that was using one.
             List<String> common = List.of(
-                    "--no-defaults", "--datadir=" + home.resolve("data"), "--user=" + System.getProperty("user.name"));
+                    "--no-defaults",
+                    "--datadir=" + home.resolve("data"),
+                    "--tmpdir=" + home,
+                    "--user=" + System.getProperty("user.name"));
             Process install = mariaDb
                     ? launch(
                             home,
