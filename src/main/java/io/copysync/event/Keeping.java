@@ -1,4 +1,5 @@
 package io.copysync.event;
+import java.util.stream.Stream;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -16,16 +17,13 @@ public record Keeping(
     public static final Keeping NONE = new Keeping(Keep.CURRENT, false, null);
 
     public static final String ORIGIN = "_origin";
-    public static final String DELETED_AT = "_deleted_at";
-    public static final String VALID_FROM = "_valid_from";
-    public static final String VALID_TO = "_valid_to";
     public static final String COMMITTED_AT = "_committed_at";
     public static final String SYNCED_AT = "_synced_at";
 
     /** Whether some rule adds a column of this name. */
     public static boolean isAdded(String column) {
-        return List.of(ORIGIN, DELETED_AT, VALID_FROM, VALID_TO, COMMITTED_AT, SYNCED_AT)
-                .contains(column);
+        return List.of(ORIGIN, COMMITTED_AT, SYNCED_AT).contains(column)
+|| Stream.of(Keep.values()).anyMatch(keep -> keep.columns().contains(column));
     }
 
     /** Whether rows carry the time of their commit. */
@@ -44,12 +42,7 @@ public record Keeping(
         if (origin != null) {
             columns.add(Column.of(ORIGIN, "text").notNull());
         }
-        List<String> times = new ArrayList<>(
-                switch (keep) {
-                    case CURRENT -> List.of();
-                    case DELETED -> List.of(DELETED_AT);
-                    case HISTORY -> List.of(VALID_FROM, VALID_TO);
-                });
+        List<String> times = new ArrayList<>(keep.columns());
         if (timestamps) {
             times.addAll(List.of(COMMITTED_AT, SYNCED_AT));
         }

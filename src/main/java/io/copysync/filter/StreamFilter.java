@@ -111,7 +111,7 @@ public final class StreamFilter implements AutoCloseable {
     public static boolean keepsVerdict(TablePlan plan, Change change) {
         if (!(change instanceof Change.Update update)
                 || update.after().isWhole()
-                || plan.target().keeping().keep() != Keep.HISTORY) {
+                || plan.target().keeping().keep().versionColumn().isEmpty()) {
             return false;
         }
         List<Column> inputs = ConditionText.allOf(plan.conditions()).columnsOf(plan.source());

@@ -40,9 +40,7 @@ public final class AddedColumns {
 
     /** The table with the key that identifies a source row, which all its versions share. */
     public Table identity() {
-        List<String> key = table.key().stream()
-                .filter(name -> keeping.keep() != Keep.HISTORY || !name.equals(Keeping.VALID_FROM))
-                .toList();
+        List<String> key = keeping.keep().rowKey(table.key());
         return new Table(table.name(), table.columns(), key, table.types());
     }
 

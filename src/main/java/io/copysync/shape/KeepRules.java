@@ -76,9 +76,7 @@ final class KeepRules {
         if (keeping.origin() != null && !key.isEmpty()) {
             key.add(0, Keeping.ORIGIN);
         }
-        if (keeping.keep() == Keep.HISTORY) {
-            key.add(Keeping.VALID_FROM);
-        }
+        keeping.keep().versionColumn().ifPresent(key::add);
         return new Table(values.name(), columns, key, values.types()).keeping(keeping);
     }
 
@@ -96,7 +94,7 @@ final class KeepRules {
                                     + "\nName its key with table.%1$s.key, or remove its keep and timestamps rules.")
                             .formatted(source));
         }
-        if (keeping.keep() == Keep.HISTORY
+        if (keeping.keep().versionColumn().isPresent()
                 && settings.get(OperationKeys.ERROR_POLICY) != OperationKeys.ErrorPolicy.STOP) {
             throw new SettingsException(
                     source + " keeps its history, and a dead letter holds only a row's newest state, so"

@@ -1,4 +1,5 @@
 package io.copysync.snapshot;
+import io.copysync.target.load.FinishedCopy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -214,7 +215,7 @@ final class TableCopier {
                 new Gaps(session).close(table.share(), takenAt);
             }
             Table target = table.plan().target();
-            new TargetTables(session).copied(target, withOwnRows.contains(target.share()));
+            FinishedCopy.record(session, target, withOwnRows.contains(target.share()));
             session.schema().analyzeBeforeCommit(Sql.quote(table.plan().target().name()));
         }
         fence.check(session);

@@ -111,7 +111,7 @@ public final class Gaps {
         String query =
                 "SELECT at FROM (SELECT pg_catalog.max(%s) AS at FROM %s AS t WHERE %s) AS last WHERE at IS NOT NULL"
                         .formatted(
-                                kept.keep() == Keep.HISTORY ? "greatest(_valid_from, _valid_to)" : "_deleted_at",
+                                "greatest(" + String.join(", ", kept.keep().columns()) + ")",
                                 table,
                                 Tenancy.of(kept.share()).rows());
         return Sql.list(

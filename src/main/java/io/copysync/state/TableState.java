@@ -92,8 +92,7 @@ public record TableState(
 
         /** Whether the table has kept its past so far, as these rules have it do. */
         public boolean keepsPast(Keeping keeping) {
-            return keeping.keep() != Keep.CURRENT
-                    && all.contains(keeping.keep() == Keep.HISTORY ? Keeping.VALID_TO : Keeping.DELETED_AT);
+            return keeping.keep().endColumn().filter(all::contains).isPresent();
         }
 
         public AppliedRules applied() {

@@ -272,7 +272,7 @@ public class BatchWriter {
         } else if (step instanceof Step.Store store) {
             store.action().run();
         } else if (step instanceof Step.Cascading cascading) {
-            cascades.carryOut(cascading.cascades(), piece -> pieces.write(piece, applied));
+            cascades.carryOut(cascading.cascades(), changes -> pieces.write(new Step.Piece(changes), applied));
         }
     }
 

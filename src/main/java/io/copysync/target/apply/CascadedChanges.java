@@ -30,7 +30,7 @@ final class CascadedChanges {
 
     /** Writes changes in the batch's transaction. */
     interface Writer {
-        void write(Step.Piece piece) throws SQLException;
+        void write(List<Change> changes) throws SQLException;
     }
 
     private final Table table;
@@ -70,12 +70,12 @@ final class CascadedChanges {
                 while (rows.next()) {
                     changes.add(change(rows, cascades.get(rows.getInt(1))));
                     if (changes.size() == ROWS_PER_PIECE) {
-                        writer.write(new Step.Piece(changes));
+                        writer.write(changes);
                         changes = new ArrayList<>();
                     }
                 }
                 if (!changes.isEmpty()) {
-                    writer.write(new Step.Piece(changes));
+                    writer.write(changes);
                 }
             }
         }

@@ -17,6 +17,8 @@ import java.util.Set;
 
 /** Keeps every state of a row as a version, valid from {@code _valid_from} until {@code _valid_to}. */
 final class History extends RowPolicy {
+    static final String VALID_FROM = "_valid_from";
+
     private final TableSql identity;
     private final HistoryWriter writer;
 
@@ -24,6 +26,13 @@ final class History extends RowPolicy {
         super(session, table);
         this.writer = writer;
         this.identity = table.as(added.identity());
+    }
+
+    @Override
+    public void prepareStages() throws SQLException {
+        super.prepareStages();
+        KeptWrites.prepareStage(session, table);
+        identity.prepareStage(session, LatestVersions.STAGE);
     }
 
     @Override
@@ -72,7 +81,7 @@ final class History extends RowPolicy {
                 FROM (SELECT %s, max(t._valid_to) AS _valid_to FROM %s WHERE t._valid_to > %s AND %s GROUP BY %3$s) AS t
                 WHERE %s""".formatted(
                         stage,
-                        table.table().columnNames().indexOf(Keeping.VALID_FROM),
+                        table.table().columnNames().indexOf(VALID_FROM),
                         identity.key().stream().map(TableSql::column).collect(joining(", ")),
                         table.aliased(),
                         KeepingSql.literal(takenAt),
@@ -85,7 +94,7 @@ final class History extends RowPolicy {
 
     /** Rows from before the table kept its history become their keys' first versions. */
     private void beginHistories(String condition, Instant time) throws SQLException {
-        if (requireNonNull(table.found().attributes().get(Keeping.VALID_FROM)).notNull()) {
+        if (requireNonNull(table.found().attributes().get(VALID_FROM)).notNull()) {
             return;
         }
         session.execute("UPDATE %s SET _valid_from = %s WHERE %s AND t._valid_from IS NULL AND %s"

@@ -37,6 +37,16 @@ final class KeptWrites {
         this.keeping = table.table().keeping();
     }
 
+    static void prepareStage(TargetSession session, TableSql table) throws SQLException {
+        session.stages().prepare("derived", derivedColumns(table));
+    }
+
+    private static String derivedColumns(TableSql table) {
+        return table.written().stream()
+                .map(field -> "v" + field.index() + " " + field.type())
+                .collect(joining(", "));
+    }
+
     TableSql table() {
         return table;
     }
@@ -101,7 +111,7 @@ final class KeptWrites {
     /** Stages the derived rows with all their values, before any donor is changed. */
     private String completeDerived() throws SQLException {
         RowGroup group = RowGroup.ofChanges(derived, table);
-        String completed = session.stages().empty("derived", table.derivedColumns(), List.of(), group.size());
+        String completed = session.stages().empty("derived", derivedColumns(table), List.of(), group.size());
         String values = table.written().stream().map(group::newValue).collect(joining(", "));
         RowSender.Sent rows = sender.send(group, table);
         String sql = "INSERT INTO %s SELECT %s FROM %s AS s, %s WHERE %s"
@@ -127,9 +137,10 @@ final class KeptWrites {
         if (ends.isEmpty()) {
             return;
         }
+        String end = keeping.keep().endColumn().orElseThrow();
         Set<String> names = keeping.keep() == Keep.HISTORY
-                ? Set.of(Keeping.VALID_TO, Keeping.SYNCED_AT)
-                : Set.of(Keeping.DELETED_AT, Keeping.COMMITTED_AT, Keeping.SYNCED_AT);
+                ? Set.of(end, Keeping.SYNCED_AT)
+                : Set.of(end, Keeping.COMMITTED_AT, Keeping.SYNCED_AT);
         int firstAdded = table.table().columns().size() - keeping.columns().size();
         List<Field> times = table.written().stream()
                 .filter(field -> field.index() >= firstAdded && names.contains(field.name()))
@@ -151,6 +162,6 @@ final class KeptWrites {
     /** The key already holds the origin, which thus needs no literal in a statement that may be prepared. */
     private String isCurrent(String keyPrefix) {
         return table.keyEquals(keyPrefix)
-                + (keeping.keep() == Keep.HISTORY ? " AND t._valid_to IS NULL" : " AND t._deleted_at IS NULL");
+                + KeepingSql.andIsCurrent(keeping);
     }
 }

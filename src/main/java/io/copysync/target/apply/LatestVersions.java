@@ -39,6 +39,8 @@ final class LatestVersions {
     /** Asks whether the current version under a row's key has the values that another row does not omit. */
     record Probe(Row key, Row values) {}
 
+    static final String STAGE = "latest";
+
     private static final String TIMES = micros("_valid_from") + ", " + micros("_valid_to");
 
     private final TargetSession session;
@@ -76,7 +78,7 @@ final class LatestVersions {
             rows.add(Row.of(numbered));
         }
         RowGroup group = RowGroup.ofWidened(values, table, rows);
-        String stage = table.emptyStage(session, "latest", "k", rows.size());
+        String stage = table.emptyStage(session, STAGE, "k", rows.size());
         RowSender.copy(TableSql.copy(session, stage, group.columns(), group.fields()), rows);
         String same = "%s = %s"
                 .formatted(
@@ -108,7 +110,7 @@ final class LatestVersions {
         Field time = validFrom(versions);
         List<Field> fields = new ArrayList<>(table.key());
         fields.add(time);
-        String stage = table.emptyStage(session, "latest", begun.size());
+        String stage = table.emptyStage(session, STAGE, begun.size());
         RowSender.copy(table.copyToStage(session, stage, fields), begun);
         Object[] parts = {
             table.aliased(),
@@ -205,7 +207,7 @@ final class LatestVersions {
         List<String> columns = new ArrayList<>(RowGroup.of(List.of(), fields).columns());
         fields.add(new Field(width, "omitted", "text", "text"));
         columns.add("omitted");
-        String stage = table.emptyStage(session, "latest", keys.size());
+        String stage = table.emptyStage(session, STAGE, keys.size());
         RowSender.copy(TableSql.copy(session, stage, columns, fields), numbered);
         return stage;
     }
@@ -236,7 +238,7 @@ final class LatestVersions {
 
     private static Field validFrom(TableSql versions) {
         return versions.written().stream()
-                .filter(field -> field.name().equals(Keeping.VALID_FROM))
+                .filter(field -> field.name().equals(History.VALID_FROM))
                 .findFirst()
                 .orElseThrow();
     }

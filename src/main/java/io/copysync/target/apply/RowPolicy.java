@@ -51,6 +51,11 @@ public abstract sealed class RowPolicy permits Mirror, SoftDelete, History {
         };
     }
 
+    /** Announces every stage that a batch may need for this table. That may commit. */
+    public void prepareStages() throws SQLException {
+        table.prepareAllStages(session);
+    }
+
     /** The policy for the table's next shape, which a source transaction may bring half-way. */
     RowPolicy reshaped(TableSql next) {
         return of(session, next);

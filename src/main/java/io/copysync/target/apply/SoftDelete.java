@@ -15,6 +15,12 @@ final class SoftDelete extends RowPolicy {
     }
 
     @Override
+    public void prepareStages() throws SQLException {
+        super.prepareStages();
+        KeptWrites.prepareStage(session, table);
+    }
+
+    @Override
     Optional<Folded> write(StampedChanges changes, Writing writing) throws SQLException {
         KeptWrites writes = new KeptWrites(session, table);
         // Without a unique index, nothing would report a kept row under the key of a new one.

@@ -254,13 +254,6 @@ public final class TableSql {
         return wholeRowColumns() + ", image text, gone boolean";
     }
 
-    /** The columns of the stage in which {@link KeptWrites} completes derived rows. */
-    String derivedColumns() {
-        return written.stream()
-                .map(field -> "v" + field.index() + " " + field.type())
-                .collect(joining(", "));
-    }
-
     /** See {@link io.copysync.target.Stages#prepare}. */
     public void prepareStage(TargetSession session, String purpose) throws SQLException {
         session.stages().prepare(purpose, stageColumns);
@@ -274,13 +267,6 @@ public final class TableSql {
         }
         if (found.storage().rowIdentity().isEmpty()) {
             session.stages().prepare("equal", equalRowColumns());
-        }
-        Keep keep = table.keeping().keep();
-        if (keep != Keep.CURRENT) {
-            session.stages().prepare("derived", derivedColumns());
-        }
-        if (keep == Keep.HISTORY) {
-            new TableSql(new AddedColumns(table).identity(), found, false, false).prepareStage(session, "latest");
         }
     }
 

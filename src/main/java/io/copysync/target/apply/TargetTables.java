@@ -94,7 +94,7 @@ public final class TargetTables {
     public void prepareForAnything(Collection<Table> shapes) throws SQLException {
         session.schema().prepare(() -> {
             for (Table shape : shapes) {
-                describe(shape).prepareAllStages(session);
+                RowPolicy.of(session, describe(shape)).prepareStages();
             }
             session.stages().prepareMissed();
             letters.prepare();
@@ -166,15 +166,6 @@ public final class TargetTables {
 
     public Remasking masks() {
         return masks;
-    }
-
-    /** Belongs in the transaction that ends a table's copy. Takes whether rows that the source lacks are current still. */
-    public void copied(Table table, boolean keptOwnRows) throws SQLException {
-        Keep keep = table.keeping().keep();
-        MaskLedger.copied(session, table, keep == Keep.CURRENT && !keptOwnRows);
-        if (keep == Keep.DELETED) {
-            new CurrentRows(session, this, ApplyMode.UPSERT).removeRevivedLetters(table);
-        }
     }
 
     /** The dead letters, which are kept in step when their tables are renamed or altered. */

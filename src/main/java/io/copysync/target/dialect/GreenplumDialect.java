@@ -120,8 +120,7 @@ class GreenplumDialect extends BaseDialect {
 
     /** The key's columns that can be hashed. All versions of a row stay on one segment, where a join finds them. */
     private static List<String> usualDistribution(Table table) {
-        return table.key().stream()
-                .filter(column -> table.keeping().keep() != Keep.HISTORY || !column.equals(Keeping.VALID_FROM))
+        return table.keeping().keep().rowKey(table.key()).stream()
                 .filter(column -> DistributionTypes.canPlaceRows(table, column))
                 .toList();
     }

@@ -116,11 +116,9 @@ final class YugabyteDialect extends BaseDialect {
                     .filter(name ->
                             !sorted.contains(name) && !layout.distribution().contains(name))
                     .forEach(name -> ranged.add(new SortColumn(name, false)));
-        } else if (layout.table().keeping().keep() == Keep.HISTORY
-                && key.contains(Keeping.VALID_FROM)
-                && !sorted.contains(Keeping.VALID_FROM)) {
+        } else {
             // A row's newest version is looked up without its time, and a hash serves only look-ups by all its columns.
-            ranged.add(new SortColumn(Keeping.VALID_FROM, true));
+            layout.table().keeping().keep().versionColumn().filter(name -> key.contains(name) && !sorted.contains(name)).ifPresent(name -> ranged.add(new SortColumn(name, true)));
         }
         return ranged;
     }
