@@ -1,8 +1,8 @@
 package io.copysync.event;
-import java.util.stream.Stream;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +23,7 @@ public record Keeping(
     /** Whether some rule adds a column of this name. */
     public static boolean isAdded(String column) {
         return List.of(ORIGIN, COMMITTED_AT, SYNCED_AT).contains(column)
-|| Stream.of(Keep.values()).anyMatch(keep -> keep.columns().contains(column));
+                || Stream.of(Keep.values()).anyMatch(keep -> keep.columns().contains(column));
     }
 
     /** Whether rows carry the time of their commit. */

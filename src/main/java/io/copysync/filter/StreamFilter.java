@@ -6,7 +6,6 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Change;
 import io.copysync.event.Column;
-import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;

@@ -1,5 +1,4 @@
 package io.copysync.snapshot;
-import io.copysync.target.load.FinishedCopy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -19,7 +18,7 @@ import io.copysync.state.StateSession;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.TargetTables;
+import io.copysync.target.load.FinishedCopy;
 import io.copysync.target.load.IndexRebuild;
 import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.load.StagedMerge;

@@ -1,6 +1,7 @@
 package io.copysync.state;
 
 import io.copysync.event.Keep;
+import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -26,6 +27,11 @@ public final class KeepingStore {
         public static Entry of(Table table) {
             return new Entry(
                     table.name(), table.keeping().keep(), table.keeping().origin(), table.columnNames());
+        }
+
+        /** A source may have a column of that name too, but a rule's columns come last. */
+        public boolean hasTimestamps() {
+            return columns.indexOf(Keeping.SYNCED_AT) == columns.size() - 1;
         }
 
         public Entry renamed(TableName name) {

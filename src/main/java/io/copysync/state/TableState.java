@@ -2,7 +2,6 @@ package io.copysync.state;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.Column;
-import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;

@@ -145,6 +145,17 @@ class RemaskingIT {
     }
 
     @Test
+    void aSourcesOwnColumnCalledSyncedAtKeepsItsValues() {
+        pair.set("table.t.keep", "history");
+        change(
+                "CREATE TABLE t (id int PRIMARY KEY, card text, _synced_at date); INSERT INTO t VALUES (1, 'a', 'epoch')");
+
+        pair.set("column.card.mask", "redact").settle();
+
+        assertThat(pair.target.rows("SELECT card, _synced_at FROM t")).containsExactly("***|1970-01-01");
+    }
+
+    @Test
     void aHashedKeyOfKeptRowsCannotBeLoosened() {
         pair.set("table.users.keep", "deleted").set("column.id.mask", "hash");
         change(USERS);

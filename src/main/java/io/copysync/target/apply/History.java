@@ -3,7 +3,6 @@ package io.copysync.target.apply;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.merge.Folded;
 import io.copysync.target.TargetSession;

@@ -14,13 +14,15 @@ public final class KeepingSql {
 
     /** The condition for the rows that this source table has now. */
     public static String current(Keeping keeping) {
-        return Tenancy.of(keeping).rows()
-                + andIsCurrent(keeping);
-}
+        return Tenancy.of(keeping).rows() + andIsCurrent(keeping);
+    }
 
-/** What follows other conditions so that only current rows meet them. */
-static String andIsCurrent(Keeping keeping) {
-return keeping.keep().endColumn().map(column -> " AND t." + column + " IS NULL").orElse("");
+    /** What follows other conditions so that only current rows meet them. */
+    static String andIsCurrent(Keeping keeping) {
+        return keeping.keep()
+                .endColumn()
+                .map(column -> " AND t." + column + " IS NULL")
+                .orElse("");
     }
 
     public static String literal(Instant time) {

@@ -161,7 +161,6 @@ final class KeptWrites {
 
     /** The key already holds the origin, which thus needs no literal in a statement that may be prepared. */
     private String isCurrent(String keyPrefix) {
-        return table.keyEquals(keyPrefix)
-                + KeepingSql.andIsCurrent(keeping);
+        return table.keyEquals(keyPrefix) + KeepingSql.andIsCurrent(keeping);
     }
 }

@@ -1,6 +1,5 @@
 package io.copysync.target.apply;
 
-import io.copysync.event.Keeping;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.merge.AddedColumns;

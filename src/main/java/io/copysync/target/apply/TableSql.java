@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.NeedsAttentionException;
-import io.copysync.event.Keep;
 import io.copysync.event.Table;
-import io.copysync.merge.AddedColumns;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeSql;
 import io.copysync.target.TargetSession;

@@ -2,18 +2,15 @@ package io.copysync.target.apply;
 
 import io.copysync.TransientException;
 import io.copysync.config.ValueKeys;
-import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
-import io.copysync.merge.ApplyMode;
 import io.copysync.state.StateSession;
 import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
-import io.copysync.target.remask.MaskLedger;
 import io.copysync.target.remask.Remasking;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.SchemaPlanner;

@@ -3,8 +3,6 @@ package io.copysync.target.dialect;
 import io.copysync.config.Settings;
 import io.copysync.config.StorageKeys.WriteMode;
 import io.copysync.event.Finding;
-import io.copysync.event.Keep;
-import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;

@@ -9,8 +9,6 @@ import io.copysync.config.StorageKeys;
 import io.copysync.config.StorageKeys.WriteMode;
 import io.copysync.event.Column;
 import io.copysync.event.Finding;
-import io.copysync.event.Keep;
-import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
@@ -118,7 +116,12 @@ final class YugabyteDialect extends BaseDialect {
                     .forEach(name -> ranged.add(new SortColumn(name, false)));
         } else {
             // A row's newest version is looked up without its time, and a hash serves only look-ups by all its columns.
-            layout.table().keeping().keep().versionColumn().filter(name -> key.contains(name) && !sorted.contains(name)).ifPresent(name -> ranged.add(new SortColumn(name, true)));
+            layout.table()
+                    .keeping()
+                    .keep()
+                    .versionColumn()
+                    .filter(name -> key.contains(name) && !sorted.contains(name))
+                    .ifPresent(name -> ranged.add(new SortColumn(name, true)));
         }
         return ranged;
     }

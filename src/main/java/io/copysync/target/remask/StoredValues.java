@@ -13,6 +13,7 @@ import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.mask.HeldMasks;
 import io.copysync.shape.mask.Mask;
+import io.copysync.state.KeepingStore;
 import io.copysync.target.Alterations;
 import io.copysync.target.TargetSession;
 import io.copysync.target.encode.CopyStream;
@@ -86,11 +87,7 @@ final class StoredValues {
     void remask(String column, Mask mask, HeldMasks held) throws SQLException {
         String update = "UPDATE %s SET %s%s = "
                 .formatted(
-                        table,
-                        found.attributes().containsKey(Keeping.SYNCED_AT)
-                                ? "_synced_at = pg_catalog.clock_timestamp(), "
-                                : "",
-                        Sql.quote(column));
+                        table, hasTimestamps() ? "_synced_at = pg_catalog.clock_timestamp(), " : "", Sql.quote(column));
         session.transaction().joinByIndex(false);
         long rows;
         if (Mask.givesNull(mask.label())) {
@@ -108,6 +105,13 @@ final class StoredValues {
             // The planner's statistics hold samples of the old values, and anyone who reads the table may read those.
             session.schema().analyzeBeforeCommit(Sql.quote(found.name()));
         }
+    }
+
+    private boolean hasTimestamps() throws SQLException {
+        return found.attributes().containsKey(Keeping.SYNCED_AT)
+                && new KeepingStore(session.state())
+                        .read(session.connection()).values().stream()
+                                .anyMatch(entry -> entry.table().equals(found.name()) && entry.hasTimestamps());
     }
 
     /** Stages each value that changes, beside what it becomes. */
