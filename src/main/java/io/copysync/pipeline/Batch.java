@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Whole source transactions as steps in source order, with the offsets that they reach. A transaction that is too large
- * for one batch is spread over several, of which only the last has an offset.
+ * for one batch is spread over several, of which only the last has an offset. The source's thread fills it under the
+ * {@link BatchQueue}'s lock, and then it belongs to the writer that takes it.
  */
 final class Batch {
     final List<Step> steps = new ArrayList<>();

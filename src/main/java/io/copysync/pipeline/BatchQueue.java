@@ -1,5 +1,6 @@
 package io.copysync.pipeline;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.copysync.TransientException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
@@ -63,14 +64,27 @@ public final class BatchQueue {
     private boolean failureWasThrown;
     private Runnable keepAlive = () -> {};
 
-    // The monitor guards these.
+    @GuardedBy("this")
     private @Nullable Batch ready;
+
+    @GuardedBy("this")
     private Batch growing = new Batch();
+
+    @GuardedBy("this")
     private long growingSince;
+
+    @GuardedBy("this")
     private boolean writing;
+
+    @GuardedBy("this")
     private int inBackground;
+
+    @GuardedBy("this")
     private boolean closed;
+
+    @GuardedBy("this")
     private @Nullable Runnable errand;
+
     private volatile @Nullable RuntimeException failure;
 
     /**
@@ -162,7 +176,7 @@ public final class BatchQueue {
     /** Waits until all that was committed has been written. */
     void flush() {
         cut();
-        await(() -> ready == null && !writing);
+        await(this::isWritten);
     }
 
     /** Has the writer's thread run work between two batches, and returns its result or throws its failure. */
@@ -298,11 +312,19 @@ public final class BatchQueue {
 
     private void enqueue(Batch batch) {
         prepare.accept(batch);
-        await(() -> ready == null);
+        await(this::hasRoom);
         synchronized (this) {
             ready = batch;
             notifyAll();
         }
+    }
+
+    private synchronized boolean hasRoom() {
+        return ready == null;
+    }
+
+    private synchronized boolean isWritten() {
+        return ready == null && !writing;
     }
 
     private void await(BooleanSupplier condition) {

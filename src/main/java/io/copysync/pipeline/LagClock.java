@@ -1,5 +1,6 @@
 package io.copysync.pipeline;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -16,17 +17,28 @@ public final class LagClock {
     private static final long NEVER = Long.MAX_VALUE;
 
     private final LongSupplier epochMillis;
+
+    @GuardedBy("this")
     private long lastDelay;
+
+    @GuardedBy("this")
     private long lastCommit;
+
+    @GuardedBy("this")
     private boolean writing;
 
     /** Since when a write or a failure has kept changes from the target. */
+    @GuardedBy("this")
     private long behindSince = NEVER;
 
     /** The checkpoint that had log after it when last observed, and since when that has been so. */
+    @GuardedBy("this")
     private @Nullable String waitingAt;
 
+    @GuardedBy("this")
     private long waitingSince;
+
+    @GuardedBy("this")
     private boolean stalled;
 
     LagClock(LongSupplier epochMillis) {
@@ -81,6 +93,7 @@ public final class LagClock {
         }
     }
 
+    @GuardedBy("this")
     private void fallBehind() {
         behindSince = epochMillis.getAsLong() - lag().toMillis();
     }

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides which tables are copied and which are streamed, and moves tables between the two. */
+/** Decides which tables are copied and which are streamed, and moves tables between the two. Only the sync's thread uses it. */
 final class CopyScheduler {
     private static final Logger LOG = LoggerFactory.getLogger(CopyScheduler.class);
 

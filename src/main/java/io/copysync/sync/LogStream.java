@@ -37,7 +37,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One stretch of the source's log, applied to the tables of one survey. Each method returns once that is durable. */
+/**
+ * One stretch of the source's log, applied to the tables of one survey. The sync's thread calls each method, which returns
+ * once that is durable. Until then the session belongs to the pipeline's writer, which also acknowledges.
+ */
 final class LogStream {
     private static final Logger LOG = LoggerFactory.getLogger(LogStream.class);
 

@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Looks once a second for a reason to end the stream: {@code resync} asks for a copy, {@code verify} for a {@link
- * VerifyBarrier}, or the caller's own condition holds.
+ * VerifyBarrier}, or the caller's own condition holds. It tests that on a thread and a session of its own. The sync's
+ * thread calls its methods.
  */
 final class RequestWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RequestWatch.class);

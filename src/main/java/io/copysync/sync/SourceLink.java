@@ -7,7 +7,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to the source for questions about its log. It is made when needed, and made anew after a failure. */
+/** A connection to the source for questions about its log. It is made when needed, and made anew after a failure. Not thread-safe. */
 final class SourceLink implements AutoCloseable {
     private final Supplier<LiveSource> opener;
     private @Nullable LiveSource source;

@@ -10,7 +10,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 
-/** What other threads ask of a live sync: to stop, and to tell when it has caught up. It outlives each attempt. */
+/**
+ * What other threads ask of a live sync: to stop, and to tell when it has caught up. It outlives each run.
+ *
+ * <p>Any thread may stop the sync, ask for a catch-up, pause, or note progress. Only the sync's own thread takes the waiters
+ * and answers them.
+ */
 public final class SyncSignals {
     private final CountDownLatch stop = new CountDownLatch(1);
     private final Queue<CompletableFuture<Void>> asked = new ConcurrentLinkedQueue<>();

@@ -6,7 +6,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs each warning once, although every survey and every retry finds it again. */
+/** Logs each warning once, although every survey and every retry finds it again. Only the sync's thread uses it. */
 final class Warnings {
     private static final Logger LOG = LoggerFactory.getLogger(Warnings.class);
 
