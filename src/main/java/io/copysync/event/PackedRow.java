@@ -86,6 +86,27 @@ public final class PackedRow extends Row {
         return new PackedRow(layout, out, 0, out.length, whole);
     }
 
+    /**
+     * Inserts NULLs, and leaves the other values undecoded.
+     *
+     * @param places in ascending order, the columns of the wider layout that this row lacks
+     */
+    public PackedRow withNulls(Layout wider, int[] places) {
+        ByteBuffer out = ByteBuffer.allocate(end - start + Integer.BYTES * places.length);
+        int offset = start;
+        int column = 0;
+        for (int place : places) {
+            int from = offset;
+            for (; column < place; column++) {
+                offset = after(offset);
+            }
+            out.put(data, from, offset - from).putInt(NULL_LENGTH);
+            column++;
+        }
+        out.put(data, offset, end - offset);
+        return new PackedRow(wider, out.array(), 0, out.capacity(), whole);
+    }
+
     public Layout layout() {
         return layout;
     }

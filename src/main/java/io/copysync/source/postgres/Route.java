@@ -10,6 +10,7 @@ import io.copysync.source.postgres.catalog.Fingerprint;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -22,14 +23,14 @@ public final class Route {
     private final Table table;
     private final PackedRow.Layout layout;
 
-    /** For each column of the table, its field in the log or -1. Null if the two are the same. */
-    private final int @Nullable [] fields;
+    /** Gives a row of the log the table's columns. */
+    private final UnaryOperator<Row> adapter;
 
     /** Takes the field of each of the table's columns, or -1 for one that the rows lack. */
     Route(Table table, PackedRow.Layout layout, int[] fields) {
         this.table = table;
         this.layout = layout;
-        this.fields = Arrays.equals(fields, IntStream.range(0, layout.size()).toArray()) ? null : fields;
+        this.adapter = adapter(table, layout, fields);
     }
 
     /**
@@ -114,26 +115,49 @@ public final class Route {
     }
 
     public Change insert(Row row) {
-        return new Change.Insert(table, adapt(row));
+        return new Change.Insert(table, adapter.apply(row));
     }
 
     /** The old row may be null if the key is the same. Only its key is used, unless the table has none. */
     public Change update(@Nullable Row before, Row after) {
-        return new Change.Update(table, before == null ? null : adapt(before), adapt(after));
+        return new Change.Update(table, before == null ? null : adapter.apply(before), adapter.apply(after));
     }
 
     public Change delete(Row before) {
-        return new Change.Delete(table, adapt(before));
+        return new Change.Delete(table, adapter.apply(before));
     }
 
     public Change truncate() {
         return new Change.Truncate(table);
     }
 
-    private Row adapt(Row row) {
-        if (fields == null) {
-            return row;
+    /** Rows stay packed if they lack only columns that get NULL, such as the generated ones that the log never has. */
+    private static UnaryOperator<Row> adapter(Table table, PackedRow.Layout layout, int[] fields) {
+        int[] lacking =
+                IntStream.range(0, fields.length).filter(i -> fields[i] < 0).toArray();
+        boolean inOrder = Arrays.equals(
+                IntStream.of(fields).filter(field -> field >= 0).toArray(),
+                IntStream.range(0, layout.size()).toArray());
+        if (!inOrder
+                || IntStream.of(lacking).anyMatch(i -> table.columns().get(i).fill() != null)) {
+            return row -> rearrange(table, row, fields);
         }
+        if (lacking.length == 0) {
+            return UnaryOperator.identity();
+        }
+        List<String> types = layout.binaryTypes();
+        PackedRow.Layout wider = new PackedRow.Layout(
+                fields.length,
+                types == null
+                        ? null
+                        : IntStream.of(fields)
+                                .mapToObj(field -> field < 0 ? "" : types.get(field))
+                                .toList());
+        return row ->
+                row instanceof PackedRow packed ? packed.withNulls(wider, lacking) : rearrange(table, row, fields);
+    }
+
+    private static Row rearrange(Table table, Row row, int[] fields) {
         @Nullable Object[] logged = row.values();
         @Nullable Object[] values = new Object[fields.length];
         for (int i = 0; i < fields.length; i++) {

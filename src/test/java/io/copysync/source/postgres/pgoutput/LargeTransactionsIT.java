@@ -43,7 +43,7 @@ class LargeTransactionsIT {
         pair.source.execute("""
                 CREATE TABLE events (tx bigint DEFAULT txid_current(), v int); ALTER TABLE events REPLICA IDENTITY FULL;
                 CREATE TABLE commits (id int PRIMARY KEY, last bigint); INSERT INTO commits VALUES (1, 0);
-                CREATE TABLE parts (id serial, session int, v int, PRIMARY KEY (id, session)) PARTITION BY LIST (session);
+                CREATE TABLE parts (id serial, twice int GENERATED ALWAYS AS (2 * v) STORED, session int, v int, PRIMARY KEY (id, session)) PARTITION BY LIST (session);
                 CREATE TABLE left_out (v int);""" + KEYLESS);
         for (int session = 0; session < SESSIONS; session++) {
             pair.source.execute("""
