@@ -156,10 +156,18 @@ final class StepRunner {
 
     private Optional<SQLException> attempt(Step step, StateSession.Action action) {
         try {
-            session.commitUsersDdl(EVALUATED.contains(step.object().kind()), () -> {
-                session.execute(SETTINGS);
-                action.run();
-            });
+            StateSession.Action build =
+                    () -> session.runUsersDdl(EVALUATED.contains(step.object().kind()), () -> {
+                        session.execute(SETTINGS);
+                        action.run();
+                    });
+            // An engine that commits each statement by itself cannot undo a step, and has no table locks to wait for.
+            if (session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
+                session.schema().changeExclusively(step.object().table(), build);
+            } else {
+                build.run();
+            }
+            session.commit();
             return Optional.empty();
         } catch (SQLException e) {
             // Two builds can deadlock. The loser is tried again with the other failures.

@@ -115,7 +115,7 @@ final class SnapshotPlanner {
                     .map(parts -> inParts(table, parts, mostCopies))
                     .orElse(List.of(worker -> copier.merge(worker, group)));
         }
-        if (oneCopyKeepsUp(table, allRows)) {
+        if (mayLock(table) && oneCopyKeepsUp(table, allRows)) {
             if (rebuildPays(table) && new IndexRebuild(session, table.share().table()).isPossible()) {
                 return List.of(worker -> copier.appendThenIndex(worker, table));
             }
@@ -132,10 +132,14 @@ final class SnapshotPlanner {
     }
 
     /** A copy with a rate limit is slow on purpose, so it should neither lock a table nor lose its progress. */
+    private boolean mayLock(TableBinding table) {
+        return session.settings().find(AuditKeys.COPY_RATE).isEmpty()
+                && !session.target().contention().isInDemand(table.share().table());
+    }
+
     private boolean rebuildPays(TableBinding table) {
         return session.dialect().has(Dialect.Trait.INDEXES_AFTER_LOAD)
                 && session.settings().get(Keys.REBUILD_INDEXES)
-                && session.settings().find(AuditKeys.COPY_RATE).isEmpty()
                 && snapshot.estimateRows(table.source()) >= FEWEST_ROWS_FOR_REBUILD;
     }
 

@@ -1,12 +1,9 @@
 package io.copysync.snapshot;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.config.OperationKeys;
-import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableShare;
@@ -20,6 +17,7 @@ import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.load.FinishedCopy;
 import io.copysync.target.load.IndexRebuild;
+import io.copysync.target.load.KeyBuild;
 import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.load.StagedMerge;
 import java.sql.SQLException;
@@ -31,7 +29,6 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /**
  * Loads tables from a snapshot, and stores the snapshot's position with each. If the target rejects a row and {@code
@@ -41,7 +38,10 @@ import org.slf4j.event.Level;
 final class TableCopier {
     private static final Logger LOG = LoggerFactory.getLogger(TableCopier.class);
     private static final int ROWS_COUNTED_TOGETHER = 4096;
-    private static final int NAME_BYTES = 63;
+
+    private interface Loader {
+        void run(SnapshotLoader.Load load) throws SQLException;
+    }
 
     private final Snapshot snapshot;
     private final CopyFence fence;
@@ -113,27 +113,39 @@ final class TableCopier {
         return afterLoad.readsTables() && table.state().ownRows() == TableState.OwnRows.REMOVE;
     }
 
-    /** Loads an empty table with one COPY FREEZE. */
+    /** Loads an empty table with one COPY, which freezes its rows unless the table is in use. */
     void appendFrozen(TargetSession session, TableBinding table) {
-        load(session, List.of(table), () -> {
-            new SnapshotLoader(session).appendFrozen(whole(List.of(table), true).get(0));
-            return Set.of();
+        loadLocked(session, table, load -> {
+            if (session.locks().tryLock(session.table(table.share().table()).orElseThrow())) {
+                new SnapshotLoader(session).appendFrozen(load);
+            } else {
+                new SnapshotLoader(session).append(load, null);
+            }
         });
     }
 
     /** Loads an empty table with one COPY, and builds its indexes afterwards. */
     void appendThenIndex(TargetSession session, TableBinding table) {
-        load(session, List.of(table), () -> {
-            new IndexRebuild(session, table.share().table())
-                    .around(() -> new SnapshotLoader(session)
-                            .append(whole(List.of(table), true).get(0), null));
-            return Set.of();
-        });
+        loadLocked(
+                session,
+                table,
+                load -> new IndexRebuild(session, table.share().table())
+                        .around(() -> new SnapshotLoader(session).append(load, null)));
     }
 
     /** Writes only the differences, to all tables in one transaction unless the engine wants short ones. */
     void merge(TargetSession session, List<TableBinding> group) {
         load(session, group, () -> new StagedMerge(session, whole(group, true), takenAt, () -> commit(session)).run());
+    }
+
+    private void loadLocked(TargetSession session, TableBinding table, Loader loader) {
+        load(session, List.of(table), () -> {
+            session.locks()
+                    .givingWay(
+                            table.share().table(),
+                            () -> loader.run(whole(List.of(table), true).get(0)));
+            return Set.of();
+        });
     }
 
     private void commit(TargetSession session) throws SQLException {
@@ -167,7 +179,10 @@ final class TableCopier {
                             // would
                             // take in the rows that an open transaction has removed.
                             commit(session);
-                            addKey(session, table);
+                            KeyBuild.run(
+                                    session,
+                                    table.plan().target(),
+                                    table.state().source());
                         }
                     }
                 })));
@@ -207,7 +222,7 @@ final class TableCopier {
             }
             if (lacksKey(session, table)) {
                 session.schema().prepare(() -> commit(session));
-                addKey(session, table);
+                KeyBuild.run(session, table.plan().target(), table.state().source());
             }
             ranges.forget(session, table);
             if (!table.plan().target().keeping().mirrors()) {
@@ -244,49 +259,6 @@ final class TableCopier {
                         .orElseThrow()
                         .primaryKey()
                         .isEmpty();
-    }
-
-    private static void addKey(TargetSession session, TableBinding table) throws SQLException {
-        String indexName = table.share().table().name() + "_"
-                + String.join("_", table.plan().target().key()) + "_pkey";
-        if (indexName.getBytes(UTF_8).length > NAME_BYTES) {
-            // The server shortens such a name, and two builds at the same time could then choose the same one.
-            session.lockSchema();
-        }
-        try {
-            session.schema()
-                    .run(
-                            session.dialect()
-                                    .addKey(
-                                            session.connection(),
-                                            table.plan().target(),
-                                            table.state().source()),
-                            Level.DEBUG);
-        } catch (SQLException e) {
-            if (!Set.of("23505", "23502").contains(SqlErrors.state(e))) {
-                throw e;
-            }
-            if (table.plan().target().keeping().keep() != Keep.CURRENT
-                    && table.state().phase().unreadLog().isPresent()) {
-                throw new NeedsAttentionException(
-                        ("The key of %s is now %s, which the old versions or kept deletes in the target do not fit: %s"
-                                        + "\nMove that table aside, and copysync creates a new one. Run on the target:  ALTER TABLE %s RENAME TO %s;")
-                                .formatted(
-                                        table.state().source(),
-                                        table.plan().values().key(),
-                                        SqlErrors.describe(e),
-                                        Sql.quote(table.plan().target().name()),
-                                        Sql.quote("replaced_"
-                                                + Integer.toHexString(table.state()
-                                                        .fingerprint()
-                                                        .hashCode()))));
-            }
-            // Loading in pieces would merge the rows that share a key, so no policy may set them aside.
-            throw new NeedsAttentionException(
-                    "The key %s does not tell the rows of %s apart: %s\nChoose columns that are unique and never NULL with table.%2$s.key."
-                            .formatted(
-                                    table.plan().target().key(), table.state().source(), SqlErrors.describe(e)));
-        }
     }
 
     /** One load for each table. Dead letters hold values as text, so a load that may make some must not be binary. */

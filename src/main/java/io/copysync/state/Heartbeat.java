@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What a running sync stores every few seconds, for {@code status} in another process.
  *
  * @param copied the rows so far of each table that is being copied, by its target name
- * @param failure what it is retrying after; null while it is connected
+ * @param failure the error that it is retrying after, or the lock that it is waiting for; null while it works
  */
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record Heartbeat(

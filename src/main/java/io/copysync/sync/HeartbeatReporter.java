@@ -79,7 +79,8 @@ final class HeartbeatReporter implements AutoCloseable {
             target = target == null ? Target.open(settings, resources) : target;
             try (TargetSession session = target.session()) {
 
-                Heartbeat beat = health.heartbeat();
+                Heartbeat beat =
+                        health.heartbeat(resources.contention().currentWait().orElse(null));
                 Heartbeat.store(session, beat);
                 beating = true;
                 health.observed(SyncStatus.read(session, source, true, beat));

@@ -56,8 +56,9 @@ public final class SyncHealth {
         meters.retried();
     }
 
-    Heartbeat heartbeat() {
-        return new Heartbeat(meters.lag().toMillis(), meters.copies(), failure);
+    /** Takes the lock in the target for which the sync keeps asking, if there is one. */
+    Heartbeat heartbeat(@Nullable String lockWait) {
+        return new Heartbeat(meters.lag().toMillis(), meters.copies(), lockWait != null ? lockWait : failure);
     }
 
     synchronized void observed(SyncStatus now) {

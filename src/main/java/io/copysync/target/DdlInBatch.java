@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +30,11 @@ public final class DdlInBatch extends SchemaStrategy {
     }
 
     @Override
+    public void changeExclusively(@Nullable TableName table, StateSession.Action ddl) throws SQLException {
+        session.locks().retrying(table, ddl);
+    }
+
+    @Override
     public void alter(String statement) throws SQLException {
         session.execute(statement);
     }
@@ -47,7 +53,7 @@ public final class DdlInBatch extends SchemaStrategy {
         if (statements.isEmpty()) {
             return false;
         }
-        run(statements);
+        changeExclusively(rename.table(), () -> run(statements));
         follow.run();
         return true;
     }

@@ -101,6 +101,11 @@ final class Lease {
         Connections.discard(() -> pooled.abort(Runnable::run));
     }
 
+    /** Cancels the running statement, from any thread. */
+    void cancel() {
+        Connections.discard(() -> PgDriver.cancel(connection));
+    }
+
     /** Gives the connection back as it came, or else broken. */
     void end() {
         orAbort(() -> {

@@ -10,10 +10,18 @@ import java.util.Set;
 
 /** A new name for one of the target's tables or columns. */
 public sealed interface Rename {
+    /** The table, under its present name. */
+    TableName table();
+
     /** The statements that make it. There are none if its subject is missing, or a name on the way is taken. */
     List<String> statements(TargetSession session) throws SQLException;
 
     record OfTable(TableName from, TableName to) implements Rename {
+        @Override
+        public TableName table() {
+            return from;
+        }
+
         /** The table's name once it has moved to the new schema. */
         public TableName halfway() {
             return new TableName(to.schema(), from.name());

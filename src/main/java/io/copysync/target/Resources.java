@@ -7,11 +7,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the caller lends to a sync, and how it uses the target. Each method that changes something returns a copy, and all
- * copies share one {@link TargetEngine}. Any thread may use them.
+ * copies share what the sync learns about its target. Any thread may use them.
  */
 public final class Resources {
     private final TargetEngine engine;
     private UserCode userCode = new UserCode();
+    private Contention contention = new Contention();
     private @Nullable DataSource dataSource;
     private @Nullable MeterRegistry registry;
     private JobHooks hooks = JobHooks.NONE;
@@ -75,6 +76,10 @@ public final class Resources {
         return shared;
     }
 
+    public Contention contention() {
+        return contention;
+    }
+
     TargetEngine engine() {
         return engine;
     }
@@ -98,6 +103,7 @@ public final class Resources {
     private Resources copy() {
         Resources copy = new Resources(engine);
         copy.userCode = userCode;
+        copy.contention = contention;
         copy.dataSource = dataSource;
         copy.registry = registry;
         copy.hooks = hooks;

@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -30,6 +31,14 @@ public abstract class SchemaStrategy {
 
     /** Runs an action that starts with DDL. A strategy may commit before and after it, and may run it more than once. */
     public abstract void change(StateSession.Action ddl) throws SQLException;
+
+    /**
+     * Runs a {@link #change} that shuts readers out, without keeping them in a queue for long. It may be undone and run
+     * again, so it must have no effect outside the transaction.
+     *
+     * @param table null if it concerns none in particular
+     */
+    public abstract void changeExclusively(@Nullable TableName table, StateSession.Action ddl) throws SQLException;
 
     /** Runs one DDL statement as a {@link #change}. */
     public abstract void alter(String statement) throws SQLException;

@@ -33,6 +33,7 @@ public final class Target implements AutoCloseable {
     private final StateTable state;
     private final SessionSetup setup;
     private final UserCode userCode;
+    private final Contention contention;
 
     private Target(Settings settings, Resources resources, String label) throws SQLException {
         this.engine = resources.engine();
@@ -41,6 +42,7 @@ public final class Target implements AutoCloseable {
         this.name = settings.get(Keys.NAME);
         this.shared = resources.shared();
         this.hooks = resources.hooks();
+        this.contention = resources.contention();
         this.userCode = resources.userCode();
         this.triggersWanted = resources.fireTriggers() || settings.get(Keys.FIRE_TRIGGERS);
         this.state = new StateTable(resources.stateSchema(), name);
@@ -130,6 +132,10 @@ public final class Target implements AutoCloseable {
                 && (ownPool != null || settings.isGiven(Keys.WRITERS))
                 && dialect().has(Dialect.Trait.CONCURRENT_COPY)
                 && !dialect().has(Dialect.Trait.SNAPSHOT_ISOLATION);
+    }
+
+    public Contention contention() {
+        return contention;
     }
 
     public StateTable state() {

@@ -39,6 +39,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     private final SessionSetup setup;
     private final RowTypes rowTypes;
     private final TargetCatalog catalog = new TargetCatalog(this);
+    private final ExclusiveLocks locks;
     private final SchemaStrategy schema;
     private final StatementQueue queue;
     private @Nullable TargetTransaction transaction;
@@ -53,6 +54,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         this.target = target;
         this.lease = lease;
         this.setup = setup;
+        this.locks = new ExclusiveLocks(this, target.contention());
         this.schema = target.engine().schemaStrategy(this);
         this.queue = new StatementQueue(lease.connection());
         this.rowTypes = new RowTypes(this, queue);
@@ -143,6 +145,10 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         return schema;
     }
 
+    public ExclusiveLocks locks() {
+        return locks;
+    }
+
     /** Commits the open transaction, if there is one. */
     public void commit() throws SQLException {
         if (inTransaction()) {
@@ -226,17 +232,16 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     }
 
     /**
-     * Runs DDL that a user has written, and commits it.
+     * Runs DDL that a user has written.
      *
      * @param evaluated whether the server runs its expressions on rows, for which they get the role's search path. Other
      *     definitions are read under the pinned one, as they were printed
      */
-    public void commitUsersDdl(boolean evaluated, Action ddl) throws SQLException {
+    public void runUsersDdl(boolean evaluated, Action ddl) throws SQLException {
         rolesPath = evaluated;
         try {
             ddl.run();
             target.userCode().search(connection(), firing());
-            commit();
         } finally {
             rolesPath = null;
         }
@@ -287,6 +292,12 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     /** Whether a transaction is open that {@linkplain TargetTransaction#keepWhole must not be committed early}. */
     public boolean isKeptWhole() {
         return inTransaction() && transaction().isKeptWhole();
+    }
+
+    /** Aborts, from any thread, and frees the locks at once although an older server would first finish its statement. */
+    void cancelAndAbort() {
+        lease.cancel();
+        lease.abort();
     }
 
     /** Runs a statement outside any transaction. None may be open. */

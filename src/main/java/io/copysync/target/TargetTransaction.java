@@ -50,6 +50,7 @@ public final class TargetTransaction {
     private int savepoints;
     private boolean lz4;
     private boolean keptWhole;
+    private boolean endsSoon = true;
     private @Nullable Queued lastRelease;
 
     /** Whether the planner was last told to use indexes. It is null after a rollback to a savepoint. */
@@ -172,6 +173,15 @@ public final class TargetTransaction {
         } finally {
             savepoint.rollBack();
         }
+    }
+
+    /** Tells whether further pieces of a large source transaction follow the one that is being written. */
+    public void expectMore(boolean more) {
+        endsSoon = !more;
+    }
+
+    public boolean endsSoon() {
+        return endsSoon;
     }
 
     /** Forbids committing it early to make way for DDL. */

@@ -80,6 +80,9 @@ public class BatchWriter {
 
     /** Applies steps in the batch's transaction. {@code more} tells that further steps may follow before the commit. */
     public void write(List<Step> steps, boolean more, Consumer<Folded> applied) {
+        if (!steps.isEmpty()) {
+            inBatch(() -> "a batch", () -> begin().expectMore(more));
+        }
         writeInOrder(steps, applied);
     }
 

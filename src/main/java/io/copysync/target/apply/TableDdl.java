@@ -50,7 +50,10 @@ final class TableDdl {
         if (change.mayBeBlocked()) {
             session.table(table.name()).ifPresent(change::refuseIfBlocked);
         }
-        ddl.run(discardingStatements(types));
+        List<String> discarding = discardingStatements(types);
+        if (!discarding.isEmpty()) {
+            ddl.changeExclusively(table.name(), () -> ddl.run(discarding));
+        }
         remask.run();
 
         Optional<TargetTable> found = session.table(table.name());
@@ -99,18 +102,28 @@ final class TableDdl {
         if (fits) {
             return found.orElseThrow();
         }
-        ddl.change(() -> {
-            // Another writer may have done the same meanwhile.
-            session.lockSchema();
-            Optional<TargetTable> now = session.table(table.name());
-            String schema = table.name().schema();
-            if (now.isEmpty() && !session.catalog().hasSchema(schema)) {
-                ddl.run(List.of(UserTypes.createSchema(schema)), Level.DEBUG);
-            }
-            // A first run may create hundreds of tables, which its caller sums up.
-            ddl.run(fittingStatements(now), now.isPresent() ? Level.INFO : Level.DEBUG);
-        });
+        if (found.isEmpty()) {
+            ddl.change(this::createOrAlter);
+        } else {
+            ddl.changeExclusively(table.name(), this::createOrAlter);
+        }
         return session.table(table.name()).orElseThrow();
+    }
+
+    private void createOrAlter() throws SQLException {
+        // Another writer may have done the same meanwhile.
+        session.lockSchema();
+        Optional<TargetTable> now = session.table(table.name());
+        if (now.isPresent()) {
+            Alterations.run(session, Tenancy.of(table).forDdl(table), now.get(), change.loosened());
+            return;
+        }
+        String schema = table.name().schema();
+        if (!session.catalog().hasSchema(schema)) {
+            ddl.run(List.of(UserTypes.createSchema(schema)), Level.DEBUG);
+        }
+        // A first run may create hundreds of tables, which its caller sums up.
+        ddl.run(fittingStatements(now), Level.DEBUG);
     }
 
     private List<String> fittingStatements(Optional<TargetTable> found) throws SQLException {

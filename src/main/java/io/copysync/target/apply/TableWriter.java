@@ -101,7 +101,10 @@ final class TableWriter {
             boolean fast = found.truncatable()
                     && !found.referenced()
                     && !table.fires()
-                    && session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL);
+                    && session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)
+                    // TRUNCATE shuts the table's readers out until the commit.
+                    && session.transaction().endsSoon()
+                    && session.locks().tryLock(found);
             session.transaction().joinByIndex(false);
             Queued statement = session.transaction().send((fast ? "TRUNCATE " : "DELETE FROM ") + found.only());
             if (table.fires()) {

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The schema strategy for an engine on which DDL and ANALYZE need a transaction of their own, for temp tables too. They
@@ -78,6 +79,12 @@ public final class DdlFirst extends SchemaStrategy {
         } finally {
             turn.unlock();
         }
+    }
+
+    /** The engine has no table locks. */
+    @Override
+    public void changeExclusively(@Nullable TableName table, StateSession.Action ddl) throws SQLException {
+        change(ddl);
     }
 
     @Override
