@@ -92,12 +92,17 @@ final class Heritage {
         return owed;
     }
 
-    /** What a new table owes to the tables that it looks like, as a backup or the shadow of an online schema change does. */
-    Set<Protection> lookalikes(Outline table) {
+    /**
+     * What a new table owes to the tables that it looks like, as a backup or the shadow of an online schema change does.
+     *
+     * @param onlyByName whether the table may be as old as the others, so that equal columns alone mean nothing
+     */
+    Set<Protection> lookalikes(Outline table, boolean onlyByName) {
         Set<Protection> owed = new LinkedHashSet<>();
         if (selves(table).isEmpty()) {
             hidingTables.stream()
                     .filter(other -> !other.name().equals(table.name()) && looksLike(table, other))
+                    .filter(other -> !onlyByName || isNamedAfter(table.name(), other.name()))
                     .forEach(other -> passOn(other, Link.LOOKALIKE, table, Map.of(), owed));
             owed.removeIf(protection -> !protection.kind().hides());
         }

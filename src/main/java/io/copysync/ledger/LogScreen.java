@@ -24,11 +24,13 @@ import org.jspecify.annotations.Nullable;
 public final class LogScreen {
     private final RuleLedger ledger;
     private final RuleGuard guard;
+    private final boolean firstRun;
     private final Set<TableName> excluded = new HashSet<>();
     private BiConsumer<String, @Nullable String> notes = (key, note) -> {};
 
     private LogScreen(Settings settings, RuleLedger ledger) {
         this.ledger = ledger;
+        this.firstRun = ledger.tables.isEmpty();
         this.guard = new RuleGuard(settings, ledger);
     }
 
@@ -84,7 +86,7 @@ public final class LogScreen {
             throw new SettingsException(misspelled.get().message(guard.coverage()));
         }
         Set<Protection> owed = heritage.proven(outline);
-        owed.addAll(heritage.lookalikes(outline));
+        owed.addAll(heritage.lookalikes(outline, firstRun));
         owed.addAll(heritage.namesakes(outline));
         review(outline, owed);
     }

@@ -148,7 +148,7 @@ public final class SurveyScreen {
                 guard.exposure(table.name(), heritage.namesakes(table))
                         .ifPresent(found -> suspicions.add(found.asWarning()));
             } else {
-                owed.addAll(heritage.lookalikes(table));
+                owed.addAll(heritage.lookalikes(table, false));
                 owed.addAll(heritage.namesakes(table));
             }
             guard.review(table, owed).ifPresent(found -> exposures.put(table.name(), found));
