@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * opens its connections when it first needs them. Not thread-safe.
  */
 final class ConditionServer implements AutoCloseable {
+    /** Keeps a query well under MySQL's {@code max_allowed_packet}. */
+    private static final int CHARACTERS_PER_QUERY = 500_000;
+
     private record Accepted(Condition condition, Evaluator evaluator) {}
 
     private final ShapeRules rules;
@@ -66,9 +69,9 @@ final class ConditionServer implements AutoCloseable {
         }
         List<List<@Nullable String>> combinations = List.copyOf(distinct.keySet());
         StringBuilder answers = new StringBuilder();
-        for (int from = 0; from < combinations.size(); from += evaluator.rowsPerQuery()) {
-            int to = Math.min(from + evaluator.rowsPerQuery(), combinations.size());
-            answers.append(evaluator.evaluate(condition, combinations.subList(from, to)));
+        while (answers.length() < combinations.size()) {
+            List<List<@Nullable String>> rest = combinations.subList(answers.length(), combinations.size());
+            answers.append(evaluator.evaluate(condition, rest.subList(0, fitting(rest, evaluator.rowsPerQuery()))));
         }
         BitSet matching = new BitSet(numbers.length);
         for (int i = 0; i < numbers.length; i++) {
@@ -81,6 +84,18 @@ final class ConditionServer implements AutoCloseable {
     public void close() {
         Connections.discard(postgres);
         Connections.discard(mySql);
+    }
+
+    /** How many of the first rows fit in one query. It is at least one. */
+    private static int fitting(List<List<@Nullable String>> rows, int most) {
+        long characters = 0;
+        int count = 0;
+        while (count < Math.min(most, rows.size()) && characters < CHARACTERS_PER_QUERY) {
+            for (String text : rows.get(count++)) {
+                characters += text == null ? 0 : text.length();
+            }
+        }
+        return count;
     }
 
     private Accepted accept(Table table) {

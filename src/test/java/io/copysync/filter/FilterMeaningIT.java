@@ -123,6 +123,20 @@ class FilterMeaningIT {
     }
 
     @Test
+    void mySqlIsAskedAboutManyAndLargeValuesInSeveralQueries() {
+        try (MySqlSync sync = new MySqlSync().with("table.t.where=v like '%7'")) {
+            sync.source("CREATE TABLE t (id int PRIMARY KEY, v mediumtext)");
+            sync.catchUp();
+            sync.source("""
+                    INSERT INTO t WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 900)
+                    SELECT id, concat(repeat('x', IF(id <= 40, 1000000, 1)), id) FROM n""");
+            sync.catchUp();
+
+            assertThat(sync.targetRows("SELECT count(*), count(*) FILTER (WHERE id % 10 = 7) FROM ~.t")).containsExactly("90|90");
+        }
+    }
+
+    @Test
     void whatMySqlDoesNotUnderstandIsRefusedUnlessItSaysHowTextIsCompared() {
         try (MySqlSync sync = new MySqlSync()) {
             sync.source(
