@@ -132,7 +132,8 @@ class FilterMeaningIT {
                     SELECT id, concat(repeat('x', IF(id <= 40, 1000000, 1)), id) FROM n""");
             sync.catchUp();
 
-            assertThat(sync.targetRows("SELECT count(*), count(*) FILTER (WHERE id % 10 = 7) FROM ~.t")).containsExactly("90|90");
+            assertThat(sync.targetRows("SELECT count(*), count(*) FILTER (WHERE id % 10 = 7) FROM ~.t"))
+                    .containsExactly("90|90");
         }
     }
 

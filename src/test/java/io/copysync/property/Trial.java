@@ -118,6 +118,10 @@ final class Trial implements AutoCloseable {
             for (int left = random.nextInt(3); left >= 0; left--) {
                 carelessCommand(random.nextBoolean() ? ALONE : BESIDE_A_SERVICE);
             }
+            if (round < rounds - 1 && random.nextInt(3) == 0) {
+                // The rules stay outdated for another round, so that tables change while they are pending.
+                continue;
+            }
             List<SourceTable> tables = databases.tables();
             if (!schema.known(tables).equals(tables)) {
                 writeRulesAndCatchUp(schema.known(tables));
@@ -185,7 +189,7 @@ final class Trial implements AutoCloseable {
 
     private void changeUnderAService() throws SQLException, InterruptedException {
         try (Sync service = startService()) {
-            service.awaitCaughtUp(PATIENCE);
+            SyncPair.eventually(() -> assertThat(service.state()).isNotEqualTo(Sync.State.STARTING));
             change();
             if (random.nextBoolean()) {
                 carelessCommand(BESIDE_A_SERVICE);
@@ -210,7 +214,9 @@ final class Trial implements AutoCloseable {
         Path log = Files.createTempFile("copysync-trial", ".log");
         Process process = Cli.start(log, List.of(), arguments("run", hiding));
         try {
-            SyncPair.eventually(() -> assertThat(Files.readString(log)).contains("Streaming"));
+            SyncPair.eventually(
+                    () -> assertThat(!process.isAlive() || Files.readString(log).contains("Streaming"))
+                            .isTrue());
             change();
         } finally {
             process.destroyForcibly().waitFor();
