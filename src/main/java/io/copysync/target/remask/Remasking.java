@@ -7,6 +7,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.shape.mask.HeldMasks;
@@ -44,6 +45,7 @@ public final class Remasking {
     private final Footprints footprints;
     private final DeadLetterCache letters;
     private final MaskLedger ledger;
+    private final Set<TableName> remasked = new LinkedHashSet<>();
     private final MaskAgreement agreement;
     private @Nullable ShapeRules names;
 
@@ -139,6 +141,10 @@ public final class Remasking {
                         tightened(rows.get(), found.orElseThrow().attributes().keySet(), shapes));
             }
         }
+        // The statistics hold samples of the old values, and no copy follows that would renew them.
+        for (TableName table : remasked) {
+            session.schema().analyzeAfterCommit(Sql.quote(table));
+        }
     }
 
     /** Keeps the ledger in step with rows that are now in another share too, or whose table has been renamed. */
@@ -214,6 +220,7 @@ public final class Remasking {
                 found.isEmpty() ? null : new MaskChange(session, rows, found.get(), written(share, found.get()));
         if (change != null) {
             change.prepare(changed);
+            remasked.add(share.table());
         }
         if (session.sharesName()) {
             // Another task of the same sink may have masked the values meanwhile, and a hash must not be hashed again.

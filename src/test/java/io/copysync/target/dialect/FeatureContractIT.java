@@ -145,6 +145,21 @@ class FeatureContractIT {
     }
 
     @Test
+    void aLateMaskReachesTheRowsOfALogAndTheirStatistics(@TempDir Path folder) throws IOException {
+        String log = Replays.insert("{'id':1,'mail':'CLEAR'}") + Replays.insert("{'id':2,'mail':'CLEAR'}");
+        String file =
+                Files.writeString(folder.resolve("log"), Replays.json(log)).toString();
+        pair.set("table.t.key", "id").command("replay", file).assertExit(0);
+        pair.target.execute("ANALYZE shop.t");
+
+        pair.set("column.mail.mask", "last-1").command("replay", file).assertExit(0);
+
+        assertThat(pair.target.rows("SELECT mail FROM shop.t")).containsExactly("****R", "****R");
+        assertThat(pair.target.rows("SELECT most_common_vals::text FROM pg_stats WHERE attname = 'mail'"))
+                .containsExactly("{****R}");
+    }
+
+    @Test
     void severalWritersApplyEachChangeOnceAroundASchemaChange() {
         pair.set("target.writers", "3").set("batch.max-rows", "60").syncAndAssertEqual(BANK);
         for (int round = 0; round < 4; round++) {
