@@ -47,7 +47,7 @@ public final class ReplayKeys {
             ValueType.matching("string|-?\\d{1,4}", "string, or the source column's scale"),
             null,
             "How Debezium without schemas wrote a decimal column, named in the same way: as a string, or in Base64"
-                    + " with this scale. By default the scale is the target column's.");
+                    + " with this scale. Without it, Base64 is refused.");
     public static final Setting<Binary> BINARY = new Setting<>(
             "replay.binary",
             choice(Binary.class),
@@ -57,7 +57,7 @@ public final class ReplayKeys {
             "replay.time-zone",
             new ValueType<>("a time zone such as Europe/Paris or +08:00", ReplayKeys::zone),
             null,
-            "The zone of a log's timestamps that name none, where the target's column has one. By default UTC.");
+            "The zone of a log's timestamps that name none, where the target's column has one. Without it, they are refused.");
     public static final Setting<DateOrder> DATE_ORDER = new Setting<>(
             "replay.date-order",
             choice(DateOrder.class),

@@ -58,7 +58,7 @@ final class PartitionWriter implements AutoCloseable {
             this.envelopes = new DebeziumEnvelopes(settings);
             this.rows = new FlattenedRows(settings);
             this.origins = new TableOrigins(tables, new GuardedOrigins());
-            this.events = new DebeziumEvents(tables, origins);
+            this.events = new DebeziumEvents(tables, origins).guardingSnapshots(this::commit);
             assigned.forEach(partition -> partitions.put(partition, PartitionProgress.stored(partition, pipeline)));
         } catch (RuntimeException e) {
             Connections.discard(pipeline);

@@ -111,7 +111,9 @@ final class ChangeShaper {
                     .filter(sourceNames.keySet()::containsAll)
                     .orElse(List.of());
             return new LogIntake.Existing(
-                    types, key.stream().map(sourceNames::get).toList());
+                    types,
+                    key.stream().map(sourceNames::get).toList(),
+                    found.primaryKey().filter(index -> !index.unique()).isPresent());
         });
     }
 

@@ -24,6 +24,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;
 import io.copysync.target.apply.TargetTables;
+import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.wiring.Engines;
 import java.time.Instant;
@@ -52,6 +53,7 @@ public final class Pipeline implements LogIntake, AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
 
+    private final TargetSession session;
     private final ShapeRules rules;
 
     /** False where other processes write under the same name, since a rule may be meant for their tables. */
@@ -88,6 +90,7 @@ public final class Pipeline implements LogIntake, AutoCloseable {
             Owner owner) {
         Settings settings = session.settings();
         Target target = session.target();
+        this.session = session;
         this.rules = new ShapeRules(settings);
 
         this.seesAllTables = !target.shared();
@@ -194,6 +197,16 @@ public final class Pipeline implements LogIntake, AutoCloseable {
     @Override
     public Optional<Existing> existing(TableName table, List<String> columns) {
         return shaper.existing(table, columns);
+    }
+
+    @Override
+    public boolean holdsRows(TableName table) {
+        flush();
+        TableName name = rules.name(table);
+        return queue.onWriterThread(() -> session.call("Cannot read the target's table " + name, () -> {
+            Optional<TargetTable> found = session.table(name);
+            return found.isPresent() && SnapshotLoader.hasRows(session, found.get(), rules.keeping(table));
+        }));
     }
 
     @Override

@@ -18,8 +18,9 @@ public interface LogIntake extends Intake {
      *
      * @param types the type of each of the asked columns that it has, by the source's name for it
      * @param key its primary key, or empty if it has none among the asked columns
+     * @param deferrable whether that key may be checked as late as the commit
      */
-    record Existing(Map<String, String> types, List<String> key) {
+    record Existing(Map<String, String> types, List<String> key, boolean deferrable) {
         public Table asTable(TableName name) {
             return new Table(
                     name,
@@ -56,6 +57,11 @@ public interface LogIntake extends Intake {
 
     /** Looks up the target table of a source table, as of the last batch written. An empty list asks for all its columns. */
     Optional<Existing> existing(TableName table, List<String> columns);
+
+    /** Waits until all that was committed is in the target, and tells whether that has rows of a source table. */
+    default boolean holdsRows(TableName table) {
+        return false;
+    }
 
     /**
      * Makes the target fit this shape: it creates the table, adds columns, widens types and drops NOT NULL. A change

@@ -62,7 +62,7 @@ public final class CheckingIntake {
     private static LogIntake.Existing existing(List<?> columns, UnaryOperator<String> types) {
         Map<String, String> found = new HashMap<>();
         columns.forEach(column -> found.put((String) column, types.apply((String) column)));
-        return new LogIntake.Existing(found, List.of());
+        return new LogIntake.Existing(found, List.of(), false);
     }
 
     private void commit(Position position) {

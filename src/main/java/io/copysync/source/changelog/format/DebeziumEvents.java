@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +40,9 @@ public final class DebeziumEvents {
     private final Tombstones tombstones;
     private final Map<LogTable, TableHistory> histories = new HashMap<>();
     private @Nullable HeldDelete held;
+    private @Nullable RepeatedSnapshots snapshots;
 
-    private record HeldDelete(LogTable table, Map<String, ?> before, Object lsn) {}
+    private record HeldDelete(LogTable table, Map<String, ?> before, boolean whole, Object lsn) {}
 
     /** What a table's earlier events showed. */
     private static final class TableHistory {
@@ -48,6 +50,15 @@ public final class DebeziumEvents {
         Map<String, ?> schema;
 
         boolean oldRowsAreWhole;
+
+        /** The values outside the key in the last delete's old row, and that delete's transaction. */
+        Map<String, ?> lastDeleted = Map.of();
+
+        @Nullable
+        Object lastDeletedIn;
+
+        /** Whether those values have differed between two deletes of that transaction. */
+        boolean deletesVary;
     }
 
     public DebeziumEvents(LogTables tables, TableOrigins origins) {
@@ -61,6 +72,12 @@ public final class DebeziumEvents {
         return origins.claim(event.path());
     }
 
+    /** Stops each second snapshot of a table without a key. Not for a caller that empties such a table itself. */
+    public DebeziumEvents guardingSnapshots(Runnable commit) {
+        snapshots = new RepeatedSnapshots(tables, commit);
+        return this;
+    }
+
     /** Applies an event that was read from this message. */
     public void apply(KafkaMessage message, DebeziumEvent event) {
         if (!continues(message)) {
@@ -68,6 +85,8 @@ public final class DebeziumEvents {
         }
         LogTable table = tableOf(event);
         tables.committedAt(event.source().get("ts_ms"));
+        boolean mayDeferKeys = event.connector().startsWith("postgres") && event.operation() != Operation.READ;
+        tables.inTransaction(mayDeferKeys ? event.source().get("txId") : null);
         TableHistory history = histories.computeIfAbsent(table, same -> new TableHistory());
         boolean mysql = isMysql(event.connector());
         Map<String, ?> schema = event.rowSchema();
@@ -94,6 +113,9 @@ public final class DebeziumEvents {
             tombstones.own(message, key, table);
         }
         if (after != null) {
+            if (snapshots != null && !table.skipping() && !table.hasKey()) {
+                snapshots.check(table, event);
+            }
             write(table, history, event, after);
             return;
         }
@@ -105,8 +127,10 @@ public final class DebeziumEvents {
             if (flattened && !table.hasKey() && old.keySet().stream().anyMatch(name -> name.startsWith("__"))) {
                 throw table.keyNeeded("the fields that were added to the row differ between its insert and its delete");
             }
+            boolean whole =
+                    mayDeferKeys && isWhole(table, history, old, event.source().get("txId"));
             boolean mayBeKeyOnly = !history.oldRowsAreWhole && KEY_ONLY_DELETES.contains(event.connector());
-            delete(table, old, mayBeKeyOnly, event.source().get("lsn"));
+            delete(table, old, whole, mayBeKeyOnly, event.source().get("lsn"));
         }
     }
 
@@ -147,7 +171,7 @@ public final class DebeziumEvents {
         HeldDelete delete = held;
         held = null;
         if (delete != null) {
-            delete.table().delete(delete.before());
+            delete.table().delete(delete.before(), delete.whole());
         }
     }
 
@@ -194,6 +218,7 @@ public final class DebeziumEvents {
             held = null;
             Map<String, @Nullable Object> oldKey = new LinkedHashMap<>(delete.before());
             oldKey.keySet().retainAll(table.skipping() ? List.of() : table.key());
+
             table.update(oldKey, after, false);
         } else {
             release();
@@ -208,7 +233,7 @@ public final class DebeziumEvents {
             }
             table.retainColumns(after::containsKey);
         }
-        table.update(before, after, false);
+        table.update(before, before != null && before.size() >= after.size(), after, false);
     }
 
     private static void upsert(LogTable table, Map<String, ?> row) {
@@ -238,10 +263,10 @@ public final class DebeziumEvents {
         return old;
     }
 
-    private void delete(LogTable table, Map<String, ?> old, boolean mayBeKeyOnly, @Nullable Object lsn) {
+    private void delete(LogTable table, Map<String, ?> old, boolean whole, boolean mayBeKeyOnly, @Nullable Object lsn) {
         if (table.hasKey()) {
             if (lsn != null) {
-                held = new HeldDelete(table, old, lsn);
+                held = new HeldDelete(table, old, whole, lsn);
                 return;
             }
         } else if (mayBeKeyOnly && !table.isStatedKeyless() && table.exists()) {
@@ -254,7 +279,27 @@ public final class DebeziumEvents {
         } else {
             table.retainColumns(old::containsKey);
         }
-        table.delete(old);
+        table.delete(old, whole);
+    }
+
+    /**
+     * Whether a delete's old row has the row's own values. One that gives only the key has blanks or defaults in the other
+     * columns, which are the same in each delete of a transaction.
+     */
+    private static boolean isWhole(
+            LogTable table, TableHistory history, Map<String, ?> old, @Nullable Object transaction) {
+        Map<String, @Nullable Object> values = new HashMap<>(old);
+        values.keySet().removeAll(table.key());
+        boolean varies = transaction != null
+                && transaction.equals(history.lastDeletedIn)
+                && values.keySet().equals(history.lastDeleted.keySet())
+                && !Texts.json(values).equals(Texts.json(history.lastDeleted));
+        history.deletesVary = varies || (history.deletesVary && Objects.equals(transaction, history.lastDeletedIn));
+        history.lastDeleted = values;
+        history.lastDeletedIn = transaction;
+        return history.deletesVary
+                || ((history.oldRowsAreWhole || table.defersKey())
+                        && !values.values().stream().allMatch(DebeziumEvents::isBlank));
     }
 
     private static boolean isBlank(@Nullable Object value) {

@@ -29,7 +29,7 @@ public final class DebeziumLog implements LogFormat {
         this.origins = new TableOrigins(tables);
         this.envelopes = new DebeziumEnvelopes(tables.settings());
         this.rows = new FlattenedRows(tables.settings());
-        this.events = new DebeziumEvents(tables, origins);
+        this.events = new DebeziumEvents(tables, origins).guardingSnapshots(() -> {});
     }
 
     public static boolean fits(Map<String, ?> record) {

@@ -30,6 +30,10 @@ public final class MaxwellLog implements LogFormat {
     private final KnownFields known;
     private final LogTables tables;
     private final Map<LogTable, Set<String>> spellings = new HashMap<>();
+
+    /** The tables whose bootstrap has started and brought no row yet. The first one tells whether there is a key. */
+    private final Set<LogTable> startingBootstraps = new HashSet<>();
+
     private @Nullable Object openTransaction;
 
     /** Maxwell omits a column either because it is NULL, under output_nulls=false, or because MySQL did not log it. A log that has shown an explicit null omits only columns that were not logged. */
@@ -86,7 +90,8 @@ public final class MaxwellLog implements LogFormat {
             case "table-create" -> define(record);
             case "table-alter" -> alter(record);
             case "table-drop" -> tableOf(record).drop();
-            case "bootstrap-start", "bootstrap-complete", "heartbeat", "database-create", "database-alter" -> {}
+            case "bootstrap-start" -> startingBootstraps.add(tableOf(record));
+            case "bootstrap-complete", "heartbeat", "database-create", "database-alter" -> {}
             case "database-drop" -> tables.dropSchema(Fields.text(record, "database"));
             default -> throw BadRecord.expected("one of Maxwell's types, such as insert, update or delete", type);
         }
@@ -138,6 +143,10 @@ public final class MaxwellLog implements LogFormat {
             case "delete" -> table.delete(row);
             default -> {
                 sawOmitted |= !sawOmitted && row.size() < table.columnNames().size();
+                if (type.equals("bootstrap-insert") && startingBootstraps.remove(table)) {
+                    row.keySet().forEach(column -> table.column(column, null));
+                    table.refuseDoubling("A bootstrap");
+                }
                 table.insert(row);
             }
         }

@@ -22,8 +22,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Applies a MySQL statement from a change log to the log's tables. A log has no source to copy a table from, so a
@@ -40,7 +38,6 @@ final class MysqlDdl {
         FROM_ROWS
     }
 
-    private static final Logger LOG = LoggerFactory.getLogger(MysqlDdl.class);
     private static final Pattern KEEPS_ROWS = Pattern.compile("innodb|myisam|aria|rocksdb|tokudb");
     private static final int LONGEST_TABLE_NAME = 64;
 
@@ -152,11 +149,9 @@ final class MysqlDdl {
         MySqlType type = column.type();
         String literal = column.computed() ? null : column.constant() == null ? zero(type) : column.constant();
         Object value = literal == null ? null : stored(type, literal);
-        if (value == null && !table.skipping() && table.exists()) {
-            LOG.warn(
-                    "{}.{}: the log does not show what the rows got when this column was added.",
-                    table.name(),
-                    column.name());
+        // NULL stands for a zero date, which PostgreSQL does not have.
+        if (value == null && (literal == null || !isZeroDate(type, literal))) {
+            table.refuseUnknownFill(column.name());
         }
         return value;
     }
@@ -180,14 +175,17 @@ final class MysqlDdl {
                         : type.labels().stream().filter(members::contains).collect(joining(","));
             }
             case DECIMAL, FLOAT, DOUBLE, TIME -> typed ? literal : null;
-            case DATE, DATETIME, TIMESTAMP ->
-                typed && !literal.matches("0|0000-.*|\\d+-(\\d+-)?00\\b.*") ? literal : null;
+            case DATE, DATETIME, TIMESTAMP -> typed && !isZeroDate(type, literal) ? literal : null;
             case BIT ->
                 types == Types.FROM_DDL
                         ? BitString.ofNumber(literal, MysqlTypes.bitsOf(type)).toString()
                         : typed ? literal : null;
             default -> null;
         };
+    }
+
+    private static boolean isZeroDate(MySqlType type, String literal) {
+        return type.name().matches("date|datetime|timestamp") && literal.matches("0|0000-.*|\\d+-(\\d+-)?00\\b.*");
     }
 
     /** MySQL also finds a label that is written in another case. */

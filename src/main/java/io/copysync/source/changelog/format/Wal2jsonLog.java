@@ -56,6 +56,8 @@ public final class Wal2jsonLog implements LogFormat {
     public Wal2jsonLog(LogTables tables) {
         this.fields = new KnownFields(tables.settings());
         this.tables = tables;
+        // A log without BEGIN records counts as one transaction.
+        tables.inTransaction(new Object());
     }
 
     public static boolean fits(Map<String, ?> record) {
@@ -76,6 +78,7 @@ public final class Wal2jsonLog implements LogFormat {
         if (record.get("change") instanceof List) {
             fields.check(record, "", FIELDS);
             noteCommitTime(record);
+            tables.inTransaction(new Object());
             Fields.objects(record, "change").forEach(change -> readChange(change, Fields.text(change, "kind")));
         } else if (record.containsKey("change")) {
             readChange(record, "B");
@@ -99,6 +102,7 @@ public final class Wal2jsonLog implements LogFormat {
                             + " records if the log repeats them here.");
                 }
                 open = true;
+                tables.inTransaction(new Object());
             }
             case "C" -> open = false;
             case "M", "message" -> {}
@@ -145,7 +149,7 @@ public final class Wal2jsonLog implements LogFormat {
                 : Fields.objects(change, "pk").stream()
                         .map(column -> Fields.text(column, "name"))
                         .toList();
-        if (before.isEmpty() || before.keySet().containsAll(primaryKey)) {
+        if ((before.isEmpty() || before.keySet().containsAll(primaryKey)) && (table.skipping() || !table.defersKey())) {
             table.key(primaryKey);
         }
         if (action == 'I') {
@@ -166,10 +170,11 @@ public final class Wal2jsonLog implements LogFormat {
         if (identified) {
             settleKey(table, known, before, version1);
         }
+        boolean whole = before.keySet().containsAll(table.columnNames()) || (version1 && known.logsWholeRows);
         if (action == 'U') {
-            table.update(identified ? before : null, after, true);
+            table.update(identified ? before : null, whole, after, true);
         } else {
-            table.delete(before);
+            table.delete(before, whole);
         }
     }
 

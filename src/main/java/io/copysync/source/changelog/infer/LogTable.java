@@ -5,12 +5,14 @@ import static io.copysync.source.changelog.infer.LogColumns.at;
 import static io.copysync.source.changelog.infer.LogColumns.hasValue;
 import static java.util.Objects.requireNonNull;
 
+import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.TableName;
 import io.copysync.source.changelog.json.BadRecord;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +32,7 @@ public final class LogTable {
     private final TargetCounterpart target;
     private TableName name;
     private boolean included;
+
     private @Nullable RowShape shape;
 
     LogTable(LogTables log, TableName name) {
@@ -101,6 +104,42 @@ public final class LogTable {
         return !keyColumns().isEmpty();
     }
 
+    /** Whether the target's primary key is deferrable. */
+    public boolean defersKey() {
+        target.lookUp(columns);
+        return target.defersKey();
+    }
+
+    /** Stops where the source is about to send all rows again, and the target could not tell them from those that it has. */
+    public void refuseDoubling(String copy) {
+        if (!skipping() && !hasKey() && holdsRows()) {
+            throw new NeedsAttentionException(copy + " of " + name + " begins here. The table has no key and holds rows"
+                    + " already, so they would be there twice.\nIf it brings all of the source's rows, remove the"
+                    + " target's and start again. If the table has a key, name it:  --set table." + name
+                    + ".key=COLUMN");
+        }
+    }
+
+    /** Stops at a new column whose values in the present rows the log does not show, unless the target has it already. */
+    public void refuseUnknownFill(String column) {
+        if (!skipping()
+                && log.intake.includes(name, column)
+                && holdsRows()
+                && log.intake
+                        .existing(name, List.of(column))
+                        .orElseThrow()
+                        .types()
+                        .isEmpty()) {
+            throw new BadRecord(
+                    "the source adds the column " + column + " to " + name + ", and the log does not show"
+                            + " what its rows got. Add that column in the target, give the rows their values, and replay again.");
+        }
+    }
+
+    private boolean holdsRows() {
+        return exists() && log.intake.holdsRows(name);
+    }
+
     /** Whether the user said that the table has no key. */
     public boolean isStatedKeyless() {
         return userKey().filter(List::isEmpty).isPresent();
@@ -139,16 +178,23 @@ public final class LogTable {
                         + " does not give that value. On the source, set the table's REPLICA IDENTITY FULL.");
             }
             log.send(new Change.Insert(current.table(), row));
+            noteHolder(current, image, row);
         }
+    }
+
+    /** Changes a row whose old values are not known to be whole. */
+    public void update(@Nullable Map<String, ?> before, Map<String, ?> after, boolean partial) {
+        update(before, false, after, partial);
     }
 
     /**
      * Changes a row.
      *
      * @param before its old key or all its old values, if the log has them
+     * @param whole whether it is certain that {@code before} has all of them
      * @param partial whether a column that {@code after} lacks is unchanged; otherwise it is NULL
      */
-    public void update(@Nullable Map<String, ?> before, Map<String, ?> after, boolean partial) {
+    public void update(@Nullable Map<String, ?> before, boolean whole, Map<String, ?> after, boolean partial) {
         @Nullable Object[] image = columns.gather(after);
         if (skipping()) {
             return;
@@ -163,8 +209,13 @@ public final class LogTable {
         RowShape current = shapeFor(image, old);
         Row row = current.row(image, partial ? Row.UNCHANGED : null);
         if (!current.key().isEmpty()) {
-            log.send(new Change.Update(
-                    current.table(), current.changesKey(old, image) ? current.keyRow(old) : null, row));
+            boolean moves = current.changesKey(old, image);
+            if (moves && !leavesKey(current, old, whole)) {
+                log.send(new Change.Insert(current.table(), row.over(wholeRow(current, old))));
+            } else {
+                log.send(new Change.Update(current.table(), moves ? current.keyRow(old) : null, row));
+            }
+            noteHolder(current, image, row);
         } else if (before == null) {
             throw keyNeeded("the update does not give the old row");
         } else {
@@ -174,12 +225,43 @@ public final class LogTable {
     }
 
     public void delete(Map<String, ?> before) {
+        delete(before, false);
+    }
+
+    /** Deletes a row. With {@code whole}, it is certain that {@code before} has all its values. */
+    public void delete(Map<String, ?> before, boolean whole) {
         @Nullable Object[] old = columns.gather(before);
         if (!skipping()) {
             RowShape current = shapeFor(NO_IMAGE, old);
-            log.send(new Change.Delete(
-                    current.table(), current.key().isEmpty() ? wholeRow(current, old) : current.keyRow(old)));
+            if (current.key().isEmpty()) {
+                log.send(new Change.Delete(current.table(), wholeRow(current, old)));
+            } else if (leavesKey(current, old, whole)) {
+                log.send(new Change.Delete(current.table(), current.keyRow(old)));
+            }
         }
+    }
+
+    private void noteHolder(RowShape current, @Nullable Object[] image, Row row) {
+        if (!log.holders.inTransaction() || current.key().isEmpty()) {
+            return;
+        }
+        if (row.isWhole()) {
+            log.holders.hold(current.keyDigest(image), current.rowDigest(image));
+        } else {
+            log.holders.release(current.keyDigest(image));
+        }
+    }
+
+    /** Whether an old row's key becomes free in the target. It does not if another row has taken it already. */
+    private boolean leavesKey(RowShape current, @Nullable Object[] old, boolean whole) {
+        long held = current.keyDigest(old);
+        if (whole
+                && !Arrays.asList(old).contains(Row.UNCHANGED)
+                && log.holders.isDisplaced(held, current.rowDigest(old))) {
+            return false;
+        }
+        log.holders.release(held);
+        return true;
     }
 
     public void truncate() {

@@ -21,6 +21,7 @@ public final class LogTables {
 
     final LogIntake intake;
     final ValueEncodings encodings;
+    final KeyHolders holders = new KeyHolders();
 
     private final Map<String, String> notes;
     private final BooleanSupplier skipping;
@@ -124,6 +125,11 @@ public final class LogTables {
         if (epochMillis instanceof Long millis && millis > 0) {
             intake.committedAt(millis);
         }
+    }
+
+    /** Tells the source transaction of the changes that follow, for a source whose keys may be deferrable. Null is none. */
+    public void inTransaction(@Nullable Object id) {
+        holders.enter(id);
     }
 
     public void send(Change change) {

@@ -3,6 +3,7 @@ package io.copysync.source.changelog.infer;
 import static io.copysync.source.changelog.infer.LogColumns.NULL;
 import static io.copysync.source.changelog.infer.LogColumns.at;
 import static io.copysync.source.changelog.infer.LogColumns.hasValue;
+import static java.util.Objects.requireNonNull;
 
 import io.copysync.config.ReplayKeys.Format;
 import io.copysync.event.Column;
@@ -10,6 +11,8 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.source.changelog.json.BadRecord;
+import io.copysync.source.changelog.json.Digests;
+import io.copysync.source.changelog.json.Texts;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +75,25 @@ record RowShape(Table table, List<LogColumn> columns, List<LogColumn> key) {
     boolean changesKey(@Nullable Object[] old, @Nullable Object[] image) {
         return key.stream()
                 .anyMatch(column -> hasValue(at(old, column)) && !Objects.equals(at(old, column), at(image, column)));
+    }
+
+    /** A digest of an image's key, which differs for each shape. */
+    long keyDigest(@Nullable Object[] image) {
+        return digest(System.identityHashCode(table), key, image);
+    }
+
+    /** A digest of an image's values, in which an absent one counts as NULL. */
+    long rowDigest(@Nullable Object[] image) {
+        return digest(0, columns, image);
+    }
+
+    private static long digest(long start, List<LogColumn> columns, @Nullable Object[] image) {
+        long digest = start;
+        for (LogColumn column : columns) {
+            Object value = at(image, column);
+            digest = Digests.next(digest, Digests.of(hasValue(value) ? Texts.of(requireNonNull(value)) : null));
+        }
+        return digest;
     }
 
     private void requireKey(@Nullable Object[] image) {

@@ -1,5 +1,6 @@
 package io.copysync.source.changelog.infer;
 
+import io.copysync.config.ReplayKeys.Format;
 import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -38,6 +39,7 @@ final class TargetCounterpart {
     private @Nullable Boolean existedBefore;
 
     private boolean sent;
+    private boolean defersKey;
 
     TargetCounterpart(LogTables log, TableName name) {
         this.log = log;
@@ -58,7 +60,11 @@ final class TargetCounterpart {
             existedBefore = existing.isPresent();
             note = existedBefore ? note : new TableNote();
         }
-        primaryKey = existing.map(LogIntake.Existing::key).orElse(List.of());
+        defersKey = existing.filter(LogIntake.Existing::deferrable).isPresent();
+        // A deferrable key does not identify a row within a transaction. wal2json's own identity does.
+        primaryKey = defersKey && log.encodings.format() == Format.WAL2JSON
+                ? List.of()
+                : existing.map(LogIntake.Existing::key).orElse(List.of());
         Map<String, String> types = existing.map(LogIntake.Existing::types).orElse(Map.of());
         columns.all().stream()
                 .filter(column -> !column.lookedUp)
@@ -72,6 +78,10 @@ final class TargetCounterpart {
 
     boolean isNew() {
         return Boolean.FALSE.equals(existedBefore);
+    }
+
+    boolean defersKey() {
+        return defersKey;
     }
 
     List<String> primaryKey() {

@@ -15,7 +15,6 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.time.temporal.Temporal;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -85,11 +84,10 @@ final class TimeConverter {
 
     private Instant inZone(LocalDateTime local) {
         if (zone == null) {
-            encodings.warnOnce(
-                    place,
-                    () -> "the log names no time zone, so UTC is used. For another, give --set replay.time-zone=ZONE.");
+            throw new BadRecord("the log names no time zone for " + BadRecord.show(local)
+                    + ", and the target's column has" + " one. Give the source's, such as --set replay.time-zone=UTC.");
         }
-        return local.atZone(zone == null ? ZoneOffset.UTC : zone).toInstant();
+        return local.atZone(zone).toInstant();
     }
 
     private Object number(long count) {

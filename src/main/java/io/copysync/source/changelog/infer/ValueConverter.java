@@ -26,6 +26,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 final class ValueConverter {
 
     private static final Pattern UUID_FORM = Pattern.compile("\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    private static final Pattern PLAIN_MONEY = Pattern.compile("-?\\d+(\\.\\d\\d?)?");
+    private static final Pattern LOCAL_MONEY = Pattern.compile("\\D*\\d{1,20}(\\D\\d{2,4}){0,9}[.,]\\d\\d\\D*");
+    private static final Pattern ELEMENT = Pattern.compile("\"[^\"]*\"|[^{},\"]+");
     private static final int SRID_FLAG = 0x20000000;
 
     private final ValueEncodings encodings;
@@ -56,7 +60,9 @@ final class ValueConverter {
         if (type.array()) {
             UnaryOperator<Object> element = into(type.element());
             boolean nests = !base.startsWith("json");
-            return value -> value instanceof List<?> items ? Texts.array(items, element, nests) : Texts.of(value);
+            return value -> value instanceof List<?> items
+                    ? Texts.array(items, element, nests)
+                    : base.equals("money") ? moneyArray(Texts.of(value)) : Texts.of(value);
         }
         if (base.equals("date") || type.hasSeconds()) {
             return new TimeConverter(encodings, place, type)::apply;
@@ -71,6 +77,7 @@ final class ValueConverter {
                 value -> value instanceof String text && UUID_FORM.matcher(text).matches()
                         ? UUID.fromString(text)
                         : Texts.of(value);
+            case "money" -> this::money;
             case "boolean" -> ValueConverter::flag;
             case "bytea" -> this::bytes;
             case "bit", "bit varying" ->
@@ -108,7 +115,9 @@ final class ValueConverter {
                 if (mayBeBase64
                         && stated == null
                         && encodings.isInBase64(text, targetScale != null && targetScale > 0, place)) {
-                    return byTargetScale(text, targetScale);
+                    throw new BadRecord(BadRecord.show(text)
+                            + " is not a number. If it is a decimal in Base64, give the" + " source column's scale: "
+                            + ValueEncodings.option(ReplayKeys.DECIMALS, place, "SCALE") + ".");
                 }
                 return Numbers.isDecimal(text.strip()) ? text.strip() : encodings.unfit(text, "a number");
             } else if (value instanceof Numeral numeral) {
@@ -139,17 +148,31 @@ final class ValueConverter {
         return value -> second.apply(first.apply(value));
     }
 
-    private BigDecimal byTargetScale(String text, @Nullable Integer scale) {
-        // Any word of four letters is valid Base64, so a column without decimal places needs more evidence.
-        if (scale == null || (scale == 0 && !text.endsWith("="))) {
-            throw new BadRecord(BadRecord.show(text) + " is not a number. If it is a decimal in Base64, give the source"
-                    + " column's scale: " + ValueEncodings.option(ReplayKeys.DECIMALS, place, "SCALE") + ".");
+    /**
+     * Reads an amount as the source's lc_monetary printed it, for a session whose own is C. Only a separator before exactly
+     * two digits is certain to be the decimal point.
+     */
+    private String money(Object value) {
+        String text = Texts.of(value);
+        if (encodings.format() != Format.WAL2JSON || PLAIN_MONEY.matcher(text).matches()) {
+            return text;
         }
-        encodings.warnOnce(
-                place,
-                () -> "the log states no scale, so the target's is used: " + scale + ". If the source's differs, give "
-                        + ValueEncodings.option(ReplayKeys.DECIMALS, place, "SCALE") + ".");
-        return Numbers.unscaled(text, scale);
+        if (!LOCAL_MONEY.matcher(text).matches()) {
+            throw BadRecord.expected(
+                    "an amount with two decimal places. Make the target's column text, or exclude it", value);
+        }
+        BigDecimal amount = new BigDecimal(new BigInteger(text.replaceAll("\\D", "")), 2);
+        return (text.matches(".*[-(\u2212].*") ? amount.negate() : amount).toPlainString();
+    }
+
+    /** Converts each element of an array of amounts, in PostgreSQL's text form. */
+    private String moneyArray(String array) {
+        int start = Math.max(0, array.indexOf('{'));
+        return array.substring(0, start)
+                + ELEMENT.matcher(array.substring(start))
+                        .replaceAll(item -> item.group().equals("NULL")
+                                ? "NULL"
+                                : Matcher.quoteReplacement(money(item.group().replace("\"", ""))));
     }
 
     private static Object flag(Object value) {

@@ -11,23 +11,16 @@ import io.copysync.event.TableName;
 import io.copysync.source.changelog.json.BadRecord;
 import io.copysync.source.changelog.json.Numbers;
 import io.copysync.source.changelog.json.Texts;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Knows how one log encodes values whose form is ambiguous, such as bytes and decimals. The settings decide, and otherwise the first value that can be read in only one way. */
 final class ValueEncodings {
-    private static final Logger LOG = LoggerFactory.getLogger(ValueEncodings.class);
-
     private final Format format;
     private final Settings settings;
-    private final Set<Place> warned = new HashSet<>();
+
     private @Nullable Binary binary;
     private @Nullable Boolean decimalsInBase64;
 
@@ -64,13 +57,6 @@ final class ValueEncodings {
 
     static String option(Setting<?> setting, Place place, String value) {
         return "--set " + setting.key().replace("*", place.toString()) + "=" + value;
-    }
-
-    /** Logs a warning, at most once for each column. */
-    void warnOnce(Place place, Supplier<String> text) {
-        if (warned.add(place)) {
-            LOG.warn("{}: {}", place, text.get());
-        }
     }
 
     /** Refuses a value that its column would certainly reject. With dead letters turned on, it returns the value's text, so that the target rejects the row and it is set aside. */

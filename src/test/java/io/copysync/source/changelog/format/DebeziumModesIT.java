@@ -67,7 +67,13 @@ class DebeziumModesIT extends Replays {
                             "interval.handling.mode", typesTell ? "string" : "numeric",
                             "converter.schemas.enable", String.valueOf(schemas)));
 
-            replay(log, "--set", "replay.time-unit.*=microseconds").assertExit(0);
+            replay(
+                            log,
+                            "--set",
+                            "replay.time-unit.*=microseconds",
+                            "--set",
+                            "replay.decimals.exact=" + (decimals.equals("precise") ? "10" : "string"))
+                    .assertExit(0);
 
             target.assertEquals(source);
             assertThat(primaryKey("kinds")).containsExactly("PRIMARY KEY (id)");
