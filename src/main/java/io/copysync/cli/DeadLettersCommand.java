@@ -14,9 +14,11 @@ import io.copysync.target.deadletter.DeadLetters;
 import io.copysync.target.wiring.Engines;
 import java.io.PrintWriter;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -67,24 +69,22 @@ final class DeadLettersCommand implements Callable<Integer> {
     }
 
     private int list(DeadLetters letters, PrintWriter out) {
-        List<DeadLetter> chosen = letters.list().stream()
-                .filter(letter -> ids.isEmpty() || ids.contains(letter.id()))
-                .toList();
         if (json) {
-            Reports.json(out, Reports.fields("letters", fields(chosen)));
+            Reports.json(out, Reports.fields("letters", fields(letters.list(ids))));
         } else {
-            chosen.forEach(letter -> print(letter, out));
-            out.println(Quantities.count(chosen.size(), "dead letter") + ".");
+            out.println(Quantities.count(print(letters.list(ids), out), "dead letter") + ".");
         }
         return 0;
     }
 
     private int retry(TargetSession session, PrintWriter out) {
         DeadLetterRetry retry = DeadLetterRetry.run(session, ids);
+        Stream<DeadLetter> rejected =
+                retry.rejected().isEmpty() ? Stream.empty() : new DeadLetters(session).list(retry.rejected());
         if (json) {
-            Reports.json(out, Reports.fields("written", retry.written(), "rejected", fields(retry.rejected())));
+            Reports.json(out, Reports.fields("written", retry.written(), "rejected", fields(rejected)));
         } else {
-            retry.rejected().forEach(letter -> print(letter, out));
+            rejected.forEach(letter -> print(letter, out));
             out.println("Wrote " + Quantities.count(retry.written().size(), "dead letter") + "."
                     + (retry.rejected().isEmpty()
                             ? ""
@@ -104,6 +104,15 @@ final class DeadLettersCommand implements Callable<Integer> {
         return 0;
     }
 
+    /** Returns how many it has printed. */
+    private static int print(Stream<DeadLetter> letters, PrintWriter out) {
+        int count = 0;
+        for (Iterator<DeadLetter> each = letters.iterator(); each.hasNext(); count++) {
+            print(each.next(), out);
+        }
+        return count;
+    }
+
     private static void print(DeadLetter letter, PrintWriter out) {
         Row row = letter.row();
         List<String> key = letter.table().key();
@@ -121,9 +130,8 @@ final class DeadLettersCommand implements Callable<Integer> {
                 Reports.line(letter.error()));
     }
 
-    private static List<Map<String, @Nullable Object>> fields(List<DeadLetter> letters) {
-        return letters.stream()
-                .map(letter -> Reports.fields(
+    private static Iterator<Map<String, @Nullable Object>> fields(Stream<DeadLetter> letters) {
+        return letters.map(letter -> Reports.fields(
                         "id", letter.id(),
                         "table", letter.table().name().toString(),
                         "operation", letter.operation(),
@@ -132,6 +140,6 @@ final class DeadLettersCommand implements Callable<Integer> {
                         "after", letter.after() == null ? null : letter.shown(letter.after()),
                         "error", letter.error(),
                         "since", letter.since().toString()))
-                .toList();
+                .iterator();
     }
 }

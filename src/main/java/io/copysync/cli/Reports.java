@@ -1,7 +1,8 @@
 package io.copysync.cli;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
@@ -23,8 +24,12 @@ final class Reports {
 
     static void json(PrintWriter out, Object report) {
         try {
-            out.println(new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(report));
-        } catch (JsonProcessingException e) {
+            new ObjectMapper()
+                    .writerWithDefaultPrettyPrinter()
+                    .without(JsonGenerator.Feature.AUTO_CLOSE_TARGET)
+                    .writeValue(out, report);
+            out.println();
+        } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }

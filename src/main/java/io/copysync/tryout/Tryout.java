@@ -317,7 +317,7 @@ public final class Tryout {
     private void requireDeadLetters(int expected) {
         try (Target target = Target.open(settings, resources);
                 TargetSession session = target.session()) {
-            int found = new DeadLetters(session).list().size();
+            long found = new DeadLetters(session).list(List.of()).count();
             if (found != expected) {
                 throw new NeedsAttentionException(
                         "The target has " + Quantities.count(found, "dead letter") + " instead of " + expected + ".");

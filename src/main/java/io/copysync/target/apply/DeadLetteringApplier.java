@@ -41,7 +41,8 @@ final class DeadLetteringApplier extends BisectingApplier {
         if (absorbed) {
             retry(letters, Set.copyOf(letters.editedIds()), applied);
         }
-        RejectionPolicy.logNew(letters.edited(), counter);
+        RejectionPolicy.logNew(letters.withIds(
+                letters.editedIds().stream().filter(id -> id >= counter).toList()));
         cache.store();
     }
 
@@ -94,11 +95,8 @@ final class DeadLetteringApplier extends BisectingApplier {
     void retry(DeadLetterFold letters, Set<Long> ids, Consumer<Folded> applied) throws SQLException {
         for (int before = -1; before != letters.size(); ) {
             before = letters.size();
-            List<DeadLetter> chosen = letters.all().stream()
-                    .filter(letter -> ids.contains(letter.id()))
-                    .toList();
-            if (!chosen.isEmpty()) {
-                retryOrHalve(letters, chosen, applied);
+            for (List<DeadLetter> group : letters.inGroups(ids, DeadLetterCache.BYTES)) {
+                retryOrHalve(letters, List.copyOf(group), applied);
             }
         }
     }

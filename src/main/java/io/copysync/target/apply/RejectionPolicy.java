@@ -132,10 +132,7 @@ final class RejectionPolicy {
         return context == null || context.startsWith("COPY ") || (context.contains("$1") && !context.contains("\n"));
     }
 
-    /** Logs the new dead letters, which are those with an id of {@code counter} or more. */
-    static void logNew(List<DeadLetter> edited, long counter) {
-        List<DeadLetter> made =
-                edited.stream().filter(letter -> letter.id() >= counter).toList();
+    static void logNew(List<DeadLetter> made) {
         made.stream()
                 .limit(LOGGED_PER_PIECE)
                 .forEach(letter -> LOG.warn(

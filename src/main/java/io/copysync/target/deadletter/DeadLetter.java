@@ -44,6 +44,11 @@ public record DeadLetter(
         return requireNonNull(after == null ? before : after);
     }
 
+    /** About how many bytes of heap it takes. */
+    long weight() {
+        return (before == null ? 0 : before.weight()) + (after == null ? 0 : after.weight()) + 2L * error.length();
+    }
+
     /** The changes to retry. They must be applied as upserts, since an insert may have to replace a row. */
     public List<Change> changes() {
         if (after == null) {

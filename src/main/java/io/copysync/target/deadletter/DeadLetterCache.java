@@ -2,6 +2,8 @@ package io.copysync.target.deadletter;
 
 import static java.util.Objects.requireNonNull;
 
+import io.copysync.TransientException;
+import io.copysync.config.Keys;
 import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Table;
@@ -9,6 +11,7 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -20,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * with {@link #lock}, and ends with {@link #store} in the same transaction.
  */
 public final class DeadLetterCache {
+    /** How many bytes of letters a sync's writers hold together, and how many are retried at a time. */
+    public static final long BYTES = Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 32);
+
     private final TargetSession session;
     private final DeadLetterTable table;
 
@@ -92,7 +98,7 @@ public final class DeadLetterCache {
 
     public void store() throws SQLException {
         if (fold != null && !fold.editedIds().isEmpty()) {
-            table.replace(session.connection(), fold.editedIds(), fold.edited());
+
             readAt = fold.stored();
             table.counter(session.connection(), readAt);
         }
@@ -160,10 +166,32 @@ public final class DeadLetterCache {
     private DeadLetterFold read() throws SQLException {
         long counter = table.counter(session.connection());
         if (fold == null || counter != readAt) {
-            fold = new DeadLetterFold(counter == 0 ? List.of() : table.read(session.connection()), counter);
+            // Each writer and each copy worker has a cache of its own.
+            long share = BYTES
+                    / (session.settings().get(Keys.WRITERS) + session.settings().get(Keys.COPY_WORKERS));
+            DeadLetterFold found = new DeadLetterFold(new LetterBuffer(new InTable(), share), counter);
+            if (counter > 0) {
+                table.readAll(session.connection(), share, found::load);
+            }
+            fold = found;
             readAt = counter;
         }
         return fold;
+    }
+
+    private final class InTable implements LetterBuffer.Storage {
+        @Override
+        public DeadLetter read(long id) {
+            return session.call(DeadLetters.DOING, () -> table.read(session.connection(), id, id)).stream()
+                    .findAny()
+                    .orElseThrow(() ->
+                            new TransientException("The dead letter " + id + " was removed while it was in use."));
+        }
+
+        @Override
+        public void replace(Collection<Long> ids, List<DeadLetter> remaining) {
+            session.run(DeadLetters.DOING, () -> table.replace(session.connection(), ids, remaining));
+        }
     }
 
     private static List<String> types(Table shape) {

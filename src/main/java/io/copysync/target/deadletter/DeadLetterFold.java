@@ -1,5 +1,6 @@
 package io.copysync.target.deadletter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Change;
@@ -9,13 +10,18 @@ import io.copysync.event.TableShare;
 import io.copysync.merge.AddedColumns;
 import io.copysync.merge.RowKeys;
 import io.copysync.postgres.TextForms;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -24,8 +30,11 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A sync's dead letters in memory, and the rules by which later changes fold into them. A key has at most one letter,
- * which holds the row's newest state, so that a retry never writes an older one.
+ * A sync's dead letters, and the rules by which later changes fold into them. A key has at most one letter, which holds
+ * the row's newest state, so that a retry never writes an older one.
+ *
+ * <p>Only the keys are always in memory. The lists that this returns read each letter when it is asked for, so a caller
+ * should not collect them.
  */
 public final class DeadLetterFold {
     /** Supplies the values that an update omits. */
@@ -39,10 +48,14 @@ public final class DeadLetterFold {
         Row of(Table table, Row key, boolean outdated) throws SQLException;
     }
 
-    /** A key, or all values of a row without one. */
+    /** A key, or a digest of all values of a row without one. */
     private record Place(TableShare table, Object key) {}
 
-    private final Map<Long, DeadLetter> byId = new TreeMap<>();
+    /** What is known of a letter without reading it. */
+    private record Entry(TableShare table, Optional<Place> place, Optional<Place> origin, long weight) {}
+
+    private final LetterBuffer buffer;
+    private final Map<Long, Entry> byId = new TreeMap<>();
     private final Map<Place, Set<Long>> byPlace = new HashMap<>();
     /** Letters that move a row, by the key that the target still has it under. */
     private final Map<Place, Long> byOrigin = new HashMap<>();
@@ -53,10 +66,15 @@ public final class DeadLetterFold {
     private long counter;
 
     /** New letters are numbered from the counter on. */
-    DeadLetterFold(List<DeadLetter> letters, long counter) {
+    DeadLetterFold(LetterBuffer buffer, long counter) {
+        this.buffer = buffer;
         this.counter = counter;
-        letters.forEach(this::put);
-        edited.clear();
+    }
+
+    /** Takes in a letter that is stored already. */
+    void load(DeadLetter letter) {
+        index(letter);
+        buffer.offer(letter);
     }
 
     public long counter() {
@@ -69,15 +87,57 @@ public final class DeadLetterFold {
 
     /** All letters, oldest first. */
     public List<DeadLetter> all() {
-        return List.copyOf(byId.values());
+        return view(ids());
     }
 
     public List<DeadLetter> of(TableShare table) {
-        return perTable.containsKey(table)
-                ? byId.values().stream()
-                        .filter(letter -> letter.table().share().equals(table))
-                        .toList()
-                : List.of();
+        return view(byId.entrySet().stream()
+                .filter(letter -> letter.getValue().table.equals(table))
+                .map(Map.Entry::getKey)
+                .toList());
+    }
+
+    /** The ids of all letters, oldest first. */
+    public List<Long> ids() {
+        return List.copyOf(byId.keySet());
+    }
+
+    /** Those of these letters that exist. */
+    public List<DeadLetter> withIds(Collection<Long> ids) {
+        return view(ids.stream().filter(byId::containsKey).sorted().toList());
+    }
+
+    /** Those of these letters that exist, in groups that take at most so many bytes, or have one letter. */
+    public List<List<DeadLetter>> inGroups(Collection<Long> ids, long bytes) {
+        List<List<Long>> groups = new ArrayList<>();
+        long room = -1;
+        for (long id : new TreeSet<>(ids)) {
+            Entry entry = byId.get(id);
+            if (entry == null) {
+                continue;
+            }
+            if (entry.weight > room) {
+                groups.add(new ArrayList<>());
+                room = bytes;
+            }
+            groups.get(groups.size() - 1).add(id);
+            room -= entry.weight;
+        }
+        return groups.stream().map(this::view).toList();
+    }
+
+    private List<DeadLetter> view(List<Long> ids) {
+        return new AbstractList<>() {
+            @Override
+            public DeadLetter get(int index) {
+                return buffer.get(ids.get(index));
+            }
+
+            @Override
+            public int size() {
+                return ids.size();
+            }
+        };
     }
 
     /** The ids of the letters that were made, changed or removed since {@link #stored}. */
@@ -85,13 +145,9 @@ public final class DeadLetterFold {
         return edited;
     }
 
-    /** The edited letters that still exist. */
-    public List<DeadLetter> edited() {
-        return edited.stream().map(byId::get).filter(Objects::nonNull).toList();
-    }
-
-    /** Forgets the edits, and returns the counter that stands for the letters as they are now. */
+    /** Writes the edits, and returns the counter that stands for the letters as they are now. */
     long stored() {
+        buffer.write();
         edited.clear();
         return ++counter;
     }
@@ -177,26 +233,42 @@ public final class DeadLetterFold {
     /** Stores a letter in place of the one with its id, or under a new id if that is 0. */
     public void put(DeadLetter given) {
         DeadLetter letter = given.id() != 0 ? given : numbered(given);
-        Optional.ofNullable(byId.get(letter.id())).ifPresent(this::remove);
-        byId.put(letter.id(), letter);
-        perTable.merge(letter.table().share(), 1, Integer::sum);
-        place(letter)
-                .ifPresent(place ->
-                        byPlace.computeIfAbsent(place, none -> new TreeSet<>()).add(letter.id()));
-        origin(letter).ifPresent(origin -> byOrigin.put(origin, letter.id()));
+        unindex(letter.id());
+        index(letter);
+        buffer.put(letter);
         edited.add(letter.id());
     }
 
     public void remove(DeadLetter letter) {
-        byId.remove(letter.id());
-        perTable.computeIfPresent(letter.table().share(), (table, count) -> count == 1 ? null : count - 1);
-        place(letter)
-                .ifPresent(place -> byPlace.computeIfPresent(place, (same, ids) -> {
-                    ids.remove(letter.id());
-                    return ids.isEmpty() ? null : ids;
-                }));
-        origin(letter).ifPresent(origin -> byOrigin.remove(origin, letter.id()));
-        edited.add(letter.id());
+        remove(letter.id());
+    }
+
+    void remove(long id) {
+        unindex(id);
+        buffer.remove(id);
+        edited.add(id);
+    }
+
+    private void index(DeadLetter letter) {
+        Entry entry = new Entry(letter.table().share(), place(letter), origin(letter), letter.weight());
+        byId.put(letter.id(), entry);
+        perTable.merge(entry.table, 1, Integer::sum);
+        entry.place.ifPresent(
+                place -> byPlace.computeIfAbsent(place, none -> new TreeSet<>()).add(letter.id()));
+        entry.origin.ifPresent(origin -> byOrigin.put(origin, letter.id()));
+    }
+
+    private void unindex(long id) {
+        Entry entry = byId.remove(id);
+        if (entry == null) {
+            return;
+        }
+        perTable.computeIfPresent(entry.table, (table, count) -> count == 1 ? null : count - 1);
+        entry.place.ifPresent(place -> byPlace.computeIfPresent(place, (same, ids) -> {
+            ids.remove(id);
+            return ids.isEmpty() ? null : ids;
+        }));
+        entry.origin.ifPresent(origin -> byOrigin.remove(origin, id));
     }
 
     /** Equal rows are interchangeable, so a change to a row folds into any letter that would write that row. */
@@ -221,7 +293,7 @@ public final class DeadLetterFold {
     /** Notes that another row takes this key. A letter that moved a row away from it must no longer delete it. */
     private void release(Table table, Row key) {
         Optional.ofNullable(byOrigin.get(place(table, key)))
-                .map(byId::get)
+                .map(buffer::get)
                 .ifPresent(move -> put(move.with(null, move.after())));
     }
 
@@ -248,7 +320,7 @@ public final class DeadLetterFold {
     private Optional<DeadLetter> at(Table table, Row row) {
         return byPlace.getOrDefault(place(table, row), Set.of()).stream()
                 .findFirst()
-                .map(byId::get);
+                .map(buffer::get);
     }
 
     private boolean moves(Table table, Rows rows) {
@@ -273,8 +345,22 @@ public final class DeadLetterFold {
         return new Place(
                 table.share(),
                 table.key().isEmpty()
-                        ? Arrays.asList(row.values())
+                        ? digest(row)
                         : keys.computeIfAbsent(table, RowKeys::new).of(row));
+    }
+
+    private static String digest(Row row) {
+        MessageDigest digest;
+        try {
+            digest = MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+        for (Object value : row.values()) {
+            String text = value instanceof String given ? given.length() + ":" + given : value == null ? "n" : "u";
+            digest.update(text.getBytes(UTF_8));
+        }
+        return HexFormat.of().formatHex(digest.digest());
     }
 
     /** A change's rows as text. The new row takes omitted key values from the old, or all of them if there is no key. */

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,10 +88,10 @@ public final class DeadLetterTable {
     public Map<TableShare, Long> counts(Connection connection) throws SQLException {
         Map<TableShare, Long> counts = new HashMap<>();
         if (counter(connection) > 0) {
-            // Only its content tells a letter's origin, and the others' content need not be fetched.
-            String query =
-                    "SELECT table_schema, table_name, CASE WHEN strpos(content, '\"origin\":\"') > 0 THEN content END,"
-                            + " count(*) FROM " + table + " GROUP BY 1, 2, 3";
+            // Only the end of its content tells a letter's origin, and the rest may be large.
+            String query = """
+                    SELECT table_schema, table_name, substr(content, nullif(strpos(content, ',"keeping":{'), 0)), count(*)
+                    FROM %s GROUP BY 1, 2, 3""".formatted(table);
             Sql.list(connection, query, row -> counts.merge(share(row), row.getLong(4), Long::sum));
         }
         return counts;
@@ -100,17 +101,37 @@ public final class DeadLetterTable {
         return new TableShare(
                 new TableName(row.getString(1), row.getString(2)),
                 Optional.ofNullable(row.getString(3))
-                        .flatMap(FORMAT::parse)
+                        .flatMap(end -> FORMAT.parse("{\"format\":1" + end))
                         .map(Content::keeping)
                         .map(Keeping::origin)
                         .orElse(null));
     }
 
-    /** Reads all letters, oldest first. */
-    public List<DeadLetter> read(Connection connection) throws SQLException {
+    /** Reads all letters, oldest first, and no more at a time than fit this many bytes. */
+    void readAll(Connection connection, long bytes, Consumer<DeadLetter> reader) throws SQLException {
+        String parts = """
+                SELECT min(id), max(id)
+                FROM (SELECT id, div(sum(octet_length(content)) OVER (ORDER BY id), %d) AS part FROM %s) AS letters
+                GROUP BY part ORDER BY 1""".formatted(bytes, table);
+        for (long[] part : Sql.list(connection, parts, row -> new long[] {row.getLong(1), row.getLong(2)})) {
+            read(connection, part[0], part[1]).forEach(reader);
+        }
+    }
+
+    List<Long> ids(Connection connection) throws SQLException {
         return counter(connection) == 0
                 ? List.of()
-                : Sql.list(connection, "SELECT * FROM " + table + " ORDER BY id", this::letter);
+                : Sql.list(connection, "SELECT id FROM " + table + " ORDER BY id", row -> row.getLong(1));
+    }
+
+    /** Reads the letters with ids in a range, ends included. */
+    List<DeadLetter> read(Connection connection, long first, long last) throws SQLException {
+        return Sql.list(
+                connection,
+                "SELECT * FROM " + table + " WHERE id BETWEEN ? AND ? ORDER BY id",
+                this::letter,
+                first,
+                last);
     }
 
     /** Removes the letters with these ids, and stores those of them that remain. */

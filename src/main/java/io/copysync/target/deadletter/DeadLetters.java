@@ -3,20 +3,20 @@ package io.copysync.target.deadletter;
 import io.copysync.SettingsException;
 import io.copysync.event.TableShare;
 import io.copysync.target.TargetSession;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
  * Lists and discards a sync's dead letters, also while the sync runs. Each method is one transaction, or joins the one
  * that is open.
  */
 public final class DeadLetters {
-    private static final String DOING = "Cannot use the dead letters in the target";
+    static final String DOING = "Cannot use the dead letters in the target";
 
     private final TargetSession session;
     private final DeadLetterTable table;
@@ -26,9 +26,12 @@ public final class DeadLetters {
         this.table = new DeadLetterTable(session.state());
     }
 
-    /** All letters, oldest first. */
-    public List<DeadLetter> list() {
-        return session.call(DOING, () -> table.read(session.connection()));
+    /** The letters with these ids, or all if there are none, oldest first. Each is read when its turn comes. */
+    public Stream<DeadLetter> list(Collection<Long> ids) {
+        return session.call(DOING, () -> table.ids(session.connection())).stream()
+                .filter(id -> ids.isEmpty() || ids.contains(id))
+                .map(id -> session.call(DOING, () -> table.read(session.connection(), id, id)))
+                .flatMap(List::stream);
     }
 
     /** How many letters each table has, for those that have any. */
@@ -41,10 +44,10 @@ public final class DeadLetters {
         return session.callAmongOthers(DOING, () -> {
             DeadLetterCache letters = new DeadLetterCache(session);
             DeadLetterFold fold = letters.current();
-            List<DeadLetter> chosen = choose(fold, ids);
+            List<Long> chosen = choose(fold, ids);
             chosen.forEach(fold::remove);
             letters.store();
-            return chosen.stream().map(DeadLetter::id).toList();
+            return chosen;
         });
     }
 
@@ -69,15 +72,11 @@ public final class DeadLetters {
         });
     }
 
-    /** The letters with these ids, or all of them if no id is given. */
-    public static List<DeadLetter> choose(DeadLetterFold letters, Collection<Long> ids) {
+    /** These ids, which must all be letters', or those of all letters if none is given. */
+    public static List<Long> choose(DeadLetterFold letters, Collection<Long> ids) {
         Set<Long> unknown = new TreeSet<>(ids);
-        List<DeadLetter> chosen = new ArrayList<>();
-        for (DeadLetter letter : letters.all()) {
-            if (ids.isEmpty() || unknown.remove(letter.id())) {
-                chosen.add(letter);
-            }
-        }
+        List<Long> chosen = ids.isEmpty() ? letters.ids() : List.copyOf(unknown);
+        letters.ids().forEach(unknown::remove);
         if (!unknown.isEmpty()) {
             throw new SettingsException(
                     "There is no dead letter " + unknown.iterator().next() + ", so nothing was done."

@@ -12,6 +12,7 @@ import io.copysync.event.TableName;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -30,7 +31,7 @@ class DeadLetterFoldTest {
                     List.of("id"))
             .keeping(new Keeping(Keep.DELETED, false, null));
 
-    private final DeadLetterFold fold = new DeadLetterFold(List.of(), 1);
+    private final DeadLetterFold fold = newFold();
     private final List<Boolean> askedOutdated = new ArrayList<>();
 
     @Test
@@ -107,7 +108,7 @@ class DeadLetterFoldTest {
             Random random = new Random(seed);
             Map<Object, Object> target = new HashMap<>(Map.of("0", "a", "1", "b", "2", "c"));
             Map<Object, Object> source = new HashMap<>(target);
-            DeadLetterFold letters = new DeadLetterFold(List.of(), 1);
+            DeadLetterFold letters = newFold();
             for (int i = 0; i < 12; i++) {
                 Change change = randomChange(source, random, "v" + i);
                 letters.add(change, "", (table, key, outdated) -> Row.of(key.get(0), target.get(key.get(0))));
@@ -162,5 +163,23 @@ class DeadLetterFoldTest {
         return fold.all().stream()
                 .map(letter -> letter.operation() + " " + letter.before() + " " + letter.after())
                 .toList();
+    }
+
+    /** A fold with room for about two letters, so that most are read back from its storage. */
+    private static DeadLetterFold newFold() {
+        Map<Long, DeadLetter> stored = new HashMap<>();
+        LetterBuffer.Storage storage = new LetterBuffer.Storage() {
+            @Override
+            public DeadLetter read(long id) {
+                return stored.get(id);
+            }
+
+            @Override
+            public void replace(Collection<Long> ids, List<DeadLetter> remaining) {
+                stored.keySet().removeAll(ids);
+                remaining.forEach(letter -> stored.put(letter.id(), letter));
+            }
+        };
+        return new DeadLetterFold(new LetterBuffer(storage, 300), 1);
     }
 }

@@ -8,7 +8,9 @@ import io.copysync.testing.SyncPair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -286,5 +288,31 @@ class DeadLettersIT {
         assertThat(sync.target.rows("SELECT 1 FROM pg_namespace WHERE nspname = 'copysync'"))
                 .isEmpty();
         assertThat(sync.command("dead-letters", "list").assertExit(2).err()).contains("no sync named");
+    }
+
+    @Test
+    void lettersMayBeLargerThanTheHeapTogether(@TempDir Path folder) throws IOException, InterruptedException {
+        start("");
+        sync.set("target.writers", "1").set("batch.max-bytes", "1MB");
+        for (int id = 10; id < 110; id++) {
+            sync.source.execute("INSERT INTO t VALUES (%d, -1, repeat(md5('%1$d'), 16000))".formatted(id));
+        }
+        sync.source.execute("UPDATE t SET v = -2 WHERE id = 10");
+        runWithSmallHeap(folder, "run", "--until-caught-up");
+        runWithSmallHeap(folder, "dead-letters", "list", "--json");
+        sync.target.execute("ALTER TABLE t DROP CONSTRAINT positive");
+        runWithSmallHeap(folder, "dead-letters", "retry");
+        sync.target.assertEquals(sync.source);
+    }
+
+    private void runWithSmallHeap(Path folder, String... command) throws IOException, InterruptedException {
+        Path log = Files.createTempFile(folder, "log", "");
+        Process process = Cli.start(log, List.of("-Xmx48m"), sync.arguments(command));
+        try {
+            assertThat(process.waitFor(3, TimeUnit.MINUTES)).isTrue();
+            assertThat(process.exitValue()).as(Files.readString(log)).isZero();
+        } finally {
+            process.destroyForcibly();
+        }
     }
 }
