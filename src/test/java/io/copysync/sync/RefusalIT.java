@@ -51,7 +51,7 @@ class RefusalIT {
         pair.set("snapshot.existing-rows", "keep").catchUp().assertExit(0);
         assertThat(pair.target.rows("TABLE t ORDER BY id")).containsExactly("1|source", "2|own");
         pair.source.execute("ALTER TABLE t ALTER COLUMN v TYPE text USING upper(v)");
-        refuses("copysync resync public.t");
+        refuses("remove them all:  copysync resync --set name=", " public.t\n");
         pair.command("resync", "t").assertExit(0);
         pair.target.assertEquals(pair.source);
     }
