@@ -179,10 +179,7 @@ final class TableCopier {
                             // would
                             // take in the rows that an open transaction has removed.
                             commit(session);
-                            KeyBuild.run(
-                                    session,
-                                    table.plan().target(),
-                                    table.state().source());
+                            buildKey(session, table);
                         }
                     }
                 })));
@@ -222,7 +219,7 @@ final class TableCopier {
             }
             if (lacksKey(session, table)) {
                 session.schema().prepare(() -> commit(session));
-                KeyBuild.run(session, table.plan().target(), table.state().source());
+                buildKey(session, table);
             }
             ranges.forget(session, table);
             if (!table.plan().target().keeping().mirrors()) {
@@ -250,6 +247,15 @@ final class TableCopier {
         }
         progress.ends(table);
         afterLoad.loaded(table.share().table());
+    }
+
+    private static void buildKey(TargetSession session, TableBinding table) throws SQLException {
+        TableState state = table.state();
+        KeyBuild.run(
+                session,
+                table.plan().target(),
+                state.source(),
+                state.phase().unreadLog().isPresent());
     }
 
     private boolean lacksKey(TargetSession session, TableBinding table) throws SQLException {

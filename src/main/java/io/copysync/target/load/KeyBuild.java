@@ -10,6 +10,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import org.slf4j.event.Level;
@@ -20,7 +21,8 @@ public final class KeyBuild {
 
     private KeyBuild() {}
 
-    public static void run(TargetSession session, Table table, TableName source) throws SQLException {
+    /** Takes whether the table has rows of its past, which no copy replaces. */
+    public static void run(TargetSession session, Table table, TableName source, boolean hasPast) throws SQLException {
         try {
             List<String> statements = prepare(session, table, source);
             session.schema()
@@ -28,6 +30,17 @@ public final class KeyBuild {
         } catch (SQLException e) {
             if (!Set.of("23505", "23502").contains(SqlErrors.state(e))) {
                 throw e;
+            }
+            if (hasPast) {
+                throw new NeedsAttentionException(
+                        ("The key of %s has changed, and the old versions or kept deletes in the target do not fit it: %s"
+                                        + "\nTo start a new table, move this one aside.\nRun on the target:  ALTER TABLE %s RENAME TO %s;")
+                                .formatted(
+                                        source,
+                                        SqlErrors.describe(e),
+                                        Sql.quote(table.name()),
+                                        Sql.quote("old" + Instant.now().getEpochSecond() + "_"
+                                                + table.name().name())));
             }
             // Loading in pieces would merge the rows that share a key, so no policy may set them aside.
             throw new NeedsAttentionException(
