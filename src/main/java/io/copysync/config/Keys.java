@@ -49,7 +49,7 @@ public final class Keys {
             "target.fire-triggers",
             FLAG,
             "false",
-            "Let the target's triggers and foreign keys fire. They always do for pushed changes, and for a role that"
+            "Let the target's triggers and foreign keys fire. They always do for pushed changes. Without it, a trigger stops a sync whose role"
                     + " may not set session_replication_role.");
     public static final Setting<Integer> WRITERS = new Setting<>(
             "target.writers",

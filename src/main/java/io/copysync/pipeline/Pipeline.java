@@ -153,7 +153,7 @@ public final class Pipeline implements LogIntake, AutoCloseable {
                 LOG.warn("target.writers has no effect here: only a live PostgreSQL, MySQL or MariaDB source uses it.");
             }
             if (target.firingUnasked()) {
-                LOG.warn("The target's role may not set session_replication_role, so triggers and foreign keys fire"
+                LOG.warn("The target's role may not set session_replication_role, so foreign keys act"
                         + " there. copysync check prints the GRANT that turns them off.");
             }
             Pipeline pipeline =

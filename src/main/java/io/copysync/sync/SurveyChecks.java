@@ -2,6 +2,7 @@ package io.copysync.sync;
 
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.target.TargetCheck;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.config.Keys;
@@ -41,6 +42,7 @@ final class SurveyChecks {
     private final TargetSession session;
     private final TableStateStore store;
     private final RuleAdmission admission;
+    private final GeneratedLocale locale;
     private final Consumer<Finding> warn;
 
     SurveyChecks(
@@ -54,6 +56,7 @@ final class SurveyChecks {
         this.rules = rules;
         this.session = session;
         this.store = new TableStateStore(session);
+        this.locale = new GeneratedLocale(session);
         this.warn = warn;
     }
 
@@ -113,9 +116,10 @@ final class SurveyChecks {
                     TableStateStore.READING,
                     () -> new TableClaims(session.state()).refuseIfShared(session.connection(), newNames, "a copy"));
         }
-        if (session.firing() && !settings.get(Keys.FIRE_TRIGGERS)) {
-            session.run("Cannot read the target's triggers", () -> warnOfTriggers(Set.copyOf(names)));
+        if (session.target().firingUnasked()) {
+            session.run("Cannot read the target's triggers", () -> TargetCheck.refuseTriggers(session, Set.copyOf(names)));
         }
+        locale.admit(plans);
         return plans;
     }
 
@@ -137,21 +141,6 @@ final class SurveyChecks {
             }
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to the source " + url, e);
-        }
-    }
-
-    private void warnOfTriggers(Set<TableName> synced) throws SQLException {
-        List<TableName> triggered = session.catalog().tablesWithTriggers().stream()
-                .filter(synced::contains)
-                .toList();
-        if (!triggered.isEmpty()) {
-            warn.accept(Finding.warning(
-                    "The target's role may not set session_replication_role, so the triggers on "
-                            + Quantities.names(triggered)
-                            + " fire for synced rows. What the source's triggers did is then done a second time.",
-                    "Disable those triggers or, from PostgreSQL 15 on, run on the target:  GRANT SET ON PARAMETER"
-                            + " session_replication_role TO "
-                            + session.catalog().role() + ";"));
         }
     }
 }

@@ -1,5 +1,7 @@
 package io.copysync.target;
 
+import io.copysync.NeedsAttentionException;
+import java.util.Set;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.Column;
@@ -37,7 +39,7 @@ public final class TargetCheck {
         }
         if (session.firing() && !settings.get(Keys.FIRE_TRIGGERS)) {
             findings.add(Finding.warning(
-                    "The target's role may not set session_replication_role, so triggers and foreign keys fire there.",
+                    "The target's role may not set session_replication_role, so foreign keys act there, and a table with a trigger stops the sync.",
                     "From PostgreSQL 15 on, run on the target:  GRANT SET ON PARAMETER session_replication_role TO "
                             + session.catalog().role() + ";"));
         }
@@ -78,8 +80,17 @@ public final class TargetCheck {
                     "Row-level security applies to the target's role on " + table.name() + ", so COPY is refused.",
                     "Run on the target:  ALTER ROLE " + session.catalog().role() + " BYPASSRLS;"));
         }
+        triggers(session, Set.of(table.name())).ifPresent(found);
         session.dialect().inspect(session.connection(), table, source).forEach(found);
         return present;
+    }
+
+    /** Stops if triggers that nobody has asked for would fire for the rows of one of these tables. */
+    public static void refuseTriggers(TargetSession session, Set<TableName> tables) throws SQLException {
+        Optional<Finding> problem = triggers(session, tables);
+        if (problem.isPresent()) {
+            throw new NeedsAttentionException(problem.get().toString());
+        }
     }
 
     /** Reports a problem if the table must be altered to fit the source and the role does not own it. */
@@ -90,6 +101,25 @@ public final class TargetCheck {
                 : Optional.of(Finding.problem(
                         table.name() + " must be altered to fit the source, and the target's role does not own it.",
                         "Run on the target:  " + String.join("; ", changes) + ";"));
+    }
+
+    private static Optional<Finding> triggers(TargetSession session, Set<TableName> tables) throws SQLException {
+        if (!session.target().firingUnasked()) {
+            return Optional.empty();
+        }
+        List<String> triggered = session.catalog().tablesWithTriggers().stream()
+                .filter(tables::contains)
+                .map(TableName::toString)
+                .toList();
+        return triggered.isEmpty()
+                ? Optional.empty()
+                : Optional.of(Finding.problem(
+                        ("The target's role may not set session_replication_role, so the triggers or rules on %s would fire"
+                                        + " for synced rows. What the source's did would be done a second time.")
+                                .formatted(String.join(", ", triggered)),
+                        "Disable them or, from PostgreSQL 15 on, run on the target:  GRANT SET ON PARAMETER session_replication_role TO "
+                                + session.catalog().role()
+                                + ";\nor let them fire:  --set target.fire-triggers=true"));
     }
 
     private void types(Table table, TableName source, Consumer<Finding> found) throws SQLException {

@@ -118,6 +118,16 @@ class FailClosedIT {
     }
 
     @Test
+    void aTableWithoutColumnsIsLeftOutUntilItHasOne() {
+        pair.source.execute(ORDERS + "; CREATE TABLE bare (); INSERT INTO bare DEFAULT VALUES");
+        assertThat(pair.command("check").assertExit(0).out()).contains("public.bare has no columns");
+        pair.syncAndAssertEqual();
+        pair.syncAndAssertEqual("ALTER TABLE bare ADD id serial PRIMARY KEY; INSERT INTO bare DEFAULT VALUES");
+        pair.syncAndAssertEqual("ALTER TABLE bare DROP id; INSERT INTO bare DEFAULT VALUES; DELETE FROM orders");
+        pair.source.execute("DELETE FROM bare");
+    }
+
+    @Test
     void aDeclaredKeyThatIsNotUniqueStopsTheCopyUnderAnyPolicy() {
         pair.source.execute(
                 "CREATE TABLE hits (page text, n int); ALTER TABLE hits REPLICA IDENTITY FULL; INSERT INTO hits VALUES ('a', 1), ('a', 2)");
@@ -126,17 +136,23 @@ class FailClosedIT {
     }
 
     @Test
-    void triggersThatTheRoleMayNotTurnOffAreNamedWithAGrantThatWorks() {
+    void triggersThatTheRoleMayNotTurnOffStopTheSyncWithFixesThatWork() {
         pair.source.execute(ORDERS);
         pair.target.execute("""
                 CREATE TABLE orders (id int PRIMARY KEY, v text);
                 CREATE TRIGGER noop BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""");
         pair.set("target.url", pair.target.ownerUrl());
-        List<Finding> warnings = surveyWarnings();
-        assertThat(warnings).singleElement().asString().contains("public.orders", "a second time");
-        String fix = warnings.get(0).fix();
-        pair.target.execute(fix.substring(fix.indexOf("GRANT")));
-        assertThat(surveyWarnings()).isEmpty();
+        assertThat(pair.command("check").out()).contains("public.orders", "a second time");
+        String stop = pair.catchUp().assertExit(3).err();
+        assertThat(stop).contains("public.orders", "--set target.fire-triggers=true");
+        assertThat(pair.target.rows("TABLE orders")).isEmpty();
+        pair.set("target.fire-triggers", "true").syncAndAssertEqual();
+
+        pair.unset("target.fire-triggers").target.execute("""
+                DROP TRIGGER noop ON orders; CREATE RULE twice AS ON DELETE TO orders DO ALSO NOTIFY deleted""");
+        pair.catchUp().assertExit(3);
+        pair.target.execute(stop.substring(stop.indexOf("GRANT"), stop.lastIndexOf(';')));
+        pair.syncAndAssertEqual();
         pair.target.execute("REVOKE SET ON PARAMETER session_replication_role FROM " + pair.target.name());
     }
 
@@ -153,23 +169,5 @@ class FailClosedIT {
             SyncPair.eventually(() -> assertThat(sync.meters().lag()).isGreaterThan(Duration.ofSeconds(1)));
         }
         pair.awaitEqual();
-    }
-
-    private List<Finding> surveyWarnings() {
-        List<Finding> warnings = new ArrayList<>();
-        Settings settings = pair.settings();
-        ShapeRules rules = new ShapeRules(settings);
-        try (Target target = Target.open(settings, Engines.newResources());
-                TargetSession session = target.session();
-                LiveSource source = LiveSources.open(settings, rules)) {
-            new SurveyChecks(
-                            settings,
-                            rules,
-                            session,
-                            new RuleAdmission(session, rules, source, warnings::add),
-                            warnings::add)
-                    .admit(source.describe(), Map.of());
-        }
-        return warnings;
     }
 }

@@ -44,8 +44,13 @@ public final class Database implements AutoCloseable {
     }
 
     public static Database on(String server) {
+        return on(server, "");
+    }
+
+    /** Takes the options of CREATE DATABASE. */
+    public static Database on(String server, String options) {
         Database database = new Database(server);
-        execute(database.server, "CREATE DATABASE " + database.name);
+        execute(database.server, "CREATE DATABASE " + database.name + " " + options);
         return database;
     }
 

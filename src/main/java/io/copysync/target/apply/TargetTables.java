@@ -1,5 +1,7 @@
 package io.copysync.target.apply;
 
+import java.util.Set;
+import io.copysync.target.TargetCheck;
 import io.copysync.TransientException;
 import io.copysync.config.ValueKeys;
 import io.copysync.event.Table;
@@ -135,6 +137,7 @@ public final class TargetTables {
     /** Defines a shape that a source announces between its rows, unless it is the current one. */
     void follow(Table table, TableName source) throws SQLException {
         if (!isCurrent(table)) {
+            TargetCheck.refuseTriggers(session, Set.of(table.name()));
             use(table, fit(shape(table.share()), table, source));
         }
     }

@@ -79,7 +79,7 @@ final class StoredValues {
         }
         for (String statement : statements) {
             LOG.info("In the target: {}", statement);
-            session.schema().alter(statement);
+            session.schema().changeExclusively(found.name(), () -> session.execute(statement));
         }
         session.stages().prepare(STAGE, STAGE_COLUMNS);
     }

@@ -19,10 +19,11 @@ import java.util.Optional;
  */
 public final class TargetCatalog {
     private static final String WITH_TRIGGERS = """
-            SELECT DISTINCT n.nspname, c.relname
-            FROM pg_catalog.pg_trigger t JOIN pg_catalog.pg_class c ON c.oid = t.tgrelid
-            JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-            WHERE t.tgenabled = 'O' AND NOT t.tgisinternal ORDER BY 1, 2""";
+            WITH RECURSIVE acting (id) AS (
+              SELECT tgrelid FROM pg_trigger WHERE tgenabled = 'O' AND NOT tgisinternal
+              UNION SELECT ev_class FROM pg_rewrite WHERE ev_enabled = 'O' AND ev_type <> '1' AND ev_class >= 16384
+              UNION SELECT inhparent FROM acting JOIN pg_inherits ON inhrelid = id JOIN pg_class p ON p.oid = inhparent AND relkind = 'p')
+            SELECT nspname, relname FROM acting JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace ORDER BY 1, 2""";
 
     private static final String FREEZABLE = """
             relkind = 'r' AND NOT relhastriggers AND NOT relhassubclass AND has_table_privilege(oid, 'TRUNCATE')
@@ -115,7 +116,7 @@ public final class TargetCatalog {
         return WriteConstraints.readAll(session.connection(), session.firing());
     }
 
-    /** The tables that have an ordinary trigger of a user's own. */
+    /** The tables that have an ordinary trigger or rule of a user's own, themselves or on a partition. */
     public List<TableName> tablesWithTriggers() throws SQLException {
         return Sql.list(session.connection(), WITH_TRIGGERS, row -> new TableName(row.getString(1), row.getString(2)));
     }

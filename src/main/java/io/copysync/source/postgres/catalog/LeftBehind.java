@@ -13,14 +13,16 @@ import java.util.function.Predicate;
 /** Lists the source's data that logical replication does not carry. */
 final class LeftBehind {
     private static final String RELATIONS = """
-            SELECT n.nspname, c.relname, c.relkind, rn.nspname AS root_schema, r.relname AS root_name, x.extname
+            SELECT n.nspname, c.relname, c.relkind, rn.nspname AS root_schema, r.relname AS root_name, x.extname, bare
             FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
             JOIN pg_class r ON r.oid = CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid ELSE c.oid END
             JOIN pg_namespace rn ON rn.oid = r.relnamespace
             LEFT JOIN pg_depend d ON d.classid = c.tableoid AND d.objid = c.oid AND d.deptype = 'e'
             LEFT JOIN pg_extension x ON x.oid = d.refobjid
+            CROSS JOIN LATERAL (SELECT c.relkind IN ('r', 'p') AND c.relpersistence = 'p' AND NOT c.relispartition AND NOT EXISTS (
+              SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)) AS b (bare)
             WHERE c.oid >= 16384 AND n.nspname !~ '^(pg_|information_schema$|copysync$)'
-              AND (c.relkind IN ('m', 'f') OR (c.relkind IN ('r', 'p') AND (c.relpersistence = 'u' OR x.oid IS NOT NULL)))
+              AND (bare OR c.relkind IN ('m', 'f') OR (c.relkind IN ('r', 'p') AND (c.relpersistence = 'u' OR x.oid IS NOT NULL)))
             ORDER BY 1, 2""";
 
     /** A relation that is left behind, with the table that the include rules know it by. */
@@ -56,6 +58,10 @@ final class LeftBehind {
                     Finding.warning(
                             subject + " belongs to the extension " + extension + ", so its rows are not synced.",
                             "Copy any rows that you have added to it yourself, or " + exclude));
+        }
+        if (row.getBoolean("bare")) {
+            return new Found(
+                    root, Finding.warning(subject + " has no columns, so it is not synced.", "Give it one, or " + exclude));
         }
         return new Found(
                 root,

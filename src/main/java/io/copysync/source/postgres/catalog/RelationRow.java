@@ -36,6 +36,7 @@ record RelationRow(
               WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence = 'p' AND c.oid >= 16384
                 AND n.nspname !~ '^(pg_|information_schema$|copysync$)' AND %s
                 AND NOT EXISTS (SELECT 1 FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+                AND EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)
               UNION ALL
               SELECT i.inhrelid, tree.root, i.xmin::text FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid
               JOIN pg_class c ON c.oid = i.inhrelid AND c.relispartition)
@@ -111,7 +112,7 @@ record RelationRow(
             boolean covered,
             @Nullable String schemaStamp) {}
 
-    /** Reads all permanent tables, or the one with this OID, each with its partitions. */
+    /** Reads all permanent tables that have a column, or the one with this OID, each with its partitions. */
     static List<RelationRow> read(Connection connection, @Nullable Long oid, String publication) throws SQLException {
         String query = QUERY.formatted(
                 oid == null ? "true" : "c.oid = " + oid,
