@@ -89,7 +89,7 @@ public final class IdleSettings {
                 throw new SettingsException("source.publication has no effect on a source other than PostgreSQL, so it"
                         + " would not limit the tables.\nRemove it, and choose the tables with tables.include.");
             }
-            report("on a source other than PostgreSQL", "source.large-backlog", "source.max-spool");
+            report("on a source other than PostgreSQL", "source.large-backlog");
         }
         if (debezium || !url.get().isPostgres()) {
             // A Debezium connector's records have this placeholder too.

@@ -4,6 +4,8 @@ import java.nio.ByteBuffer;
 
 /** A growing array of bytes, written in network order. */
 public final class CopyBuffer {
+    private static final int SMALLEST_GROWTH = 16 * 1024;
+
     private ByteBuffer bytes = ByteBuffer.allocate(4096);
 
     public int size() {
@@ -21,7 +23,8 @@ public final class CopyBuffer {
     /** Makes room for this many more bytes, and returns the buffer to write them to. */
     public ByteBuffer room(int more) {
         if (bytes.remaining() < more) {
-            int capacity = (int) Math.min(Integer.MAX_VALUE - 8, Math.max(2L * bytes.capacity(), (long) size() + more));
+            long needed = (long) size() + more;
+            int capacity = (int) Math.min(Integer.MAX_VALUE - 8, needed + Math.max(needed / 4, SMALLEST_GROWTH));
             bytes = ByteBuffer.allocate(capacity).put(bytes.flip());
         }
         return bytes;

@@ -16,6 +16,7 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
@@ -23,14 +24,18 @@ import io.copysync.state.StateTable;
 import io.copysync.state.TableStateStore;
 import io.copysync.support.Threads;
 import io.copysync.target.TargetSession;
+import io.copysync.target.apply.FiringForeignKeys;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
@@ -72,8 +77,9 @@ public final class CopySource {
     public static CopySource prepare(
             TargetSession session, LiveSource source, List<TableBinding> tables, BooleanSupplier stopping) {
         Settings settings = session.settings();
+        List<List<SourceTable>> wanted = linked(tables, FiringForeignKeys.read(session));
         Supplier<Snapshot> taking = () -> {
-            Snapshot taken = new FilteredSnapshot(source.snapshot(settings.get(Keys.COPY_WORKERS)), session.target());
+            Snapshot taken = new FilteredSnapshot(source.snapshot(settings.get(Keys.COPY_WORKERS), wanted), session.target());
             return settings.find(AuditKeys.COPY_RATE)
                     .map(rate -> SnapshotView.throttled(taken, new Throttle(rate)))
                     .orElse(taken);
@@ -156,6 +162,16 @@ public final class CopySource {
     /** By target name. Empty if the table's copy must start over. */
     Optional<Changes> changes(TableShare table) {
         return Optional.ofNullable(changes.get(table));
+    }
+
+    /** Groups the tables that foreign keys link, since those are loaded in one transaction. */
+    private static List<List<SourceTable>> linked(List<TableBinding> tables, FiringForeignKeys keys) {
+        Map<Set<TableName>, List<SourceTable>> groups = new LinkedHashMap<>();
+        for (TableBinding table : tables) {
+            Set<TableName> linked = keys.linkedWith(table.share().table());
+            groups.computeIfAbsent(linked, any -> new ArrayList<>()).add(table.source());
+        }
+        return List.copyOf(groups.values());
     }
 
     private static Map<TableShare, Changes> readChanges(

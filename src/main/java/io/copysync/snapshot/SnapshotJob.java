@@ -76,7 +76,7 @@ public final class SnapshotJob implements AutoCloseable {
         return !thread.isAlive();
     }
 
-    /** Throws what the finished job failed with. A table that changed under it is no failure: it still needs its copy. */
+    /** Throws what the finished job failed with. A table that it could not read any more is no failure: it still needs its copy. */
     public void throwFailure() {
         RuntimeException cause = failure.get();
         if (cause != null) {
@@ -143,12 +143,12 @@ public final class SnapshotJob implements AutoCloseable {
         }
     }
 
-    /** The first failure cancels the job. The other tables go on when one has merely changed under its copy. */
+    /** The first failure cancels the job. The other tables go on when one merely needs a later snapshot. */
     private void guarded(Runnable work) {
         try {
             work.run();
         } catch (Snapshot.Outdated e) {
-            LOG.info("{}; starting it over", e.getMessage());
+            LOG.info("{}; it is copied from a later snapshot", e.getMessage());
         } catch (RuntimeException | Error e) {
             failure.compareAndSet(null, Threads.failure("The copy", e));
             cancelled = true;

@@ -5,6 +5,11 @@ interface Run extends AutoCloseable {
     /** Syncs until it is told to stop. */
     void run();
 
+    /** Hands over what protects the source, so that it can outlast this run. The caller must close it. */
+    default AutoCloseable takeGuard() {
+        return () -> {};
+    }
+
     @Override
     void close();
 }

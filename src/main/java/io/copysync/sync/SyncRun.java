@@ -107,6 +107,11 @@ final class SyncRun implements Run {
                 () -> signals.stopping() || (requests.seen() && beingCopied().isEmpty() && gate.isShut(session)));
     }
 
+    @Override
+    public AutoCloseable takeGuard() {
+        return source.takeGuard();
+    }
+
     /** Catches up, and lets go of the source's log. Only {@link #objects} may be used afterwards. */
     Survey catchUpAndCloseSource() {
         CompletableFuture<Void> caughtUp = signals.askCatchUp();

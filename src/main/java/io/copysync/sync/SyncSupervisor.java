@@ -5,6 +5,7 @@ import io.copysync.TransientException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.pipeline.Meters;
+import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.support.Threads;
@@ -25,6 +26,9 @@ public final class SyncSupervisor {
     private final SyncTimeouts timeouts;
     private final SyncSignals signals = new SyncSignals();
     private volatile @Nullable RuntimeException ended;
+
+    /** The last run's. It stays while no run can start, as when the target is down. */
+    private @Nullable AutoCloseable guard;
 
     public SyncSupervisor(Settings settings, Resources resources) {
         this(settings, resources, SyncTimeouts.DEFAULT);
@@ -69,6 +73,7 @@ public final class SyncSupervisor {
             cause = Threads.failure("The sync", e);
             throw cause;
         } finally {
+            Connections.discard(guard);
             ended = cause;
             signals.takeNewWaiters();
             signals.fail(cause);
@@ -123,6 +128,9 @@ public final class SyncSupervisor {
             try (Run run = LiveSources.isOtherConnector(context.settings())
                     ? new ConnectorRun(context)
                     : new SyncRun(context, CutoverGate.FOR_SERVICE)) {
+                AutoCloseable next = run.takeGuard();
+                Connections.discard(guard);
+                guard = next;
                 retries.connected();
                 context.health().connected();
                 run.run();

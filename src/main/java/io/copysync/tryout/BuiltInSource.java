@@ -68,7 +68,7 @@ final class BuiltInSource implements LiveSource {
     }
 
     @Override
-    public Snapshot snapshot(int readers) {
+    public Snapshot snapshot(int readers, List<List<SourceTable>> wanted) {
         return new AllRows(head(), data.rows());
     }
 

@@ -8,6 +8,7 @@ import io.copysync.TransientException;
 import io.copysync.config.AuditKeys;
 import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
+import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
@@ -27,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -103,11 +105,11 @@ final class AuditRound {
         }
     }
 
-    /** Returns false if the sync could not be paused at a snapshot's position. */
+    /** Returns false if the sync could not be paused at a snapshot's position, or if every table was put off. */
     private boolean compare(TargetSession session, List<TableState> due) {
         try (LiveSource source = LiveSources.open(settings);
                 SnapshotPair aligned =
-                        new SnapshotAligner(session, source, PAUSE).tryAligned().orElse(null)) {
+                        new SnapshotAligner(session, source, PAUSE, tables -> inTurn(due, tables)).tryAligned().orElse(null)) {
             if (aligned == null) {
                 return false;
             }
@@ -116,28 +118,39 @@ final class AuditRound {
                     aligned.survey().tables().stream().collect(toMap(SourceTable::id, table -> table));
             TableComparer comparer = new TableComparer(settings, aligned, session);
             long start = System.nanoTime();
+boolean any = false;
             for (TableState table : due) {
                 SourceTable inSource = surveyed.get(table.id());
-                record(session, table, inSource == null ? changed(table) : verdict(comparer, table, inSource));
-                if (System.nanoTime() - start > SHARED_FOR.toNanos()) {
+                try {
+                    record(session, table, inSource == null ? changed(table) : verdict(comparer, table, inSource));
+                    any = true;
+                } catch (Snapshot.Postponed e) {
+                    LOG.debug("{}; it stays due", e.getMessage());
+                }
+                if (any && System.nanoTime() - start > SHARED_FOR.toNanos()) {
                     break;
                 }
             }
             publish();
-            return true;
+            return any;
         }
+    }
+
+    private static List<SourceTable> inTurn(List<TableState> due, List<SourceTable> tables) {
+        Map<TableName, SourceTable> byName = tables.stream().collect(toMap(table -> table.table().name(), table -> table));
+        return due.stream().flatMap(table -> Stream.ofNullable(byName.get(table.source()))).toList();
     }
 
     /** A table that cannot be compared gets a verdict too, so that it does not keep the others from their turns. */
     private static Verdict verdict(TableComparer comparer, TableState table, SourceTable inSource) {
         try {
             return comparer.compare(inSource);
+        } catch (Snapshot.Postponed | TransientException e) {
+            throw e;
         } catch (Snapshot.Outdated e) {
             return changed(table);
         } catch (SnapshotExpired e) {
             return Verdict.notCompared(table.source(), SnapshotExpired.ADVICE);
-        } catch (TransientException e) {
-            throw e;
         } catch (CopySyncException e) {
             return Verdict.notCompared(table.source(), String.valueOf(e.getMessage()));
         }

@@ -9,6 +9,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
@@ -20,8 +21,10 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,11 +39,14 @@ final class SnapshotAligner {
     private final TargetSession session;
     private final LiveSource source;
     private final Duration pause;
+    private final UnaryOperator<List<SourceTable>> choice;
     private final TableStateStore store;
     private final VerifyBarrier barrier;
     private int lapses;
 
-    SnapshotAligner(TargetSession session, LiveSource source, Duration pause) {
+    /** The choice tells which of the source's tables will be compared, and in which order. */
+    SnapshotAligner(TargetSession session, LiveSource source, Duration pause, UnaryOperator<List<SourceTable>> choice) {
+        this.choice = choice;
         this.session = session;
         this.source = source;
         this.pause = pause;
@@ -103,9 +109,8 @@ final class SnapshotAligner {
     private SnapshotPair unaligned(Map<TableShare, TableState> tracked) {
         Connection target = targetSnapshot();
         try {
-            return new SnapshotPair(
-                    source.describe(),
-                    new FilteredSnapshot(source.snapshot(1), session.target()),
+            LiveSource.Survey survey = source.describe();
+            return new SnapshotPair(survey, sourceSnapshot(survey),
                     target,
                     tracked,
                     false);
@@ -124,7 +129,7 @@ final class SnapshotAligner {
         Deque<AutoCloseable> opened = new ArrayDeque<>();
         try {
             LiveSource.Survey survey = source.describe();
-            Snapshot snapshot = new FilteredSnapshot(source.snapshot(1), session.target());
+            Snapshot snapshot = sourceSnapshot(survey);
             opened.push(snapshot);
             VerifyBarrier.Turn bound = held.at(VerifyBarrier.Stage.BOUND, snapshot.position());
             VerifyBarrier.Turn reached = held.at(VerifyBarrier.Stage.REACHED, snapshot.position());
@@ -170,6 +175,10 @@ final class SnapshotAligner {
                             .formatted(TRIES, pause.toMillis()));
         }
         return Optional.empty();
+    }
+
+    private Snapshot sourceSnapshot(LiveSource.Survey survey) {
+        return new FilteredSnapshot(source.snapshot(choice.apply(survey.tables())), session.target());
     }
 
     private Connection targetSnapshot() {

@@ -31,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -109,7 +110,7 @@ public final class Verification {
         return report(broken);
     }
 
-    /** A table gets newer snapshots if it is altered or truncated while it waits for its turn, or if they expire. */
+    /** A table gets newer snapshots if it is altered or truncated while it waits for its turn, if its read is put off, or if they expire. */
     private void compareAll(Predicate<TableName> chosen) {
         try (Target target = Target.open(settings, Engines.newResources());
                 TargetSession session = target.session();
@@ -120,7 +121,7 @@ public final class Verification {
             // snapshots.
             for (int round = 0, waiting = Integer.MAX_VALUE; round < ROUNDS; round++) {
                 Set<TableName> outdated;
-                SnapshotAligner alignment = new SnapshotAligner(session, source, pause);
+                SnapshotAligner alignment = new SnapshotAligner(session, source, pause, only(left));
                 try (SnapshotPair snapshots = atRest ? alignment.takeAtRest() : alignment.take()) {
                     outdated = compareIn(
                             snapshots, screen.screen(source::outlines, snapshots.survey(), Map.of()), session, left);
@@ -143,6 +144,10 @@ public final class Verification {
         }
     }
 
+    private static UnaryOperator<List<SourceTable>> only(Predicate<TableName> chosen) {
+        return tables -> tables.stream().filter(table -> chosen.test(table.table().name())).toList();
+    }
+
     private Set<TableName> compareIn(
             SnapshotPair snapshots, LiveSource.Survey survey, TargetSession session, Predicate<TableName> chosen) {
         tracked = snapshots.tracked();
@@ -162,6 +167,9 @@ public final class Verification {
             if (chosen.test(name)) {
                 try {
                     verdicts.put(name, comparer.compare(table));
+                } catch (Snapshot.Postponed e) {
+                    outdated.add(name);
+                    verdicts.put(name, Verdict.notCompared(name, e.getMessage() + ". Run verify again."));
                 } catch (Snapshot.Outdated e) {
                     outdated.add(name);
                     verdicts.put(

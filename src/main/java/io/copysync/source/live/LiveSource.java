@@ -101,6 +101,14 @@ public interface LiveSource extends AutoCloseable {
      */
     String claim(Stored stored);
 
+    /**
+     * Starts whatever protects the source's application from what {@link #claim} has set up. That goes on after
+     * {@link #close}, until the caller closes the result.
+     */
+    default AutoCloseable takeGuard() {
+        return () -> {};
+    }
+
     /** Compares the included tables with what is stored, and makes the log carry them. */
     Survey survey(Stored stored);
 
@@ -122,8 +130,18 @@ public interface LiveSource extends AutoCloseable {
         return true;
     }
 
-    /** A consistent view at a position no earlier than the checkpoint. It may be used beside a stream. */
-    Snapshot snapshot(int readers);
+/**
+     * A consistent view at a position no earlier than the checkpoint. It may be used beside a stream.
+     *
+     * @param wanted the tables that will be read, the most urgent first, in groups that need the same snapshot. A source
+     *     that must lock tables may put off any group but the first, which reading it then tells by {@link Snapshot.Postponed}
+     */
+    Snapshot snapshot(int readers, List<List<SourceTable>> wanted);
+
+    /** A snapshot for reading these tables one by one. */
+    default Snapshot snapshot(List<SourceTable> wanted) {
+        return snapshot(1, wanted.stream().map(List::of).toList());
+    }
 
     /** A position at or after every commit so far, which a stream will reach without any further write. */
     String head();

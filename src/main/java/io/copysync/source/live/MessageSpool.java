@@ -21,7 +21,7 @@ import javax.crypto.spec.IvParameterSpec;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps messages until they are read back, once and in order. One block is in memory, and the others are in a temporary
+ * Keeps messages until they are read back in order. One block is in memory, and the others are in a temporary
  * file. The messages hold values that no rule has masked yet, so the file is encrypted with a key that exists only in this
  * object. The system removes the file when it is closed or the process dies.
  */
@@ -60,6 +60,7 @@ public final class MessageSpool implements AutoCloseable {
 
     private ByteBuffer reading = ByteBuffer.allocate(0);
     private long blocksRead;
+    private long added;
     private long unread;
 
     public MessageSpool(Disk disk) {
@@ -81,6 +82,7 @@ public final class MessageSpool implements AutoCloseable {
             last.put(message.array(), at, length);
             at += length;
         }
+        added++;
         unread++;
     }
 
@@ -105,6 +107,21 @@ public final class MessageSpool implements AutoCloseable {
         return message;
     }
 
+    /** Makes {@link #next} start again from the first message. */
+    public void rewind() {
+        unread = added;
+        blocksRead = 0;
+        reading = ByteBuffer.allocate(0);
+    }
+
+    /** Returns the size of the next message, or 0 after the last. */
+    public int nextSize() throws IOException {
+        if (unread > 0 && reading.remaining() < Integer.BYTES) {
+            readBlock();
+        }
+        return unread == 0 ? 0 : reading.getInt(reading.position());
+    }
+
     @Override
     public void close() {
         Connections.discard(file);
@@ -124,7 +141,7 @@ public final class MessageSpool implements AutoCloseable {
 
     private void readBlock() throws IOException {
         if (blocksRead == blocks) {
-            reading = last.flip();
+            reading = last.duplicate().flip();
             return;
         }
         reading = requireNonNull(file).read(blocksRead++);
@@ -142,20 +159,21 @@ public final class MessageSpool implements AutoCloseable {
 
     /** Blocks that are all written in order, and then read in order. */
     private static final class EncryptedFile implements AutoCloseable {
+        private final SecretKey key;
         private final Cipher writing;
-        private final Cipher reading;
+        private Cipher reading;
         private final FileChannel channel;
         private final ByteBuffer encrypted = ByteBuffer.allocate(BLOCK);
         private @Nullable ByteBuffer decrypted;
 
         EncryptedFile(Path folder) throws IOException {
-            try {
-                SecretKey key = KeyGenerator.getInstance("AES").generateKey();
-                writing = cipher(Cipher.ENCRYPT_MODE, key);
-                reading = cipher(Cipher.DECRYPT_MODE, key);
+try {
+                key = KeyGenerator.getInstance("AES").generateKey();
             } catch (GeneralSecurityException e) {
                 throw new IOException(e);
             }
+            writing = cipher(Cipher.ENCRYPT_MODE, key);
+            reading = cipher(Cipher.DECRYPT_MODE, key);
             channel = FileChannel.open(Files.createTempFile(folder, "copysync", null), READ, WRITE, DELETE_ON_CLOSE);
         }
 
@@ -168,6 +186,9 @@ public final class MessageSpool implements AutoCloseable {
 
         /** Returns a buffer that is valid until the next call. */
         ByteBuffer read(long block) throws IOException {
+            if (block == 0 && decrypted != null) {
+                reading = cipher(Cipher.DECRYPT_MODE, key);
+            }
             for (encrypted.clear(); encrypted.hasRemaining(); ) {
                 if (channel.read(encrypted, block * BLOCK + encrypted.position()) < 0) {
                     throw new EOFException("a temporary file ends too early");
@@ -186,10 +207,14 @@ public final class MessageSpool implements AutoCloseable {
         }
 
         /** A key encrypts only one file, so the counter may start at zero. */
-        private static Cipher cipher(int mode, SecretKey key) throws GeneralSecurityException {
-            Cipher cipher = Cipher.getInstance("AES/CTR/NoPadding");
-            cipher.init(mode, key, new IvParameterSpec(new byte[cipher.getBlockSize()]));
-            return cipher;
+private static Cipher cipher(int mode, SecretKey key) throws IOException {
+            try {
+                Cipher cipher = Cipher.getInstance("AES/CTR/NoPadding");
+                cipher.init(mode, key, new IvParameterSpec(new byte[cipher.getBlockSize()]));
+                return cipher;
+            } catch (GeneralSecurityException e) {
+                throw new IOException(e);
+            }
         }
 
         private static void transform(Cipher cipher, byte[] in, byte[] out) throws IOException {

@@ -17,17 +17,31 @@ public interface Snapshot extends AutoCloseable {
         /**
          * Passes on each row.
          *
-         * @throws Outdated if the table no longer fits its survey
+         * @throws Outdated if the table must be read from a later snapshot
          */
         void read(Consumer<Row> rows);
     }
 
-    /** A table changed between its survey and its copy, which must start over. */
-    final class Outdated extends RuntimeException {
+/** A table cannot be read from this snapshot, but may be from a later one. Usually it has changed since its survey. */
+    sealed class Outdated extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
         public Outdated(TableName table) {
-            super(table + " changed while it was being copied");
+            this(table + " changed while it was being copied");
+        }
+
+        private Outdated(String message) {
+            super(message);
+        }
+    }
+
+    /** Reading a table was put off, or given up, in order to keep within what may be taken from the source or the heap. */
+    final class Postponed extends Outdated {
+        private static final long serialVersionUID = 1L;
+
+        /** The reason follows "since". */
+        public Postponed(TableName table, String reason) {
+            super("Reading " + table + " was put off, since " + reason);
         }
     }
 
@@ -90,7 +104,7 @@ public interface Snapshot extends AutoCloseable {
     /**
      * Runs PostgreSQL's SQL on a table inside the source. Empty for any other kind of server.
      *
-     * @throws Outdated if the table no longer fits its survey
+     * @throws Outdated if the table must be read from a later snapshot
      */
     default <T> Optional<T> query(SourceTable table, Query<T> query) {
         return Optional.empty();

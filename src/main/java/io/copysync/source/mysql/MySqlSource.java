@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.copysync.SettingsException;
 import io.copysync.config.Keys;
+import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
@@ -27,13 +28,11 @@ import io.copysync.source.mysql.server.ServerDriver;
 import io.copysync.source.mysql.server.SourceServer;
 import io.copysync.source.mysql.snapshot.ConsistentSnapshot;
 import io.copysync.source.mysql.value.ValueConverters;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
@@ -48,7 +47,7 @@ public final class MySqlSource implements LiveSource {
     private final BinlogStream.Context context;
     private final AtomicInteger streams = new AtomicInteger();
     private final SchemaChangeDetector detector;
-    private volatile ConsistentSnapshot.Scope scope = new ConsistentSnapshot.Scope(List.of(), Set.of());
+    private final ConsistentSnapshot.Context snapshots;
     private volatile SchemaChangeDetector.@Nullable Result surveyed;
     private final AtomicBoolean metDdl = new AtomicBoolean();
 
@@ -63,6 +62,7 @@ public final class MySqlSource implements LiveSource {
         this.timeline = new BinlogTimeline(server, charsets);
         this.context = new BinlogStream.Context(
                 server, charsets, timeline, values, tables, columns, settings.get(Keys.SCHEMA_INTERVAL));
+        this.snapshots = new ConsistentSnapshot.Context(server, values, columns, settings.get(OperationKeys.MAX_SPOOL), timeline::describe);
         this.detector = new SchemaChangeDetector(
                 server, TransactionReader.ddlLog(server, charsets), timeline, values::mayNull, tables);
     }
@@ -102,9 +102,7 @@ public final class MySqlSource implements LiveSource {
 
     @Override
     public Survey describe() {
-        SchemaChangeDetector.Result result = detector.describe();
-        scope = scope(result, Stored.NOTHING);
-        return result.survey();
+        return detector.describe().survey();
     }
 
     @Override
@@ -140,7 +138,6 @@ public final class MySqlSource implements LiveSource {
         Readiness.recheck(server, result.suspects());
 
         surveyed = result;
-        scope = scope(result, stored);
         return result.survey();
     }
 
@@ -155,9 +152,9 @@ public final class MySqlSource implements LiveSource {
     }
 
     @Override
-    public Snapshot snapshot(int readers) {
+    public Snapshot snapshot(int readers, List<List<SourceTable>> wanted) {
 
-        return new ConsistentSnapshot(server, context.values(), scope, readers, timeline::describe);
+        return new ConsistentSnapshot(snapshots, readers, wanted);
     }
 
     @Override
@@ -205,20 +202,5 @@ public final class MySqlSource implements LiveSource {
     @Override
     public void close() {
         server.close();
-    }
-
-    private static ConsistentSnapshot.Scope scope(SchemaChangeDetector.Result result, Stored stored) {
-        Set<TableName> toCopy = new HashSet<>();
-        for (SourceTable table : result.survey().tables()) {
-            Known known = stored.tables().get(table.id());
-            if (known == null || known.needsCopy() || table.copyAgain() != null) {
-                toCopy.add(table.table().name());
-            }
-        }
-        return new ConsistentSnapshot.Scope(
-                result.tables().stream()
-                        .map(table -> table.fingerprint().table())
-                        .toList(),
-                toCopy);
     }
 }

@@ -3,15 +3,20 @@ package io.copysync.source.postgres;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.event.PackedRow;
 import io.copysync.event.Row;
+import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.FilterSql;
+import io.copysync.postgres.NextCopyRow;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.SearchPath;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.source.live.LargeRows;
+import io.copysync.source.live.LockWatch;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.source.postgres.catalog.Catalog;
@@ -59,6 +64,9 @@ final class ExportedSnapshot implements Snapshot {
     private final Catalog catalog;
     private final Map<String, CatalogTable> surveyed;
     private final Connection exporter;
+    private final LockWatch watch;
+    private final LockWatch.Hold exported;
+    private final LargeRows largeRows;
     private final String position;
     private final String name;
     private final String timeline;
@@ -76,7 +84,8 @@ final class ExportedSnapshot implements Snapshot {
     }
 
     /** Waits for the transactions that are open in the source. */
-    ExportedSnapshot(Slot slot, Catalog catalog, Map<String, CatalogTable> surveyed) throws SQLException {
+    ExportedSnapshot(Slot slot, Catalog catalog, Map<String, CatalogTable> surveyed, int readers) throws SQLException {
+        this.largeRows = new LargeRows(readers);
         this.slot = slot;
         this.catalog = catalog;
         this.surveyed = surveyed;
@@ -86,6 +95,8 @@ final class ExportedSnapshot implements Snapshot {
             Sql.list(exporter, SIZES, row -> estimates.put(row.getString(1), new Size(row.getLong(2), row.getLong(3))));
             this.timeline = Sql.list(exporter, "IDENTIFY_SYSTEM", row -> row.getString("timeline"))
                     .get(0);
+            // Any statement after the export would end the snapshot.
+            long session = LockQueues.sessionOf(exporter);
             List<String> created = Sql.list(
                             exporter,
                             "CREATE_REPLICATION_SLOT " + temporary + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT",
@@ -93,6 +104,8 @@ final class ExportedSnapshot implements Snapshot {
                     .get(0);
             this.position = created.get(0);
             this.name = created.get(1);
+            this.watch = new LockWatch(new LockQueues(slot.url()));
+            this.exported = watch.hold(session, null);
         } catch (SQLException e) {
             Connections.discard(exporter);
             throw e;
@@ -186,10 +199,10 @@ final class ExportedSnapshot implements Snapshot {
             String byKey = keys == null ? "" : " AND " + KeyCondition.of(connection, source, keys);
             lock(connection, table);
             if (conditions.containsKey(source.id())) {
-                return copyFiltered(connection, select + byKey, layout, rows);
+                return copyFiltered(connection, table.name(), select + byKey, layout, rows);
             }
             String pinned = SearchPath.openToRead(connection) ? " AND " + SearchPath.PINNED_FOR_ROWS : "";
-            return copy(connection, select + byKey + pinned, layout, rows);
+            return copy(connection, table.name(), select + byKey + pinned, layout, rows);
         });
     }
 
@@ -205,7 +218,12 @@ final class ExportedSnapshot implements Snapshot {
 
     @Override
     public void close() {
-        busy.forEach(connection -> Connections.discard(() -> PgDriver.cancel(connection)));
+        watch.close();
+        // A cancel ends a statement that computes, and only a broken connection ends one that waits to send.
+        for (Connection connection : busy) {
+            Connections.discard(() -> PgDriver.cancel(connection));
+            Connections.discard(() -> connection.abort(Runnable::run));
+        }
         idle.forEach(Connections::discard);
         Connections.discard(exporter);
     }
@@ -231,28 +249,36 @@ final class ExportedSnapshot implements Snapshot {
                 .findFirst();
     }
 
-    private static boolean copyFiltered(
-            Connection connection, String select, PackedRow.Layout layout, Consumer<Row> rows) throws SQLException {
+    private boolean copyFiltered(Connection connection, TableName table, String select, PackedRow.Layout layout, Consumer<Row> rows) throws SQLException {
         Sql.execute(connection, FilterSql.USE_ROLES_SEARCH_PATH);
         try {
-            return copy(connection, select, layout, rows);
+            return copy(connection, table, select, layout, rows);
         } catch (SQLException e) {
             throw UnreadableRows.cause(e).isPresent() ? e : FilterSql.withoutValues(e);
         }
     }
 
-    private static boolean copy(Connection connection, String select, PackedRow.Layout layout, Consumer<Row> rows)
+    private boolean copy(Connection connection, TableName table, String select, PackedRow.Layout layout, Consumer<Row> rows)
             throws SQLException {
         String format = layout.binaryTypes() == null ? "text" : "binary";
         CopyOut copy = PgDriver.copyApi(connection).copyOut("COPY (" + select + ") TO STDOUT (FORMAT " + format + ")");
         CopyRows decoder = new CopyRows(layout);
-        for (byte[] message = copy.readFromCopy(); message != null; message = copy.readFromCopy()) {
-            Row row = decoder.decode(message);
-            if (row != null) {
-                rows.accept(row);
+NextCopyRow next = new NextCopyRow(connection);
+        try {
+            while (true) {
+                largeRows.expect(table, next.bytes());
+                byte[] message = copy.readFromCopy();
+                if (message == null) {
+                    return true;
+                }
+                Row row = decoder.decode(message);
+                if (row != null) {
+                    rows.accept(row);
+                }
             }
+        } finally {
+            largeRows.leave();
         }
-        return true;
     }
 
     /** Locks the table against DDL, and checks that it has had none. After a rewrite or TRUNCATE, an older snapshot would see no rows. */
@@ -274,40 +300,55 @@ final class ExportedSnapshot implements Snapshot {
 
     private <T> T inSnapshot(CatalogTable table, Reading<T> reading) {
         Connection connection = idle.poll();
+        LockWatch.Hold hold = null;
         try {
             connection = connection == null ? Connections.open(slot.url()) : connection;
             busy.add(connection);
+            hold = watch.hold(LockQueues.sessionOf(connection), table.name());
             Sql.execute(
                     connection,
                     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " + Sql.literal(name)
                             + "; SET LOCAL row_security = off");
             T result = reading.run(connection);
             Sql.execute(connection, "COMMIT");
-            busy.remove(connection);
-            idle.add(connection);
-            connection = null;
+            if (hold.release()) {
+                busy.remove(connection);
+                idle.add(connection);
+                connection = null;
+            }
             return result;
         } catch (OutOfMemoryError e) {
             throw UnreadableRows.inCopy(table.name(), e).orElseThrow(() -> e);
-        } catch (SQLException e) {
-            UnreadableRows.inCopy(table.name(), e).ifPresent(unreadable -> {
-                throw unreadable;
-            });
-            String state = SqlErrors.state(e);
-            if (Set.of("42P01", "42703", "3F000").contains(state)) {
-                throw new Outdated(table.name());
+} catch (SQLException | RuntimeException e) {
+            if (exported.gaveWay() || (hold != null && hold.gaveWay())) {
+                throw new Postponed(table.name(), LockWatch.GAVE_WAY);
             }
-            String doing = "Cannot read " + table.name() + " in the source";
-            boolean snapshotIsGone = Set.of("22023", "42704", "55000").contains(state);
-            throw snapshotIsGone
-                    ? new TransientException(doing + ": " + SqlErrors.describe(e), e)
-                    : SqlErrors.explain(doing, e);
+            throw e instanceof SQLException sql ? explain(table.name(), sql) : (RuntimeException) e;
         } finally {
+            if (hold != null) {
+                hold.release();
+            }
             if (connection != null) {
                 busy.remove(connection);
                 Connections.discard(connection);
             }
         }
+    }
+
+    private static RuntimeException explain(TableName table, SQLException e) {
+        Optional<NeedsAttentionException> unreadable = UnreadableRows.inCopy(table, e);
+        if (unreadable.isPresent()) {
+            return unreadable.get();
+        }
+        String state = SqlErrors.state(e);
+        if (Set.of("42P01", "42703", "3F000").contains(state)) {
+            return new Outdated(table);
+        }
+        String doing = "Cannot read " + table + " in the source";
+        boolean snapshotIsGone = Set.of("22023", "42704", "55000").contains(state);
+        return snapshotIsGone
+                ? new TransientException(doing + ": " + SqlErrors.describe(e), e)
+                : SqlErrors.explain(doing, e);
     }
 
     private static String oids(CatalogTable table) {

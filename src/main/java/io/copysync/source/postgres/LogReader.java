@@ -20,6 +20,9 @@ public interface LogReader extends AutoCloseable {
     /** Lets the source forget its log up to an LSN that is durable in the target. Called from any thread. */
     void acknowledge(long lsn);
 
+    /** Breaks the connection that streams, if there is one, without waiting for anything. Called from any thread. */
+    void abort();
+
     /** Sends the last acknowledgement and frees the slot. The reader may be used again afterwards. */
     @Override
     void close();

@@ -51,13 +51,16 @@ public final class PostgresSource implements LiveSource {
     private final HistoryCheck history;
     private final SlotStreamer streamer;
     private final boolean standby;
+    private final LogReader reader;
     private volatile @Nullable SourceGuard guard;
+    private boolean guardOutlives;
     private boolean awaitsLockedTable;
 
     private PostgresSource(
             Connection connection, ServerUrl url, Settings settings, Predicate<TableName> included, LogReader reader)
             throws SQLException {
         this.connection = connection;
+        this.reader = reader;
         this.standby = LogPositions.isStandby(connection);
         this.publication = Publication.of(settings);
         this.slot = new Slot(url, settings.get(Keys.NAME), publication.name());
@@ -91,11 +94,13 @@ public final class PostgresSource implements LiveSource {
 
     @Override
     public String identity() {
-        return call(
-                "identify",
-                () -> Sql.text(
-                        connection,
-                        "SELECT format('database %s of system %s', d.oid, system_identifier) FROM pg_control_system(), pg_database d WHERE datname = current_database()"));
+return call("identify", () -> identity(connection));
+    }
+
+    static String identity(Connection connection) throws SQLException {
+        return Sql.text(
+                connection,
+                "SELECT format('database %s of system %s', d.oid, system_identifier) FROM pg_control_system(), pg_database d WHERE datname = current_database()");
     }
 
     @Override
@@ -146,6 +151,19 @@ public final class PostgresSource implements LiveSource {
     }
 
     @Override
+    public AutoCloseable takeGuard() {
+        guardOutlives = true;
+        return startGuard();
+    }
+
+    private SourceGuard startGuard() {
+        if (guard == null) {
+            guard = new SourceGuard(slot, identity(), reader, editor, schemaInterval);
+        }
+        return guard;
+    }
+
+    @Override
     public Survey survey(Stored stored) {
         streamer.disconnect();
         return call("survey the tables of", () -> {
@@ -157,9 +175,7 @@ public final class PostgresSource implements LiveSource {
             // The stream notices a change after that read of the catalog, and this notices one just before it.
             readiness.requirePublication();
             awaitsLockedTable = published.awaitsAddition();
-            if (guard == null) {
-                guard = new SourceGuard(slot, editor, schemaInterval);
-            }
+            startGuard();
             return surveyor.survey(published.view(), published.locked(), stored);
         });
     }
@@ -175,12 +191,12 @@ public final class PostgresSource implements LiveSource {
     }
 
     @Override
-    public Snapshot snapshot(int readers) {
+    public Snapshot snapshot(int readers, List<List<SourceTable>> wanted) {
         return call("take a snapshot of", () -> {
             if (standby) {
                 StandbySource.announceWait();
             }
-            Snapshot snapshot = surveyor.snapshot();
+            Snapshot snapshot = surveyor.snapshot(readers);
             // Only a sync has a guard. A comparison writes no rows, so it may see commits that the standbys lack.
             if (guard != null && !standby) {
                 try (Connection own = Connections.open(slot.url())) {
@@ -243,7 +259,10 @@ public final class PostgresSource implements LiveSource {
 
     @Override
     public void close() {
-        Connections.discard(guard);
+        editor.onlyProtect();
+        if (!guardOutlives) {
+            Connections.discard(guard);
+        }
         streamer.finish();
         Connections.discard(connection);
     }

@@ -62,6 +62,7 @@ final class PublicationEditor {
     private final Publication publication;
     private final Catalog catalog;
     private Set<Long> locked = Set.of();
+    private volatile boolean onlyProtects;
 
     PublicationEditor(Publication publication, Catalog catalog) {
         this.publication = publication;
@@ -86,6 +87,14 @@ final class PublicationEditor {
         }
     }
 
+    /**
+     * From now on only removes included tables that cannot be synced. The run has given up the sync's name, so another
+     * process may be keeping the publication, with other settings.
+     */
+    void onlyProtect() {
+        onlyProtects = true;
+    }
+
     /** Returns the statement for each table that must be added or removed, by its OID. */
     private Map<Long, String> changes(Connection connection, Catalog.View view) throws SQLException {
         Map<Long, String> unwanted = new HashMap<>();
@@ -96,6 +105,10 @@ final class PublicationEditor {
             if (table.obstacle() == null && unwanted.remove(table.oid()) == null) {
                 statements.put(table.oid(), publication.named().add(table.name()));
             }
+        }
+        if (onlyProtects) {
+            statements.clear();
+            unwanted.keySet().retainAll(view.tables().keySet());
         }
         unwanted.forEach((oid, name) -> statements.put(oid, publication.named().alter() + "DROP TABLE ONLY " + name));
         return statements;

@@ -137,6 +137,11 @@ public final class ReplicationStream implements AutoCloseable {
         }
     }
 
+    /** Breaks the connection. Any thread may call this. */
+    public void abort() {
+        Connections.discard(() -> connection.abort(Runnable::run));
+    }
+
     /** Sends the last acknowledgement, and disconnects. */
     @Override
     public void close() {

@@ -18,16 +18,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Protects the source's application from a running sync. It has a thread and a connection of its own, so that it also
- * acts during a long copy and while the target blocks the stream.
+ * Protects the source's application from a sync. It has a thread and a connection of its own and never touches the
+ * target, so it acts during a long copy, while the target blocks the stream, and between two runs.
  *
- * <p>It disconnects a stream that has become a synchronous standby; the next attempt then refuses to start. It also takes
- * a table out of the publication once being in it makes the table's updates fail. And it warns when the slot is
- * about to be invalidated, or the stream waits for a standby that is gone.
+ * <p>It cuts the stream when the source shuts down, which would wait for the stream's acknowledgement, and when the stream
+ * has become a synchronous standby. It takes a table out of the publication once being in it makes the table's updates
+ * fail. And it warns when the slot is about to be invalidated, or the stream waits for a standby that is gone.
  */
 final class SourceGuard implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SourceGuard.class);
-    private static final long STANDBY_CHECK_MILLIS = 1000;
+    private static final long STREAM_CHECK_MILLIS = 1000;
 
     /** One look at the source. */
     private interface Check {
@@ -35,15 +35,20 @@ final class SourceGuard implements AutoCloseable {
     }
 
     private final Slot slot;
+    private final String identity;
+    private final LogReader reader;
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(Threads.named("copysync-source-guard"));
     private volatile @Nullable Connection connection;
     private String lastFailure = "";
     private List<Finding> lastDangers = List.of();
 
-    SourceGuard(Slot slot, PublicationEditor editor, Duration schemaInterval) {
+    /** Leaves the server alone whenever it is not the one with this identity. */
+    SourceGuard(Slot slot, String identity, LogReader reader, PublicationEditor editor, Duration schemaInterval) {
         this.slot = slot;
-        repeat(this::disconnectIfSynchronous, STANDBY_CHECK_MILLIS);
+        this.identity = identity;
+        this.reader = reader;
+        repeat(this::disconnectIfSynchronous, STREAM_CHECK_MILLIS);
         repeat(editor::updateIfDue, Math.max(1, schemaInterval.toMillis()));
         repeat(this::warnOfDangers, Math.max(1, schemaInterval.toMillis()));
     }
@@ -76,11 +81,7 @@ final class SourceGuard implements AutoCloseable {
     private void run(Check check) {
         try {
             Connection open = connection;
-            if (open == null) {
-                open = Connections.open(slot.url());
-                connection = open;
-            }
-            check.run(open);
+            check.run(open == null ? connect() : open);
         } catch (SQLException | RuntimeException e) {
             disconnect();
             report(e instanceof SQLException sql ? SqlErrors.describe(sql) : e.toString());
@@ -89,6 +90,24 @@ final class SourceGuard implements AutoCloseable {
         if (thread.isShutdown()) {
             disconnect();
         }
+    }
+
+    private Connection connect() throws SQLException {
+        Connection open;
+        try {
+            open = Connections.open(slot.url());
+        } catch (SQLException e) {
+            // A server that shuts down ends its ordinary sessions, refuses new ones, and then waits for its streams.
+            if (SqlErrors.state(e).matches("57P03|08...")) {
+                reader.abort();
+            }
+            throw e;
+        }
+        connection = open;
+        if (!identity.equals(PostgresSource.identity(open))) {
+            throw new SQLException("Another database answers at its address.");
+        }
+        return open;
     }
 
     private void report(String failure) {

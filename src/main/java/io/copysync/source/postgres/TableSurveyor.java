@@ -80,10 +80,10 @@ final class TableSurveyor {
         return requireNonNull(watch).allFit();
     }
 
-    Snapshot snapshot() throws SQLException {
+    Snapshot snapshot(int readers) throws SQLException {
         Map<String, CatalogTable> tables =
                 surveyed.stream().map(Comparison::table).collect(Collectors.toMap(CatalogTable::id, table -> table));
-        return new ExportedSnapshot(slot, catalog, tables);
+        return new ExportedSnapshot(slot, catalog, tables, readers);
     }
 
     /** See {@link LiveSource#asStored}. */

@@ -17,11 +17,14 @@ public final class CopyStream implements AutoCloseable {
     };
     private static final int CHUNK = 64 * 1024;
 
+    /** Otherwise each of a copy's workers would keep room for the largest row that it has met. */
+    private static final long LARGEST_BUFFER_KEPT = Runtime.getRuntime().maxMemory() / 256;
+
     private final Connection connection;
     private final String statement;
     private final String options;
     private final RowEncoder encoder;
-    private final CopyBuffer buffer = new CopyBuffer();
+    private CopyBuffer buffer = new CopyBuffer();
     private @Nullable CopyIn copy;
     private boolean binary = true;
     private boolean empty = true;
@@ -84,6 +87,9 @@ public final class CopyStream implements AutoCloseable {
             copy = PgDriver.copyApi(connection).copyIn(statement + format);
         }
         copy.writeToCopy(buffer.array(), 0, buffer.size());
+        if (buffer.size() > LARGEST_BUFFER_KEPT) {
+            buffer = new CopyBuffer();
+        }
         buffer.cutTo(0);
         return copy;
     }

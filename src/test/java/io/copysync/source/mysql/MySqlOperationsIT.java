@@ -243,7 +243,7 @@ class MySqlOperationsIT extends OnMySql {
         SET time_zone = '+00:00'; INSERT INTO t VALUES (1, '2026-01-01'), (5, '2026-01-01'), (5, '2026-01-01 00:00:00.5'), (~0, '2026-01-01')""");
         try (LiveSource source = openSource()) {
             List<SourceTable> tables = source.describe().tables();
-            try (Snapshot snapshot = source.snapshot(1)) {
+            try (Snapshot snapshot = source.snapshot(tables)) {
                 assertThat(snapshot.extent(tables.get(1))).isEmpty();
                 assertThat(snapshot.extent(tables.get(0)).orElseThrow().last()).isEqualTo(Long.MAX_VALUE - 1);
                 List<Snapshot.Range> ranges = List.of(new Snapshot.Range(2, Long.MAX_VALUE));

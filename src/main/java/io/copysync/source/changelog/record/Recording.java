@@ -170,7 +170,7 @@ public final class Recording {
             List<SourceTable> toCopy = tables.follow(survey.tables());
             commit(writer, checkpoint);
             if (!toCopy.isEmpty()) {
-                try (Snapshot snapshot = source.snapshot(1)) {
+                try (Snapshot snapshot = source.snapshot(toCopy)) {
                     for (SourceTable table : toCopy) {
                         tables.copy(table, snapshot, this::cancelIfStopping);
                         commit(writer, checkpoint);

@@ -21,7 +21,7 @@ public final class DebeziumReader implements LogReader {
 
     private final Map<String, String> given;
     private final AtomicLong acknowledged = new AtomicLong();
-    private @Nullable ConnectorConnections connections;
+    private volatile @Nullable ConnectorConnections connections;
     private @Nullable Engine engine;
 
     /** Checks the driver and the settings that are passed through, and starts nothing. */
@@ -63,6 +63,11 @@ public final class DebeziumReader implements LogReader {
     @Override
     public void acknowledge(long lsn) {
         acknowledged.set(lsn);
+    }
+
+    @Override
+    public void abort() {
+        Connections.discard(connections);
     }
 
     @Override

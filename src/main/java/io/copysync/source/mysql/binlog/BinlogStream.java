@@ -65,6 +65,7 @@ public final class BinlogStream {
     private final Map<TableName, BinlogTable> tables = new LinkedHashMap<>();
     private final RowDispatcher rows;
     private final LoggedStatements statements;
+    private final MergedWrites merged;
     private final PreparedTransactions prepared;
     private final BinlogCheckpoint checkpoint;
     private final BinlogPosition start;
@@ -104,7 +105,8 @@ public final class BinlogStream {
             }
         }
         ForeignKeyActions actions = new ForeignKeyActions(server, tables, context.includesColumn(), intake);
-        this.rows = new RowDispatcher(server, tables.values(), actions, intake);
+        this.merged = new MergedWrites(server, TransactionReader.ddlLog(server, context.charsets()), tables.values());
+        this.rows = new RowDispatcher(server, tables.values(), actions, merged, intake);
         this.statements = new LoggedStatements(new StoredPrograms(server), tables.values(), actions);
         // No table needs the log before the earliest copy, unless one is being copied now.
         BinlogPosition needed = plan.positions().size() < followed.size()
@@ -269,6 +271,7 @@ public final class BinlogStream {
                 && taking(commit).findAny().isPresent()) {
             statements.check(written, commit);
         }
+        merged.statement(effect, commit);
     }
 
     private void readAgain(Transaction transaction, BinlogPosition commit) {

@@ -27,10 +27,12 @@ final class RowDispatcher {
     private final SourceServer server;
     private final Intake intake;
     private final ForeignKeyActions actions;
+    private final MergedWrites merged;
     private final Map<TableName, List<BinlogTable>> byName = new HashMap<>();
     private final Map<Long, Mapped> maps = new HashMap<>();
 
-    RowDispatcher(SourceServer server, Collection<BinlogTable> tables, ForeignKeyActions actions, Intake intake) {
+    RowDispatcher(SourceServer server, Collection<BinlogTable> tables, ForeignKeyActions actions, MergedWrites merged, Intake intake) {
+        this.merged = merged;
         this.server = server;
         this.intake = intake;
         this.actions = actions;
@@ -77,6 +79,9 @@ final class RowDispatcher {
             return;
         }
         BinlogTable table = find(mapped.name(), commit);
+        if (table == null) {
+            merged.rows(mapped.name(), mapped.event(), commit);
+        }
         if (undone && (table == null || table.definition().transactional())) {
             return;
         }

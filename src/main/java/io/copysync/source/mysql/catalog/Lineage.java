@@ -71,7 +71,7 @@ public final class Lineage {
     }
 
     /** Whether an effect may change which table has this name, or how its rows are logged. */
-    static boolean touches(Effect effect, TableName table) {
+    public static boolean touches(Effect effect, TableName table) {
         return (effect instanceof Effect.Altered altered && altered.table().equals(table))
                 || (effect instanceof Effect.Renamed renamed && renamed.from().equals(table))
                 || (effect instanceof Effect.Dropped dropped && dropped.table().equals(table))

@@ -16,12 +16,13 @@ import java.util.stream.Stream;
 /** Words a MySQL or MariaDB error for the user. Only an error that is known to pass by itself leads to a retry. */
 public final class ServerErrors {
     public static final int DATABASE_DENIED = 1044;
+    private static final int LOCK_TIMEOUT = 1205;
 
     private static final Set<Integer> MISSING = Set.of(1049, 1146);
     private static final Set<Integer> DENIED = Set.of(DATABASE_DENIED, 1142, 1143, 1227, 1370);
     private static final Set<Integer> REFUSED = Set.of(1045, 1130, 1698, 1820, 1862, 3118, 3159, 4151);
     /** Too many connections, a shutdown, a lock that was not got, a killed statement, a tablespace that is being replaced. */
-    private static final Set<Integer> PASSING = Set.of(1040, 1053, 1203, 1205, 1213, 1226, 1317, 1814, 1927);
+    private static final Set<Integer> PASSING = Set.of(1040, 1053, 1203, LOCK_TIMEOUT, 1213, 1226, 1317, 1814, 1927);
 
     private ServerErrors() {}
 
@@ -31,6 +32,10 @@ public final class ServerErrors {
 
     public static boolean isMissingTable(SQLException e) {
         return MISSING.contains(e.getErrorCode());
+    }
+
+    public static boolean isLockTimeout(SQLException e) {
+        return e.getErrorCode() == LOCK_TIMEOUT;
     }
 
     public static CopySyncException explain(String doing, SQLException e) {

@@ -36,6 +36,7 @@ public final class SourceServer implements AutoCloseable {
             Map.entry("wait_timeout", "2147483"),
             Map.entry("net_write_timeout", "86400"),
             Map.entry("lock_wait_timeout", "5"),
+            Map.entry("information_schema_stats_expiry", "0"),
             Map.entry("show_gipk_in_create_table_and_information_schema", "1"));
 
     public static final Finding NO_BINLOG = Finding.problem(

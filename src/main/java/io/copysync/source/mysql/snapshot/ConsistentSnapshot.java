@@ -1,5 +1,6 @@
 package io.copysync.source.mysql.snapshot;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.TransientException;
@@ -7,10 +8,11 @@ import io.copysync.event.Row;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
+import io.copysync.source.live.LargeRows;
+import io.copysync.source.live.LockWatch;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.Snapshot.Extent;
 import io.copysync.source.live.SourceTable;
-import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.BinlogCheckpoint;
@@ -24,9 +26,12 @@ import io.copysync.source.mysql.value.ValueConverters;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,70 +39,84 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The source's rows as of one binlog position, read on several connections. MariaDB tells a transaction's position.
  * MySQL does not, so there the tables are locked for the moment that it takes to start the transactions.
  */
 public final class ConsistentSnapshot implements Snapshot {
-    /** All synced tables, and those that are expected to be read: only these are locked. */
-    public record Scope(List<TableDefinition> tables, Set<TableName> wanted) {}
+/**
+     * What all snapshots of one source share.
+     *
+     * @param maxSpool the local disk that tables without transactions may take
+     */
+    public record Context(
+            SourceServer server,
+            ValueConverters values,
+            BiPredicate<TableName, String> includesColumn,
+            long maxSpool,
+            Function<BinlogPosition, BinlogCheckpoint> describe) {}
 
     private static final int TRIES_FOR_ONE_POSITION = 3;
     private static final int ROWS_PER_PART = 50_000;
     private static final int DEFINITION_CHANGED = 1412;
 
+    /** While LOCK TABLES waits for one table, it blocks the writers of those that it has got. */
+    private static final int LOCK_SECONDS = 2;
+
+    private static final int TABLES_LOCKED_PER_SECOND = 500;
+
     private final SourceServer server;
     private final ValueConverters values;
-
+    private final LargeRows largeRows;
     private final Set<TableName> covered;
-    private final List<Connection> all = new CopyOnWriteArrayList<>();
-    private final BlockingQueue<Connection> idle = new java.util.concurrent.LinkedBlockingQueue<>();
-    /** For each non-transactional table, the connection that keeps it locked until it has been read. */
-    private final Map<TableName, Connection> locks = new ConcurrentHashMap<>();
+    private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
 
+    /** The connections that have the snapshot. One that is lost cannot be replaced. */
+    private final Set<Connection> readers = ConcurrentHashMap.newKeySet();
+
+    private final BlockingQueue<Connection> idle = new LinkedBlockingQueue<>();
+    private final LockWatch watch;
+    private final @Nullable SpooledTables spooled;
     private final BinlogCheckpoint position;
 
-    public ConsistentSnapshot(
-            SourceServer server,
-            ValueConverters values,
-            Scope scope,
-            int readers,
-            Function<BinlogPosition, BinlogCheckpoint> describe) {
-        List<TableDefinition> tables = scope.tables();
-        Set<TableName> wanted = scope.wanted();
-        this.server = server;
-        this.values = values;
-
-        List<TableDefinition> toCopy =
-                tables.stream().filter(table -> wanted.contains(table.name())).toList();
-        this.covered = tables.stream()
-                .filter(table ->
-                        wanted.contains(table.name()) || (table.transactional() && server.flavor() == Flavor.MARIADB))
-                .map(TableDefinition::name)
-                .collect(Collectors.toSet());
+    /** See {@link io.copysync.source.live.LiveSource#snapshot(int, List)}. */
+    public ConsistentSnapshot(Context context, int mostReaders, List<List<SourceTable>> wanted) {
+        this.server = context.server();
+        this.values = context.values();
+        this.largeRows = new LargeRows(mostReaders);
+        List<TableDefinition> tables = SpooledTables.admit(
+                wanted.stream()
+                        .map(group -> group.stream().map(ConsistentSnapshot::definition).toList())
+                        .toList(),
+                name -> statistic("data_length", name));
+        this.covered = tables.stream().map(TableDefinition::name).collect(Collectors.toSet());
+        List<TableDefinition> transactional = tables.stream().filter(TableDefinition::transactional).toList();
+        List<TableDefinition> others = tables.stream().filter(table -> !table.transactional()).toList();
         try {
-            List<Connection> connections = new ArrayList<>();
-            for (int i = 0; i < readers; i++) {
-                connections.add(open());
+            this.watch = new LockWatch(new MetadataLocks(server));
+            opened.push(watch);
+            for (int i = 0; i < mostReaders; i++) {
+                Connection reader = server.connect();
+                readers.add(reader);
+                reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             }
-            for (TableDefinition table : toCopy) {
-                if (!table.transactional()) {
-                    locks.put(table.name(), lock(List.of(table)));
-                }
+            Connection holder = others.isEmpty() ? null : lock(others);
+            BinlogPosition started = server.flavor() == Flavor.MARIADB ? startUnlocked() : startLocked(transactional);
+            idle.addAll(readers);
+            this.spooled = holder == null ? null : new SpooledTables(context, holder, others);
+            if (spooled != null) {
+                opened.push(spooled);
             }
-            BinlogPosition started = server.flavor() == Flavor.MARIADB
-                    ? startUnlocked(connections)
-                    : startLocked(
-                            connections,
-                            toCopy.stream()
-                                    .filter(TableDefinition::transactional)
-                                    .toList());
-            this.position = describe.apply(started);
+            this.position = context.describe().apply(started);
         } catch (SQLException e) {
             close();
             throw ServerErrors.isMissingTable(e)
@@ -116,16 +135,15 @@ public final class ConsistentSnapshot implements Snapshot {
 
     @Override
     public long estimateRows(SourceTable table) {
-        return statistic("table_rows", table);
+        return statistic("table_rows", table.table().name());
     }
 
     @Override
     public long estimateBytes(SourceTable table) {
-        return statistic("data_length", table);
+        return statistic("data_length", table.table().name());
     }
 
-    private long statistic(String column, SourceTable table) {
-        TableName name = table.table().name();
+    private long statistic(String column, TableName name) {
         String query = "SELECT COALESCE(MAX(" + column
                 + "), 0) FROM information_schema.tables WHERE table_schema = ? AND table_name = ?";
         return Long.parseLong(
@@ -134,11 +152,10 @@ public final class ConsistentSnapshot implements Snapshot {
 
     @Override
     public List<Part> split(SourceTable table, List<String> columns, boolean binary, int atMost) {
-        TableDefinition definition = MySqlFingerprint.parse(table.fingerprint()).table();
+        TableDefinition definition = definition(table);
         if (!covered.contains(definition.name())) {
-            // The table was not locked when the snapshot began. After the next survey it will be.
             return List.of(rows -> {
-                throw new Outdated(definition.name());
+                throw new Postponed(definition.name(), "only a few tables without transactions are locked at a time");
             });
         }
         long parts = definition.transactional() ? Math.min(atMost, estimateRows(table) / ROWS_PER_PART) : 1;
@@ -149,7 +166,7 @@ public final class ConsistentSnapshot implements Snapshot {
 
     @Override
     public Optional<Extent> extent(SourceTable table) {
-        TableDefinition definition = MySqlFingerprint.parse(table.fingerprint()).table();
+        TableDefinition definition = definition(table);
         if (!covered.contains(definition.name())
                 || !definition.transactional()
                 || !KeyConditions.supports(definition)) {
@@ -164,7 +181,7 @@ public final class ConsistentSnapshot implements Snapshot {
 
     @Override
     public Part select(SourceTable table, List<String> columns, boolean binary, Subset subset) {
-        TableDefinition definition = MySqlFingerprint.parse(table.fingerprint()).table();
+        TableDefinition definition = definition(table);
         return rows -> read(definition, columns, KeyConditions.of(definition, subset), rows);
     }
 
@@ -172,38 +189,45 @@ public final class ConsistentSnapshot implements Snapshot {
         return number.min(BigInteger.valueOf(Long.MAX_VALUE - 1)).longValue();
     }
 
-    @Override
+@Override
     public void close() {
-        for (Connection connection : all) {
-            Connections.discard(idle.contains(connection) ? connection : () -> connection.abort(Runnable::run));
+        for (Connection reader : readers) {
+            Connections.discard(idle.contains(reader) ? reader : () -> reader.abort(Runnable::run));
         }
+        readers.clear();
+        opened.forEach(Connections::discard);
     }
 
-    private Connection open() throws SQLException {
-        Connection connection = server.connect();
-        all.add(connection);
-        connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-        return connection;
+    private static TableDefinition definition(SourceTable table) {
+        return MySqlFingerprint.parse(table.fingerprint()).table();
     }
 
     private Connection lock(List<TableDefinition> tables) throws SQLException {
-        Connection holder = open();
-        if (!tables.isEmpty()) {
-            Sql.execute(
-                    holder,
-                    tables.stream()
-                            .map(table -> Names.quote(table.name()) + " READ")
-                            .collect(joining(", ", "LOCK TABLES ", "")));
+        Connection holder = server.connect();
+        opened.push(holder);
+        try (Statement statement = holder.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.setQueryTimeout(LOCK_SECONDS + tables.size() / TABLES_LOCKED_PER_SECOND);
+            if (!tables.isEmpty()) {
+                statement.execute(tables.stream()
+                        .map(table -> Names.quote(table.name()) + " READ")
+                        .collect(joining(", ", "LOCK TABLES ", "")));
+            }
+        } catch (SQLException e) {
+            if (e instanceof SQLTimeoutException || ServerErrors.isLockTimeout(e)) {
+                throw new TransientException("Cannot lock the source's tables for the start of a snapshot, since a"
+                        + " transaction or statement that writes to them is still open.");
+            }
+            throw e;
         }
         return holder;
     }
 
-    private BinlogPosition startLocked(List<Connection> readers, List<TableDefinition> tables) throws SQLException {
+    private BinlogPosition startLocked(List<TableDefinition> tables) throws SQLException {
         try (Connection holder = lock(tables)) {
             for (Connection reader : readers) {
                 start(reader);
             }
-            idle.addAll(readers);
             return server.head(holder);
         }
     }
@@ -211,7 +235,7 @@ public final class ConsistentSnapshot implements Snapshot {
     /**
      * Starts the transactions, and keeps the largest group that got one position. On a busy server that may not be all.
      */
-    private BinlogPosition startUnlocked(List<Connection> readers) throws SQLException {
+    private BinlogPosition startUnlocked() throws SQLException {
         for (int tries = 1; ; tries++) {
             for (Connection reader : readers) {
                 start(reader);
@@ -227,8 +251,7 @@ public final class ConsistentSnapshot implements Snapshot {
                 var most = Collections.max(
                         byPosition.entrySet(),
                         Comparator.comparingInt(group -> group.getValue().size()));
-                idle.addAll(most.getValue());
-                readers.stream().filter(reader -> !idle.contains(reader)).forEach(Connections::discard);
+                readers.stream().filter(reader -> !most.getValue().contains(reader)).forEach(this::lose);
                 return most.getKey();
             }
         }
@@ -272,47 +295,76 @@ public final class ConsistentSnapshot implements Snapshot {
                         .get(0));
     }
 
-    private void read(TableDefinition table, List<String> columns, String range, Consumer<Row> rows) {
+private void read(TableDefinition table, List<String> columns, String range, Consumer<Row> rows) {
         TableReader selection = new TableReader(table, columns, values);
-        withTable(table, connection -> selection.read(connection, server.flavor(), range, rows));
-        Connections.discard(locks.remove(table.name()));
+        Consumer<@Nullable Object[]> converting = cells -> rows.accept(selection.convert(cells));
+        if (table.transactional()) {
+            withTable(table, connection -> {
+                selection.scan(connection, server.flavor(), range, largeRows, converting);
+                return true;
+            });
+        } else {
+            requireNonNull(spooled).read(table.name(), columns, largeRows, converting);
+        }
     }
 
     /** Runs work on an idle reader, once the table is locked against DDL and still has its surveyed definition. */
     private <T> T withTable(TableDefinition table, SourceServer.Work<T> work) {
-        if (!table.transactional() && !locks.containsKey(table.name())) {
-            throw new Outdated(table.name());
-        }
-        Connection reader = take();
-        // A waiting writer would block every connection but the one that holds the table's lock.
-        Connection connection = locks.getOrDefault(table.name(), reader);
+        Connection reader = take(table.name());
+        LockWatch.Hold hold = null;
+        boolean unlocked = false;
         try {
             Sql.execute(reader, "SAVEPOINT part");
-            Sql.execute(connection, "SELECT 1 FROM " + Names.quote(table.name()) + " LIMIT 0");
-            T result = MySqlCatalog.table(server, connection, table.name())
-                            .filter(table::equals)
-                            .isPresent()
-                    ? work.run(connection)
-                    : null;
-            // This releases the metadata lock. Otherwise DDL would wait for the whole copy, and block all statements
-            // behind it.
+            MetadataLocks.take(reader, table.name());
+            hold = watch.hold(MetadataLocks.sessionOf(reader), table.name());
+            T result = TableReader.isAsSurveyed(server, reader, table) ? work.run(reader) : null;
+            // This releases the metadata lock, which would otherwise last as long as the snapshot.
             Sql.execute(reader, "ROLLBACK TO part");
+            unlocked = true;
             if (result == null) {
                 throw new Outdated(table.name());
             }
             return result;
         } catch (SQLException e) {
+            if (ServerErrors.isLockTimeout(e) || (hold != null && hold.gaveWay())) {
+                throw new Postponed(table.name(), hold == null ? "it is locked in the source" : LockWatch.GAVE_WAY);
+            }
             throw e.getErrorCode() == DEFINITION_CHANGED || ServerErrors.isMissingTable(e)
                     ? new Outdated(table.name())
                     : ServerErrors.explain("Cannot copy " + table.name(), e);
         } finally {
-            idle.add(reader);
+            if ((hold == null || hold.release()) && (unlocked || unlocks(reader))) {
+                idle.add(reader);
+            } else {
+                lose(reader);
+            }
         }
     }
 
-    private Connection take() {
+    /** Whether a reader whose work has failed can be freed of its lock. */
+    private static boolean unlocks(Connection reader) {
         try {
-            return idle.take();
+            Sql.execute(reader, "ROLLBACK TO part");
+            return true;
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    private void lose(Connection reader) {
+        readers.remove(reader);
+        Connections.discard(reader);
+    }
+
+    private Connection take(TableName table) {
+        try {
+            while (!readers.isEmpty()) {
+                Connection reader = idle.poll(100, TimeUnit.MILLISECONDS);
+                if (reader != null) {
+                    return reader;
+                }
+            }
+            throw new Postponed(table, "its snapshot has no connection left");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new TransientException("The copy was interrupted.", e);

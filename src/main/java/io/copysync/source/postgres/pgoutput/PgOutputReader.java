@@ -34,7 +34,7 @@ public final class PgOutputReader implements LogReader {
     private final long largeBacklog;
     private final boolean backlogAlwaysBySql;
     private final long maxSpool;
-    private @Nullable ReplicationStream stream;
+    private volatile @Nullable ReplicationStream stream;
     private volatile long acknowledged;
 
     /** While it is set, the source is asked for committed transactions only: until a while after this LSN is passed. */
@@ -74,6 +74,14 @@ public final class PgOutputReader implements LogReader {
     @Override
     public void acknowledge(long lsn) {
         acknowledged = lsn;
+    }
+
+    @Override
+    public void abort() {
+        ReplicationStream open = stream;
+        if (open != null) {
+            open.abort();
+        }
     }
 
     @Override

@@ -1,0 +1,126 @@
+package io.copysync.source.live;
+
+import io.copysync.CopySyncException;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Connections;
+import io.copysync.support.Threads;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes a snapshot's sessions give way. A read locks its table against DDL, and once DDL waits for that lock, all of the
+ * application's statements queue behind it. A reader cannot notice that, since it may be throttled, or blocked by the
+ * target. So a thread with a connection of its own looks twice a second, and ends each session that is in the way.
+ */
+public final class LockWatch implements AutoCloseable {
+    /** Completes {@link Snapshot.Postponed}. */
+    public static final String GAVE_WAY = "another session of the source waited for its lock";
+
+    private static final Logger LOG = LoggerFactory.getLogger(LockWatch.class);
+    private static final Duration POLL = Duration.ofMillis(500);
+
+    /** What differs between servers. None of it may need a privilege beyond those for reading. */
+    public interface Server {
+        Connection connect() throws SQLException;
+
+        /** Whether the application may be queuing behind a session, which reads this table if one is given. */
+        boolean isInTheWay(Connection connection, long session, @Nullable TableName table) throws SQLException;
+
+        void end(Connection connection, long session) throws SQLException;
+    }
+
+    /** The time for which a session holds locks. */
+    public final class Hold {
+        private final long session;
+        private final @Nullable TableName table;
+        private final long since = System.nanoTime();
+        private volatile boolean gaveWay;
+
+        private Hold(long session, @Nullable TableName table) {
+            this.session = session;
+            this.table = table;
+        }
+
+        public boolean gaveWay() {
+            return gaveWay;
+        }
+
+        /** Stops watching, and returns whether the session can still be used. It may be called more than once. */
+        public synchronized boolean release() {
+            holds.remove(this);
+            return !gaveWay;
+        }
+
+        private synchronized boolean giveWay() {
+            gaveWay |= holds.contains(this);
+            return gaveWay;
+        }
+    }
+
+    private final Server server;
+    private final Set<Hold> holds = ConcurrentHashMap.newKeySet();
+    private final CountDownLatch closed = new CountDownLatch(1);
+
+    // Only the watch's thread uses these, once it has started.
+    private @Nullable Connection connection;
+    private boolean failing;
+
+    /** Connects at once, since a source whose application queues soon has no connection left. */
+    public LockWatch(Server server) throws SQLException {
+        this.server = server;
+        this.connection = server.connect();
+        Threads.start("copysync-lock-watch", this::watch);
+    }
+
+    /** Watches a session, by the server's number for it, until the hold is released. */
+    public Hold hold(long session, @Nullable TableName table) {
+        Hold hold = new Hold(session, table);
+        holds.add(hold);
+        return hold;
+    }
+
+    @Override
+    public void close() {
+        closed.countDown();
+    }
+
+    private void watch() {
+        while (!Threads.opensWithin(closed, POLL)) {
+            try {
+                connection = connection == null ? server.connect() : connection;
+                look(connection);
+                failing = false;
+            } catch (SQLException | CopySyncException e) {
+                Connections.discard(connection);
+                connection = null;
+                if (!failing && closed.getCount() > 0) {
+                    LOG.warn("Cannot see who waits for our locks in the source, and will try again: {}", e.getMessage());
+                }
+                failing = true;
+            }
+        }
+        Connections.discard(connection);
+    }
+
+    /** A read that has only just begun is left to finish. */
+    private void look(Connection open) throws SQLException {
+        for (Hold hold : holds) {
+            if (System.nanoTime() - hold.since > POLL.toNanos()
+                    && server.isInTheWay(open, hold.session, hold.table)
+                    && hold.giveWay()) {
+                server.end(open, hold.session);
+                holds.remove(hold);
+                LOG.warn(
+                        "Letting go of {} in the source, since another session waits for it",
+                        hold.table == null ? "a snapshot" : hold.table);
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.copysync.source.mysql.snapshot;
+
+import static java.util.Objects.requireNonNull;
+
+import io.copysync.event.TableName;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.source.live.LockWatch;
+import io.copysync.source.mysql.server.ServerErrors;
+import io.copysync.source.mysql.server.SourceServer;
+import io.copysync.source.mysql.sql.Names;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out whether statements queue behind a reader's metadata lock. Seeing the queue itself takes a privilege, so this
+ * does what the application does: it tries to read the table.
+ */
+record MetadataLocks(SourceServer server) implements LockWatch.Server {
+    private static final int UNKNOWN_THREAD = 1094;
+
+    static long sessionOf(Connection connection) throws SQLException {
+        return Long.parseLong(Sql.text(connection, "SELECT CONNECTION_ID()"));
+    }
+
+    /** Takes the lock that holds off DDL, until the statement's transaction ends. */
+    static void take(Connection connection, TableName table) throws SQLException {
+        Sql.execute(connection, "SELECT 1 FROM " + Names.quote(table) + " LIMIT 0");
+    }
+
+    @Override
+    public Connection connect() throws SQLException {
+        Connection connection = server.connect();
+        try {
+            // MySQL takes this for its minimum of one second.
+            Sql.execute(connection, "SET SESSION lock_wait_timeout = 0");
+            return connection;
+        } catch (SQLException e) {
+            Connections.discard(connection);
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean isInTheWay(Connection connection, long session, @Nullable TableName table) throws SQLException {
+        try {
+            take(connection, requireNonNull(table));
+            return false;
+        } catch (SQLException e) {
+            if (!ServerErrors.isLockTimeout(e) && !ServerErrors.isMissingTable(e)) {
+                throw e;
+            }
+            return ServerErrors.isLockTimeout(e);
+        }
+    }
+
+    @Override
+    public void end(Connection connection, long session) throws SQLException {
+        try {
+            Sql.execute(connection, "KILL CONNECTION " + session);
+        } catch (SQLException e) {
+            if (e.getErrorCode() != UNKNOWN_THREAD) {
+                throw e;
+            }
+        }
+    }
+}
