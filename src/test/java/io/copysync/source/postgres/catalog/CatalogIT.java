@@ -104,7 +104,7 @@ class CatalogIT {
     @Test
     void whatNoLogCarriesIsListedUnlessItIsExcluded() throws SQLException {
         source.execute("""
-                CREATE TABLE t (id int PRIMARY KEY); CREATE UNLOGGED TABLE carts (); CREATE UNLOGGED TABLE hidden ();
+                CREATE TABLE t (id int PRIMARY KEY); CREATE UNLOGGED TABLE carts (id int); CREATE UNLOGGED TABLE hidden ();
                 CREATE MATERIALIZED VIEW totals AS SELECT 1; SELECT lo_create(0);
                 CREATE FOREIGN DATA WRAPPER w; CREATE SERVER s FOREIGN DATA WRAPPER w; CREATE FOREIGN TABLE remote () SERVER s;
                 CREATE EXTENSION citext; CREATE TABLE owned (); ALTER EXTENSION citext ADD TABLE owned""");
