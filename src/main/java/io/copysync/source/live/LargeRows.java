@@ -12,9 +12,6 @@ import java.util.concurrent.locks.ReentrantLock;
  * time a large one. A reader is a thread: it announces each row before it receives it, and finally calls {@link #leave}.
  */
 public final class LargeRows {
-    /** The size to announce for a row that may be large. */
-    public static final long UNKNOWN = Long.MAX_VALUE;
-
     /** A row is in memory up to five times on its way, so all small rows together take less than a sixth of the heap. */
     private static final int HEAP_SHARE = 32;
 

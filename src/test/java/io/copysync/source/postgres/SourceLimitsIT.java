@@ -1,0 +1,137 @@
+package io.copysync.source.postgres;
+
+import static io.copysync.testing.SyncPair.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.config.ServerUrl;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.sync.SyncSupervisor;
+import io.copysync.testing.Cli;
+import io.copysync.testing.Database;
+import io.copysync.testing.OwnServer;
+import io.copysync.testing.Proxy;
+import io.copysync.testing.SyncPair;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.awaitility.Awaitility;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The source's application goes on, whatever the target does. */
+class SourceLimitsIT {
+    private static final String TABLE =
+            "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t SELECT g, repeat('x', 500) FROM generate_series(1, 40000) g";
+    private static final String OURS = "FROM pg_stat_activity WHERE datname = current_database()";
+    private static final String PATIENTLY = "SET lock_timeout = '20s'; ";
+
+    @RegisterExtension
+    final SyncPair pair = new SyncPair();
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void aStalledCopyKeepsWithinItsConnectionsAndSlotsAndGivesWayToDdl() throws SQLException {
+        pair.source.execute(TABLE);
+        pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
+        String owner = pair.source.ownerUrl();
+        pair.source.execute("ALTER ROLE " + pair.source.name() + " REPLICATION");
+        try (Connection stall = open(pair.target, "INSERT INTO t VALUES (1)")) {
+            pair.set("source.url", owner).set("snapshot.workers", "1").start();
+            awaitLockWait(pair.target);
+            eventually(() -> {
+                assertThat(count(pair.source, OURS + " AND usename = current_database()")).isBetween(4, 4 + 1 + 2);
+                assertThat(count(pair.source, "FROM pg_replication_slots WHERE database = current_database()")).isEqualTo(2);
+                assertThat(count(pair.target, OURS + " AND pid <> pg_backend_pid()") - 1).isBetween(2, 1 + 8 + 4);
+            });
+            pair.source.execute(PATIENTLY + "ALTER TABLE t ADD paid boolean DEFAULT true");
+            stall.rollback();
+        }
+        pair.awaitEqual();
+    }
+
+    @Test
+    void aThrottledCopyGivesWayToDdlThatWaitsBehindAConcurrentIndexBuild() {
+        pair.source.execute(TABLE + "; CREATE TABLE other (id int)");
+        pair.set("tables.exclude", "other").set("snapshot.max-rate", "100KB").start();
+        eventually(() -> assertThat(count(pair.source, OURS + " AND query LIKE 'COPY%'")).isPositive());
+        CompletableFuture<Void> build =
+                CompletableFuture.runAsync(() -> pair.source.execute("CREATE INDEX CONCURRENTLY ON other (id)"));
+        awaitLockWait(pair.source);
+        pair.source.execute(PATIENTLY + "ALTER TABLE other ADD n int");
+        assertThat(build).succeedsWithin(Duration.ofSeconds(20));
+    }
+
+    @Test
+    void aStalledVerifyGivesWayAndThenComparesTheTable() throws SQLException {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+        CompletableFuture<Cli.Result> verify;
+        try (Connection stall = open(pair.target, "LOCK t")) {
+            verify = CompletableFuture.supplyAsync(() -> pair.command("verify"));
+            awaitLockWait(pair.target);
+            assertThat(count(pair.source, "FROM pg_locks WHERE relation = 't'::regclass")).isPositive();
+            pair.source.execute(PATIENTLY + "LOCK t");
+            stall.rollback();
+        }
+        assertThat(verify.join().assertExit(0).out()).contains("public.t: equal");
+    }
+
+    @Test
+    void aTableWhoseUpdatesFailIsUnpublishedWhileTheTargetIsDown() throws IOException {
+        pair.source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+        SyncSupervisor sync;
+        try (Proxy proxy = new Proxy(pair.target.url())) {
+            sync = pair.set("target.url", proxy.url()).set("source.schema-interval", "200ms").start();
+            pair.awaitEqual();
+        }
+        pair.source.execute("INSERT INTO t VALUES (2)");
+        eventually(() -> assertThat(sync.health().failure()).isPresent());
+        pair.source.execute("CREATE TABLE later (id int PRIMARY KEY); ALTER TABLE t DROP CONSTRAINT t_pkey");
+        eventually(() -> pair.source.execute("UPDATE t SET id = id"));
+        assertThat(pair.source.rows("TABLE pg_publication_rel")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"pgoutput", "debezium"})
+    void aStalledTargetDoesNotHoldUpTheSourcesShutdown(String engine) throws IOException, SQLException {
+        try (OwnServer source = OwnServer.logical(folder)) {
+try (Connection application = Connections.open(ServerUrl.parse(source.url()))) {
+                Sql.execute(application, "CREATE TABLE public.t (id int PRIMARY KEY)");
+            }
+            pair.set("source.url", source.url()).set("source.engine", engine).start();
+            pair.settle();
+            try (Connection stall = open(pair.target, "LOCK t IN SHARE MODE")) {
+                source.value("INSERT INTO public.t VALUES (1) RETURNING id");
+                eventually(() -> assertThat(pair.target.rows("SELECT 1 FROM pg_locks WHERE NOT granted")).isNotEmpty());
+                CompletableFuture<Void> stopping = CompletableFuture.runAsync(() -> Connections.discard(source));
+                Awaitility.await().atMost(Duration.ofSeconds(20)).until(() -> !Files.exists(folder.resolve("postmaster.pid")));
+                stopping.join();
+                stall.rollback();
+            }
+        }
+    }
+
+    private static Connection open(Database database, String sql) throws SQLException {
+        Connection connection = database.connect();
+        connection.setAutoCommit(false);
+        Sql.execute(connection, sql);
+        return connection;
+    }
+
+    private static void awaitLockWait(Database database) {
+        eventually(() -> assertThat(count(database, OURS + " AND wait_event_type = 'Lock'")).isPositive());
+    }
+
+    private static int count(Database database, String from) {
+        return Integer.parseInt(database.value("SELECT count(*) " + from));
+    }
+}
