@@ -79,7 +79,8 @@ public final class CopySource {
         Settings settings = session.settings();
         List<List<SourceTable>> wanted = linked(tables, FiringForeignKeys.read(session));
         Supplier<Snapshot> taking = () -> {
-            Snapshot taken = new FilteredSnapshot(source.snapshot(settings.get(Keys.COPY_WORKERS), wanted), session.target());
+            Snapshot taken =
+                    new FilteredSnapshot(source.snapshot(settings.get(Keys.COPY_WORKERS), wanted), session.target());
             return settings.find(AuditKeys.COPY_RATE)
                     .map(rate -> SnapshotView.throttled(taken, new Throttle(rate)))
                     .orElse(taken);

@@ -1,7 +1,5 @@
 package io.copysync.sync;
 
-import java.util.Comparator;
-import java.util.Objects;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.config.ServerUrl;
@@ -15,9 +13,11 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.schema.TargetTable;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -56,12 +56,13 @@ public final class GeneratedLocale {
             |ascii|md5|decode|normalize|cardinality|string_to_array|array_(cat|append|prepend|remove)|timezone|date_(part|trunc)\
             |extract|setweight|jsonb?_(object_field|extract_path|exists|delete|set).*""");
 
-    private static final Pattern BY_LETTERS =
-            Pattern.compile("lower|upper|initcap|casefold|substring|regexp_.*|(text|bpchar)(icn?like|(ic)?regex(eq|ne))");
+    private static final Pattern BY_LETTERS = Pattern.compile(
+            "lower|upper|initcap|casefold|substring|regexp_.*|(text|bpchar)(icn?like|(ic)?regex(eq|ne))");
 
     /** What a locale decides, with the expression that shows it for the sample's characters {@code c}. */
     private enum Aspect {
-        LETTERS("string_agg(concat(lower(c), upper(c), initcap('a' || c || 'b'), c ~ '[[:alnum:]]', c ~ '[[:space:]]'), '' ORDER BY n)"),
+        LETTERS(
+                "string_agg(concat(lower(c), upper(c), initcap('a' || c || 'b'), c ~ '[[:alnum:]]', c ~ '[[:space:]]'), '' ORDER BY n)"),
         WORDS("string_agg(to_tsvector('simple', 'a' || c || 'b')::text, '' ORDER BY n)"),
         ORDER("string_agg(c, '' ORDER BY 'a' || c || 'b', n)");
 
@@ -120,7 +121,8 @@ public final class GeneratedLocale {
                     .isPresent();
             if (dependsOn(differing, source, each.source, each.sourceColumn)
                     && (!exists || dependsOn(differing, session.connection(), each.target, each.column.name()))) {
-                throw new NeedsAttentionException("""
+                throw new NeedsAttentionException(
+                        """
                         %s.%s is generated, and the target could compute other values for it: its locale is (%s), and the source's is (%s).
                         Create the target's database with the source's locale. Or create the table there yourself, with a COLLATE \
                         clause like the source's locale on the columns that this one reads.
@@ -145,9 +147,14 @@ public final class GeneratedLocale {
                 .filter(column -> column.generation() != null)
                 .flatMap(column -> plan.source().columns().stream()
                         .filter(original -> Objects.equals(original.generation(), column.generation()))
-                        .sorted(Comparator.comparing(original -> !original.name().equals(column.name())))
+                        .sorted(Comparator.comparing(
+                                original -> !original.name().equals(column.name())))
                         .limit(1)
-                        .map(original -> new Generated(plan.source().name(), original.name(), plan.target().name(), column)))
+                        .map(original -> new Generated(
+                                plan.source().name(),
+                                original.name(),
+                                plan.target().name(),
+                                column)))
                 .toList();
     }
 }

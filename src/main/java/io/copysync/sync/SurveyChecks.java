@@ -2,7 +2,6 @@ package io.copysync.sync;
 
 import static java.util.stream.Collectors.joining;
 
-import io.copysync.target.TargetCheck;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.config.Keys;
@@ -12,7 +11,6 @@ import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
-import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -23,6 +21,7 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.remask.Remasking;
@@ -117,7 +116,8 @@ final class SurveyChecks {
                     () -> new TableClaims(session.state()).refuseIfShared(session.connection(), newNames, "a copy"));
         }
         if (session.target().firingUnasked()) {
-            session.run("Cannot read the target's triggers", () -> TargetCheck.refuseTriggers(session, Set.copyOf(names)));
+            session.run(
+                    "Cannot read the target's triggers", () -> TargetCheck.refuseTriggers(session, Set.copyOf(names)));
         }
         locale.admit(plans);
         return plans;

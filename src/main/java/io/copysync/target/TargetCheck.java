@@ -1,7 +1,6 @@
 package io.copysync.target;
 
 import io.copysync.NeedsAttentionException;
-import java.util.Set;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.Column;
@@ -17,6 +16,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Finds what would stop or slow a sync in the target. It changes nothing there. */

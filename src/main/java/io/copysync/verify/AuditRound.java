@@ -108,8 +108,9 @@ final class AuditRound {
     /** Returns false if the sync could not be paused at a snapshot's position, or if every table was put off. */
     private boolean compare(TargetSession session, List<TableState> due) {
         try (LiveSource source = LiveSources.open(settings);
-                SnapshotPair aligned =
-                        new SnapshotAligner(session, source, PAUSE, tables -> inTurn(due, tables)).tryAligned().orElse(null)) {
+                SnapshotPair aligned = new SnapshotAligner(session, source, PAUSE, tables -> inTurn(due, tables))
+                        .tryAligned()
+                        .orElse(null)) {
             if (aligned == null) {
                 return false;
             }
@@ -118,7 +119,7 @@ final class AuditRound {
                     aligned.survey().tables().stream().collect(toMap(SourceTable::id, table -> table));
             TableComparer comparer = new TableComparer(settings, aligned, session);
             long start = System.nanoTime();
-boolean any = false;
+            boolean any = false;
             for (TableState table : due) {
                 SourceTable inSource = surveyed.get(table.id());
                 try {
@@ -137,8 +138,11 @@ boolean any = false;
     }
 
     private static List<SourceTable> inTurn(List<TableState> due, List<SourceTable> tables) {
-        Map<TableName, SourceTable> byName = tables.stream().collect(toMap(table -> table.table().name(), table -> table));
-        return due.stream().flatMap(table -> Stream.ofNullable(byName.get(table.source()))).toList();
+        Map<TableName, SourceTable> byName =
+                tables.stream().collect(toMap(table -> table.table().name(), table -> table));
+        return due.stream()
+                .flatMap(table -> Stream.ofNullable(byName.get(table.source())))
+                .toList();
     }
 
     /** A table that cannot be compared gets a verdict too, so that it does not keep the others from their turns. */

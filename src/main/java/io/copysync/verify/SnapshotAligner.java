@@ -110,10 +110,7 @@ final class SnapshotAligner {
         Connection target = targetSnapshot();
         try {
             LiveSource.Survey survey = source.describe();
-            return new SnapshotPair(survey, sourceSnapshot(survey),
-                    target,
-                    tracked,
-                    false);
+            return new SnapshotPair(survey, sourceSnapshot(survey), target, tracked, false);
         } catch (RuntimeException e) {
             Connections.discard(target);
             throw e;

@@ -145,7 +145,9 @@ public final class Verification {
     }
 
     private static UnaryOperator<List<SourceTable>> only(Predicate<TableName> chosen) {
-        return tables -> tables.stream().filter(table -> chosen.test(table.table().name())).toList();
+        return tables -> tables.stream()
+                .filter(table -> chosen.test(table.table().name()))
+                .toList();
     }
 
     private Set<TableName> compareIn(

@@ -25,7 +25,9 @@ class CopyMemoryIT {
     void workersTakeTurnsWithPostgresRowsOfASixthOfTheHeap() throws Exception {
         try (SyncPair pair = new SyncPair().set("snapshot.workers", "6")) {
             for (int i = 0; i < TABLES; i++) {
-                pair.source.execute("CREATE TABLE t%d (id int PRIMARY KEY, v text); INSERT INTO t%1$d SELECT g, repeat('x', 10000000) FROM generate_series(1, 2) g".formatted(i));
+                pair.source.execute(
+                        "CREATE TABLE t%d (id int PRIMARY KEY, v text); INSERT INTO t%1$d SELECT g, repeat('x', 10000000) FROM generate_series(1, 2) g"
+                                .formatted(i));
             }
             copy("-Xmx64m", pair.arguments("run", "--until-caught-up"));
             assertThat(pair.target.value("SELECT sum(length(v)) FROM t5")).isEqualTo("20000000");
@@ -40,7 +42,9 @@ class CopyMemoryIT {
     void workersTakeTurnsWithLargeMySqlRows() throws Exception {
         try (MySqlSync sync = new MySqlSync().with("snapshot.workers=6")) {
             for (int i = 0; i < TABLES; i++) {
-                sync.source("CREATE TABLE t%d (id int PRIMARY KEY, v longtext); INSERT INTO t%1$d VALUES (1, REPEAT('x', 10000000)), (2, REPEAT('y', 10000000))".formatted(i));
+                sync.source(
+                        "CREATE TABLE t%d (id int PRIMARY KEY, v longtext); INSERT INTO t%1$d VALUES (1, REPEAT('x', 10000000)), (2, REPEAT('y', 10000000))"
+                                .formatted(i));
             }
             copy("-Xmx128m", sync.arguments("run", "--until-caught-up"));
             assertThat(sync.targetRows("SELECT sum(length(v)) FROM ~.t5")).containsExactly("20000000");

@@ -2,22 +2,12 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.copysync.config.Settings;
-import io.copysync.event.Finding;
 import io.copysync.postgres.Sql;
-import io.copysync.shape.ShapeRules;
-import io.copysync.source.live.LiveSource;
-import io.copysync.target.Target;
-import io.copysync.target.TargetSession;
-import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 

@@ -24,14 +24,16 @@ class GeneratedLocaleIT {
                   known bool GENERATED ALWAYS AS (name IN ('a', 'b') OR name LIKE 'c%') STORED);
                 INSERT INTO t VALUES (1, 'ÉMILE', '{"name": "zoé"}')""");
         for (String expression : List.of("shout(doc)", "to_tsvector('simple', name)::text", "lower(name)")) {
-            pair.source.execute("ALTER TABLE t DROP IF EXISTS x, ADD x text GENERATED ALWAYS AS (%s) STORED".formatted(expression));
+            pair.source.execute(
+                    "ALTER TABLE t DROP IF EXISTS x, ADD x text GENERATED ALWAYS AS (%s) STORED".formatted(expression));
             assertThat(pair.catchUp().assertExit(3).err()).contains("public.t.x is generated", "C.UTF-8");
         }
     }
 
     @Test
     void aReadyTableWithACollationOfItsOwnPasses() {
-        String table = "CREATE TABLE t (id int PRIMARY KEY, name text %s, x text GENERATED ALWAYS AS (lower(name)) STORED)";
+        String table =
+                "CREATE TABLE t (id int PRIMARY KEY, name text %s, x text GENERATED ALWAYS AS (lower(name)) STORED)";
         pair.source.execute(table.formatted(""));
         pair.target.execute(table.formatted("COLLATE \"C.utf8\""));
         pair.syncAndAssertEqual("INSERT INTO t VALUES (1, 'ÅSA')");

@@ -132,7 +132,9 @@ public final class MySqlSync implements AutoCloseable {
     public void stop() {
         if (service != null) {
             service.stop();
-            ended.exceptionally(failure -> null).orTimeout(3, TimeUnit.MINUTES).join();
+            ended.exceptionally(failure -> null)
+                    .orTimeout(SyncPair.PATIENCE_SECONDS, TimeUnit.SECONDS)
+                    .join();
             service = null;
         }
     }

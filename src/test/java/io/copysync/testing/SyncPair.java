@@ -25,6 +25,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** A scratch source and target, and the commands that sync one to the other. Register it, or close it. */
 public final class SyncPair implements AfterEachCallback, AutoCloseable {
+    /** How long a test waits for a sync before it fails. */
+    static final int PATIENCE_SECONDS = Integer.getInteger("copysync.test.patience", 180);
+
     /** Short pauses and heartbeats, with patience enough for a busy machine. */
     private static final SyncTimeouts QUICK = new SyncTimeouts(
             Duration.ofSeconds(30),
@@ -97,7 +100,7 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
         if (running == null) {
             catchUp().assertExit(0);
         } else {
-            running.catchUp().orTimeout(3, TimeUnit.MINUTES).join();
+            running.catchUp().orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
         }
     }
 
@@ -129,7 +132,7 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
 
     /** Waits until the service has caught up, and asserts that the target equals the source. */
     public void awaitEqual() {
-        running.catchUp().orTimeout(3, TimeUnit.MINUTES).join();
+        running.catchUp().orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
         target.assertEquals(source);
     }
 
@@ -140,7 +143,7 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
 
     public static void eventually(org.awaitility.core.ThrowingRunnable assertion) {
         org.awaitility.Awaitility.await()
-                .atMost(Duration.ofMinutes(3))
+                .atMost(Duration.ofSeconds(PATIENCE_SECONDS))
                 .ignoreExceptionsInstanceOf(RuntimeException.class)
                 .untilAsserted(assertion);
     }
@@ -153,7 +156,9 @@ public final class SyncPair implements AfterEachCallback, AutoCloseable {
     public void stop() {
         if (running != null) {
             running.stop();
-            ended.exceptionally(failure -> null).orTimeout(3, TimeUnit.MINUTES).join();
+            ended.exceptionally(failure -> null)
+                    .orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS)
+                    .join();
             running = null;
         }
     }

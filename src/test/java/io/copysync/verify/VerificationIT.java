@@ -189,7 +189,8 @@ class VerificationIT {
         try (Target target = Target.open(sync.settings(), Engines.newResources());
                 TargetSession session = target.session();
                 LiveSource source = LiveSources.open(sync.settings());
-                SnapshotPair views = new SnapshotAligner(session, source, Verification.USUAL_PAUSE, all -> all).take()) {
+                SnapshotPair views =
+                        new SnapshotAligner(session, source, Verification.USUAL_PAUSE, all -> all).take()) {
             SourceTable table = views.survey().tables().get(0);
             TableComparison check = new TableComparison(
                     views,

@@ -130,7 +130,7 @@ public interface LiveSource extends AutoCloseable {
         return true;
     }
 
-/**
+    /**
      * A consistent view at a position no earlier than the checkpoint. It may be used beside a stream.
      *
      * @param wanted the tables that will be read, the most urgent first, in groups that need the same snapshot. A source

@@ -7,6 +7,7 @@ import io.copysync.support.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -101,7 +102,8 @@ public final class LockWatch implements AutoCloseable {
                 Connections.discard(connection);
                 connection = null;
                 if (!failing && closed.getCount() > 0) {
-                    LOG.warn("Cannot see who waits for our locks in the source, and will try again: {}", e.getMessage());
+                    LOG.warn(
+                            "Cannot see who waits for our locks in the source, and will try again: {}", e.getMessage());
                 }
                 failing = true;
             }
@@ -111,7 +113,7 @@ public final class LockWatch implements AutoCloseable {
 
     /** A read that has only just begun is left to finish. */
     private void look(Connection open) throws SQLException {
-        for (Hold hold : holds) {
+        for (Hold hold : List.copyOf(holds)) {
             if (System.nanoTime() - hold.since > POLL.toNanos()
                     && server.isInTheWay(open, hold.session, hold.table)
                     && hold.giveWay()) {

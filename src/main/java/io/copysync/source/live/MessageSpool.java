@@ -167,7 +167,7 @@ public final class MessageSpool implements AutoCloseable {
         private @Nullable ByteBuffer decrypted;
 
         EncryptedFile(Path folder) throws IOException {
-try {
+            try {
                 key = KeyGenerator.getInstance("AES").generateKey();
             } catch (GeneralSecurityException e) {
                 throw new IOException(e);
@@ -207,7 +207,7 @@ try {
         }
 
         /** A key encrypts only one file, so the counter may start at zero. */
-private static Cipher cipher(int mode, SecretKey key) throws IOException {
+        private static Cipher cipher(int mode, SecretKey key) throws IOException {
             try {
                 Cipher cipher = Cipher.getInstance("AES/CTR/NoPadding");
                 cipher.init(mode, key, new IvParameterSpec(new byte[cipher.getBlockSize()]));

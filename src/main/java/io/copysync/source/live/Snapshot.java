@@ -22,7 +22,7 @@ public interface Snapshot extends AutoCloseable {
         void read(Consumer<Row> rows);
     }
 
-/** A table cannot be read from this snapshot, but may be from a later one. Usually it has changed since its survey. */
+    /** A table cannot be read from this snapshot, but may be from a later one. Usually it has changed since its survey. */
     sealed class Outdated extends RuntimeException {
         private static final long serialVersionUID = 1L;
 

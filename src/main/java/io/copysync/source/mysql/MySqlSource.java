@@ -62,7 +62,8 @@ public final class MySqlSource implements LiveSource {
         this.timeline = new BinlogTimeline(server, charsets);
         this.context = new BinlogStream.Context(
                 server, charsets, timeline, values, tables, columns, settings.get(Keys.SCHEMA_INTERVAL));
-        this.snapshots = new ConsistentSnapshot.Context(server, values, columns, settings.get(OperationKeys.MAX_SPOOL), timeline::describe);
+        this.snapshots = new ConsistentSnapshot.Context(
+                server, values, columns, settings.get(OperationKeys.MAX_SPOOL), timeline::describe);
         this.detector = new SchemaChangeDetector(
                 server, TransactionReader.ddlLog(server, charsets), timeline, values::mayNull, tables);
     }

@@ -249,7 +249,9 @@ final class ExportedSnapshot implements Snapshot {
                 .findFirst();
     }
 
-    private boolean copyFiltered(Connection connection, TableName table, String select, PackedRow.Layout layout, Consumer<Row> rows) throws SQLException {
+    private boolean copyFiltered(
+            Connection connection, TableName table, String select, PackedRow.Layout layout, Consumer<Row> rows)
+            throws SQLException {
         Sql.execute(connection, FilterSql.USE_ROLES_SEARCH_PATH);
         try {
             return copy(connection, table, select, layout, rows);
@@ -258,12 +260,13 @@ final class ExportedSnapshot implements Snapshot {
         }
     }
 
-    private boolean copy(Connection connection, TableName table, String select, PackedRow.Layout layout, Consumer<Row> rows)
+    private boolean copy(
+            Connection connection, TableName table, String select, PackedRow.Layout layout, Consumer<Row> rows)
             throws SQLException {
         String format = layout.binaryTypes() == null ? "text" : "binary";
         CopyOut copy = PgDriver.copyApi(connection).copyOut("COPY (" + select + ") TO STDOUT (FORMAT " + format + ")");
         CopyRows decoder = new CopyRows(layout);
-NextCopyRow next = new NextCopyRow(connection);
+        NextCopyRow next = new NextCopyRow(connection);
         try {
             while (true) {
                 largeRows.expect(table, next.bytes());
@@ -319,7 +322,7 @@ NextCopyRow next = new NextCopyRow(connection);
             return result;
         } catch (OutOfMemoryError e) {
             throw UnreadableRows.inCopy(table.name(), e).orElseThrow(() -> e);
-} catch (SQLException | RuntimeException e) {
+        } catch (SQLException | RuntimeException e) {
             if (exported.gaveWay() || (hold != null && hold.gaveWay())) {
                 throw new Postponed(table.name(), LockWatch.GAVE_WAY);
             }

@@ -94,7 +94,7 @@ public final class PostgresSource implements LiveSource {
 
     @Override
     public String identity() {
-return call("identify", () -> identity(connection));
+        return call("identify", () -> identity(connection));
     }
 
     static String identity(Connection connection) throws SQLException {

@@ -1,7 +1,5 @@
 package io.copysync.target.apply;
 
-import java.util.Set;
-import io.copysync.target.TargetCheck;
 import io.copysync.TransientException;
 import io.copysync.config.ValueKeys;
 import io.copysync.event.Table;
@@ -9,6 +7,7 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.state.StateSession;
 import io.copysync.target.Rename;
+import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.dialect.Dialect;
@@ -22,6 +21,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a {@link TableSql} for each of the target's tables, and all that the sync stores about them in step with their DDL. */

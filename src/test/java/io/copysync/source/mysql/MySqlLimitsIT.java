@@ -27,14 +27,17 @@ class MySqlLimitsIT extends OnMySql {
     void aStalledCopyGivesWayToDdlWithoutAnyFurtherPrivilege() throws SQLException {
         sync.source(rows("t", "InnoDB", 20_000));
         String user = sync.asNewUser();
-        sync.source("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s; GRANT SELECT, LOCK TABLES ON %1$s.* TO %1$s".formatted(user));
+        sync.source(
+                "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s; GRANT SELECT, LOCK TABLES ON %1$s.* TO %1$s"
+                        .formatted(user));
         sync.inTarget("CREATE SCHEMA " + sync.name() + "; CREATE TABLE ~.t (id int PRIMARY KEY, v text)");
         SyncSupervisor service;
         try (Connection stall = sync.target().connect()) {
             stall.setAutoCommit(false);
             Sql.execute(stall, "INSERT INTO " + sync.name() + ".t VALUES (1)");
             service = sync.start();
-            eventually(() -> assertThat(sync.targetRows("SELECT 1 FROM pg_locks WHERE NOT granted")).isNotEmpty());
+            eventually(() -> assertThat(sync.targetRows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+                    .isNotEmpty());
             assertThat(sync.sourceRows("SELECT 1 FROM information_schema.processlist WHERE user = '" + user + "'"))
                     .hasSizeBetween(3, 3 + 4 + 3);
             sync.source(PATIENTLY + "ALTER TABLE t ADD n int DEFAULT 7");
@@ -61,7 +64,8 @@ class MySqlLimitsIT extends OnMySql {
     @Test
     void manyTablesWithoutTransactionsAreCopiedAndComparedOnAFewConnections() {
         for (int i = 0; i < 70; i++) {
-            sync.source("CREATE TABLE t%d ENGINE=MyISAM SELECT %1$d id, 1.50 d, 'ü' s, NULL + 1 n, DATE'2026-01-02' day".formatted(i));
+            sync.source("CREATE TABLE t%d ENGINE=MyISAM SELECT %1$d id, 1.50 d, 'ü' s, NULL + 1 n, DATE'2026-01-02' day"
+                    .formatted(i));
         }
         String user = sync.asNewUser();
         sync.source("GRANT ALL ON *.* TO %s; ALTER USER %1$s WITH MAX_USER_CONNECTIONS 10".formatted(user));
@@ -93,7 +97,9 @@ class MySqlLimitsIT extends OnMySql {
     void aWriteThroughAMergeTableStopsTheSyncUntilItsMembersAreCopiedAgain() {
         sync.with("tables.exclude=log").syncAndAssertEqual(MERGED, "a", "b");
         sync.source("INSERT INTO log VALUES (2)");
-        assertThat(stop()).contains("MERGE table", "resync " + sync.name() + ".a").doesNotContain(sync.name() + ".b");
+        assertThat(stop())
+                .contains("MERGE table", "resync " + sync.name() + ".a")
+                .doesNotContain(sync.name() + ".b");
         sync.command("resync", sync.name() + ".a").assertExit(0);
         sync.syncAndAssertEqual("TRUNCATE log", "a");
     }

@@ -49,9 +49,12 @@ class SourceLimitsIT {
             pair.set("source.url", owner).set("snapshot.workers", "1").start();
             awaitLockWait(pair.target);
             eventually(() -> {
-                assertThat(count(pair.source, OURS + " AND usename = current_database()")).isBetween(4, 4 + 1 + 2);
-                assertThat(count(pair.source, "FROM pg_replication_slots WHERE database = current_database()")).isEqualTo(2);
-                assertThat(count(pair.target, OURS + " AND pid <> pg_backend_pid()") - 1).isBetween(2, 1 + 8 + 4);
+                assertThat(count(pair.source, OURS + " AND usename = current_database()"))
+                        .isBetween(4, 4 + 1 + 2);
+                assertThat(count(pair.source, "FROM pg_replication_slots WHERE database = current_database()"))
+                        .isEqualTo(2);
+                assertThat(count(pair.target, OURS + " AND pid <> pg_backend_pid()") - 1)
+                        .isBetween(2, 1 + 8 + 4);
             });
             pair.source.execute(PATIENTLY + "ALTER TABLE t ADD paid boolean DEFAULT true");
             stall.rollback();
@@ -63,7 +66,8 @@ class SourceLimitsIT {
     void aThrottledCopyGivesWayToDdlThatWaitsBehindAConcurrentIndexBuild() {
         pair.source.execute(TABLE + "; CREATE TABLE other (id int)");
         pair.set("tables.exclude", "other").set("snapshot.max-rate", "100KB").start();
-        eventually(() -> assertThat(count(pair.source, OURS + " AND query LIKE 'COPY%'")).isPositive());
+        eventually(() ->
+                assertThat(count(pair.source, OURS + " AND query LIKE 'COPY%'")).isPositive());
         CompletableFuture<Void> build =
                 CompletableFuture.runAsync(() -> pair.source.execute("CREATE INDEX CONCURRENTLY ON other (id)"));
         awaitLockWait(pair.source);
@@ -78,7 +82,8 @@ class SourceLimitsIT {
         try (Connection stall = open(pair.target, "LOCK t")) {
             verify = CompletableFuture.supplyAsync(() -> pair.command("verify"));
             awaitLockWait(pair.target);
-            assertThat(count(pair.source, "FROM pg_locks WHERE relation = 't'::regclass")).isPositive();
+            assertThat(count(pair.source, "FROM pg_locks WHERE relation = 't'::regclass"))
+                    .isPositive();
             pair.source.execute(PATIENTLY + "LOCK t");
             stall.rollback();
         }
@@ -90,7 +95,9 @@ class SourceLimitsIT {
         pair.source.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
         SyncSupervisor sync;
         try (Proxy proxy = new Proxy(pair.target.url())) {
-            sync = pair.set("target.url", proxy.url()).set("source.schema-interval", "200ms").start();
+            sync = pair.set("target.url", proxy.url())
+                    .set("source.schema-interval", "200ms")
+                    .start();
             pair.awaitEqual();
         }
         pair.source.execute("INSERT INTO t VALUES (2)");
@@ -104,16 +111,19 @@ class SourceLimitsIT {
     @ValueSource(strings = {"pgoutput", "debezium"})
     void aStalledTargetDoesNotHoldUpTheSourcesShutdown(String engine) throws IOException, SQLException {
         try (OwnServer source = OwnServer.logical(folder)) {
-try (Connection application = Connections.open(ServerUrl.parse(source.url()))) {
+            try (Connection application = Connections.open(ServerUrl.parse(source.url()))) {
                 Sql.execute(application, "CREATE TABLE public.t (id int PRIMARY KEY)");
             }
             pair.set("source.url", source.url()).set("source.engine", engine).start();
             pair.settle();
             try (Connection stall = open(pair.target, "LOCK t IN SHARE MODE")) {
                 source.value("INSERT INTO public.t VALUES (1) RETURNING id");
-                eventually(() -> assertThat(pair.target.rows("SELECT 1 FROM pg_locks WHERE NOT granted")).isNotEmpty());
+                eventually(() -> assertThat(pair.target.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+                        .isNotEmpty());
                 CompletableFuture<Void> stopping = CompletableFuture.runAsync(() -> Connections.discard(source));
-                Awaitility.await().atMost(Duration.ofSeconds(20)).until(() -> !Files.exists(folder.resolve("postmaster.pid")));
+                Awaitility.await()
+                        .atMost(Duration.ofSeconds(20))
+                        .until(() -> !Files.exists(folder.resolve("postmaster.pid")));
                 stopping.join();
                 stall.rollback();
             }
@@ -128,7 +138,8 @@ try (Connection application = Connections.open(ServerUrl.parse(source.url()))) {
     }
 
     private static void awaitLockWait(Database database) {
-        eventually(() -> assertThat(count(database, OURS + " AND wait_event_type = 'Lock'")).isPositive());
+        eventually(() -> assertThat(count(database, OURS + " AND wait_event_type = 'Lock'"))
+                .isPositive());
     }
 
     private static int count(Database database, String from) {

@@ -75,8 +75,9 @@ final class MergedWrites {
         }
         boolean certain = union(name, commit).isKnownAt(commit);
         if (certain && reached.stream().anyMatch(table -> table.drain == null)) {
-            List<String> names =
-                    reached.stream().map(table -> table.definition().name().toString()).toList();
+            List<String> names = reached.stream()
+                    .map(table -> table.definition().name().toString())
+                    .toList();
             throw new NeedsAttentionException(
                     ("A change before %s went through the MERGE table %s, so the binlog does not tell which table it reached."
                                     + "\nLet the application write to its members directly, and then run:  copysync resync %s"
@@ -85,15 +86,20 @@ final class MergedWrites {
         }
         Optional<RowImages> images = RowImages.of(tableMap);
         // A MERGE table has the same columns as its members.
-        copyAgain(name, reached.stream()
-                .filter(table -> images.isEmpty() || !table.isCertainAt(commit) || table.readerAt(commit).fits(images.get()))
-                .toList());
+        copyAgain(
+                name,
+                reached.stream()
+                        .filter(table -> images.isEmpty()
+                                || !table.isCertainAt(commit)
+                                || table.readerAt(commit).fits(images.get()))
+                        .toList());
     }
 
     /** Takes the effect of a logged statement. */
     void statement(Effect effect, BinlogPosition commit) {
         unions.keySet().removeIf(name -> redefines(effect, name));
-        if (effect instanceof Effect.Truncated truncated && followed.stream().noneMatch(table -> table.wasNamed(truncated.table(), commit))) {
+        if (effect instanceof Effect.Truncated truncated
+                && followed.stream().noneMatch(table -> table.wasNamed(truncated.table(), commit))) {
             copyAgain(truncated.table(), reached(truncated.table(), commit));
         } else if (effect instanceof Effect.Written written) {
             written.targets().forEach(name -> copyAgain(name, reached(name, commit)));
@@ -101,7 +107,8 @@ final class MergedWrites {
     }
 
     private static void copyAgain(TableName through, List<BinlogTable> tables) {
-        tables.forEach(table -> table.cannotApply("a change to " + through + " may have reached it, as one to a MERGE table does"));
+        tables.forEach(table ->
+                table.cannotApply("a change to " + through + " may have reached it, as one to a MERGE table does"));
     }
 
     private List<BinlogTable> reached(TableName name, BinlogPosition commit) {
@@ -110,7 +117,8 @@ final class MergedWrites {
                 ? List.of()
                 : candidates.stream()
                         .filter(table -> table.takes(commit))
-                        .filter(table -> !union.isKnownAt(commit) || !Collections.disjoint(table.names(), union.members()))
+                        .filter(table ->
+                                !union.isKnownAt(commit) || !Collections.disjoint(table.names(), union.members()))
                         .toList();
     }
 
@@ -131,8 +139,11 @@ final class MergedWrites {
             return Union.NONE;
         }
         try {
-            String text = Sql.list(connection, "SHOW CREATE TABLE " + Names.quote(name), row -> row.getString(2)).get(0);
-            List<Token> union = Lexer.split(text).rest().stream().dropWhile(token -> !token.is("UNION")).toList();
+            String text = Sql.list(connection, "SHOW CREATE TABLE " + Names.quote(name), row -> row.getString(2))
+                    .get(0);
+            List<Token> union = Lexer.split(text).rest().stream()
+                    .dropWhile(token -> !token.is("UNION"))
+                    .toList();
             return union.isEmpty()
                     ? Union.UNKNOWN
                     : new Union(new Names(name.schema(), server::fold).candidates(union), BinlogPosition.ORIGIN);

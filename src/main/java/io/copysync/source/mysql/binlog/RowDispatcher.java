@@ -31,7 +31,12 @@ final class RowDispatcher {
     private final Map<TableName, List<BinlogTable>> byName = new HashMap<>();
     private final Map<Long, Mapped> maps = new HashMap<>();
 
-    RowDispatcher(SourceServer server, Collection<BinlogTable> tables, ForeignKeyActions actions, MergedWrites merged, Intake intake) {
+    RowDispatcher(
+            SourceServer server,
+            Collection<BinlogTable> tables,
+            ForeignKeyActions actions,
+            MergedWrites merged,
+            Intake intake) {
         this.merged = merged;
         this.server = server;
         this.intake = intake;

@@ -53,7 +53,7 @@ import org.jspecify.annotations.Nullable;
  * MySQL does not, so there the tables are locked for the moment that it takes to start the transactions.
  */
 public final class ConsistentSnapshot implements Snapshot {
-/**
+    /**
      * What all snapshots of one source share.
      *
      * @param maxSpool the local disk that tables without transactions may take
@@ -95,12 +95,16 @@ public final class ConsistentSnapshot implements Snapshot {
         this.largeRows = new LargeRows(mostReaders);
         List<TableDefinition> tables = SpooledTables.admit(
                 wanted.stream()
-                        .map(group -> group.stream().map(ConsistentSnapshot::definition).toList())
+                        .map(group -> group.stream()
+                                .map(ConsistentSnapshot::definition)
+                                .toList())
                         .toList(),
                 name -> statistic("data_length", name));
         this.covered = tables.stream().map(TableDefinition::name).collect(Collectors.toSet());
-        List<TableDefinition> transactional = tables.stream().filter(TableDefinition::transactional).toList();
-        List<TableDefinition> others = tables.stream().filter(table -> !table.transactional()).toList();
+        List<TableDefinition> transactional =
+                tables.stream().filter(TableDefinition::transactional).toList();
+        List<TableDefinition> others =
+                tables.stream().filter(table -> !table.transactional()).toList();
         try {
             this.watch = new LockWatch(new MetadataLocks(server));
             opened.push(watch);
@@ -189,7 +193,7 @@ public final class ConsistentSnapshot implements Snapshot {
         return number.min(BigInteger.valueOf(Long.MAX_VALUE - 1)).longValue();
     }
 
-@Override
+    @Override
     public void close() {
         for (Connection reader : readers) {
             Connections.discard(idle.contains(reader) ? reader : () -> reader.abort(Runnable::run));
@@ -251,7 +255,9 @@ public final class ConsistentSnapshot implements Snapshot {
                 var most = Collections.max(
                         byPosition.entrySet(),
                         Comparator.comparingInt(group -> group.getValue().size()));
-                readers.stream().filter(reader -> !most.getValue().contains(reader)).forEach(this::lose);
+                readers.stream()
+                        .filter(reader -> !most.getValue().contains(reader))
+                        .forEach(this::lose);
                 return most.getKey();
             }
         }
@@ -295,7 +301,7 @@ public final class ConsistentSnapshot implements Snapshot {
                         .get(0));
     }
 
-private void read(TableDefinition table, List<String> columns, String range, Consumer<Row> rows) {
+    private void read(TableDefinition table, List<String> columns, String range, Consumer<Row> rows) {
         TableReader selection = new TableReader(table, columns, values);
         Consumer<@Nullable Object[]> converting = cells -> rows.accept(selection.convert(cells));
         if (table.transactional()) {

@@ -95,9 +95,12 @@ final class SpooledTables implements AutoCloseable {
             }
             int[] wanted = columns.stream().mapToInt(found.columns()::indexOf).toArray();
             found.rows().rewind();
-            for (int size = found.rows().nextSize(); size > 0; size = found.rows().nextSize()) {
+            for (int size = found.rows().nextSize();
+                    size > 0;
+                    size = found.rows().nextSize()) {
                 largeRows.expect(table, size);
-                rows.accept(decode(requireNonNull(found.rows().next()), found.columns().size(), wanted));
+                rows.accept(decode(
+                        requireNonNull(found.rows().next()), found.columns().size(), wanted));
             }
         } catch (IOException e) {
             throw new TransientException("Cannot read the rows of " + table + " back from local disk: " + e + ".", e);
@@ -109,8 +112,8 @@ final class SpooledTables implements AutoCloseable {
     @Override
     public void close() {
         Connections.discard(() -> holder.abort(Runnable::run));
-        CompletableFuture<Void> unused = unlocked.whenComplete(
-                (done, failure) -> spooled.values().forEach(table -> table.rows().close()));
+        CompletableFuture<Void> unused = unlocked.whenComplete((done, failure) ->
+                spooled.values().forEach(table -> table.rows().close()));
     }
 
     private void awaitUnlocked() {
@@ -181,7 +184,8 @@ final class SpooledTables implements AutoCloseable {
                 next.put((byte) 'F').putDouble(real);
             } else {
                 next.put((byte) (cell instanceof BigDecimal ? 'D' : 'B'));
-                byte[] bytes = cell instanceof BigDecimal decimal ? decimal.toString().getBytes(UTF_8) : (byte[]) cell;
+                byte[] bytes =
+                        cell instanceof BigDecimal decimal ? decimal.toString().getBytes(UTF_8) : (byte[]) cell;
                 out.value(bytes.length).put(bytes);
             }
         }

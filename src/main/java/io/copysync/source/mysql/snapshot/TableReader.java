@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Selects columns of a table, and converts them to the same values that the binlog would give. */
 final class TableReader {
-private static final int ROWS_PER_FETCH = 1000;
+    private static final int ROWS_PER_FETCH = 1000;
 
     /** What a driver takes for a value besides its bytes, and more than any number or time has. */
     private static final int BYTES_PER_VALUE = 80;
@@ -57,7 +57,12 @@ private static final int ROWS_PER_FETCH = 1000;
      * Streams the cells of the rows that meet a condition, as {@link ValueConverters#read} gives them. If passing a row on
      * fails, the connection is lost.
      */
-    void scan(Connection connection, Flavor flavor, String condition, LargeRows largeRows, Consumer<@Nullable Object[]> rows)
+    void scan(
+            Connection connection,
+            Flavor flavor,
+            String condition,
+            LargeRows largeRows,
+            Consumer<@Nullable Object[]> rows)
             throws SQLException {
         String query = "SELECT %s FROM %s WHERE %s"
                 .formatted(
@@ -77,7 +82,9 @@ private static final int ROWS_PER_FETCH = 1000;
         try {
             // Neither driver tells a row's size before it holds the row.
             largeRows.expect(table.name(), mostBytes);
-            for (ResultSet result = statement.executeQuery(query); result.next(); largeRows.expect(table.name(), mostBytes)) {
+            for (ResultSet result = statement.executeQuery(query);
+                    result.next();
+                    largeRows.expect(table.name(), mostBytes)) {
                 @Nullable Object[] cells = new Object[readers.size()];
                 long bytes = 0;
                 for (int i = 0; i < cells.length; i++) {

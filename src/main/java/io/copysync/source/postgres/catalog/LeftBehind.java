@@ -61,7 +61,8 @@ final class LeftBehind {
         }
         if (row.getBoolean("bare")) {
             return new Found(
-                    root, Finding.warning(subject + " has no columns, so it is not synced.", "Give it one, or " + exclude));
+                    root,
+                    Finding.warning(subject + " has no columns, so it is not synced.", "Give it one, or " + exclude));
         }
         return new Found(
                 root,
