@@ -7,19 +7,61 @@ import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Pipeline;
+import io.copysync.shape.JobTypes;
 import io.copysync.source.ChangeSink;
 import io.copysync.source.LogIntake;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** A program's connection for pushing its own changes. {@link CopySync#writer} opens it. */
 public final class ChangeWriter implements ChangeSink, AutoCloseable {
+    /** The immutable classes that {@link Row} lists. */
+    private static final Set<Class<?>> WRITABLE = Set.of(
+            String.class,
+            Boolean.class,
+            Byte.class,
+            Short.class,
+            Integer.class,
+            Long.class,
+            BigInteger.class,
+            BigDecimal.class,
+            Float.class,
+            Double.class,
+            UUID.class,
+            LocalDate.class,
+            LocalTime.class,
+            LocalDateTime.class,
+            OffsetDateTime.class,
+            Instant.class);
+
+    /** A table as the program describes it, and with its types as the target prints them. */
+    private record Shape(Table given, Table spelled) {}
+
     private final Pipeline pipeline;
+    private final JobTypes types;
+    private final Map<TableName, Shape> shapes = new HashMap<>();
+
+    /** Whether the open transaction has changes that are dated by the clock. */
+    private boolean undatedChanges;
+
+    private boolean dated;
     private boolean closed;
 
     ChangeWriter(Pipeline pipeline) {
         this.pipeline = pipeline;
+        this.types = new JobTypes(name -> open().schemasOfType(name));
     }
 
     @Override
@@ -41,7 +83,7 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
         if (!row.isWhole()) {
             throw new IllegalArgumentException("A new row of " + table.name() + " cannot have an unchanged value.");
         }
-        change(new Change.Insert(table, checked(table, row)));
+        change(new Change.Insert(spelled(table), checked(table, row)));
     }
 
     @Override
@@ -49,24 +91,39 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
         if (table.key().isEmpty()) {
             throw new IllegalArgumentException(table.name() + " has no key, so an update needs the old row too.");
         }
-        change(new Change.Update(table, null, checked(table, row)));
+        change(new Change.Update(spelled(table), null, checked(table, row)));
     }
 
     @Override
     public void update(Table table, Row before, Row after) {
         Row old = identity(table, before);
         Row row = checked(table, after);
-        change(new Change.Update(table, old, table.key().isEmpty() ? row.over(old) : row));
+        change(new Change.Update(spelled(table), old, table.key().isEmpty() ? row.over(old) : row));
     }
 
     @Override
     public void delete(Table table, Row before) {
-        change(new Change.Delete(table, identity(table, before)));
+        change(new Change.Delete(spelled(table), identity(table, before)));
+    }
+
+    @Override
+    public void committedAt(Instant time) {
+        if (time.toEpochMilli() <= 0) {
+            throw new IllegalArgumentException(
+                    "A commit time must be after 1970-01-01T00:00:00Z, and " + time + " is not.");
+        }
+        if (undatedChanges) {
+            throw new IllegalStateException("Call committedAt before the changes that it dates, and not after them.");
+        }
+        open().committedAt(time.toEpochMilli());
+        dated = true;
     }
 
     @Override
     public void commit(Position position) {
         send(() -> open().commit(position));
+        dated = false;
+        undatedChanges = false;
     }
 
     @Override
@@ -89,6 +146,16 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
 
     private void change(Change change) {
         send(() -> open().change(change));
+        undatedChanges = !dated;
+    }
+
+    private Table spelled(Table table) {
+        Shape shape = shapes.get(table.name());
+        if (shape == null || !shape.given().equals(table)) {
+            shape = new Shape(table, FixWording.forProgram(() -> types.spell(table)));
+            shapes.put(table.name(), shape);
+        }
+        return shape.spelled();
     }
 
     private static void send(Runnable call) {
@@ -134,7 +201,18 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
             }
         }
         for (int i = 0; i < values.length; i++) {
-            values[i] = values[i] instanceof byte[] bytes ? bytes.clone() : values[i];
+            Object value = values[i];
+            if (value instanceof byte[] bytes) {
+                values[i] = bytes.clone();
+            } else if (value != null && value != Row.UNCHANGED && !WRITABLE.contains(value.getClass())) {
+                throw new IllegalArgumentException(
+                        ("The value for the column %s of %s is a %s, which copysync cannot write."
+                                        + "\nConvert it to one of the classes that Row lists, or to a String in PostgreSQL's text form.")
+                                .formatted(
+                                        table.columns().get(i).name(),
+                                        table.name(),
+                                        value.getClass().getTypeName()));
+            }
         }
         return Row.of(values);
     }

@@ -177,6 +177,12 @@ class LayoutTest {
         confine(List.of("io.zonky.."), "io.copysync.postgres");
     }
 
+    /** Flink brings SLF4J 1.7, which has no fluent API. */
+    @Test
+    void loggingNeedsOnlySlf4jOnePointSeven() {
+        refuse(DescribedPredicate.alwaysTrue(), "org.slf4j.spi..");
+    }
+
     private static void confine(List<String> libraries, String... packages) {
         refuse(JavaClass.Predicates.resideOutsideOfPackages(packages), libraries.toArray(String[]::new));
     }

@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.copysync.config.OperationKeys;
 import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
+import io.copysync.support.MessageWithFields;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,8 +105,9 @@ final class Logs {
                     .put("time", event.getInstant().toString())
                     .put("level", event.getLevel().toString())
                     .put("message", message);
-            if (event.getKeyValuePairs() != null) {
-                event.getKeyValuePairs().forEach(pair -> line.putPOJO(pair.key, pair.value));
+            Object[] arguments = event.getArgumentArray();
+            if (arguments != null && arguments.length == 1 && arguments[0] instanceof MessageWithFields fielded) {
+                fielded.fields().forEach(field -> line.putPOJO(field.getKey(), field.getValue()));
             }
             return line.toString();
         }

@@ -1,22 +1,29 @@
 package io.copysync.config;
 
-import static java.util.stream.Collectors.joining;
-
-import com.fasterxml.jackson.core.JacksonException;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
-import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import io.copysync.SettingsException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.events.Event;
+import org.yaml.snakeyaml.events.MappingEndEvent;
+import org.yaml.snakeyaml.events.MappingStartEvent;
+import org.yaml.snakeyaml.events.NodeEvent;
+import org.yaml.snakeyaml.events.ScalarEvent;
+import org.yaml.snakeyaml.events.SequenceEndEvent;
+import org.yaml.snakeyaml.events.SequenceStartEvent;
+import org.yaml.snakeyaml.nodes.Tag;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Reads a YAML file into dotted keys and their text, with {@code ${NAME}} taken from the environment. */
@@ -25,95 +32,116 @@ public final class SettingsFile {
 
     private final Path file;
     private final Map<String, String> environment;
+    private final Iterator<Event> events;
     private final Map<String, String> values = new LinkedHashMap<>();
+    private int line = 1;
 
-    private SettingsFile(Path file, Map<String, String> environment) {
+    private SettingsFile(Path file, Map<String, String> environment) throws IOException {
         this.file = file;
         this.environment = environment;
+        // Jackson's YAML module would have to match the version of Jackson that a host such as Spark brings.
+        this.events = new Yaml()
+                .parse(new UnicodeReader(new ByteArrayInputStream(Files.readAllBytes(file))))
+                .iterator();
     }
 
     public static Map<String, String> read(Path file, Map<String, String> environment) {
-        SettingsFile reader = new SettingsFile(file, environment);
-        try (YAMLParser yaml = new YAMLFactory().createParser(new UnicodeReader(Files.newInputStream(file)))) {
-            while (yaml.nextToken() != null) {
-                reader.readValue(yaml, "");
-            }
-        } catch (JacksonException e) {
-            // The parser's message quotes the line, which may hold a password. Its other lines give the cause.
-            String cause = e.getOriginalMessage()
-                    .lines()
-                    .filter(line -> !line.startsWith(" "))
-                    .collect(joining(": "));
-            String place = e.getLocation() == null
-                    ? ""
-                    : ", near line " + e.getLocation().getLineNr();
-            throw new SettingsException(file + place + ": not valid YAML in UTF-8 (" + cause + ").");
+        try {
+            return new SettingsFile(file, environment).readDocuments();
+        } catch (MarkedYAMLException e) {
+            // The parser's whole message quotes the line, which may hold a password.
+            String cause = (e.getContext() == null ? "" : e.getContext() + ": ") + e.getProblem();
+            throw new SettingsException(file + ", near line "
+                    + (e.getProblemMark().getLine() + 1) + ": not valid YAML in UTF-8 (" + cause + ").");
+        } catch (YAMLException e) {
+            throw new SettingsException(file + ": not valid YAML in UTF-8 (" + e.getMessage() + ").");
         } catch (NoSuchFileException e) {
             throw new SettingsException("The settings file " + file + " does not exist. Check the path after -c.");
         } catch (IOException e) {
             throw new SettingsException("Cannot read the settings file " + file + ": " + e.getMessage());
         }
-        return reader.values;
     }
 
-    private void readValue(YAMLParser yaml, String key) throws IOException {
-        JsonToken token = yaml.currentToken();
-        if (token == JsonToken.START_OBJECT) {
-            while (yaml.nextToken() == JsonToken.FIELD_NAME) {
-                String name = yaml.currentName();
-                yaml.nextToken();
-                readValue(yaml, key.isEmpty() ? name : key + "." + name);
+    private Map<String, String> readDocuments() {
+        while (events.hasNext()) {
+            if (next() instanceof NodeEvent root) {
+                readValue(root, "");
             }
-        } else if (token == JsonToken.START_ARRAY) {
-            StringJoiner items = new StringJoiner(",");
-            int count = 0;
-            for (; yaml.nextToken() != JsonToken.END_ARRAY; count++) {
-                items.add(text(yaml));
+        }
+        return values;
+    }
+
+    private void readValue(Event value, String key) {
+        if (value instanceof MappingStartEvent) {
+            for (Event name = next(); !(name instanceof MappingEndEvent); name = next()) {
+                String part = scalar(name).getValue();
+                readValue(next(), key.isEmpty() ? part : key + "." + part);
+            }
+        } else if (value instanceof SequenceStartEvent) {
+            List<String> items = new ArrayList<>();
+            for (Event item = next(); !(item instanceof SequenceEndEvent); item = next()) {
+                items.add(text(item));
             }
             // An empty list is how YAML says that no table is excluded.
-            if (count > 0 || !key.equalsIgnoreCase(Keys.EXCLUDE.key())) {
-                put(yaml, key, items.toString());
+            if (!items.isEmpty() || !key.equalsIgnoreCase(Keys.EXCLUDE.key())) {
+                put(key, String.join(",", items));
             }
-        } else if (token != JsonToken.VALUE_NULL && !yaml.getText().isEmpty()) {
-            put(yaml, key, text(yaml));
+        } else if (!isEmpty(scalar(value))) {
+            put(key, text(value));
         } else if (Settings.declaration(key)
                 .filter(PrivacyKeys.hiding()::contains)
                 .isPresent()) {
             // A rule is never passed over. YAML takes the mask null for no value, and any other empty rule is refused.
             boolean isMask = PrivacyKeys.MASK.match(key).isPresent();
-            put(yaml, key, isMask && yaml.getText().equalsIgnoreCase("null") ? "null" : "");
+            put(key, isMask && scalar(value).getValue().equalsIgnoreCase("null") ? "null" : "");
         }
     }
 
-    private String text(YAMLParser yaml) throws IOException {
-        if (yaml.currentToken().isStructStart() || yaml.isCurrentAlias()) {
-            throw mistake(yaml, "a plain value must stand here. Put quotes around one that starts with *.");
+    private Event next() {
+        Event event = events.next();
+        line = event.getStartMark().getLine() + 1;
+        return event;
+    }
+
+    private ScalarEvent scalar(Event event) {
+        if (event instanceof ScalarEvent scalar) {
+            return scalar;
         }
-        return VARIABLE.matcher(yaml.getText()).replaceAll(variable -> {
+        throw mistake("a plain value must stand here. Put quotes around one that starts with *.");
+    }
+
+    private static boolean isEmpty(ScalarEvent scalar) {
+        return scalar.getValue().isEmpty()
+                || Tag.NULL.getValue().equals(scalar.getTag())
+                || (scalar.getImplicit().canOmitTagInPlainScalar()
+                        && scalar.getValue().matches("~|null|Null|NULL"));
+    }
+
+    private String text(Event event) {
+        return VARIABLE.matcher(scalar(event).getValue()).replaceAll(variable -> {
             String value = environment.getOrDefault(variable.group(1), variable.group(2));
             if (value == null) {
-                throw mistake(yaml, "the environment variable " + variable.group(1) + " is not set. Export it.");
+                throw mistake("the environment variable " + variable.group(1) + " is not set. Export it.");
             }
             return Matcher.quoteReplacement(value);
         });
     }
 
-    private void put(JsonParser yaml, String key, String value) {
+    private void put(String key, String value) {
         if (key.isEmpty()) {
-            throw mistake(yaml, "expected 'key: value', with a space after the colon.");
+            throw mistake("expected 'key: value', with a space after the colon.");
         }
         if (values.put(key, value) != null) {
-            throw mistake(yaml, key + " is set twice. Remove one.");
+            throw mistake(key + " is set twice. Remove one.");
         }
         try {
             Settings.of(Map.of(key, value));
         } catch (SettingsException e) {
-            throw mistake(yaml, String.valueOf(e.getMessage()));
+            throw mistake(String.valueOf(e.getMessage()));
         }
     }
 
-    private SettingsException mistake(JsonParser yaml, String text) {
-        return new SettingsException(
-                file + ", line " + yaml.currentTokenLocation().getLineNr() + ": " + text);
+    private SettingsException mistake(String text) {
+        return new SettingsException(file + ", line " + line + ": " + text);
     }
 }

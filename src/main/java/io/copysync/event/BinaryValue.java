@@ -1,11 +1,13 @@
 package io.copysync.event;
 
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** A value in PostgreSQL's binary form for a built-in type. Not part of the public API. */
-public final class BinaryValue {
+public final class BinaryValue implements Serializable {
+    private static final long serialVersionUID = 1L;
     private final String type;
     private final byte[] bytes;
 

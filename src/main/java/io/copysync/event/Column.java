@@ -1,12 +1,13 @@
 package io.copysync.event;
 
+import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One column of a source table.
  *
- * @param type a PostgreSQL type as {@code format_type} prints it, such as {@code character varying(20)}, with its
- *     schema unless it is built in
+ * @param type a PostgreSQL type. A program may spell it as in SQL, such as {@code varchar(20)}. Everywhere else it is as
+ *     {@code format_type} prints it, with its schema unless it is built in
  */
 @SuppressWarnings("InvalidBlockTag") // Error Prone does not know that Javadoc allows @hidden on members.
 public record Column(
@@ -17,7 +18,8 @@ public record Column(
         @Nullable String fill,
         @Nullable String standIn,
         @Nullable String collation,
-        @Nullable String sourceType) {
+        @Nullable String sourceType)
+        implements Serializable {
     /**
      * A column with all its details.
      *

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * the target. Not part of the public API.
  */
 public final class ExtendedRow extends Row {
+    private static final long serialVersionUID = 1L;
     private final PackedRow packed;
     private final @Nullable Object[] added;
 

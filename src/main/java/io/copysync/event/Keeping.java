@@ -1,5 +1,6 @@
 package io.copysync.event;
 
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param origin the value of {@link #ORIGIN} in this source table's rows, or null if it has the target table to itself
  */
 public record Keeping(
-        Keep keep, boolean timestamps, @Nullable String origin) {
+        Keep keep, boolean timestamps, @Nullable String origin) implements Serializable {
     /** A plain mirror. */
     public static final Keeping NONE = new Keeping(Keep.CURRENT, false, null);
 

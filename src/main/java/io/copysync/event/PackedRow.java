@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * a row passes to the target as one array copy. Not part of the public API.
  */
 public final class PackedRow extends Row {
+    private static final long serialVersionUID = 1L;
     public static final int NULL_LENGTH = -1;
     public static final int UNCHANGED_LENGTH = -2;
 

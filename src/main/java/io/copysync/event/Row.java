@@ -1,5 +1,6 @@
 package io.copysync.event;
 
+import java.io.Serializable;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * OffsetDateTime} or {@code Instant}.
  */
 @SuppressWarnings("InvalidBlockTag") // Error Prone does not know the hidden tag.
-public abstract sealed class Row permits ValueRow, PackedRow, ExtendedRow {
+public abstract sealed class Row implements Serializable permits ValueRow, PackedRow, ExtendedRow {
+    private static final long serialVersionUID = 1L;
     /** Stands for a value that the source omitted because the change left it alone. */
     public static final Object UNCHANGED = Marker.UNCHANGED;
 
@@ -83,6 +85,11 @@ public abstract sealed class Row permits ValueRow, PackedRow, ExtendedRow {
             selected[i] = all[columns[i]];
         }
         return of(selected);
+    }
+
+    /** Every kind of row is serialized as its values. */
+    final Object writeReplace() {
+        return new ValueRow(values());
     }
 
     @Override

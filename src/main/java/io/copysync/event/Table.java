@@ -1,11 +1,13 @@
 package io.copysync.event;
 
+import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a source table. Immutable: a source makes one per shape, and reuses it for every change. */
 @SuppressWarnings("InvalidBlockTag") // Error Prone does not know that Javadoc allows @hidden on members.
-public final class Table {
+public final class Table implements Serializable {
+    private static final long serialVersionUID = 1L;
     private final TableName name;
     private final List<Column> columns;
     private final List<String> key;

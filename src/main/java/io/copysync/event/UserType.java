@@ -1,12 +1,13 @@
 package io.copysync.event;
 
+import java.io.Serializable;
 import java.util.List;
 
 /**
  * An object that a table's columns need and that is not built in, so that the target may lack it. Most are types; a
  * generated column can also need a function or a collation. Names are quoted as in SQL.
  */
-public sealed interface UserType {
+public sealed interface UserType extends Serializable {
     String schema();
 
     /** The qualified name, as {@link Column#type} spells it. */

@@ -4,6 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A row that holds each value as an object. */
 final class ValueRow extends Row {
+    private static final long serialVersionUID = 1L;
     private final @Nullable Object[] values;
 
     ValueRow(@Nullable Object[] values) {

@@ -12,6 +12,7 @@ import io.copysync.filter.StreamFilter;
 import io.copysync.ledger.LogScreen;
 import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.Cascade;
 import io.copysync.source.LogIntake;
@@ -197,6 +198,15 @@ public final class Pipeline implements LogIntake, AutoCloseable {
     @Override
     public Optional<Existing> existing(TableName table, List<String> columns) {
         return shaper.existing(table, columns);
+    }
+
+    /** The target's schemas that have a type of this name. */
+    public List<String> schemasOfType(String name) {
+        return queue.onWriterThread(() -> session.call(
+                "Cannot read the target's types",
+                () -> Sql.list(session.connection(), """
+                        SELECT nspname FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
+                        WHERE typname = ?::name AND NOT EXISTS (SELECT 1 FROM pg_type e WHERE e.typarray = t.oid)""", row -> row.getString(1), name)));
     }
 
     @Override

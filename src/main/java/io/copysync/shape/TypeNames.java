@@ -81,7 +81,7 @@ final class TypeNames {
         return name.matches("[a-z_][a-z\\d_]*") && !KEYWORDS.contains(name) ? name : Sql.quote(name);
     }
 
-    private static String unquote(String identifier) {
+    static String unquote(String identifier) {
         return identifier.startsWith("\"")
                 ? identifier.substring(1, identifier.length() - 1).replace("\"\"", "\"")
                 : identifier.toLowerCase(Locale.ROOT);

@@ -3,6 +3,7 @@ package io.copysync.source;
 import io.copysync.event.Position;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import java.time.Instant;
 import java.util.Optional;
 
 /**
@@ -32,6 +33,12 @@ public interface ChangeSink {
 
     /** Removes a row, if it is there. {@code before} is the row, or the values of its key alone. */
     void delete(Table table, Row before);
+
+    /**
+     * Tells when the source committed the changes that follow, up to the next call of this or the next commit. A table with
+     * {@code keep} or {@code timestamps} stores that time, to the millisecond. Without it, changes are dated by the clock.
+     */
+    default void committedAt(Instant time) {}
 
     /** Ends a transaction: its changes will become visible together, with this position. It does not wait for that. */
     void commit(Position position);

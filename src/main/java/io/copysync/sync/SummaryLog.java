@@ -3,8 +3,11 @@ package io.copysync.sync;
 import io.copysync.config.OperationKeys;
 import io.copysync.pipeline.Meters;
 import io.copysync.pipeline.Quantities;
+import io.copysync.support.MessageWithFields;
 import io.copysync.support.Threads;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CountDownLatch;
@@ -54,18 +57,22 @@ final class SummaryLog implements AutoCloseable {
         long pending = status.map(SyncStatus::pending).orElse(0L);
         OptionalLong lagBytes = status.map(last -> last.backlog().lagBytes()).orElse(OptionalLong.empty());
         Duration lag = meters.lag();
-        LOG.atInfo()
-                .addKeyValue("changesRead", newChanges)
-                .addKeyValue("rowsWritten", newRows)
-                .addKeyValue("rowsCopied", newCopied)
-                .addKeyValue("lagSeconds", lag.toMillis() / 1000.0)
-                .addKeyValue("deadLetters", letters)
-                .log(Quantities.count(newChanges, "change") + " read, " + Quantities.count(newRows, "row") + " written"
-                        + (newCopied == 0 ? "" : ", " + Quantities.number(newCopied) + " copied")
-                        + ", lag " + Quantities.seconds(lag)
-                        + (lagBytes.isEmpty() ? "" : " (" + Quantities.bytes(lagBytes.getAsLong()) + ")")
-                        + (letters == 0 ? "" : ", " + Quantities.count(letters, "dead letter"))
-                        + (pending == 0 ? "" : ", " + Quantities.count(pending, "table") + " pending")
-                        + (health.failure().isEmpty() ? "" : ", retrying"));
+        String text = Quantities.count(newChanges, "change") + " read, " + Quantities.count(newRows, "row") + " written"
+                + (newCopied == 0 ? "" : ", " + Quantities.number(newCopied) + " copied")
+                + ", lag " + Quantities.seconds(lag)
+                + (lagBytes.isEmpty() ? "" : " (" + Quantities.bytes(lagBytes.getAsLong()) + ")")
+                + (letters == 0 ? "" : ", " + Quantities.count(letters, "dead letter"))
+                + (pending == 0 ? "" : ", " + Quantities.count(pending, "table") + " pending")
+                + (health.failure().isEmpty() ? "" : ", retrying");
+        LOG.info(
+                "{}",
+                new MessageWithFields(
+                        text,
+                        List.of(
+                                Map.entry("changesRead", newChanges),
+                                Map.entry("rowsWritten", newRows),
+                                Map.entry("rowsCopied", newCopied),
+                                Map.entry("lagSeconds", lag.toMillis() / 1000.0),
+                                Map.entry("deadLetters", letters))));
     }
 }

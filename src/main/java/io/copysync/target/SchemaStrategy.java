@@ -112,9 +112,11 @@ public abstract class SchemaStrategy {
     }
 
     private static void log(String statement, Level level) {
-        LOG.atLevel(level)
-                .log(
-                        "In the target: {}",
-                        statement.lines().findFirst().orElse("").replaceFirst(" \\($", ""));
+        String start = statement.lines().findFirst().orElse("").replaceFirst(" \\($", "");
+        if (level == Level.DEBUG) {
+            LOG.debug("In the target: {}", start);
+        } else {
+            LOG.info("In the target: {}", start);
+        }
     }
 }

@@ -13,7 +13,6 @@ import java.sql.SQLException;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.event.Level;
 
 /**
  * Reads a large backlog by SQL. A replication connection costs the source two system calls per change, which is most of
@@ -73,13 +72,15 @@ final class BacklogReader {
             BacklogChunk.limitFiles(connection, least);
             return true;
         } catch (SQLException e) {
-            LOG.atLevel(always ? Level.WARN : Level.INFO)
-                    .log(
-                            "Streaming a backlog that SQL could read faster: {}{}",
-                            SqlErrors.describe(e),
-                            SqlErrors.state(e).equals("42501")
-                                    ? "\nFrom PostgreSQL 15 on, GRANT SET ON PARAMETER temp_file_limit to the source's role."
-                                    : "");
+            String message = "Streaming a backlog that SQL could read faster: " + SqlErrors.describe(e)
+                    + (SqlErrors.state(e).equals("42501")
+                            ? "\nFrom PostgreSQL 15 on, GRANT SET ON PARAMETER temp_file_limit to the source's role."
+                            : "");
+            if (always) {
+                LOG.warn("{}", message);
+            } else {
+                LOG.info("{}", message);
+            }
             return false;
         }
     }
