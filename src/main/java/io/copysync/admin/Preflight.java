@@ -9,13 +9,14 @@ import io.copysync.config.ServerUrl;
 import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
+import io.copysync.event.ForeignKey;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.filter.FilteredSnapshot;
 import io.copysync.ledger.SurveyScreen;
 import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
-import io.copysync.migrate.WantedObjects;
+import io.copysync.migrate.MigrationForecast;
 import io.copysync.pipeline.BatchQueue;
 import io.copysync.shape.RuleCheck;
 import io.copysync.shape.ShapeRules;
@@ -25,11 +26,13 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.sync.GeneratedLocale;
 import io.copysync.sync.LiveSources;
 import io.copysync.sync.TableAdoption;
 import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
+import io.copysync.target.apply.FiringForeignKeys;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.remask.Remasking;
 import io.copysync.target.schema.RuleChange;
@@ -44,6 +47,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Looks at source and target as a live sync would find them. It changes nothing, and goes on past every problem. */
@@ -66,6 +70,8 @@ public final class Preflight {
     private final boolean asIfNew;
     private final Set<Finding> findings = new LinkedHashSet<>();
     private final List<TablePlan> tables = new ArrayList<>();
+    private final Map<TableName, List<ForeignKey>> foreignKeys = new HashMap<>();
+    private boolean namesBreakLines;
     private @Nullable String dialect;
     private @Nullable Known known;
 
@@ -140,6 +146,10 @@ public final class Preflight {
             findings.addAll(source.check(asIfNew || known == null || owned.isPresent()));
             SurveyScreen screen = known == null ? SurveyScreen.ofNewSync(settings) : known.rules();
             LiveSource.Survey survey = screen.adoptRules(null).screen(source::outlines, source.describe(), Map.of());
+            namesBreakLines = Stream.concat(
+                            survey.pending().keySet().stream(),
+                            source.outlines().stream().map(table -> table.name() + " " + table.columns()))
+                    .anyMatch(names -> names.toString().contains("\n"));
             findings.addAll(screen.warnings());
             survey.pending().values().stream()
                     .filter(reason -> findings.stream().noneMatch(finding -> reason.startsWith(finding.text())))
@@ -153,6 +163,9 @@ public final class Preflight {
                 noting(() -> {
                     rules.refuseCollision(origins, table.table().name());
                     tables.add(rules.map(table.table()));
+                    foreignKeys.put(
+                            table.table().name(),
+                            table.foreignKeys().stream().map(rules::map).toList());
                 });
             }
         }
@@ -170,8 +183,12 @@ public final class Preflight {
         noting(() -> session.run(
                 TableStateStore.READING,
                 () -> new TableClaims(session.state()).refuseIfShared(session.connection(), newNames, "a copy")));
+        noting(() -> new GeneratedLocale(session).admit(tables));
+        FiringForeignKeys firing = FiringForeignKeys.read(session);
         Remasking masks = new TargetTables(session).masks();
         for (TablePlan asNew : tables) {
+            noting(() -> firing.refuseInexactActions(
+                    asNew.target(), foreignKeys.getOrDefault(asNew.source().name(), List.of())));
             noting(() -> session.run("Cannot check " + asNew.target().name() + " in the target", () -> {
                 TablePlan table = rules.map(asNew.source(), session.catalog()::baseTypes);
                 masks.requireAgreement(table);
@@ -192,14 +209,10 @@ public final class Preflight {
 
     private void checkObjects(TargetSession session) {
         ShapeRules rules = new ShapeRules(settings);
-        List<Finding> found = MigrationCheck.check(session, rules);
-        findings.addAll(found);
-        if (found.stream().noneMatch(Finding::blocking)) {
-            try (WantedObjects wanted = new WantedObjects(session, rules, findings::add)) {
-                wanted.refresh(
-                        rules.mapAll(tables.stream().map(TablePlan::source).toList(), session.catalog()::baseTypes));
-            }
-        }
+        new MigrationForecast(session, rules, findings::add)
+                .check(
+                        rules.mapAll(tables.stream().map(TablePlan::source).toList(), session.catalog()::baseTypes),
+                        requireNonNull(known).source().isEmpty());
     }
 
     /** Why these settings would have a sync that has run copy a table. */
@@ -245,7 +258,8 @@ public final class Preflight {
     }
 
     private void addProblem(String message) {
-        String[] lines = message.split("\n", 2);
+        // The rest of a name must not pass for a fix, whose SQL would get into a script.
+        String[] lines = namesBreakLines ? new String[] {message} : message.split("\n", 2);
         findings.add(Finding.problem(lines[0], lines.length > 1 ? lines[1] : ""));
     }
 }

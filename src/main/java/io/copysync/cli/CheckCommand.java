@@ -1,13 +1,17 @@
 package io.copysync.cli;
 
+import io.copysync.SettingsException;
+import io.copysync.admin.FixScript;
 import io.copysync.admin.Preflight;
 import io.copysync.config.IdleSettings;
 import io.copysync.config.Settings;
+import io.copysync.config.ValueType;
 import io.copysync.event.Finding;
 import io.copysync.tryout.Tryout;
 import java.io.PrintWriter;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -39,8 +43,21 @@ final class CheckCommand implements Callable<Integer> {
                     "Instead, run a short sync of built-in changes in a scratch schema of the target, and drop that afterwards. Needs no source.")
     private boolean tryOut;
 
+    @Option(
+            names = "--sql",
+            arity = "0..1",
+            paramLabel = "SERVER",
+            fallbackValue = "both",
+            description =
+                    "Print the fixes as one SQL script per server. --sql=source or --sql=target prints only that one.")
+    private @Nullable String sql;
+
     @Override
     public Integer call() {
+        if (sql != null && (json || tryOut || !sql.matches("source|target|both"))) {
+            throw new SettingsException(
+                    "--sql takes source, target or nothing, and goes with neither --json nor --try.");
+        }
         Settings settings = options.settings();
         if (tryOut) {
             return tryOut(settings);
@@ -49,6 +66,12 @@ final class CheckCommand implements Callable<Integer> {
         Preflight.Report report = Preflight.check(settings);
         if (json) {
             Reports.json(spec.commandLine().getOut(), report);
+        } else if (sql != null) {
+            for (FixScript.Server server : FixScript.Server.values()) {
+                if (sql.equals("both") || sql.equals(ValueType.word(server))) {
+                    spec.commandLine().getOut().println(FixScript.of(report.findings(), server));
+                }
+            }
         } else {
             spec.commandLine().getOut().println(text(report));
         }

@@ -33,6 +33,14 @@ final class LargeObjects implements Unlogged {
                 FROM aclexplode(lomacl) WHERE grantee <> lomowner) AS grants
             FROM pg_largeobject_metadata""".formatted(PIECE_BYTES);
 
+    /** Digests the chosen objects piece by piece, since one value holds at most 1 GB. */
+    private static final String DIGEST = """
+            WITH RECURSIVE piece (oid, start, size, digest) AS (
+              SELECT oid, 0::bigint, length(bytes), md5(bytes) FROM pg_largeobject_metadata, lo_get(oid, 0, %1$d) bytes WHERE %%s
+              UNION ALL SELECT oid, start + size, length(bytes), md5(bytes)
+              FROM (SELECT * FROM piece WHERE size = %1$d) full_piece, lo_get(oid, start + size, size) bytes)
+            SELECT sum(hashtextextended(concat_ws(' ', oid, start, digest), 0)) FROM piece""".formatted(PIECE_BYTES);
+
     private static final String CREATE = """
             SELECT lo_from_bytea(id, content) FROM (VALUES (?::oid, ?::bytea)) new (id, content)
             WHERE coalesce((SELECT lo_unlink(oid) FROM pg_largeobject_metadata WHERE oid = id), 1) = 1""";
@@ -55,7 +63,7 @@ final class LargeObjects implements Unlogged {
         }
         String contents = Sql.exists(source, "SELECT 1 WHERE has_table_privilege('pg_largeobject', 'SELECT')")
                 ? "SELECT concat(count(*), '/', sum(xmin::text::bigint)) FROM pg_largeobject"
-                : "SELECT sum(hashtext(md5(lo_get(oid)))) FROM pg_largeobject_metadata";
+                : DIGEST.formatted("true");
         return Map.of(
                 NAME,
                 Sql.text(
@@ -124,7 +132,7 @@ final class LargeObjects implements Unlogged {
     /** An empty one is what {@code pg_restore --section=pre-data} leaves, and may be filled. */
     private void refuseOthers(Set<Long> wanted) throws SQLException {
         for (long oid : oids(target.connection())) {
-            String digest = "SELECT md5(lo_get(?::oid))";
+            String digest = DIGEST.formatted("oid = ?::oid");
             if (wanted.contains(oid)
                     && Sql.exists(target.connection(), "SELECT 1 WHERE lo_get(?::oid, 0, 1) <> ''", oid)
                     && !Sql.text(source, digest, oid).equals(Sql.text(target.connection(), digest, oid))) {

@@ -43,6 +43,11 @@ final class Sequences implements Unlogged {
             JOIN pg_class c ON c.oid = d.refobjid AND c.relkind = 'S' JOIN pg_namespace n ON n.oid = c.relnamespace
             JOIN pg_class t ON t.oid = a.adrelid JOIN pg_namespace tn ON tn.oid = t.relnamespace""";
 
+    /** An unused sequence needs no right to set it, which matters for an extension's. */
+    private static final String SET = """
+            SELECT setval(seqrelid, %2$s) FROM pg_sequence
+            WHERE seqrelid = %1$s::regclass AND (has_sequence_privilege(seqrelid, 'UPDATE') OR (seqstart, false) <> (%2$s));""";
+
     /** @param table null, like the column, for a sequence that no column owns */
     private record Sequence(
             TableName name,
@@ -94,8 +99,8 @@ final class Sequences implements Unlogged {
         Map<TableName, TableName> counterparts = counterparts();
         List<String> calls = new ArrayList<>();
         values(List.copyOf(counterparts.keySet()))
-                .forEach((name, value) -> calls.add("SELECT setval("
-                        + Sql.literal(Sql.quote(requireNonNull(counterparts.get(name)))) + ", " + value + ");"));
+                .forEach((name, value) -> calls.add(
+                        SET.formatted(Sql.literal(Sql.quote(requireNonNull(counterparts.get(name)))), value)));
         for (int from = 0; from < calls.size(); from += PER_STATEMENT) {
             target.execute(String.join("", calls.subList(from, Math.min(calls.size(), from + PER_STATEMENT))));
             target.commit();

@@ -82,9 +82,12 @@ final class UnloggedTables implements Unlogged {
     /** One transaction takes all tables, which may refer to each other. */
     @Override
     public void carry() throws SQLException {
-        List<Rows> tables = tables(true);
-        for (Rows rows : tables) {
-            claim(rows);
+        List<Rows> tables = new ArrayList<>();
+        for (Rows rows : tables(true)) {
+            if (!rows.ofExtension() || hasRows(source, rows) || mayEmpty(rows)) {
+                claim(rows);
+                tables.add(rows);
+            }
         }
         for (int i = tables.size() - 1; i >= 0; i--) {
             target.execute("DELETE" + tables.get(i).from());
@@ -119,16 +122,25 @@ final class UnloggedTables implements Unlogged {
                 || target.settings().get(Keys.EXISTING_ROWS) == Keys.ExistingRows.REPLACE
                 || (rows.ofExtension()
                         && target.settings().get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL);
-        if (!replaceable
-                && Sql.exists(
-                        target.rowConnection(),
-                        "SELECT 1 FROM (SELECT 1" + rows.from().replace("?", "??") + ") found LIMIT 1")) {
+        if (!replaceable && hasRows(target.rowConnection(), rows)) {
             throw new NeedsAttentionException(
                     rows.table() + " holds rows in the target that this sync did not put there."
                             + "\nReplace them with the source's:  --set snapshot.existing-rows=replace"
                             + "\nor leave the table out:          --set tables.exclude=" + rows.table());
         }
         state.claim(name);
+    }
+
+    /** An extension's table belongs to a superuser. Where the source has nothing to carry, no right to it is needed. */
+    private boolean mayEmpty(Rows rows) throws SQLException {
+        return Sql.exists(
+                target.connection(), """
+                SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                WHERE nspname = ? AND relname = ? AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'DELETE')""", rows.table().schema(), rows.table().name());
+    }
+
+    private static boolean hasRows(Connection connection, Rows rows) throws SQLException {
+        return Sql.exists(connection, "SELECT 1 FROM (SELECT 1" + rows.from().replace("?", "??") + ") found LIMIT 1");
     }
 
     private List<Rows> tables(boolean carried) throws SQLException {

@@ -36,8 +36,7 @@ final class StepRunner {
             Kind.CHECK,
             Kind.FOREIGN_KEY);
 
-    private static final String SETTINGS =
-            "SET LOCAL check_function_bodies = off; SET LOCAL client_min_messages = warning";
+    static final String SETTINGS = "SET LOCAL check_function_bodies = off; SET LOCAL client_min_messages = warning";
 
     private final TargetSession session;
     private final SchemaDiff diff;
@@ -108,11 +107,9 @@ final class StepRunner {
             // An index that YugabyteDB builds inside a transaction block misses the rows that are written meanwhile.
             session.schema().alterOutsideTransaction(sql);
         } else {
-            session.schema()
-                    .alter(
-                            sql.contains(";")
-                                    ? "DO " + Sql.literal("BEGIN EXECUTE " + Sql.literal(sql) + "; END")
-                                    : sql);
+            String statement =
+                    sql.contains(";") ? "DO " + Sql.literal("BEGIN EXECUTE " + Sql.literal(sql) + "; END") : sql;
+            OwnerLoan.around(session, sql, () -> session.schema().alter(statement));
         }
     }
 

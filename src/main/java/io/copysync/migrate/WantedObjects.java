@@ -14,6 +14,7 @@ import io.copysync.migrate.postgres.Inventory;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SourceSchema;
 import io.copysync.migrate.schema.SourceSchema.Scope;
+import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
@@ -28,6 +29,10 @@ import java.util.function.Consumer;
 
 /** The objects that the target is to have: the source's latest description, as far as the settings ask for it. */
 public final class WantedObjects implements AutoCloseable {
+    /** An extension brings its comment along, which only its owner may set again. */
+    private static final String PROVIDERS_COMMENTS =
+            "SELECT 'comment on EXTENSION ' || quote_ident(extname) FROM pg_extension WHERE NOT pg_has_role(extowner, 'USAGE')";
+
     private final TargetSession session;
     private final Settings settings;
     private final SourceSchema source;
@@ -75,6 +80,10 @@ public final class WantedObjects implements AutoCloseable {
         return leftOut;
     }
 
+    List<SchemaObject> objects() {
+        return objects;
+    }
+
     /** Whether the objects come from pg_dump, and so include the tables and their keys. */
     boolean isDump() {
         return all && settings.get(Keys.SOURCE_URL).isPostgres();
@@ -117,8 +126,14 @@ public final class WantedObjects implements AutoCloseable {
                                     && entry.parent() == null
                                     && synced.contains(entry.table())));
         }
+        Set<String> providers = isDump()
+                ? Set.copyOf(Sql.list(session.connection(), PROVIDERS_COMMENTS, row -> row.getString(1)))
+                : Set.of();
+        ledger.keySet().removeAll(providers);
         return new SchemaDiff(
-                objects,
+                objects.stream()
+                        .filter(object -> !providers.contains(object.id()))
+                        .toList(),
                 ledger,
                 all,
                 all ? Inventory.read(session.connection()) : Inventory.readIndexes(session.connection()));

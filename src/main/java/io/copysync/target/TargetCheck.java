@@ -2,6 +2,7 @@ package io.copysync.target;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
+import io.copysync.config.MigrationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Column;
 import io.copysync.event.Finding;
@@ -10,10 +11,13 @@ import io.copysync.event.TableName;
 import io.copysync.event.UserType;
 import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateTable;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -25,6 +29,7 @@ public final class TargetCheck {
 
     private final TargetSession session;
     private final Settings settings;
+    private final Set<String> extensions = new HashSet<>();
 
     public TargetCheck(TargetSession session, Settings settings) {
         this.session = session;
@@ -139,7 +144,39 @@ public final class TargetCheck {
                 found.accept(Finding.problem(
                         "%s needs the extension %s, which the target lacks.".formatted(source, owned.extension()),
                         "Install it on the target's server, or leave its columns out with table.*.exclude-columns."));
+            } else if (type instanceof UserType.FromExtension owned
+                    && extensions.add(owned.extension())
+                    && !mayCreate(owned)) {
+                found.accept(Finding.problem(
+                        "The target's role may not create the extension " + owned.extension() + ".",
+                        "Have the provider run on the target:  "
+                                + (session.catalog().hasSchema(owned.schema())
+                                        ? ""
+                                        : UserTypes.createSchema(owned.schema()) + " AUTHORIZATION "
+                                                + session.catalog().role() + "; ")
+                                + UserTypes.create(owned) + " CASCADE;"));
             }
+        }
+    }
+
+    /** Providers have rules of their own for extensions, so only trying tells. With the whole schema, all of that is tried. */
+    private boolean mayCreate(UserType.FromExtension type) throws SQLException {
+        if (!session.dialect().name().equals("postgresql")
+                || settings.get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL
+                || holds(
+                        "current_setting('is_superuser') = 'on' OR ? IN (SELECT extname FROM pg_extension)",
+                        type.extension())) {
+            return true;
+        }
+        String schema = session.catalog().hasSchema(type.schema()) ? "" : UserTypes.createSchema(type.schema()) + "; ";
+        try {
+            session.transaction().isolated(() -> session.execute(schema + UserTypes.create(type) + " CASCADE"));
+            return true;
+        } catch (SQLException e) {
+            if (!SqlErrors.state(e).equals("42501")) {
+                throw e;
+            }
+            return false;
         }
     }
 

@@ -93,6 +93,11 @@ public final class PostgresSchema implements SourceSchema {
         return tools.check(read(() -> connection.getMetaData().getDatabaseMajorVersion()));
     }
 
+    /** Compares the rights of this source's role, and of a target's, with what a move of the database needs. */
+    public RightsCheck rights(Connection target) throws SQLException {
+        return new RightsCheck(connection, target);
+    }
+
     /** Tells what the target's server lacks that a dump of this database needs. */
     public List<Finding> checkServer(Connection target) throws SQLException {
         List<Finding> findings = new ArrayList<>();
@@ -108,8 +113,7 @@ public final class PostgresSchema implements SourceSchema {
             if (!Sql.exists(target, "SELECT 1 FROM pg_roles WHERE rolname = ?", role.getKey())) {
                 findings.add(Finding.problem(
                         "The target lacks the role " + role.getKey() + ", which the source's schema names.",
-                        "Run on the target:  CREATE ROLE " + Sql.quote(role.getKey())
-                                + (role.getValue() ? " LOGIN;" : ";") + orNot));
+                        rights(target).toCreate(role.getKey(), role.getValue()) + orNot));
             }
         }
         for (String extension : names("SELECT extname FROM pg_extension")) {

@@ -106,6 +106,13 @@ final class Obstacles {
 
     private Optional<String> missingRights() {
         RelationRow.Access access = root.access();
+        // Joining the owner, which publishing needs anyway, gives every other right.
+        if (publication.own()
+                && !access.owned()
+                && access.owner() != null
+                && root.membership().stamp().isEmpty()) {
+            return fix(notOwned(), "GRANT " + access.owner() + " TO " + access.role());
+        }
         if (!access.readable()) {
             return fix(
                     "The source's role may not read " + name + ".",
@@ -127,8 +134,7 @@ final class Obstacles {
             return root.access().owned()
                     ? Optional.empty()
                     : fix(
-                            "The source's role does not own " + name + ", so it cannot publish it. A ready publication"
-                                    + " in source.publication needs no ownership.",
+                            notOwned(),
                             alterEach(List.of(root), "OWNER TO " + root.access().role()));
         }
         if (root.membership().excepted()) {
@@ -146,6 +152,11 @@ final class Obstacles {
                 publication.add(name) + (root.partitioned() ? "; " + viaRoot : ""));
     }
 
+    private String notOwned() {
+        return "The source's role does not own " + name + ", so it cannot publish it. A ready publication"
+                + " in source.publication needs no ownership.";
+    }
+
     private List<RelationRow> leaves(Predicate<RelationRow> condition) {
         return tree.leaves().stream().filter(condition).toList();
     }
@@ -156,7 +167,9 @@ final class Obstacles {
     }
 
     private static String names(List<RelationRow> relations) {
-        return relations.stream().map(each -> each.name().toString()).collect(joining(", "));
+        return relations.stream()
+                .map(each -> each.name().toString().replace('\n', ' '))
+                .collect(joining(", "));
     }
 
     private static String alterEach(List<RelationRow> relations, String action) {

@@ -48,7 +48,7 @@ record RelationRow(
               c.relispartition AND EXISTS (SELECT 1 FROM pg_attribute a
                 WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped AND a.xmin = s.xmin AND a.cmin = s.cmin) AS born_attached,
               CASE WHEN c.relispartition AND age(s.xmin) BETWEEN 0 AND 1000000000 THEN s.xmin::text::bigint END AS created_by,
-              quote_ident(current_user) AS role, pg_has_role(c.relowner, 'USAGE') AS owned,
+              quote_ident(current_user) AS role, (SELECT quote_ident(rolname) FROM pg_roles WHERE oid = c.relowner AND NOT rolsuper) AS owner, pg_has_role(c.relowner, 'USAGE') AS owned,
               has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') AS readable,
               c.relrowsecurity AND row_security_active(c.oid) AS row_security,
               coalesce(p.xmin || '/' || CASE WHEN x.excepted OR (c.relkind = 'p' AND NOT p.pubviaroot) THEN NULL WHEN p.puballtables THEN 'all'
@@ -92,8 +92,8 @@ record RelationRow(
     record Storage(
             boolean logged, long fileNode, long toast, String attachment, boolean bornAttached, long createdBy) {}
 
-    /** What the sync's role, whose name is quoted, may do with it. */
-    record Access(String role, boolean owned, boolean readable, boolean rowSecurity) {}
+    /** What the sync's role, whose name is quoted, may do with it. The owner is null if that is a superuser. */
+    record Access(String role, @Nullable String owner, boolean owned, boolean readable, boolean rowSecurity) {}
 
     /**
      * How the publication includes it.
@@ -153,6 +153,7 @@ record RelationRow(
                         row.getLong("created_by")),
                 new Access(
                         row.getString("role"),
+                        row.getString("owner"),
                         row.getBoolean("owned"),
                         row.getBoolean("readable"),
                         row.getBoolean("row_security")),

@@ -32,7 +32,7 @@ class ObstaclesTest {
                 2,
                 new RelationRow.Identity(identity, key == null ? List.of() : List.of(key), ""),
                 new RelationRow.Storage(true, 1, 0, "", false, 0),
-                new RelationRow.Access("me", true, true, false),
+                new RelationRow.Access("me", "me", true, true, false),
                 new RelationRow.Membership("published", false, true, true, null));
         CatalogTable.Attribute generated = new CatalogTable.Attribute(
                 2, Column.of("g", "integer"), new CatalogTable.ValueType(23, "int4", List.of()), computed, "", false);
