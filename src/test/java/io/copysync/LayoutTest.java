@@ -32,16 +32,18 @@ class LayoutTest {
     private static final List<String> ORDER = Stream.of("""
         support event config postgres
         source source.live
-        source.postgres.catalog source.postgres source.postgres.pgoutput
+        source.postgres.catalog source.postgres.slot source.postgres.snapshot source.postgres.table
+        source.postgres.stream source.postgres source.postgres.pgoutput
         source.mysql.sql source.mysql.server source.mysql.catalog source.mysql.value source.mysql.snapshot
         source.mysql.binlog source.mysql
         source.changelog.json source.changelog.infer source.changelog.format source.changelog.record source.changelog
-        source.debezium source.debezium.postgres source.debezium.mysql
+        source.debezium source.debezium.postgres source.debezium.mysql source.wiring
         shape.mask shape origin merge state ledger
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask target.apply target.load
         target.yugabyte target.wiring origin.move
         filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate
-        sync admin cleanup tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
+        upgrade sync.status sync.context sync.survey sync.round sync
+        admin cleanup tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)
             .toList();
 

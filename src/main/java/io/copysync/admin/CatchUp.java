@@ -2,7 +2,7 @@ package io.copysync.admin;
 
 import io.copysync.config.Settings;
 import io.copysync.support.Wait;
-import io.copysync.sync.RunningSync;
+import io.copysync.sync.status.RunningSync;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;

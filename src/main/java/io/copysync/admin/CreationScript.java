@@ -9,7 +9,7 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
-import io.copysync.sync.LiveSources;
+import io.copysync.source.wiring.LiveSources;
 import io.copysync.target.Target;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.dialect.Dialects;

@@ -6,7 +6,7 @@ import io.copysync.config.Settings;
 import io.copysync.ledger.RecordingScreen;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.changelog.record.Recording;
-import io.copysync.sync.LiveSources;
+import io.copysync.source.wiring.LiveSources;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;

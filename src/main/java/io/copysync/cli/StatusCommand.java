@@ -11,7 +11,7 @@ import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
 import io.copysync.state.Gaps;
 import io.copysync.state.Heartbeat;
-import io.copysync.sync.SyncStatus;
+import io.copysync.sync.status.SyncStatus;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;

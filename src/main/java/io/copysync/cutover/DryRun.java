@@ -10,7 +10,7 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
-import io.copysync.sync.SyncStatus;
+import io.copysync.sync.status.SyncStatus;
 import io.copysync.target.TargetSession;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

@@ -14,7 +14,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
-import io.copysync.sync.LiveSources;
+import io.copysync.source.wiring.LiveSources;
 import io.copysync.target.TargetSession;
 import java.sql.Connection;
 import java.sql.SQLException;

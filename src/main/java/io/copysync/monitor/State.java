@@ -1,7 +1,7 @@
 package io.copysync.monitor;
 
-import io.copysync.sync.SyncHealth;
-import io.copysync.sync.SyncStatus;
+import io.copysync.sync.status.SyncHealth;
+import io.copysync.sync.status.SyncStatus;
 import java.util.Optional;
 
 /** What a sync is doing, in one word. It is ready only while it is streaming. */

@@ -1,5 +1,7 @@
 package io.copysync.sync;
 
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.context.SyncSignals;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.config.Settings;

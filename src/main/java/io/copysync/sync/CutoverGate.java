@@ -1,5 +1,6 @@
 package io.copysync.sync;
 
+import io.copysync.sync.context.SyncSignals;
 import io.copysync.migrate.CutoverState;
 import io.copysync.support.Wait;
 import io.copysync.target.TargetSession;

@@ -1,5 +1,13 @@
 package io.copysync.sync;
 
+import io.copysync.source.wiring.LiveSources;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.context.Warnings;
+import io.copysync.sync.context.SyncSignals;
+import io.copysync.sync.status.SyncHealth;
+import io.copysync.sync.round.LogPeek;
+import io.copysync.sync.survey.SourceOwnership;
+import io.copysync.sync.survey.Survey;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;

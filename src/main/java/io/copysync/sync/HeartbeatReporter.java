@@ -1,5 +1,9 @@
 package io.copysync.sync;
 
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.status.SourceLink;
+import io.copysync.sync.status.SyncStatus;
+import io.copysync.sync.status.SyncHealth;
 import io.copysync.CopySyncException;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;

@@ -1,5 +1,8 @@
 package io.copysync.sync;
 
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.status.SyncStatus;
+import io.copysync.sync.status.SyncHealth;
 import io.copysync.config.OperationKeys;
 import io.copysync.pipeline.Meters;
 import io.copysync.pipeline.Quantities;

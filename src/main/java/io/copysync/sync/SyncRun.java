@@ -1,5 +1,18 @@
 package io.copysync.sync;
 
+import io.copysync.sync.survey.SurveyChecks;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.survey.RuleAdmission;
+import io.copysync.sync.survey.TableReconciler;
+import io.copysync.sync.round.RequestWatch;
+import io.copysync.sync.round.CopyScheduler;
+import io.copysync.sync.round.BarrierKeeper;
+import io.copysync.sync.context.SyncSignals;
+import io.copysync.upgrade.SplitWritersUpgrade;
+import io.copysync.sync.round.DrainRound;
+import io.copysync.sync.survey.SourceOwnership;
+import io.copysync.sync.survey.Survey;
+import io.copysync.sync.round.LogStream;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;

@@ -1,5 +1,10 @@
 package io.copysync.sync;
 
+import io.copysync.source.wiring.LiveSources;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.context.Warnings;
+import io.copysync.sync.context.SyncSignals;
+import io.copysync.sync.status.SyncHealth;
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.config.Keys;

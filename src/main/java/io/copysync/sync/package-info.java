@@ -1,4 +1,4 @@
-/** Decides what a live sync does next: it supervises runs, retries them, and moves each table through its phases. */
+/** Supervises a live sync: it starts runs, retries them, and decides what each does next. */
 @NullMarked
 package io.copysync.sync;
 

@@ -5,7 +5,7 @@ import io.copysync.config.AuditKeys;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.support.Threads;
-import io.copysync.sync.SyncHealth;
+import io.copysync.sync.status.SyncHealth;
 import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.Resources;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -17,7 +17,7 @@ import io.copysync.state.AuditResult;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
-import io.copysync.sync.LiveSources;
+import io.copysync.source.wiring.LiveSources;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;

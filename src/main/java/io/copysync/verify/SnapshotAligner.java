@@ -14,7 +14,7 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
 import io.copysync.support.Wait;
-import io.copysync.sync.RunningSync;
+import io.copysync.sync.status.RunningSync;
 import io.copysync.target.TargetSession;
 import java.sql.Connection;
 import java.sql.SQLException;

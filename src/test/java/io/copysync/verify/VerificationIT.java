@@ -11,7 +11,7 @@ import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.VerifyBarrier;
 import io.copysync.support.Threads;
-import io.copysync.sync.LiveSources;
+import io.copysync.source.wiring.LiveSources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.wiring.Engines;

@@ -1,5 +1,18 @@
 package io.copysync.source.postgres;
 
+import io.copysync.sync.survey.Survey;
+import io.copysync.source.postgres.stream.HistoryCheck;
+import io.copysync.source.postgres.slot.StandbySource;
+import io.copysync.source.postgres.slot.Lsn;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.slot.PublicationEditor;
+import io.copysync.source.postgres.stream.SlotStreamer;
+import io.copysync.source.postgres.stream.LogReader;
+import io.copysync.source.postgres.slot.Publication;
+import io.copysync.source.postgres.slot.SlotFailover;
+import io.copysync.source.postgres.slot.LogPositions;
+import io.copysync.source.postgres.stream.HistoryNote;
+import io.copysync.source.postgres.table.TableSurveyor;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.config.ServerUrl;

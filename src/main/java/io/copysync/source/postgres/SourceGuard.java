@@ -1,5 +1,11 @@
 package io.copysync.source.postgres;
 
+import io.copysync.source.postgres.slot.SlotRetention;
+import io.copysync.source.postgres.slot.SynchronousStandbys;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.slot.PublicationEditor;
+import io.copysync.source.postgres.stream.LogReader;
+import io.copysync.source.postgres.slot.SlotFailover;
 import io.copysync.event.Finding;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;

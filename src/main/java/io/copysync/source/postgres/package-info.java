@@ -1,7 +1,4 @@
-/**
- * A live PostgreSQL source, apart from the reading of its log: catalog, publication, slot and snapshots, and the
- * judgement of which changes can be applied to which shape.
- */
+/** A live PostgreSQL source. It wires up the packages below it, checks the server, and protects its application. */
 @NullMarked
 package io.copysync.source.postgres;
 

@@ -13,7 +13,7 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
-import io.copysync.sync.LiveSources;
+import io.copysync.source.wiring.LiveSources;
 import io.copysync.testing.MySqlSync;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;

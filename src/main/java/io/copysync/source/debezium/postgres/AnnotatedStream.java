@@ -2,8 +2,8 @@ package io.copysync.source.debezium.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.copysync.source.postgres.Relation;
-import io.copysync.source.postgres.UnreadableRows;
+import io.copysync.source.postgres.table.Relation;
+import io.copysync.source.postgres.slot.UnreadableRows;
 import io.copysync.source.postgres.pgoutput.PgOutputDecoder;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;

@@ -6,7 +6,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
-import io.copysync.source.postgres.Slot;
+import io.copysync.source.postgres.slot.Slot;
 import io.debezium.config.Configuration;
 import io.debezium.connector.postgresql.PostgresConnector;
 import io.debezium.connector.postgresql.PostgresConnectorConfig;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.NeedsAttentionException;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.Sql;
-import io.copysync.source.postgres.Slot;
+import io.copysync.source.postgres.slot.Slot;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;

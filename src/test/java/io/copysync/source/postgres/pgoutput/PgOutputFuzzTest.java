@@ -3,7 +3,7 @@ package io.copysync.source.postgres.pgoutput;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.copysync.source.postgres.Listeners;
+import io.copysync.source.postgres.table.Listeners;
 import io.copysync.testing.CheckingIntake;
 import java.io.IOException;
 import java.nio.ByteBuffer;

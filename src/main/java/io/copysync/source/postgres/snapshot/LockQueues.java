@@ -1,0 +1,46 @@
+package io.copysync.source.postgres.snapshot;
+
+import io.copysync.config.ServerUrl;
+import io.copysync.event.TableName;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.source.live.LockWatch;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the sessions that PostgreSQL's lock queues wait for. Every role may see those, and may end its own. */
+record LockQueues(ServerUrl url) implements LockWatch.Server {
+    /**
+     * Starts from each request that makes the application queue, and follows those whom it waits for. So it also finds a
+     * snapshot that holds up a concurrent index build, behind which an ALTER waits. The first step is a join, since
+     * pg_blocking_pids does not know a standby's recovery process.
+     */
+    private static final String IN_THE_WAY = """
+            WITH RECURSIVE locks AS (SELECT * FROM pg_locks WHERE locktype = 'relation'), blocking (pid) AS (
+              SELECT held.pid FROM locks wanted JOIN locks held USING (database, relation)
+              WHERE NOT wanted.granted AND held.granted AND held.pid <> wanted.pid AND (wanted.mode = 'AccessExclusiveLock'
+                OR (wanted.mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock') AND held.mode <> 'AccessShareLock'))
+              UNION SELECT unnest(pg_blocking_pids(pid)) FROM blocking)
+            SELECT 1 FROM blocking WHERE pid = ?""";
+
+    /** A pooler announces another number at login, so the server is asked. */
+    static long sessionOf(Connection connection) throws SQLException {
+        return Long.parseLong(Sql.text(connection, "SELECT pg_backend_pid()"));
+    }
+
+    @Override
+    public Connection connect() throws SQLException {
+        return Connections.open(url);
+    }
+
+    @Override
+    public boolean isInTheWay(Connection connection, long session, @Nullable TableName table) throws SQLException {
+        return Sql.exists(connection, IN_THE_WAY, session);
+    }
+
+    @Override
+    public void end(Connection connection, long session) throws SQLException {
+        Sql.exists(connection, "SELECT pg_terminate_backend(?::int)", session);
+    }
+}

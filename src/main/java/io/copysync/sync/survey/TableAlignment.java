@@ -1,0 +1,124 @@
+package io.copysync.sync.survey;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.copysync.config.Settings;
+import io.copysync.drain.Drains;
+import io.copysync.event.Keep;
+import io.copysync.shape.ShapeRules;
+import io.copysync.shape.TablePlan;
+import io.copysync.source.live.SourceTable;
+import io.copysync.state.Gaps;
+import io.copysync.state.TableState;
+import io.copysync.state.TableStateStore;
+import io.copysync.target.TargetSession;
+import io.copysync.target.apply.TargetTables;
+import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.SchemaChange;
+import io.copysync.target.schema.SchemaPlanner;
+import io.copysync.target.schema.TargetTable;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Alters one target table to fit its source table, and works out the state that it has then. */
+final class TableAlignment {
+    private final TargetSession session;
+    private final TargetTables tables;
+    private final ShapeRules rules;
+    private final SourceTable source;
+    private final TablePlan plan;
+
+    TableAlignment(TargetSession session, TargetTables tables, ShapeRules rules, SourceTable source, TablePlan plan) {
+        this.session = session;
+        this.tables = tables;
+        this.rules = rules;
+        this.source = source;
+        this.plan = plan;
+    }
+
+    /** Returns what is to be stored for the table, in the transaction that has altered it. */
+    TableState align(@Nullable TableState before, Settings settings, Drains drains) throws SQLException {
+        Optional<TargetTable> found = session.table(plan.target().name());
+        SchemaChange change = SchemaPlanner.plan(
+                before,
+                new SchemaPlanner.Surveyed(source, plan, rules),
+                new SchemaPlanner.Found(
+                        found, renamedAhead(before, found), session.dialect().has(Dialect.Trait.KEY_AFTER_LOAD)));
+        if (found.isEmpty()) {
+            TableState missing = before == null ? null : missing(before, drains);
+            define(change, TableState.OwnRows.REMOVE);
+            return missing != null && missing.phase().unreadLog().isPresent()
+                    ? missing.surveyed(source, plan, change.lacksKey())
+                    : TableState.firstCopy(source, plan, TableState.OwnRows.REMOVE, change.lacksKey());
+        }
+        if (before == null || !before.isAdopted()) {
+            TableState.OwnRows ownRows = TableAdoption.decide(session, plan.target(), found.get(), settings);
+            define(change, ownRows);
+            return TableState.firstCopy(source, plan, ownRows, change.lacksKey());
+        }
+        define(change, before.ownRows());
+        TableState.Shape old = before.columns();
+        for (Map.Entry<String, String> rename : change.renames().entrySet()) {
+            old = old.renaming(rename.getKey(), rename.getValue());
+        }
+        if (old.keepsPast(plan.target().keeping())) {
+            openGapIfLogLacks(before);
+        }
+        TableState now = before.with(old, before.fingerprint());
+        if (change.copyBecause() != null || !(now.flows() || now.isCopying())) {
+            now = now.needsDrainAndCopy(requireNonNullElse(change.copyBecause(), "it is no longer pending"));
+        }
+        if (now.isCopying() && !(drains.include(plan, old) && before.id().equals(source.id()))) {
+            now = now.needsCopy(now.phase().detail());
+        }
+        return now.surveyed(source, plan, change.lacksKey());
+    }
+
+    /**
+     * Stores that the table is to be made anew. That may outlive a crash, and must not be taken for the one that had the rows.
+     * If the old one was moved aside, the new one goes on from its last state.
+     */
+    private TableState missing(TableState before, Drains drains) throws SQLException {
+        String reason = "it was missing in the target";
+        boolean goesOn = before.id().equals(source.id())
+                && before.ownRows() == TableState.OwnRows.REMOVE
+                && drains.include(plan, before.columns());
+        TableState missing = goesOn ? before.needsDrainAndCopy(reason) : before.needsCopy(reason);
+        new TableStateStore(session).put(missing);
+        new Gaps(session).forget(plan.target().share());
+        return missing;
+    }
+
+    private void define(SchemaChange change, TableState.OwnRows ownRows) throws SQLException {
+        boolean copyReplacesAll =
+                ownRows == TableState.OwnRows.REMOVE && plan.target().keeping().keep() == Keep.CURRENT;
+        tables.define(change, () -> tables.masks().follow(plan, copyReplacesAll));
+    }
+
+    private void openGapIfLogLacks(TableState before) throws SQLException {
+        String why = source.logLacks();
+        if (!before.id().equals(source.id())) {
+            why = before.id().isEmpty() ? "it was not synced for a time" : "another table has taken its name";
+        } else if (before.isPending()) {
+            why = "it was pending";
+        }
+        if (why != null) {
+            new Gaps(session).open(plan.target().share(), null, why);
+        }
+    }
+
+    /** Asks only about a table that lacks one of its stored columns. */
+    private Map<String, String> renamedAhead(@Nullable TableState before, Optional<TargetTable> found)
+            throws SQLException {
+        return before == null
+                        || found.isEmpty()
+                        || found.get()
+                                .attributes()
+                                .keySet()
+                                .containsAll(before.columns().all())
+                ? Map.of()
+                : session.schema().renamedAhead(found.get().name());
+    }
+}
