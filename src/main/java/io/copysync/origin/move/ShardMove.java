@@ -15,7 +15,7 @@ import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.KeepingSql;
-import io.copysync.target.apply.RowPolicy;
+import io.copysync.target.apply.RowPolicies;
 import io.copysync.target.apply.TargetTables;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterFold;
@@ -163,7 +163,7 @@ public final class ShardMove {
     private void endCurrentRows(KeepingStore.Entry from) throws SQLException {
         Table rows = new Table(from.table(), List.of(), List.of())
                 .keeping(new Keeping(from.keep(), hasTimestamps(from), from.origin()));
-        RowPolicy.of(session, new TargetTables(session).destination(rows)).retire("true", KeepingSql.now(session));
+        RowPolicies.of(session, new TargetTables(session).destination(rows)).retire("true", KeepingSql.now(session));
         DeadLetterFold letters = tables.letters().current();
         letters.of(old.target()).forEach(letters::remove);
         tables.letters().store();

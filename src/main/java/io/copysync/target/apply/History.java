@@ -21,7 +21,11 @@ final class History extends RowPolicy {
     private final TableSql identity;
     private final HistoryWriter writer;
 
-    History(TargetSession session, TableSql table, HistoryWriter writer) {
+    History(TargetSession session, TableSql table) {
+        this(session, table, new HistoryWriter(session));
+    }
+
+    private History(TargetSession session, TableSql table, HistoryWriter writer) {
         super(session, table);
         this.writer = writer;
         this.identity = table.as(added.identity());

@@ -16,6 +16,11 @@ final class Mirror extends RowPolicy {
     }
 
     @Override
+    RowPolicy reshaped(TableSql next) {
+        return new Mirror(session, next);
+    }
+
+    @Override
     Optional<Folded> write(StampedChanges changes, Writing writing) {
         Folded folded = Fold.ofTable(changes.table(), changes.changes(), writing.mode());
         UnaryOperator<Row> stored = row -> added.stored(row, false, writing.now());

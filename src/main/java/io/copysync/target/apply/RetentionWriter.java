@@ -53,8 +53,8 @@ public final class RetentionWriter {
         return policies.compute(
                 table.table().share(),
                 (share, known) ->
-                        known == null || !known.keeping.equals(table.table().keeping())
-                                ? RowPolicy.of(session, table)
-                                : known.table.equals(table) ? known : known.reshaped(table));
+                        known == null || !known.table().table().keeping().equals(table.table().keeping())
+                                ? RowPolicies.of(session, table)
+                                : known.table().equals(table) ? known : known.reshaped(table));
     }
 }

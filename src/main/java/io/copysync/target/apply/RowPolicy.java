@@ -22,7 +22,7 @@ import java.util.function.Consumer;
  * What becomes of a table's rows when the source changes or removes them. Each statement touches only the rows of the
  * table's own origin. Statements call the table {@code t}, and a stage {@code s}.
  */
-public abstract sealed class RowPolicy permits Mirror, SoftDelete, History {
+public abstract class RowPolicy {
     /**
      * How a piece is being written.
      *
@@ -43,12 +43,8 @@ public abstract sealed class RowPolicy permits Mirror, SoftDelete, History {
         this.added = new AddedColumns(table.table());
     }
 
-    public static RowPolicy of(TargetSession session, TableSql table) {
-        return switch (table.table().keeping().keep()) {
-            case CURRENT -> new Mirror(session, table);
-            case DELETED -> new SoftDelete(session, table);
-            case HISTORY -> new History(session, table, new HistoryWriter(session));
-        };
+    public final TableSql table() {
+        return table;
     }
 
     /** Announces every stage that a batch may need for this table. That may commit. */
@@ -57,9 +53,7 @@ public abstract sealed class RowPolicy permits Mirror, SoftDelete, History {
     }
 
     /** The policy for the table's next shape, which a source transaction may bring half-way. */
-    RowPolicy reshaped(TableSql next) {
-        return of(session, next);
-    }
+    abstract RowPolicy reshaped(TableSql next);
 
     /** Writes a piece's changes, or else returns them as a fold that can be written like a mirror's. */
     abstract Optional<Folded> write(StampedChanges changes, Writing writing) throws SQLException;

@@ -21,6 +21,11 @@ final class SoftDelete extends RowPolicy {
     }
 
     @Override
+    RowPolicy reshaped(TableSql next) {
+        return new SoftDelete(session, next);
+    }
+
+    @Override
     Optional<Folded> write(StampedChanges changes, Writing writing) throws SQLException {
         KeptWrites writes = new KeptWrites(session, table);
         // Without a unique index, nothing would report a kept row under the key of a new one.

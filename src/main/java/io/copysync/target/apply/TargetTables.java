@@ -93,7 +93,7 @@ public final class TargetTables {
     public void prepareForAnything(Collection<Table> shapes) throws SQLException {
         session.schema().prepare(() -> {
             for (Table shape : shapes) {
-                RowPolicy.of(session, describe(shape)).prepareStages();
+                RowPolicies.of(session, describe(shape)).prepareStages();
             }
             session.stages().prepareMissed();
             letters.prepare();

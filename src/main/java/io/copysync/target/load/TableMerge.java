@@ -1,5 +1,6 @@
 package io.copysync.target.load;
 
+import io.copysync.target.apply.RowPolicies;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.postgres.Sql;
@@ -39,7 +40,7 @@ final class TableMerge implements AutoCloseable {
         this.session = session;
         this.load = load;
         this.table = table;
-        this.policy = RowPolicy.of(session, table);
+        this.policy = RowPolicies.of(session, table);
         this.takenAt = takenAt;
         this.commit = commit;
         this.wasEmpty =
