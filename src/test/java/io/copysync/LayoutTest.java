@@ -37,9 +37,10 @@ class LayoutTest {
         source.mysql.sql source.mysql.server source.mysql.catalog source.mysql.value source.mysql.snapshot
         source.mysql.binlog source.mysql
         source.changelog.json source.changelog.infer source.changelog.format source.changelog.record source.changelog
-        source.debezium source.debezium.postgres source.debezium.mysql source.wiring
-        shape.mask shape origin merge state ledger
-        target.encode target.dialect target.schema target target.footprint target.deadletter target.remask target.apply target.load
+        source.debezium source.debezium.postgres source.debezium.mysql
+        shape.mask shape source.wiring origin merge state ledger
+        target.encode target.dialect target.schema target target.footprint target.deadletter target.remask
+        target.write target.retention target.history target.tables target.cascade target.apply target.load
         target.yugabyte target.wiring origin.move
         filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate
         upgrade sync.status sync.context sync.survey sync.round sync

@@ -2,8 +2,8 @@ package io.copysync.admin;
 
 import io.copysync.config.Settings;
 import io.copysync.support.Wait;
-import io.copysync.sync.status.RunningSync;
 import io.copysync.sync.SyncSupervisor;
+import io.copysync.sync.status.RunningSync;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;

@@ -5,7 +5,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
 import io.copysync.target.apply.Step;
-import io.copysync.target.apply.TargetCascade;
+import io.copysync.target.cascade.TargetCascade;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

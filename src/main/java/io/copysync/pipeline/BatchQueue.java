@@ -7,7 +7,7 @@ import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.Position;
 import io.copysync.target.apply.Step;
-import io.copysync.target.apply.TargetCascade;
+import io.copysync.target.cascade.TargetCascade;
 import io.copysync.target.dialect.Dialect;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;

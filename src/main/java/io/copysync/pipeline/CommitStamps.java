@@ -7,7 +7,7 @@ import io.copysync.event.TableName;
 import io.copysync.merge.AddedColumns;
 import io.copysync.source.Cascade;
 import io.copysync.target.apply.Step;
-import io.copysync.target.apply.TargetCascade;
+import io.copysync.target.cascade.TargetCascade;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.copysync.pipeline;
 
 import io.copysync.event.Change;
 import io.copysync.target.apply.Step;
-import io.copysync.target.apply.TargetCascade;
+import io.copysync.target.cascade.TargetCascade;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,7 +1,5 @@
 package io.copysync.sync;
 
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.context.SyncSignals;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.config.Settings;
@@ -11,6 +9,8 @@ import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.debezium.ConnectorStream;
 import io.copysync.source.debezium.DebeziumVersion;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.context.SyncSignals;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.load.SnapshotLoader;

@@ -1,8 +1,8 @@
 package io.copysync.sync;
 
-import io.copysync.sync.context.SyncSignals;
 import io.copysync.migrate.CutoverState;
 import io.copysync.support.Wait;
+import io.copysync.sync.context.SyncSignals;
 import io.copysync.target.TargetSession;
 import java.time.Duration;
 import org.slf4j.LoggerFactory;

@@ -1,13 +1,5 @@
 package io.copysync.sync;
 
-import io.copysync.source.wiring.LiveSources;
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.context.Warnings;
-import io.copysync.sync.context.SyncSignals;
-import io.copysync.sync.status.SyncHealth;
-import io.copysync.sync.round.LogPeek;
-import io.copysync.sync.survey.SourceOwnership;
-import io.copysync.sync.survey.Survey;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;
@@ -20,6 +12,14 @@ import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
+import io.copysync.source.wiring.LiveSources;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.context.SyncSignals;
+import io.copysync.sync.context.Warnings;
+import io.copysync.sync.round.LogPeek;
+import io.copysync.sync.status.SyncHealth;
+import io.copysync.sync.survey.SourceOwnership;
+import io.copysync.sync.survey.Survey;
 import io.copysync.target.TargetSession;
 import io.copysync.target.wiring.Engines;
 import java.util.List;

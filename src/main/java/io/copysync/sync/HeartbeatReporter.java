@@ -1,15 +1,15 @@
 package io.copysync.sync;
 
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.status.SourceLink;
-import io.copysync.sync.status.SyncStatus;
-import io.copysync.sync.status.SyncHealth;
 import io.copysync.CopySyncException;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.Heartbeat;
 import io.copysync.support.Threads;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.status.SourceLink;
+import io.copysync.sync.status.SyncHealth;
+import io.copysync.sync.status.SyncStatus;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;

@@ -1,13 +1,13 @@
 package io.copysync.sync;
 
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.status.SyncStatus;
-import io.copysync.sync.status.SyncHealth;
 import io.copysync.config.OperationKeys;
 import io.copysync.pipeline.Meters;
 import io.copysync.pipeline.Quantities;
 import io.copysync.support.MessageWithFields;
 import io.copysync.support.Threads;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.status.SyncHealth;
+import io.copysync.sync.status.SyncStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,5 @@
 package io.copysync.sync;
 
-import io.copysync.source.wiring.LiveSources;
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.context.Warnings;
-import io.copysync.sync.context.SyncSignals;
-import io.copysync.sync.status.SyncHealth;
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.config.Keys;
@@ -13,7 +8,12 @@ import io.copysync.pipeline.Meters;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
+import io.copysync.source.wiring.LiveSources;
 import io.copysync.support.Threads;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.context.SyncSignals;
+import io.copysync.sync.context.Warnings;
+import io.copysync.sync.status.SyncHealth;
 import io.copysync.target.Resources;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

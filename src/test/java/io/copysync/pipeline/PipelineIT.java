@@ -21,7 +21,7 @@ import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;
-import io.copysync.target.apply.TargetTables;
+import io.copysync.target.tables.TargetTables;
 import io.copysync.target.wiring.Engines;
 import io.copysync.testing.CountingProxy;
 import io.copysync.testing.Database;

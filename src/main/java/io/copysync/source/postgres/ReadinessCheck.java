@@ -1,16 +1,16 @@
 package io.copysync.source.postgres;
 
-import io.copysync.source.postgres.slot.SlotRetention;
-import io.copysync.source.postgres.slot.StandbySource;
-import io.copysync.source.postgres.slot.SynchronousStandbys;
-import io.copysync.source.postgres.slot.Slot;
-import io.copysync.source.postgres.slot.Publication;
-import io.copysync.source.postgres.slot.SlotFailover;
-import io.copysync.source.postgres.slot.LogPositions;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
+import io.copysync.source.postgres.slot.LogPositions;
+import io.copysync.source.postgres.slot.Publication;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.slot.SlotFailover;
+import io.copysync.source.postgres.slot.SlotRetention;
+import io.copysync.source.postgres.slot.StandbySource;
+import io.copysync.source.postgres.slot.SynchronousStandbys;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

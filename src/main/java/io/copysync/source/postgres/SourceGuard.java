@@ -1,14 +1,14 @@
 package io.copysync.source.postgres;
 
-import io.copysync.source.postgres.slot.SlotRetention;
-import io.copysync.source.postgres.slot.SynchronousStandbys;
-import io.copysync.source.postgres.slot.Slot;
-import io.copysync.source.postgres.slot.PublicationEditor;
-import io.copysync.source.postgres.stream.LogReader;
-import io.copysync.source.postgres.slot.SlotFailover;
 import io.copysync.event.Finding;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.source.postgres.slot.PublicationEditor;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.slot.SlotFailover;
+import io.copysync.source.postgres.slot.SlotRetention;
+import io.copysync.source.postgres.slot.SynchronousStandbys;
+import io.copysync.source.postgres.stream.LogReader;
 import io.copysync.support.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;

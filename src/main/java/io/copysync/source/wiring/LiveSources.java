@@ -10,9 +10,9 @@ import io.copysync.source.debezium.mysql.DebeziumDriver;
 import io.copysync.source.debezium.postgres.DebeziumReader;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.mysql.MySqlSource;
-import io.copysync.source.postgres.stream.LogReader;
 import io.copysync.source.postgres.PostgresSource;
 import io.copysync.source.postgres.pgoutput.PgOutputReader;
+import io.copysync.source.postgres.stream.LogReader;
 
 /** Chooses the live source that the settings name. */
 public final class LiveSources {

@@ -1,11 +1,11 @@
 package io.copysync.sync.context;
 
-import io.copysync.source.wiring.LiveSources;
-import io.copysync.sync.status.SyncHealth;
 import io.copysync.config.Settings;
 import io.copysync.pipeline.Meters;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
+import io.copysync.source.wiring.LiveSources;
+import io.copysync.sync.status.SyncHealth;
 import io.copysync.target.Resources;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

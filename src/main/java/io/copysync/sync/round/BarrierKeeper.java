@@ -1,8 +1,8 @@
 package io.copysync.sync.round;
 
-import io.copysync.sync.context.SyncSignals;
 import io.copysync.state.VerifyBarrier;
 import io.copysync.support.Wait;
+import io.copysync.sync.context.SyncSignals;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

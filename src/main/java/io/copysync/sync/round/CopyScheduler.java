@@ -1,7 +1,5 @@
 package io.copysync.sync.round;
 
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.context.SyncSignals;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.NeedsAttentionException;
@@ -21,6 +19,8 @@ import io.copysync.state.StateTable;
 import io.copysync.state.TableClaims;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.context.SyncSignals;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.FiringForeignKeys;
 import io.copysync.target.deadletter.DeadLetters;

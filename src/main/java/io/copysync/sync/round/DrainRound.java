@@ -1,10 +1,10 @@
 package io.copysync.sync.round;
 
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.survey.Survey;
 import io.copysync.snapshot.CopySource;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.survey.Survey;
 import io.copysync.target.TargetSession;
 import java.time.Duration;
 import java.util.Optional;

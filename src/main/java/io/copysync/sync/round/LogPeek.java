@@ -1,7 +1,5 @@
 package io.copysync.sync.round;
 
-import io.copysync.sync.survey.SourceOwnership;
-import io.copysync.sync.survey.Survey;
 import io.copysync.event.Change;
 import io.copysync.event.Table;
 import io.copysync.source.Cascade;
@@ -13,6 +11,8 @@ import io.copysync.source.live.StreamPlan;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.sync.survey.SourceOwnership;
+import io.copysync.sync.survey.Survey;
 import io.copysync.target.TargetSession;
 import java.util.Collection;
 import java.util.HashMap;

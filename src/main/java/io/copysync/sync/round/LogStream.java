@@ -1,7 +1,5 @@
 package io.copysync.sync.round;
 
-import io.copysync.sync.context.SyncContext;
-import io.copysync.sync.survey.Survey;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
@@ -23,6 +21,8 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
+import io.copysync.sync.context.SyncContext;
+import io.copysync.sync.survey.Survey;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
 import java.sql.SQLException;

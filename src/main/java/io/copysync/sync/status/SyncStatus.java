@@ -1,7 +1,5 @@
 package io.copysync.sync.status;
 
-import io.copysync.source.wiring.LiveSources;
-import io.copysync.upgrade.SplitWritersUpgrade;
 import io.copysync.CopySyncException;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
@@ -11,6 +9,7 @@ import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
+import io.copysync.source.wiring.LiveSources;
 import io.copysync.state.AuditResult;
 import io.copysync.state.Gaps;
 import io.copysync.state.Heartbeat;
@@ -22,6 +21,7 @@ import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
 import io.copysync.target.wiring.Engines;
+import io.copysync.upgrade.SplitWritersUpgrade;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

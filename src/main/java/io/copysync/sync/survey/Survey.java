@@ -4,7 +4,7 @@ import io.copysync.snapshot.TableBinding;
 import io.copysync.source.live.LiveSource;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.TableState;
-import io.copysync.target.apply.TargetTables;
+import io.copysync.target.tables.TargetTables;
 import java.util.List;
 
 /**

@@ -21,7 +21,7 @@ import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.TargetTables;
+import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;

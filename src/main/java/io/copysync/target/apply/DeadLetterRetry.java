@@ -4,6 +4,7 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.deadletter.DeadLetters;
+import io.copysync.target.tables.TargetTables;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;

@@ -8,6 +8,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.deadletter.DeadLetterFold;
+import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -7,6 +7,7 @@ import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.target.write.TableSql;
 import java.sql.SQLException;
 import java.util.Optional;
 import java.util.Set;

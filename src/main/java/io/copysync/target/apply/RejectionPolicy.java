@@ -23,6 +23,7 @@ import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterFold;
+import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;

@@ -4,6 +4,12 @@ import io.copysync.event.TableShare;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
 import io.copysync.target.TargetSession;
+import io.copysync.target.retention.KeepingSql;
+import io.copysync.target.retention.RowPolicy;
+import io.copysync.target.retention.StampedChanges;
+import io.copysync.target.tables.RowPolicies;
+import io.copysync.target.write.TableSql;
+import io.copysync.target.write.TableWriter;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -52,9 +58,12 @@ public final class RetentionWriter {
     private RowPolicy policy(TableSql table) {
         return policies.compute(
                 table.table().share(),
-                (share, known) ->
-                        known == null || !known.table().table().keeping().equals(table.table().keeping())
-                                ? RowPolicies.of(session, table)
-                                : known.table().equals(table) ? known : known.reshaped(table));
+                (share, known) -> known == null
+                                || !known.table()
+                                        .table()
+                                        .keeping()
+                                        .equals(table.table().keeping())
+                        ? RowPolicies.of(session, table)
+                        : known.table().equals(table) ? known : known.reshaped(table));
     }
 }

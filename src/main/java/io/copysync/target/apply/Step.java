@@ -7,6 +7,8 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Fold;
 import io.copysync.merge.Folded;
 import io.copysync.state.StateSession;
+import io.copysync.target.cascade.TargetCascade;
+import io.copysync.target.retention.StampedChanges;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,4 +1,4 @@
-/** Plans a batch as data, and runs the plan in one transaction with its checkpoint. */
+/** Writes a batch in one transaction with its checkpoint, and isolates the changes that the target rejects. */
 @NullMarked
 package io.copysync.target.apply;
 

@@ -5,8 +5,8 @@ import io.copysync.event.Table;
 import io.copysync.merge.ApplyMode;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.CurrentRows;
-import io.copysync.target.apply.TargetTables;
 import io.copysync.target.remask.MaskLedger;
+import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 
 /** Brings what the sync stores about a table's rows up to date with a copy, however that was loaded. */

@@ -3,10 +3,10 @@ package io.copysync.target.load;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.KeylessStatements;
-import io.copysync.target.apply.TableSql;
 import io.copysync.target.encode.CopyStream;
 import io.copysync.target.encode.Field;
+import io.copysync.target.write.KeylessStatements;
+import io.copysync.target.write.TableSql;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

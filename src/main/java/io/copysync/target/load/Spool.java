@@ -8,10 +8,10 @@ import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.target.Stages;
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.KeylessStatements;
-import io.copysync.target.apply.TableSql;
 import io.copysync.target.encode.CopyStream;
 import io.copysync.target.encode.Field;
+import io.copysync.target.write.KeylessStatements;
+import io.copysync.target.write.TableSql;
 import java.sql.SQLException;
 import java.util.List;
 

@@ -1,16 +1,16 @@
 package io.copysync.target.load;
 
-import io.copysync.target.apply.RowPolicies;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.KeepingSql;
-import io.copysync.target.apply.RowPolicy;
-import io.copysync.target.apply.TableSql;
 import io.copysync.target.load.SnapshotLoader.Load;
 import io.copysync.target.remask.MaskLedger;
+import io.copysync.target.retention.KeepingSql;
+import io.copysync.target.retention.RowPolicy;
+import io.copysync.target.tables.RowPolicies;
+import io.copysync.target.write.TableSql;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Set;

@@ -8,6 +8,7 @@ import io.copysync.merge.Histories;
 import io.copysync.postgres.Sql;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
+import io.copysync.target.tables.TargetTables;
 import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Database;
 import java.sql.SQLException;

@@ -2,9 +2,9 @@ package io.copysync.source.debezium.postgres;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.copysync.source.postgres.table.Relation;
-import io.copysync.source.postgres.slot.UnreadableRows;
 import io.copysync.source.postgres.pgoutput.PgOutputDecoder;
+import io.copysync.source.postgres.slot.UnreadableRows;
+import io.copysync.source.postgres.table.Relation;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.HashSet;

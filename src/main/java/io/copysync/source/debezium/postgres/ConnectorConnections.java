@@ -1,8 +1,8 @@
 package io.copysync.source.debezium.postgres;
 
 import io.copysync.postgres.Connections;
-import io.copysync.source.postgres.stream.ReplicationStream;
 import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.stream.ReplicationStream;
 import io.debezium.jdbc.JdbcConfiguration;
 import io.debezium.jdbc.JdbcConnection;
 import java.sql.Connection;

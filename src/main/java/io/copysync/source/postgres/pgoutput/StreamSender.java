@@ -2,8 +2,8 @@ package io.copysync.source.postgres.pgoutput;
 
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
-import io.copysync.source.postgres.stream.ReplicationStream;
 import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.stream.ReplicationStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.PrimitiveIterator;

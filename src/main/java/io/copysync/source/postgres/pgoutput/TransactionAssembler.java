@@ -3,8 +3,8 @@ package io.copysync.source.postgres.pgoutput;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.source.live.MessageSpool;
-import io.copysync.source.postgres.table.LogListener;
 import io.copysync.source.postgres.slot.UnreadableRows;
+import io.copysync.source.postgres.table.LogListener;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;

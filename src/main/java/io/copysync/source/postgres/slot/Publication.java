@@ -73,7 +73,8 @@ public record Publication(String name, boolean own) {
      *
      * @param claimed whether the target records that this sync owns what bears its name in the source
      */
-    public List<Finding> check(Connection connection, Predicate<TableName> included, boolean claimed) throws SQLException {
+    public List<Finding> check(Connection connection, Predicate<TableName> included, boolean claimed)
+            throws SQLException {
         List<Options> found = Sql.list(
                 connection, OPTIONS, row -> new Options(row.getBoolean(1), row.getBoolean(2), row.getBoolean(3)), name);
         if (found.isEmpty()) {

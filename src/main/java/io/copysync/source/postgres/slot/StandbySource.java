@@ -20,7 +20,7 @@ public final class StandbySource {
 
     private StandbySource() {}
 
-    /** @throws TransientException if the standby only keeps a copy of the slot, as during a failover */
+    /** Throws a {@link TransientException} if the standby only keeps a copy of the slot, as during a failover. */
     public static List<Finding> check(Connection connection, Slot slot, Publication publication) throws SQLException {
         if (Sql.exists(
                 connection,

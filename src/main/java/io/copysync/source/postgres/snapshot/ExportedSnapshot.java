@@ -1,9 +1,5 @@
 package io.copysync.source.postgres.snapshot;
 
-import io.copysync.source.postgres.slot.Branch;
-import io.copysync.source.postgres.slot.Lsn;
-import io.copysync.source.postgres.slot.Slot;
-import io.copysync.source.postgres.slot.UnreadableRows;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -25,6 +21,10 @@ import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.source.postgres.catalog.Catalog;
 import io.copysync.source.postgres.catalog.CatalogTable;
+import io.copysync.source.postgres.slot.Branch;
+import io.copysync.source.postgres.slot.Lsn;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.slot.UnreadableRows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -88,7 +88,8 @@ public final class ExportedSnapshot implements Snapshot {
     }
 
     /** Waits for the transactions that are open in the source. */
-    public ExportedSnapshot(Slot slot, Catalog catalog, Map<String, CatalogTable> surveyed, int readers) throws SQLException {
+    public ExportedSnapshot(Slot slot, Catalog catalog, Map<String, CatalogTable> surveyed, int readers)
+            throws SQLException {
         this.largeRows = new LargeRows(readers);
         this.slot = slot;
         this.catalog = catalog;

@@ -1,10 +1,5 @@
 package io.copysync.source.postgres.stream;
 
-import io.copysync.source.postgres.slot.Branch;
-import io.copysync.source.postgres.slot.Lsn;
-import io.copysync.source.postgres.slot.Slot;
-import io.copysync.source.postgres.slot.UnreadableRows;
-import io.copysync.source.postgres.slot.LogPositions;
 import io.copysync.TransientException;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -12,6 +7,11 @@ import io.copysync.source.Intake;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
+import io.copysync.source.postgres.slot.Branch;
+import io.copysync.source.postgres.slot.LogPositions;
+import io.copysync.source.postgres.slot.Lsn;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.slot.UnreadableRows;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -42,7 +42,7 @@ public final class HistoryCheck {
         readTimelines();
     }
 
-    /** @throws LogGap if the slot does not reach the checkpoint, or the log before the checkpoint has changed */
+    /** Throws a {@link LogGap} if the slot does not reach the checkpoint, or the log before the checkpoint has changed. */
     public void verify(long checkpoint, LiveSource.Stored stored) throws SQLException {
         long confirmed = slot.checkReaches(connection, checkpoint);
         Optional<HistoryNote> note = HistoryNote.in(stored.notes());

@@ -1,7 +1,7 @@
 package io.copysync.source.postgres.stream;
 
-import io.copysync.source.postgres.slot.Lsn;
 import io.copysync.source.Intake;
+import io.copysync.source.postgres.slot.Lsn;
 import java.util.Map;
 import java.util.Optional;
 

@@ -1,8 +1,8 @@
 package io.copysync.source.postgres.stream;
 
-import io.copysync.source.postgres.table.LogListener;
-import io.copysync.source.postgres.slot.Slot;
 import io.copysync.source.live.Ending;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.table.LogListener;
 import java.sql.SQLException;
 
 /** Reads a PostgreSQL slot. This is the only part in which the {@code pgoutput} and {@code debezium} engines differ. */

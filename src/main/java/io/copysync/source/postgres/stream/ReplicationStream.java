@@ -1,12 +1,12 @@
 package io.copysync.source.postgres.stream;
 
-import io.copysync.source.postgres.slot.Lsn;
-import io.copysync.source.postgres.slot.Slot;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.Sql;
+import io.copysync.source.postgres.slot.Lsn;
+import io.copysync.source.postgres.slot.Slot;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,11 +1,5 @@
 package io.copysync.source.postgres.stream;
 
-import io.copysync.source.postgres.slot.Lsn;
-import io.copysync.source.postgres.table.LogListener;
-import io.copysync.source.postgres.slot.Slot;
-import io.copysync.source.postgres.slot.UnreadableRows;
-import io.copysync.source.postgres.slot.LogPositions;
-import io.copysync.source.postgres.table.TableSurveyor;
 import io.copysync.TransientException;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -13,6 +7,12 @@ import io.copysync.source.Intake;
 import io.copysync.source.live.Ending;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
+import io.copysync.source.postgres.slot.LogPositions;
+import io.copysync.source.postgres.slot.Lsn;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.slot.UnreadableRows;
+import io.copysync.source.postgres.table.LogListener;
+import io.copysync.source.postgres.table.TableSurveyor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -42,7 +42,8 @@ public final class SlotStreamer {
     /** Null before the first stream and after one that failed. */
     private @Nullable Ending lastEnding;
 
-    public SlotStreamer(Connection connection, Slot slot, LogReader reader, TableSurveyor surveyor, HistoryCheck history) {
+    public SlotStreamer(
+            Connection connection, Slot slot, LogReader reader, TableSurveyor surveyor, HistoryCheck history) {
         this.connection = connection;
         this.slot = slot;
         this.reader = reader;

@@ -1,6 +1,5 @@
 package io.copysync.source.postgres.table;
 
-import io.copysync.source.postgres.slot.Lsn;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Change;
@@ -10,6 +9,7 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.CatalogWatch;
+import io.copysync.source.postgres.slot.Lsn;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,5 @@
 package io.copysync.source.postgres.table;
 
-import io.copysync.source.postgres.slot.Lsn;
-import io.copysync.source.postgres.snapshot.ExportedSnapshot;
-import io.copysync.source.postgres.slot.Slot;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.ForeignKey;
@@ -22,6 +19,9 @@ import io.copysync.source.postgres.catalog.CatalogWatch;
 import io.copysync.source.postgres.catalog.ColumnLineage;
 import io.copysync.source.postgres.catalog.Comparison;
 import io.copysync.source.postgres.catalog.Fingerprint;
+import io.copysync.source.postgres.slot.Lsn;
+import io.copysync.source.postgres.slot.Slot;
+import io.copysync.source.postgres.snapshot.ExportedSnapshot;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -62,7 +62,7 @@ public final class TableSurveyor {
         return toSurvey(view, tables, Set.of());
     }
 
-    /** @param locked the OIDs of tables that a lock keeps out of the publication for now */
+    /** {@code locked} has the OIDs of the tables that a lock keeps out of the publication for now. */
     public LiveSource.Survey survey(Catalog.View view, Set<Long> locked, LiveSource.Stored stored) throws SQLException {
         long checkpoint = Lsn.parse(requireNonNull(stored.checkpoint()));
         List<Comparison> tables = new ArrayList<>();

@@ -1,0 +1,67 @@
+package io.copysync.target.history;
+
+import io.copysync.event.Row;
+import io.copysync.merge.Folded;
+import io.copysync.merge.RowStates;
+import io.copysync.target.TargetSession;
+import io.copysync.target.retention.KeepingSql;
+import io.copysync.target.retention.RowPolicy;
+import io.copysync.target.retention.StampedChanges;
+import io.copysync.target.write.TableSql;
+import io.copysync.target.write.TableWriter;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.Optional;
+
+/** Keeps a deleted row with its last values, and marks it with {@code _deleted_at}. */
+public final class SoftDelete extends RowPolicy {
+    public SoftDelete(TargetSession session, TableSql table) {
+        super(session, table);
+    }
+
+    @Override
+    public void prepareStages() throws SQLException {
+        super.prepareStages();
+        KeptWrites.prepareStage(session, table);
+    }
+
+    @Override
+    public RowPolicy reshaped(TableSql next) {
+        return new SoftDelete(session, next);
+    }
+
+    @Override
+    public Optional<Folded> write(StampedChanges changes, Writing writing) throws SQLException {
+        KeptWrites writes = new KeptWrites(session, table);
+        // Without a unique index, nothing would report a kept row under the key of a new one.
+        boolean keyEnforced = table.enforcesKey();
+        for (RowStates.OfKey key : changes.states()) {
+            RowStates.State state = key.last();
+            RowStates.OfKey donor = state.donor();
+            Row row = added.stored(state.row(), state.deleted(), writing.now());
+            if (state.deleted() && key.equals(donor) && !key.changed()) {
+                writes.end(row);
+            } else if (row.isWhole() && key.inserted() && keyEnforced) {
+                writes.insert(row);
+            } else if (row.isWhole()) {
+                writes.upsert(row);
+            } else if (donor == null) {
+                throw TableWriter.missingRow();
+            } else if (donor.equals(key)) {
+                writes.patch(row);
+            } else {
+                writes.derive(donor.identity(), row);
+            }
+        }
+        writing.done().accept(writes.run(writing.mode(), writing.expectation()));
+        return Optional.empty();
+    }
+
+    @Override
+    public void retire(String condition, Instant time) throws SQLException {
+        String committedAt = keeping.timestamps() ? ", _committed_at = " + KeepingSql.literal(time) : "";
+        session.execute("UPDATE %s SET _deleted_at = %s WHERE %s AND %s"
+                .formatted(
+                        table.aliased(), KeepingSql.literal(time) + committedAt + andSyncedAt(), current(), condition));
+    }
+}

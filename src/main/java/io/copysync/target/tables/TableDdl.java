@@ -1,0 +1,135 @@
+package io.copysync.target.tables;
+
+import io.copysync.NeedsAttentionException;
+import io.copysync.TransientException;
+import io.copysync.event.Keep;
+import io.copysync.event.Table;
+import io.copysync.origin.Tenancy;
+import io.copysync.postgres.Sql;
+import io.copysync.state.KeepingStore;
+import io.copysync.state.StateSession;
+import io.copysync.state.StateTable;
+import io.copysync.target.Alterations;
+import io.copysync.target.SchemaStrategy;
+import io.copysync.target.TargetSession;
+import io.copysync.target.retention.KeepingGuard;
+import io.copysync.target.schema.SchemaChange;
+import io.copysync.target.schema.TargetTable;
+import io.copysync.target.schema.UserTypes;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.event.Level;
+
+/** Runs all DDL of one {@link SchemaChange}: its renames, its types, its key, its masks, and then the table or its columns. */
+final class TableDdl {
+    private final TargetSession session;
+    private final SchemaStrategy ddl;
+    private final SchemaChange change;
+    private final Table table;
+
+    TableDdl(TargetSession session, SchemaChange change) {
+        this.session = session;
+        this.ddl = session.schema();
+        this.change = change;
+        this.table = change.table();
+    }
+
+    /** Returns the table as it is afterwards. */
+    TargetTable run(TargetTables tables, KeepingGuard guard, StateSession.Action remask) throws SQLException {
+        for (Map.Entry<String, String> rename : change.renames().entrySet()) {
+            if (!tables.renameColumn(table.name(), rename.getKey(), rename.getValue())) {
+                throw new TransientException(table.name() + " was changed in the target while it was being altered.");
+            }
+        }
+        UserTypes types = session.catalog().types(change.altersTypes() ? table.types() : List.of());
+        // These are committed at once, so that the SQL in a refusal that follows can name a new type.
+        ddl.runApart(types.additions(true), Level.INFO);
+
+        if (change.mayBeBlocked()) {
+            session.table(table.name()).ifPresent(change::refuseIfBlocked);
+        }
+        List<String> discarding = discardingStatements(types);
+        if (!discarding.isEmpty()) {
+            ddl.changeExclusively(table.name(), () -> ddl.run(discarding));
+        }
+        remask.run();
+
+        Optional<TargetTable> found = session.table(table.name());
+        guard.admit(table, change.source(), found);
+        TargetTable fitted = fit(found);
+        tables.footprints().record(table, change.source(), found, fitted);
+        return fitted;
+    }
+
+    /** The statements that are right only because a copy follows. */
+    private List<String> discardingStatements(UserTypes types) throws SQLException {
+        List<String> statements = new ArrayList<>();
+        String key = change.droppedKey();
+        if (key != null) {
+            statements.add("ALTER TABLE " + Sql.quote(table.name()) + " DROP CONSTRAINT " + Sql.quote(key));
+        }
+        if (!types.alterations(true).isEmpty()) {
+            statements.addAll(types.alterations(allRowsAreCopied()));
+        }
+        return statements;
+    }
+
+    /** Any table of any sync may use a type, and no copy restores kept rows or those of other origins. */
+    private boolean allRowsAreCopied() throws SQLException {
+        List<StateTable> syncs = new ArrayList<>(session.state().others(session.connection()));
+        syncs.add(session.state());
+        for (StateTable sync : syncs) {
+            if (new KeepingStore(sync)
+                    .read(session.connection()).values().stream()
+                            .anyMatch(entry -> entry.keep() != Keep.CURRENT
+                                    || !Tenancy.of(entry.share()).ownsTable())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private TargetTable fit(Optional<TargetTable> found) throws SQLException {
+        boolean fits = fittingStatements(found).isEmpty();
+        UserTypes types = session.catalog().types(table.types());
+        Optional<String> conflict = types.conflict();
+        if (conflict.isPresent()) {
+            throw new NeedsAttentionException(conflict.get());
+        }
+        ddl.runApart(types.additions(!fits), fits ? Level.INFO : Level.DEBUG);
+        if (fits) {
+            return found.orElseThrow();
+        }
+        if (found.isEmpty()) {
+            ddl.change(this::createOrAlter);
+        } else {
+            ddl.changeExclusively(table.name(), this::createOrAlter);
+        }
+        return session.table(table.name()).orElseThrow();
+    }
+
+    private void createOrAlter() throws SQLException {
+        // Another writer may have done the same meanwhile.
+        session.lockSchema();
+        Optional<TargetTable> now = session.table(table.name());
+        if (now.isPresent()) {
+            Alterations.run(session, Tenancy.of(table).forDdl(table), now.get(), change.loosened());
+            return;
+        }
+        String schema = table.name().schema();
+        if (!session.catalog().hasSchema(schema)) {
+            ddl.run(List.of(UserTypes.createSchema(schema)), Level.DEBUG);
+        }
+        // A first run may create hundreds of tables, which its caller sums up.
+        ddl.run(fittingStatements(now), Level.DEBUG);
+    }
+
+    private List<String> fittingStatements(Optional<TargetTable> found) throws SQLException {
+        return found.isPresent()
+                ? Alterations.plan(session, Tenancy.of(table).forDdl(table), found.get(), change.loosened())
+                : session.dialect().createTable(table, change.source(), !change.lacksKey());
+    }
+}
