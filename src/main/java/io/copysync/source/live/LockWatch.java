@@ -1,5 +1,6 @@
 package io.copysync.source.live;
 
+import java.util.Comparator;
 import io.copysync.CopySyncException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
@@ -27,12 +28,15 @@ public final class LockWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LockWatch.class);
     private static final Duration POLL = Duration.ofMillis(500);
 
+    /** A server may need a statement for each, so more holds than this take turns. */
+    private static final int HOLDS_PER_LOOK = 200;
+
     /** What differs between servers. None of it may need a privilege beyond those for reading. */
     public interface Server {
         Connection connect() throws SQLException;
 
-        /** Whether the application may be queuing behind a session, which reads this table if one is given. */
-        boolean isInTheWay(Connection connection, long session, @Nullable TableName table) throws SQLException;
+        /** Returns those of the holds that the application may be queuing behind. */
+        List<Hold> inTheWay(Connection connection, List<Hold> holds) throws SQLException;
 
         void end(Connection connection, long session) throws SQLException;
     }
@@ -41,12 +45,21 @@ public final class LockWatch implements AutoCloseable {
     public final class Hold {
         private final long session;
         private final @Nullable TableName table;
-        private final long since = System.nanoTime();
+        private volatile long lookedAt = System.nanoTime();
         private volatile boolean gaveWay;
 
         private Hold(long session, @Nullable TableName table) {
             this.session = session;
             this.table = table;
+        }
+
+        public long session() {
+            return session;
+        }
+
+        /** Null for a session that only keeps a snapshot open. */
+        public @Nullable TableName table() {
+            return table;
         }
 
         public boolean gaveWay() {
@@ -113,12 +126,20 @@ public final class LockWatch implements AutoCloseable {
 
     /** A read that has only just begun is left to finish. */
     private void look(Connection open) throws SQLException {
-        for (Hold hold : List.copyOf(holds)) {
-            if (System.nanoTime() - hold.since > POLL.toNanos()
-                    && server.isInTheWay(open, hold.session, hold.table)
-                    && hold.giveWay()) {
+        long now = System.nanoTime();
+        List<Hold> lasting = holds.stream()
+                .filter(hold -> now - hold.lookedAt >= POLL.toNanos())
+                .sorted(Comparator.comparingLong(hold -> hold.lookedAt - now))
+                .limit(HOLDS_PER_LOOK)
+                .toList();
+        if (lasting.isEmpty()) {
+            return;
+        }
+        lasting.forEach(hold -> hold.lookedAt = now);
+        for (Hold hold : server.inTheWay(open, lasting)) {
+            if (hold.giveWay()) {
                 server.end(open, hold.session);
-                holds.remove(hold);
+                holds.removeIf(other -> other.session == hold.session);
                 LOG.warn(
                         "Letting go of {} in the source, since another session waits for it",
                         hold.table == null ? "a snapshot" : hold.table);

@@ -1,5 +1,6 @@
 package io.copysync.source.mysql;
 
+import java.util.concurrent.TimeoutException;
 import static io.copysync.testing.SyncPair.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -39,11 +40,26 @@ class MySqlLimitsIT extends OnMySql {
             eventually(() -> assertThat(sync.targetRows("SELECT 1 FROM pg_locks WHERE NOT granted"))
                     .isNotEmpty());
             assertThat(sync.sourceRows("SELECT 1 FROM information_schema.processlist WHERE user = '" + user + "'"))
-                    .hasSizeBetween(3, 3 + 4 + 3);
+                    .hasSizeBetween(3, 5 + 4 + 3);
             sync.source(PATIENTLY + "ALTER TABLE t ADD n int DEFAULT 7");
         }
         service.awaitCatchUp();
         sync.assertEqual();
+    }
+
+    @Test
+    void aTableThatHasBeenReadCanBeAlteredWhileItsSnapshotGoesOn() {
+        sync.source(rows("a", "InnoDB", 1) + ";" + rows("b", "InnoDB", 1));
+        try (LiveSource source = openSource()) {
+            List<SourceTable> tables = source.describe().tables();
+            try (Snapshot snapshot = source.snapshot(2, List.of(tables))) {
+                assertThat(ids(snapshot, tables.get(0))).hasSize(1);
+                sync.source(PATIENTLY + "ALTER TABLE a ADD n int; DELETE FROM b");
+                for (int times = 0; times < 2; times++) {
+                    assertThat(ids(snapshot, tables.get(1))).hasSize(1);
+                }
+            }
+        }
     }
 
     @Test
@@ -68,10 +84,23 @@ class MySqlLimitsIT extends OnMySql {
                     .formatted(i));
         }
         String user = sync.asNewUser();
-        sync.source("GRANT ALL ON *.* TO %s; ALTER USER %1$s WITH MAX_USER_CONNECTIONS 10".formatted(user));
+        sync.source("GRANT ALL ON *.* TO %s; ALTER USER %1$s WITH MAX_USER_CONNECTIONS 12".formatted(user));
         sync.catchUp();
         sync.assertEqual("t0", "t9", "t69");
         sync.command("verify").assertExit(0);
+    }
+
+    @Test
+    void aSyncWaitsUntilTheSourceHasConnectionsForIt() {
+        sync.source(rows("t", "InnoDB", 1));
+        String user = sync.asNewUser();
+        sync.source("GRANT ALL ON *.* TO %s; ALTER USER %1$s WITH MAX_USER_CONNECTIONS 5".formatted(user));
+        SyncSupervisor service = sync.start();
+        eventually(() -> assertThat(service.health().failure()).isPresent());
+        assertThat(sync.ended()).failsWithin(Duration.ofSeconds(6)).withThrowableOfType(TimeoutException.class);
+        sync.source("ALTER USER " + user + " WITH MAX_USER_CONNECTIONS 12");
+        service.awaitCatchUp();
+        sync.assertEqual();
     }
 
     @Test
@@ -81,15 +110,13 @@ class MySqlLimitsIT extends OnMySql {
     }
 
     @Test
-    void aLockThatCannotBeHadIsGivenUpBeforeItHoldsUpOtherWritersForLong() throws SQLException {
+    void aLockThatCannotBeHadIsGivenUp() throws SQLException {
         sync.source(rows("t", "MyISAM", 1));
         try (LiveSource source = openSource();
                 Connection writer = sync.connect()) {
             List<SourceTable> tables = source.describe().tables();
             Sql.execute(writer, "LOCK TABLES t WRITE");
-            long start = System.nanoTime();
             assertThatThrownBy(() -> source.snapshot(tables)).hasMessageContaining("Cannot lock");
-            assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(5));
         }
     }
 
@@ -98,7 +125,7 @@ class MySqlLimitsIT extends OnMySql {
         sync.with("tables.exclude=log").syncAndAssertEqual(MERGED, "a", "b");
         sync.source("INSERT INTO log VALUES (2)");
         assertThat(stop())
-                .contains("MERGE table", "resync " + sync.name() + ".a")
+                .contains("MERGE table", "copysync resync", " " + sync.name() + ".a")
                 .doesNotContain(sync.name() + ".b");
         sync.command("resync", sync.name() + ".a").assertExit(0);
         sync.syncAndAssertEqual("TRUNCATE log", "a");

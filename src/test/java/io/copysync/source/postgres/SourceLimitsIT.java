@@ -1,5 +1,7 @@
 package io.copysync.source.postgres;
 
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterAll;
 import static io.copysync.testing.SyncPair.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -31,13 +33,27 @@ class SourceLimitsIT {
     private static final String TABLE =
             "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t SELECT g, repeat('x', 500) FROM generate_series(1, 40000) g";
     private static final String OURS = "FROM pg_stat_activity WHERE datname = current_database()";
+    private static final String SLOTS = "FROM pg_replication_slots WHERE database = current_database()";
     private static final String PATIENTLY = "SET lock_timeout = '20s'; ";
 
+    /** A snapshot waits for the open transactions of its whole server, so those that stall the target need another. */
+    private static OwnServer targetServer;
+
     @RegisterExtension
-    final SyncPair pair = new SyncPair();
+    final SyncPair pair = new SyncPair(Database.source(), Database.on(targetServer.url()));
 
     @TempDir
     Path folder;
+
+    @BeforeAll
+    static void startTarget(@TempDir Path data) throws IOException {
+        targetServer = new OwnServer(data, 0).start();
+    }
+
+    @AfterAll
+    static void stopTarget() throws IOException {
+        targetServer.close();
+    }
 
     @Test
     void aStalledCopyKeepsWithinItsConnectionsAndSlotsAndGivesWayToDdl() throws SQLException {
@@ -51,7 +67,7 @@ class SourceLimitsIT {
             eventually(() -> {
                 assertThat(count(pair.source, OURS + " AND usename = current_database()"))
                         .isBetween(4, 4 + 1 + 2);
-                assertThat(count(pair.source, "FROM pg_replication_slots WHERE database = current_database()"))
+                assertThat(count(pair.source, SLOTS))
                         .isEqualTo(2);
                 assertThat(count(pair.target, OURS + " AND pid <> pg_backend_pid()") - 1)
                         .isBetween(2, 1 + 8 + 4);
@@ -84,10 +100,26 @@ class SourceLimitsIT {
             awaitLockWait(pair.target);
             assertThat(count(pair.source, "FROM pg_locks WHERE relation = 't'::regclass"))
                     .isPositive();
-            pair.source.execute(PATIENTLY + "LOCK t");
+            eventually(() -> assertThat(count(pair.source, OURS + " AND pid <> pg_backend_pid()")).isLessThanOrEqualTo(4));
+            assertThat(count(pair.source, SLOTS)).isEqualTo(2);
+            pair.source.execute(PATIENTLY + "BEGIN; LOCK t; COMMIT");
             stall.rollback();
         }
         assertThat(verify.join().assertExit(0).out()).contains("public.t: equal");
+    }
+
+    @Test
+    void aSecondCopyWritesOnlyTheDifferencesAndFreesItsStage() {
+        pair.syncAndAssertEqual(TABLE);
+        pair.start();
+        pair.source.execute("UPDATE t SET v = 'y' || v WHERE id <= 10000");
+        pair.awaitEqual();
+        String written = "SELECT count(*) FROM t WHERE xmin::text::bigint > " + pair.target.value("SELECT txid_current()");
+        pair.target.execute("DELETE FROM t WHERE id <= 3");
+        pair.command("resync").assertExit(0);
+        pair.awaitEqual();
+        assertThat(pair.target.value(written)).isEqualTo("3");
+        eventually(() -> assertThat(count(pair.target, "FROM pg_class WHERE relpersistence = 't' AND pg_relation_size(oid) > 1e7")).isZero());
     }
 
     @Test

@@ -47,8 +47,8 @@ final class MySqlConnectorSettings {
         all.put(flavor == Flavor.MYSQL ? "database.connectionTimeZone" : "database.timezone", "+00:00");
         all.put("connect.timeout.ms", "10000");
         all.put("connect.keep.alive", "false");
-        // The server's heartbeats come at four fifths of this.
-        all.put("connect.keep.alive.interval.ms", "2500");
+        // Heartbeats come at four fifths of this. Only by sending one does an idle server notice that a reader has gone.
+        all.put("connect.keep.alive.interval.ms", "250");
         // A slow target must not make the server hang up.
         all.put("binlog.net.write.timeout", "86400");
         all.put(SERVER_ID, anyServerId());

@@ -59,8 +59,9 @@ public final class ServerErrors {
             return new TransientException(
                     message + "\nCheck the URL's host, port and sslMode, and that the server runs.", e);
         }
+        // Without its cause it is retried without limit. The SQLSTATEs of these errors do not show that they pass.
         return PASSING.contains(e.getErrorCode())
-                ? new TransientException(message, e)
+                ? new TransientException(message)
                 : new NeedsAttentionException(message, e);
     }
 

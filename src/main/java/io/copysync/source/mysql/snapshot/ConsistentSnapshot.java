@@ -85,6 +85,9 @@ public final class ConsistentSnapshot implements Snapshot {
 
     private final BlockingQueue<Connection> idle = new LinkedBlockingQueue<>();
     private final LockWatch watch;
+
+    /** The tables that each reader keeps locked against DDL. */
+    private final Map<Connection, Map<TableName, LockWatch.Hold>> holds = new ConcurrentHashMap<>();
     private final @Nullable SpooledTables spooled;
     private final BinlogCheckpoint position;
 
@@ -108,7 +111,7 @@ public final class ConsistentSnapshot implements Snapshot {
         try {
             this.watch = new LockWatch(new MetadataLocks(server));
             opened.push(watch);
-            for (int i = 0; i < mostReaders; i++) {
+            for (int i = 0; i < (transactional.isEmpty() ? 1 : mostReaders); i++) {
                 Connection reader = server.connect();
                 readers.add(reader);
                 reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
@@ -317,29 +320,30 @@ public final class ConsistentSnapshot implements Snapshot {
     /** Runs work on an idle reader, once the table is locked against DDL and still has its surveyed definition. */
     private <T> T withTable(TableDefinition table, SourceServer.Work<T> work) {
         Connection reader = take(table.name());
-        LockWatch.Hold hold = null;
-        boolean unlocked = false;
+        Map<TableName, LockWatch.Hold> held = holdsOf(reader);
+        boolean rolledBack = false;
         try {
             Sql.execute(reader, "SAVEPOINT part");
             MetadataLocks.take(reader, table.name());
-            hold = watch.hold(MetadataLocks.sessionOf(reader), table.name());
+            if (!held.containsKey(table.name())) {
+                held.put(table.name(), watch.hold(MetadataLocks.sessionOf(reader), table.name()));
+            }
             T result = TableReader.isAsSurveyed(server, reader, table) ? work.run(reader) : null;
-            // This releases the metadata lock, which would otherwise last as long as the snapshot.
             Sql.execute(reader, "ROLLBACK TO part");
-            unlocked = true;
+            rolledBack = true;
             if (result == null) {
                 throw new Outdated(table.name());
             }
             return result;
         } catch (SQLException e) {
-            if (ServerErrors.isLockTimeout(e) || (hold != null && hold.gaveWay())) {
-                throw new Postponed(table.name(), hold == null ? "it is locked in the source" : LockWatch.GAVE_WAY);
+            if (gaveWay(reader) || ServerErrors.isLockTimeout(e)) {
+                throw new Postponed(table.name(), gaveWay(reader) ? LockWatch.GAVE_WAY : "it is locked in the source");
             }
             throw e.getErrorCode() == DEFINITION_CHANGED || ServerErrors.isMissingTable(e)
                     ? new Outdated(table.name())
                     : ServerErrors.explain("Cannot copy " + table.name(), e);
         } finally {
-            if ((hold == null || hold.release()) && (unlocked || unlocks(reader))) {
+            if ((rolledBack || rollsBack(reader)) && isUsableAfterRollback(reader)) {
                 idle.add(reader);
             } else {
                 lose(reader);
@@ -347,8 +351,29 @@ public final class ConsistentSnapshot implements Snapshot {
         }
     }
 
-    /** Whether a reader whose work has failed can be freed of its lock. */
-    private static boolean unlocks(Connection reader) {
+    /**
+     * MySQL releases a metadata lock at the rollback to a savepoint. MariaDB with a binlog keeps it until the transaction
+     * ends, so there a reader stays watched for every table that it has read.
+     */
+    private boolean isUsableAfterRollback(Connection reader) {
+        if (server.flavor() == Flavor.MARIADB) {
+            return !gaveWay(reader);
+        }
+        boolean usable = holdsOf(reader).values().stream().allMatch(LockWatch.Hold::release);
+        holds.remove(reader);
+        return usable;
+    }
+
+    private Map<TableName, LockWatch.Hold> holdsOf(Connection reader) {
+        return holds.computeIfAbsent(reader, any -> new ConcurrentHashMap<>());
+    }
+
+    private boolean gaveWay(Connection reader) {
+        return holdsOf(reader).values().stream().anyMatch(LockWatch.Hold::gaveWay);
+    }
+
+    /** Whether a reader whose work has failed still has its snapshot. */
+    private static boolean rollsBack(Connection reader) {
         try {
             Sql.execute(reader, "ROLLBACK TO part");
             return true;
@@ -358,6 +383,7 @@ public final class ConsistentSnapshot implements Snapshot {
     }
 
     private void lose(Connection reader) {
+        holdsOf(reader).values().forEach(LockWatch.Hold::release);
         readers.remove(reader);
         Connections.discard(reader);
     }
@@ -366,7 +392,9 @@ public final class ConsistentSnapshot implements Snapshot {
         try {
             while (!readers.isEmpty()) {
                 Connection reader = idle.poll(100, TimeUnit.MILLISECONDS);
-                if (reader != null) {
+                if (reader != null && gaveWay(reader)) {
+                    lose(reader);
+                } else if (reader != null) {
                     return reader;
                 }
             }

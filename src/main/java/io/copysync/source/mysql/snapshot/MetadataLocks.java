@@ -1,5 +1,9 @@
 package io.copysync.source.mysql.snapshot;
 
+import java.util.Set;
+import java.util.HashSet;
+import static java.util.stream.Collectors.toSet;
+import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.TableName;
@@ -43,9 +47,19 @@ record MetadataLocks(SourceServer server) implements LockWatch.Server {
     }
 
     @Override
-    public boolean isInTheWay(Connection connection, long session, @Nullable TableName table) throws SQLException {
+    public List<LockWatch.Hold> inTheWay(Connection connection, List<LockWatch.Hold> holds) throws SQLException {
+        Set<TableName> queued = new HashSet<>();
+        for (TableName table : holds.stream().map(hold -> requireNonNull(hold.table())).collect(toSet())) {
+            if (hasQueue(connection, table)) {
+                queued.add(table);
+            }
+        }
+        return holds.stream().filter(hold -> queued.contains(hold.table())).toList();
+    }
+
+    private static boolean hasQueue(Connection connection, TableName table) throws SQLException {
         try {
-            take(connection, requireNonNull(table));
+            take(connection, table);
             return false;
         } catch (SQLException e) {
             if (!ServerErrors.isLockTimeout(e) && !ServerErrors.isMissingTable(e)) {

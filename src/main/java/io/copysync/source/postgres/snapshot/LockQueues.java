@@ -1,5 +1,6 @@
 package io.copysync.source.postgres.snapshot;
 
+import java.util.List;
 import io.copysync.config.ServerUrl;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
@@ -22,7 +23,7 @@ record LockQueues(ServerUrl url) implements LockWatch.Server {
               WHERE NOT wanted.granted AND held.granted AND held.pid <> wanted.pid AND (wanted.mode = 'AccessExclusiveLock'
                 OR (wanted.mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock') AND held.mode <> 'AccessShareLock'))
               UNION SELECT unnest(pg_blocking_pids(pid)) FROM blocking)
-            SELECT 1 FROM blocking WHERE pid = ?""";
+            SELECT pid FROM blocking""";
 
     /** A pooler announces another number at login, so the server is asked. */
     static long sessionOf(Connection connection) throws SQLException {
@@ -35,8 +36,9 @@ record LockQueues(ServerUrl url) implements LockWatch.Server {
     }
 
     @Override
-    public boolean isInTheWay(Connection connection, long session, @Nullable TableName table) throws SQLException {
-        return Sql.exists(connection, IN_THE_WAY, session);
+    public List<LockWatch.Hold> inTheWay(Connection connection, List<LockWatch.Hold> holds) throws SQLException {
+        List<Long> blocking = Sql.list(connection, IN_THE_WAY, row -> row.getLong(1));
+        return holds.stream().filter(hold -> blocking.contains(hold.session())).toList();
     }
 
     @Override
