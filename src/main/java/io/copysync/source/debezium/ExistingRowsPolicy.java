@@ -1,5 +1,8 @@
 package io.copysync.source.debezium;
 
+import static java.util.stream.Collectors.joining;
+import java.util.regex.Pattern;
+import java.util.List;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.event.TableName;
@@ -15,7 +18,7 @@ import org.slf4j.LoggerFactory;
 
 /** Applies {@code snapshot.existing-rows} to a connector's snapshot: rows that a target table already holds stop the sync, are removed, or are kept. */
 final class ExistingRowsPolicy {
-    private static final Logger LOG = LoggerFactory.getLogger(ExistingRowsPolicy.class);
+    private static final Pattern QUOTED = Pattern.compile("\"((?:[^\"]|\"\")*+)\"");
     private static final String ADOPTED = "debezium.table.1:";
 
     private final LogIntake intake;
@@ -56,7 +59,10 @@ final class ExistingRowsPolicy {
         }
     }
 
-    /** Warns of known tables that had no row in the snapshot. An empty table cannot be told from one that the snapshot left out. */
+    /**
+     * Stops at known tables that hold rows and had none in the snapshot. An empty table cannot be told from one that the
+     * snapshot left out, so their rows may be neither kept nor removed.
+     */
     void endSnapshot() {
         if (inSnapshot.isEmpty()) {
             return;
@@ -64,10 +70,29 @@ final class ExistingRowsPolicy {
         Set<String> silent = new TreeSet<>(adopted);
         inSnapshot.forEach(table -> silent.remove(Sql.quote(table.name())));
         inSnapshot.clear();
-        if (!silent.isEmpty()) {
-            LOG.warn(
-                    "The snapshot had no row of {}, so the target keeps its own. Empty those that are empty in the source.",
-                    silent);
+        if (policy == Keys.ExistingRows.KEEP) {
+            return;
         }
+        String doubtful = silent.stream()
+                .map(ExistingRowsPolicy::unquote)
+                .filter(intake::includes)
+                .filter(holdsRows)
+                .map(TableName::toString)
+                .collect(joining(","));
+        if (!doubtful.isEmpty()) {
+            throw new NeedsAttentionException("""
+                    The connector's new snapshot had no row of %s, and the target has some.
+                    If such a table is empty in the source, empty it in the target.
+                    If the connector no longer reads it:  --set tables.exclude=%1$s
+                    To let snapshots remove no rows:  --set snapshot.existing-rows=keep""".formatted(doubtful));
+        }
+    }
+
+    private static TableName unquote(String quoted) {
+        List<String> parts = QUOTED.matcher(quoted)
+                .results()
+                .map(part -> part.group(1).replace("\"\"", "\""))
+                .toList();
+        return new TableName(parts.get(0), parts.get(1));
     }
 }

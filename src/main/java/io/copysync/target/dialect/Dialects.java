@@ -22,6 +22,11 @@ public final class Dialects {
         DialectName name = settings.find(StorageKeys.DIALECT).orElse(server.engine());
         if (server.speaks().contains(name)) {
             if (name == DialectName.ZEDSTORE) {
+                if (settings.find(StorageKeys.DIALECT).isEmpty()) {
+                    throw new SettingsException("The target has Zedstore. " + ZedstoreDialect.LOSES_ROWS
+                            + "\nCreate ordinary tables there:  --set target.dialect=postgresql"
+                            + "\nor take that risk, for an experiment:  --set target.dialect=zedstore");
+                }
                 LOG.warn("{}\n{}", ZedstoreDialect.LOSES_ROWS, ZedstoreDialect.LOSES_ROWS_FIX);
             }
             return of(name, settings, server);

@@ -85,6 +85,18 @@ class ConnectorStreamIT {
     }
 
     @Test
+    void aRepeatedSnapshotThatLacksATableStopsUntilThatIsEmpty() {
+        source.execute("CREATE TABLE a AS SELECT 1 AS id; CREATE TABLE b AS SELECT 1 AS id");
+        runUntilEqual();
+        source.execute("TRUNCATE b; INSERT INTO a VALUES (2)");
+        String again = "source.debezium.snapshot.mode=always";
+        assertThat(catchUp(again).assertExit(3).err()).contains("no row of public.b,");
+        assertThat(target.rows("TABLE a")).containsExactly("1");
+        target.execute("TRUNCATE b");
+        runUntilEqual(again);
+    }
+
+    @Test
     void aMissingConnectorOrAWrongSettingIsTheUsersMistake() {
         assertThat(catchUp("source.debezium.connector.class=org.example.Missing")
                         .assertExit(2)

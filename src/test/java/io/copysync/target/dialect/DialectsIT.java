@@ -1,5 +1,8 @@
 package io.copysync.target.dialect;
 
+import io.copysync.testing.Database;
+import java.sql.SQLException;
+import java.sql.Connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -78,6 +81,19 @@ class DialectsIT {
         Dialect dialect = Dialects.offline(settings("zedstore"));
 
         assertThat(dialect.inspect(dialect.batching()).toString()).contains("can lose committed rows");
+    }
+
+    @Test
+    void zedstoreIsUsedOnlyOnRequest() throws SQLException {
+        try (Database database = Database.target();
+                Connection connection = database.connect()) {
+            database.execute("CREATE ACCESS METHOD zedstore TYPE TABLE HANDLER heap_tableam_handler");
+            assertThatThrownBy(() -> Dialects.detect(connection, Settings.of(Map.of())))
+                    .hasMessageContainingAll("can lose committed rows", "target.dialect=postgresql");
+            for (String dialect : List.of("postgresql", "zedstore")) {
+                assertThat(Dialects.detect(connection, settings(dialect)).name()).isEqualTo(dialect);
+            }
+        }
     }
 
     @Test

@@ -94,6 +94,8 @@ final class MysqlDdl {
                 define(table, add.column());
             } else if (clause instanceof Clause.AddPrimaryKey key) {
                 table.key(key.columns());
+            } else if (clause instanceof Clause.AddCascade action) {
+                tables.cascade(table, action.database(), action.parent(), action.onDelete());
             }
         }
         if (types == Types.FROM_DDL && !created.definition().isEmpty()) {
@@ -122,6 +124,8 @@ final class MysqlDdl {
                 table.renameColumn(rename.name(), rename.newName());
             } else if (clause instanceof Clause.DropColumn drop) {
                 table.dropColumn(drop.name());
+            } else if (clause instanceof Clause.AddCascade action) {
+                tables.cascade(table, action.database(), action.parent(), action.onDelete());
             } else if (clause instanceof Clause.AddPrimaryKey key && types != Types.FROM_DDL) {
                 table.key(key.columns());
             }

@@ -25,6 +25,7 @@ public final class LogTables {
 
     private final Map<String, String> notes;
     private final BooleanSupplier skipping;
+    private final UnloggedCascades cascades;
     private final Map<TableName, LogTable> tables = new LinkedHashMap<>();
     private UnaryOperator<String> schemaNames = UnaryOperator.identity();
     private boolean flushNeeded;
@@ -48,6 +49,7 @@ public final class LogTables {
 
         this.notes = notes;
         this.skipping = skipping;
+        this.cascades = new UnloggedCascades(this, notes.keySet());
     }
 
     /** A table, which is in {@code public} if the log names no schema. */
@@ -132,7 +134,14 @@ public final class LogTables {
         holders.enter(id);
     }
 
+    /** Notes a foreign key whose action is not in the log. A null schema is the child's. */
+    public void cascade(LogTable child, @Nullable String schema, String parent, boolean onDelete) {
+        TableName name = schema == null ? new TableName(child.name().schema(), parent) : table(schema, parent).name();
+        cascades.add(name, onDelete, child.name());
+    }
+
     public void send(Change change) {
+        cascades.check(change);
         intake.change(change);
         changes++;
     }

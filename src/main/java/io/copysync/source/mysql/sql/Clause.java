@@ -20,8 +20,11 @@ public sealed interface Clause {
 
     record AddPrimaryKey(List<String> columns) implements Clause {}
 
-    /** A foreign key with {@code CASCADE} or {@code SET NULL} was added. */
-    record AddCascade() implements Clause {}
+    /**
+     * A foreign key with {@code CASCADE} or {@code SET NULL} was added, for the deletes or else the updates of its parent.
+     * {@code database} is null for the child's own.
+     */
+    record AddCascade(@Nullable String database, String parent, boolean onDelete) implements Clause {}
 
     /** No index or constraint has this name any longer. */
     record DropConstraint(String name) implements Clause {}

@@ -103,14 +103,19 @@ final class DefinitionParser {
     }
 
     private void reference() {
-        sql.columnName();
+        sql.skip(".");
+        String first = sql.name();
+        boolean qualified = sql.take(".");
+        String parent = qualified ? sql.name() : first;
         if (sql.at("(")) {
             sql.group();
         }
         sql.skip("MATCH FULL", "MATCH PARTIAL", "MATCH SIMPLE");
-        while (sql.take("ON DELETE", "ON UPDATE")) {
+        while (sql.at("ON DELETE", "ON UPDATE")) {
+            boolean onDelete = sql.at("ON DELETE");
+            sql.expect("ON DELETE", "ON UPDATE");
             if (sql.take("CASCADE", "SET NULL")) {
-                clauses.add(new Clause.AddCascade());
+                clauses.add(new Clause.AddCascade(qualified ? first : null, parent, onDelete));
             } else {
                 sql.expect("RESTRICT", "NO ACTION", "SET DEFAULT");
             }

@@ -79,6 +79,21 @@ class AmbiguousLogsIT extends Replays {
     }
 
     @Test
+    void aDeleteThatSetsOffAnUnloggedCascadeWaitsForTheTargetsOwnForeignKey() {
+        String key = "FOREIGN KEY (t) REFERENCES shop.t (id) ON DELETE CASCADE";
+        String ddl = "{'source':{'connector':'mysql'},'databaseName':'shop','ddl':'CREATE TABLE %s'}\n";
+        applies(ddl.formatted("t (id int PRIMARY KEY)")
+                + ddl.formatted("child (t int, " + key + ")")
+                + insert("{'id':1}")
+                + insert("{'t':1}").replace("'table':'t'", "'table':'child'"));
+        String delete = event("d", "{'id':1}", "null");
+        assertThat(refusal(delete)).contains("action on shop.child", "target.fire-triggers=true");
+        target.execute("ALTER TABLE shop.child ADD " + key);
+        applies(delete, "--set", "target.fire-triggers=true");
+        assertThat(rows("shop.child")).isEmpty();
+    }
+
+    @Test
     void moneyIsReadInAnyLocaleThatHasTwoDecimalPlaces() {
         String log = money("money", "12,50") + money("money", "-1.234,50 €") + money("money", "($1,000.25)");
         assertThat(refusal(log + money("money", "¥1,250"))).contains("line 4", "two decimal places");
