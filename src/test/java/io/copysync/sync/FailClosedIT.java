@@ -126,6 +126,22 @@ class FailClosedIT {
     }
 
     @Test
+    void aTriggerThatIsAddedBesideARunningSyncStopsItBeforeItsEffectsAreCommitted() {
+        pair.source.execute(ORDERS);
+        pair.set("target.url", pair.target.ownerUrl()).start();
+        pair.awaitEqual();
+        pair.target.execute("""
+                CREATE FUNCTION mark() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN new.v = new.v || 1; RETURN new; END';
+                CREATE TRIGGER mark BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION mark()""");
+        pair.source.execute("INSERT INTO orders VALUES (99, 'x')");
+        assertThat(pair.ended())
+                .failsWithin(Duration.ofSeconds(60))
+                .withThrowableThat()
+                .withMessageContaining("a second time");
+        assertThat(pair.target.rows("SELECT v FROM orders WHERE id = 99")).isEmpty();
+    }
+
+    @Test
     void triggersThatTheRoleMayNotTurnOffStopTheSyncWithFixesThatWork() {
         pair.source.execute(ORDERS);
         pair.target.execute("""

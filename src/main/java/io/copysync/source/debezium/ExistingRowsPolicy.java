@@ -1,8 +1,7 @@
 package io.copysync.source.debezium;
 
 import static java.util.stream.Collectors.joining;
-import java.util.regex.Pattern;
-import java.util.List;
+
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Keys;
 import io.copysync.event.TableName;
@@ -10,11 +9,11 @@ import io.copysync.postgres.Sql;
 import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.infer.LogTable;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.regex.Pattern;
 
 /** Applies {@code snapshot.existing-rows} to a connector's snapshot: rows that a target table already holds stop the sync, are removed, or are kept. */
 final class ExistingRowsPolicy {

@@ -1,6 +1,5 @@
 package io.copysync.source.live;
 
-import java.util.Comparator;
 import io.copysync.CopySyncException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
@@ -8,6 +7,7 @@ import io.copysync.support.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,6 +1,7 @@
 package io.copysync.target.apply;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import io.copysync.CopySyncException;
 import io.copysync.TransientException;
@@ -14,6 +15,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
 import io.copysync.state.TableClaims;
+import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
 import io.copysync.target.TargetTransaction;
 import io.copysync.target.cascade.CascadeApplier;
@@ -26,6 +28,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -49,6 +52,8 @@ public class BatchWriter {
 
     /** The transaction of the current batch. Only a successful commit clears it. */
     private @Nullable TargetTransaction batch;
+
+    private boolean wroteRows;
 
     public BatchWriter(TargetSession session, TargetTables tables, Checkpoints checkpoints, ApplyMode mode) {
         Dialect dialect = session.dialect();
@@ -112,6 +117,7 @@ public class BatchWriter {
             Step.Piece early, StateSession.Work<Boolean> wait, Step.Piece late, Consumer<Folded> applied) {
         try {
             begin();
+            wroteRows = true;
             return pieces.writeAround(early, wait, late, applied);
         } catch (SQLException e) {
             throw rolledBack("Cannot write " + subject(early.changes().isEmpty() ? late : early) + " in the target", e);
@@ -163,6 +169,12 @@ public class BatchWriter {
 
     /** Commits all that was written, with an offset per stream. */
     public void commit(Map<String, String> offsets) {
+        if (wroteRows && session.target().firingUnasked()) {
+            // A trigger may be newer than the last survey. The batch's locks keep any from being added or dropped now.
+            Set<TableName> known = tables.shapes().stream().map(Table::name).collect(toSet());
+            inBatch(() -> "a batch", () -> TargetCheck.refuseTriggers(session, known));
+        }
+        wroteRows = false;
         try {
             begin().commit(checkpoints, offsets);
             batch = null;
@@ -266,6 +278,7 @@ public class BatchWriter {
     }
 
     private void apply(Step step, Consumer<Folded> applied) throws SQLException {
+        wroteRows |= !(step instanceof Step.Store);
         if (step instanceof Step.Piece piece) {
             pieces.write(piece, applied);
         } else if (step instanceof Step.Empty empty) {

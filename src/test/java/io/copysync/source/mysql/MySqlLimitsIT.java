@@ -1,6 +1,5 @@
 package io.copysync.source.mysql;
 
-import java.util.concurrent.TimeoutException;
 import static io.copysync.testing.SyncPair.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,6 +14,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
 /** The source's application goes on, whatever the target does, and none of its writes is lost. */

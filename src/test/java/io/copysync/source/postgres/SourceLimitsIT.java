@@ -1,7 +1,5 @@
 package io.copysync.source.postgres;
 
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.AfterAll;
 import static io.copysync.testing.SyncPair.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,6 +20,8 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,8 +67,7 @@ class SourceLimitsIT {
             eventually(() -> {
                 assertThat(count(pair.source, OURS + " AND usename = current_database()"))
                         .isBetween(4, 4 + 1 + 2);
-                assertThat(count(pair.source, SLOTS))
-                        .isEqualTo(2);
+                assertThat(count(pair.source, SLOTS)).isEqualTo(2);
                 assertThat(count(pair.target, OURS + " AND pid <> pg_backend_pid()") - 1)
                         .isBetween(2, 1 + 8 + 4);
             });
@@ -100,7 +99,8 @@ class SourceLimitsIT {
             awaitLockWait(pair.target);
             assertThat(count(pair.source, "FROM pg_locks WHERE relation = 't'::regclass"))
                     .isPositive();
-            eventually(() -> assertThat(count(pair.source, OURS + " AND pid <> pg_backend_pid()")).isLessThanOrEqualTo(4));
+            eventually(() -> assertThat(count(pair.source, OURS + " AND pid <> pg_backend_pid()"))
+                    .isLessThanOrEqualTo(4));
             assertThat(count(pair.source, SLOTS)).isEqualTo(2);
             pair.source.execute(PATIENTLY + "BEGIN; LOCK t; COMMIT");
             stall.rollback();
@@ -114,12 +114,15 @@ class SourceLimitsIT {
         pair.start();
         pair.source.execute("UPDATE t SET v = 'y' || v WHERE id <= 10000");
         pair.awaitEqual();
-        String written = "SELECT count(*) FROM t WHERE xmin::text::bigint > " + pair.target.value("SELECT txid_current()");
+        String written =
+                "SELECT count(*) FROM t WHERE xmin::text::bigint > " + pair.target.value("SELECT txid_current()");
         pair.target.execute("DELETE FROM t WHERE id <= 3");
         pair.command("resync").assertExit(0);
         pair.awaitEqual();
         assertThat(pair.target.value(written)).isEqualTo("3");
-        eventually(() -> assertThat(count(pair.target, "FROM pg_class WHERE relpersistence = 't' AND pg_relation_size(oid) > 1e7")).isZero());
+        eventually(() -> assertThat(
+                        count(pair.target, "FROM pg_class WHERE relpersistence = 't' AND pg_relation_size(oid) > 1e7"))
+                .isZero());
     }
 
     @Test

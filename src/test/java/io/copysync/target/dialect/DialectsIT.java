@@ -1,8 +1,5 @@
 package io.copysync.target.dialect;
 
-import io.copysync.testing.Database;
-import java.sql.SQLException;
-import java.sql.Connection;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,8 +13,11 @@ import io.copysync.config.ValueType;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.testing.Database;
 import java.io.IOException;
 import java.io.InputStream;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -91,7 +91,8 @@ class DialectsIT {
             assertThatThrownBy(() -> Dialects.detect(connection, Settings.of(Map.of())))
                     .hasMessageContainingAll("can lose committed rows", "target.dialect=postgresql");
             for (String dialect : List.of("postgresql", "zedstore")) {
-                assertThat(Dialects.detect(connection, settings(dialect)).name()).isEqualTo(dialect);
+                assertThat(Dialects.detect(connection, settings(dialect)).name())
+                        .isEqualTo(dialect);
             }
         }
     }

@@ -136,7 +136,9 @@ public final class LogTables {
 
     /** Notes a foreign key whose action is not in the log. A null schema is the child's. */
     public void cascade(LogTable child, @Nullable String schema, String parent, boolean onDelete) {
-        TableName name = schema == null ? new TableName(child.name().schema(), parent) : table(schema, parent).name();
+        TableName name = schema == null
+                ? new TableName(child.name().schema(), parent)
+                : table(schema, parent).name();
         cascades.add(name, onDelete, child.name());
     }
 

@@ -52,8 +52,7 @@ final class UnloggedCascades {
             if (log.intake.includes(child) && log.table(child).exists()) {
                 throw new NeedsAttentionException("""
                         A change to %s sets off a foreign key's action on %s, whose effects MySQL before 9.6 does not log.
-                        Create that foreign key in the target, unless the log has its effects, and then:  --set target.fire-triggers=true"""
-                        .formatted(parent, child));
+                        Create that foreign key in the target, unless the log has its effects, and then:  --set target.fire-triggers=true""".formatted(parent, child));
             }
         }
     }

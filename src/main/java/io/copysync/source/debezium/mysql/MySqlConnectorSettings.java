@@ -47,7 +47,8 @@ final class MySqlConnectorSettings {
         all.put(flavor == Flavor.MYSQL ? "database.connectionTimeZone" : "database.timezone", "+00:00");
         all.put("connect.timeout.ms", "10000");
         all.put("connect.keep.alive", "false");
-        // Heartbeats come at four fifths of this. Only by sending one does an idle server notice that a reader has gone.
+        // Heartbeats come at four fifths of this. Only by sending one does an idle server notice that a reader has
+        // gone.
         all.put("connect.keep.alive.interval.ms", "250");
         // A slow target must not make the server hang up.
         all.put("binlog.net.write.timeout", "86400");

@@ -88,6 +88,7 @@ public final class ConsistentSnapshot implements Snapshot {
 
     /** The tables that each reader keeps locked against DDL. */
     private final Map<Connection, Map<TableName, LockWatch.Hold>> holds = new ConcurrentHashMap<>();
+
     private final @Nullable SpooledTables spooled;
     private final BinlogCheckpoint position;
 

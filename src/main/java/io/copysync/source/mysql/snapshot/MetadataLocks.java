@@ -1,10 +1,7 @@
 package io.copysync.source.mysql.snapshot;
 
-import java.util.Set;
-import java.util.HashSet;
-import static java.util.stream.Collectors.toSet;
-import java.util.List;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
@@ -15,7 +12,9 @@ import io.copysync.source.mysql.server.SourceServer;
 import io.copysync.source.mysql.sql.Names;
 import java.sql.Connection;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 
 /**
  * Finds out whether statements queue behind a reader's metadata lock. Seeing the queue itself takes a privilege, so this
@@ -49,7 +48,8 @@ record MetadataLocks(SourceServer server) implements LockWatch.Server {
     @Override
     public List<LockWatch.Hold> inTheWay(Connection connection, List<LockWatch.Hold> holds) throws SQLException {
         Set<TableName> queued = new HashSet<>();
-        for (TableName table : holds.stream().map(hold -> requireNonNull(hold.table())).collect(toSet())) {
+        for (TableName table :
+                holds.stream().map(hold -> requireNonNull(hold.table())).collect(toSet())) {
             if (hasQueue(connection, table)) {
                 queued.add(table);
             }

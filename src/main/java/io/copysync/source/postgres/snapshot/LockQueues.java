@@ -1,14 +1,12 @@
 package io.copysync.source.postgres.snapshot;
 
-import java.util.List;
 import io.copysync.config.ServerUrl;
-import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.LockWatch;
 import java.sql.Connection;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /** Finds the sessions that PostgreSQL's lock queues wait for. Every role may see those, and may end its own. */
 record LockQueues(ServerUrl url) implements LockWatch.Server {
