@@ -45,7 +45,7 @@ final class CopyApplier implements Applier {
                 .collect(joining(", "));
         Sql.execute(
                 connection,
-                "CREATE TEMP TABLE bench_stage (" + columns + ") ON COMMIT DELETE ROWS "
+                "CREATE TEMP TABLE bench_stage (" + columns + ")" + dialect.heapStorage() + " ON COMMIT DELETE ROWS"
                         + dialect.distribution(List.of("id")));
         connection.commit();
     }

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Properties;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -23,6 +24,7 @@ final class PoolerCheck {
     private PoolerCheck() {}
 
     static void refuseSharedSessions(Connection connection, String jdbcUrl, Properties properties) throws SQLException {
+        keepManagedSession(connection);
         String route = properties.getProperty("user") + "@" + jdbcUrl;
         if (DEDICATED.contains(route) || isDirect(connection)) {
             return;
@@ -31,6 +33,7 @@ final class PoolerCheck {
         // There is a proxy in between. If it dedicates sessions, two clients each keep their own. Each asks twice in a
         // row, or a pool of two that takes turns would look dedicated.
         try (Connection second = PgDriver.connect(jdbcUrl, properties)) {
+            keepManagedSession(second);
             String other = session(second);
             for (int round = 0; round < ROUNDS; round++) {
                 if (own.equals(other) || !keeps(second, other) || !keeps(connection, own)) {
@@ -47,6 +50,21 @@ final class PoolerCheck {
 
     static boolean isDirect(Connection connection) throws SQLException {
         return session(connection).startsWith(PgDriver.announcedPid(connection) + " ");
+    }
+
+    /**
+     * YugabyteDB's Connection Manager pools by transaction, on the server's usual port. It dedicates a session to a client
+     * that has run PREPARE, and ends that session with the client.
+     */
+    private static void keepManagedSession(Connection connection) throws SQLException {
+        if (connection.getMetaData().getDatabaseProductVersion().contains("-YB-")
+                && Sql.exists(
+                        connection,
+                        "SELECT 1 WHERE pg_catalog.current_setting('yb_is_client_ysqlconnmgr', true) = 'on'")) {
+            Sql.execute(
+                    connection,
+                    "PREPARE copysync_" + UUID.randomUUID().toString().replace("-", "") + " AS SELECT 1");
+        }
     }
 
     private static boolean keeps(Connection connection, String session) throws SQLException {

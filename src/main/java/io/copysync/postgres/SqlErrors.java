@@ -66,6 +66,12 @@ public final class SqlErrors {
             return new NeedsAttentionException(
                     message + "\nGrant the role that privilege. docs/operations.md lists what it needs.", e);
         }
+        if (exceedsTempFileLimit(e)) {
+            return new NeedsAttentionException(
+                    message
+                            + "\nHave a superuser raise the limit there:  ALTER ROLE name SET temp_file_limit = '50GB';",
+                    e);
+        }
         if (state.equals("08001")) {
             return new TransientException(message + "\nCheck the host and port, and that the server runs.", e);
         }
@@ -95,6 +101,24 @@ public final class SqlErrors {
     /** Whether the rows are at fault: a bad value, a constraint, a trigger's refusal or a size limit. */
     public static boolean blamesData(SQLException e) {
         return Stream.of("22", "23", "27", "44", "P0", "54000").anyMatch(state(e)::startsWith);
+    }
+
+    /** Whether a row did not fit into a page. */
+    public static boolean isRowTooBig(SQLException e) {
+        return isRaisedBy(e, "54000", "RelationGetBufferForTuple");
+    }
+
+    /** Whether a statement's sorts and hashes needed more disk than {@code temp_file_limit} allows. */
+    public static boolean exceedsTempFileLimit(SQLException e) {
+        return isRaisedBy(e, "53400", "FileWriteV?");
+    }
+
+    private static boolean isRaisedBy(SQLException e, String state, String routine) {
+        return state.equals(e.getSQLState())
+                && PgDriver.serverError(e)
+                        .map(ServerErrorMessage::getRoutine)
+                        .filter(name -> name.matches(routine))
+                        .isPresent();
     }
 
     /**

@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class StateTable {
     public static final String SCHEMA = "copysync";
 
+    private static final String STAGE = "$stage_";
     private static final String FORMAT = "3";
     private static final Set<String> READABLE_FORMATS = Set.of("1", "2", FORMAT);
 
@@ -82,16 +84,16 @@ public final class StateTable {
     /**
      * Creates the table, and its schema if that is missing.
      *
-     * @param distribution what follows the columns on an engine that spreads the rows by {@code key}
+     * @param clauses what follows the columns, such as a distribution by {@code key}
      */
-    public void create(Connection connection, String distribution) throws SQLException {
+    public void create(Connection connection, String clauses) throws SQLException {
         // CREATE SCHEMA IF NOT EXISTS needs a privilege even where the schema exists.
         if (!Sql.exists(connection, "SELECT 1 FROM pg_namespace WHERE nspname = ?::name", schema)) {
             Sql.execute(connection, "CREATE SCHEMA IF NOT EXISTS " + Sql.quote(schema));
         }
         Sql.execute(
                 connection,
-                "CREATE TABLE IF NOT EXISTS " + table + " (key text PRIMARY KEY, value text NOT NULL) " + distribution);
+                "CREATE TABLE IF NOT EXISTS " + table + " (key text PRIMARY KEY, value text NOT NULL)" + clauses);
         put(connection, "format", FORMAT);
     }
 
@@ -103,8 +105,27 @@ public final class StateTable {
         }
     }
 
+    /** A new quoted name for a stage that cannot be a temp table. It fits 63 bytes beside the longest name of a sync. */
+    public String newStageName() {
+        return Sql.quote(new TableName(
+                schema, name + STAGE + UUID.randomUUID().toString().substring(0, 6)));
+    }
+
+    /** Drops every table that has a {@link #newStageName}. */
+    public void dropStages(Connection connection) throws SQLException {
+        for (String stage : Sql.list(
+                connection,
+                "SELECT tablename FROM pg_tables WHERE schemaname = ? AND strpos(tablename, ?) = 1",
+                row -> row.getString(1),
+                schema,
+                name + STAGE)) {
+            Sql.execute(connection, "DROP TABLE IF EXISTS " + Sql.quote(new TableName(schema, stage)));
+        }
+    }
+
     /** Drops the table, and the schema too if that is the role's and holds nothing else. */
     public void drop(Connection connection) throws SQLException {
+        dropStages(connection);
         Sql.execute(connection, "DROP TABLE " + table);
         if (Sql.exists(connection, """
                 SELECT 1 FROM pg_namespace n WHERE nspname = ? AND pg_has_role(nspowner, 'USAGE')

@@ -117,11 +117,13 @@ final class SessionSetup {
     List<String> statements(boolean local) {
         List<String> statements = new ArrayList<>();
         statements.add(set("statement_timeout", "0", local));
+        // These come first, or GPORCA would try to plan the next statement.
+        dialect.sessionSettings().forEach((name, value) -> statements.add(set(name, value, local)));
         statements.add(common.entrySet().stream()
                 .map(setting -> "pg_catalog.set_config(%s, %s, %s)"
                         .formatted(Sql.literal(setting.getKey()), Sql.literal(setting.getValue()), local))
                 .collect(joining(", ", "SELECT ", "")));
-        dialect.sessionSettings().forEach((name, value) -> statements.add(set(name, value, local)));
+
         return statements;
     }
 

@@ -34,7 +34,11 @@ final class StageTables implements Stages {
     @Override
     public String empty(String purpose, String columns, List<String> joinedOn, long rows) throws SQLException {
         TargetTransaction transaction = session.transaction();
-        Shape shape = new Shape(purpose, columns, session.dialect().distribution(joinedOn));
+        Shape shape = new Shape(
+                purpose,
+                columns,
+                session.dialect().heapStorage(),
+                session.dialect().distribution(joinedOn));
         Stage stage = byShape.computeIfAbsent(shape, same -> new Stage());
         if (!stage.surelyExists) {
             transaction.send(shape.creation(stage.name));

@@ -10,10 +10,10 @@ import java.util.UUID;
  */
 public interface Stages {
     /** What a stage is reused by. */
-    record Shape(String purpose, String columns, String distribution) {
+    record Shape(String purpose, String columns, String storage, String distribution) {
         public String creation(String name) {
-            return "CREATE TEMP TABLE IF NOT EXISTS %s (%s) ON COMMIT DELETE ROWS %s"
-                    .formatted(name, columns, distribution);
+            return "CREATE TEMP TABLE IF NOT EXISTS %s (%s)%s ON COMMIT DELETE ROWS%s"
+                    .formatted(name, columns, storage, distribution);
         }
     }
 
@@ -35,6 +35,14 @@ public interface Stages {
 
     /** Announces a stage before the transaction that will ask for it. That may commit. */
     default void prepare(String purpose, String columns) throws SQLException {}
+
+    /** Announces a stage that will get rows of several kilobytes. That may commit. */
+    default void prepareWide(String purpose, String columns) throws SQLException {}
+
+    /** Returns the failure, or one that has the transaction redone if a stage was at fault and can be replaced. */
+    default SQLException explain(SQLException failure) {
+        return failure;
+    }
 
     /** Announces the stages that this sync's transactions have asked for without notice. */
     default void prepareMissed() throws SQLException {}

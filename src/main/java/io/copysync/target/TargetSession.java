@@ -170,7 +170,9 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
                 lockSchema();
                 schema.change(() -> {
                     if (!state().exists(connection())) {
-                        state().create(connection(), dialect().distribution(List.of("key")));
+                        state().create(
+                                        connection(),
+                                        dialect().heapStorage() + dialect().distribution(List.of("key")));
                     }
                 });
             } else if (!stateIsCommitted) {

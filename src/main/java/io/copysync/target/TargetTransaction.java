@@ -155,7 +155,8 @@ public final class TargetTransaction {
             queue.flush();
             savepoint.release();
             return Optional.empty();
-        } catch (SQLException e) {
+        } catch (SQLException failure) {
+            SQLException e = stages.explain(failure);
             if (!expected.test(e)) {
                 fail();
                 throw e;

@@ -142,7 +142,7 @@ final class TableComparison {
                 IntStream.range(0, table.columns().size()).mapToObj(this::field).toList();
         String columns = fields.stream()
                 .map(field -> Sql.quote(field.name()) + " " + field.type())
-                .collect(joining(", ", "(", ") " + dialect.distribution(List.of())));
+                .collect(joining(", ", "(", ")" + dialect.heapStorage() + dialect.distribution(List.of())));
         return session.schema()
                 .withScratchTable(
                         snapshots.target(), columns, (connection, stage) -> staged(connection, stage, fields));

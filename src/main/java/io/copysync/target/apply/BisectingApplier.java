@@ -44,6 +44,7 @@ public class BisectingApplier {
     private final FiringForeignKeys references;
     private final Barriers barriers;
     private final KeylessIndexes keylessIndexes;
+    private final BulkIndexes bulkIndexes;
     private final RetentionWriter retention;
     private int keysMayExistFor;
 
@@ -55,6 +56,7 @@ public class BisectingApplier {
         this.rejections = new RejectionPolicy(session, tables, mode);
         this.retention = new RetentionWriter(session, mode);
         this.keylessIndexes = new KeylessIndexes(session);
+        this.bulkIndexes = new BulkIndexes(session, tables, mode);
         // A live source logs the changes that its cascades make. Logs and jobs may leave them to the target.
         this.barriers = new Barriers(mode == ApplyMode.UPSERT ? references.keys() : List.of());
     }
@@ -74,6 +76,7 @@ public class BisectingApplier {
     public void write(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
         refuseSharedTruncates(piece);
         indexKeylessTables(piece);
+        bulkIndexes.review(piece);
         writePart(piece, applied);
     }
 

@@ -75,7 +75,7 @@ public final class DeadLetterTable {
         Sql.execute(connection, """
                 CREATE TABLE IF NOT EXISTS %s (
                   id bigint PRIMARY KEY, table_schema text NOT NULL, table_name text NOT NULL, operation text NOT NULL,
-                  content text NOT NULL, error text NOT NULL, since timestamptz NOT NULL) %s""".formatted(table, dialect.distribution(List.of("id"))));
+                  content text NOT NULL, error text NOT NULL, since timestamptz NOT NULL) %s""".formatted(table, dialect.heapStorage() + dialect.distribution(List.of("id"))));
         counter(connection, 1);
     }
 

@@ -115,6 +115,16 @@ abstract class BaseDialect implements Dialect {
     }
 
     @Override
+    public String heapStorage() {
+        return "";
+    }
+
+    @Override
+    public boolean isAppendOptimized(Connection connection, TableName table) throws SQLException {
+        return false;
+    }
+
+    @Override
     public List<String> distributionKey(Connection connection, TableName table) throws SQLException {
         return List.of();
     }

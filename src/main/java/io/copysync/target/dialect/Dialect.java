@@ -98,6 +98,12 @@ public interface Dialect {
     /** The distribution clause for a stage or a state table that is joined on these columns. It may be empty. */
     String distribution(List<String> columns);
 
+    /** The clause that makes a stage or a state table a heap, whatever the database's default is. It may be empty. */
+    String heapStorage();
+
+    /** Whether all of an existing table's rows are in append-optimized storage, where a look-up reads a whole block. */
+    boolean isAppendOptimized(Connection connection, TableName table) throws SQLException;
+
     /** Further options for COPY FROM, each after a comma. */
     String copyOptions();
 

@@ -157,6 +157,17 @@ class GreenplumDialect extends BaseDialect {
     }
 
     @Override
+    public final String heapStorage() {
+        return " WITH (appendonly=false)";
+    }
+
+    @Override
+    public final boolean isAppendOptimized(Connection connection, TableName table) throws SQLException {
+        return StoredTable.leaves(connection, table).stream()
+                .allMatch(leaf -> leaf.method().startsWith("ao_"));
+    }
+
+    @Override
     public final List<String> distributionKey(Connection connection, TableName table) throws SQLException {
         return Sql.list(connection, """
                 SELECT a.attname FROM gp_distribution_policy p, generate_series(0, 31) n, pg_attribute a

@@ -62,16 +62,18 @@ public final class StagedMerge {
             try {
                 return withTables(true, merges -> mergeStaged(merges, true));
             } catch (SQLException e) {
-                if (!Set.of("23503", "23505").contains(SqlErrors.state(e))) {
+                boolean tooWide = SqlErrors.isRowTooBig(e);
+                if (!tooWide && !Set.of("23503", "23505").contains(SqlErrors.state(e))) {
                     throw e;
                 }
                 session.rollback();
                 LOG.info(
-                        "Rows of {} depend on rows of other pieces, so the rest is written in one transaction",
-                        loads.get(0).table().name());
+                        "Rows of {} {}, so the rest is written in one transaction",
+                        loads.get(0).table().name(),
+                        tooWide ? "are too wide for a temp table" : "depend on rows of other pieces");
             }
         }
-        return withTables(false, merges -> mergeStaged(merges, false));
+        return session.schema().redoing(() -> withTables(false, merges -> mergeStaged(merges, false)));
     }
 
     /**

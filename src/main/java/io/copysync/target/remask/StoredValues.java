@@ -40,6 +40,9 @@ final class StoredValues {
             List.of(new Field(0, "stored", "text", "text"), new Field(1, "masked", "text", "text"));
     private static final int VALUES_PER_FETCH = 2_000;
 
+    /** A longer value and what it becomes may not fit one page together. */
+    private static final int WIDE_VALUE_BYTES = 2_000;
+
     private final TargetSession session;
     private final TargetTable found;
     private final List<String> key;
@@ -81,7 +84,15 @@ final class StoredValues {
             LOG.info("In the target: {}", statement);
             session.schema().changeExclusively(found.name(), () -> session.execute(statement));
         }
-        session.stages().prepare(STAGE, STAGE_COLUMNS);
+        session.schema().prepare(() -> {
+            String wide = "SELECT 1 FROM %s WHERE %s AND pg_catalog.octet_length(%s) > %d LIMIT 1"
+                    .formatted(table, own, text(column), WIDE_VALUE_BYTES);
+            if (Sql.exists(session.rowConnection(), wide)) {
+                session.stages().prepareWide(STAGE, STAGE_COLUMNS);
+            } else {
+                session.stages().prepare(STAGE, STAGE_COLUMNS);
+            }
+        });
     }
 
     void remask(String column, Mask mask, HeldMasks held) throws SQLException {

@@ -141,14 +141,36 @@ public final class TargetCatalog {
         return holds(table, "pg_catalog.pg_has_role(relowner, 'USAGE')");
     }
 
-    /** Whether the planner believes that a table has at least this many rows. */
-    public boolean seemsToHave(TableName table, long rows) throws SQLException {
-        return holds(table, "reltuples >= " + rows);
+    /** Whether the role may create an index on a table. */
+    public boolean mayIndex(TableName table) throws SQLException {
+        return owns(table) && holds(table, "pg_catalog.has_schema_privilege(relnamespace, 'CREATE')");
+    }
+
+    /** How many rows the planner believes that a table has. */
+    public long estimatedRows(TableName table) throws SQLException {
+        return number(table, "reltuples");
+    }
+
+    /** The size that a table had when it was last analyzed. */
+    public long analyzedBytes(TableName table) throws SQLException {
+        return number(table, "relpages * pg_catalog.current_setting('block_size')::bigint");
+    }
+
+    public long bytes(TableName table) throws SQLException {
+        return Long.parseLong(
+                Sql.text(session.connection(), "SELECT pg_catalog.pg_relation_size(?::regclass)", Sql.quote(table)));
     }
 
     /** The session's role, quoted. */
     public String role() throws SQLException {
         return Sql.quote(Sql.text(session.connection(), "SELECT current_user"));
+    }
+
+    private long number(TableName table, String expression) throws SQLException {
+        return Long.parseLong(Sql.text(
+                session.connection(),
+                "SELECT (" + expression + ")::bigint FROM pg_catalog.pg_class WHERE oid = ?::regclass",
+                Sql.quote(table)));
     }
 
     private boolean holds(TableName table, String condition) throws SQLException {

@@ -146,6 +146,12 @@ public final class TableSql {
 
     void grew(long rows) {
         insertedRows += rows;
+        lookups.grew(rows);
+    }
+
+    /** Whether the table is append-optimized, and an index on its key would find so many rows sooner than a scan. */
+    public boolean lacksIndexFor(TargetSession session, long rows) throws SQLException {
+        return lookups.lacksIndexFor(session, rows);
     }
 
     /** Changes as the table grows. A plan that was made for a nearly empty table may read all of it for each row. */
@@ -274,7 +280,7 @@ public final class TableSql {
 
     /** A stage that will be joined on its key under this prefix, and is distributed so that the join moves no rows. */
     public String emptyStage(TargetSession session, String purpose, String keyPrefix, long rows) throws SQLException {
-        lookups.review(session);
+        lookups.review(session, rows);
         boolean follows = !found.distribution().isEmpty() && table.key().containsAll(found.distribution());
         List<String> names = table.columnNames();
         List<String> placedBy = (follows ? found.distribution() : List.<String>of())

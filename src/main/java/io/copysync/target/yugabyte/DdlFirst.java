@@ -16,7 +16,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +36,7 @@ public final class DdlFirst extends SchemaStrategy {
         /** The sessions take turns with their DDL. Against other syncs, only a retry helps. */
         private final Lock turn = new ReentrantLock(true);
 
-        private final Set<Stages.Shape> missedStages = ConcurrentHashMap.newKeySet();
+        private final PreparedStages.Needs stages = new PreparedStages.Needs();
     }
 
     private final Lock turn;
@@ -47,7 +46,7 @@ public final class DdlFirst extends SchemaStrategy {
     public DdlFirst(TargetSession session, Shared shared) {
         super(session);
         this.turn = shared.turn;
-        this.stages = new PreparedStages(session, shared.missedStages);
+        this.stages = new PreparedStages(session, shared.stages);
         this.journal = new RenameJournal(session);
     }
 
@@ -123,9 +122,20 @@ public final class DdlFirst extends SchemaStrategy {
     /** No table can be created in the reader's transaction, so another session has it. */
     @Override
     public <T> T withScratchTable(Connection reader, String definition, ScratchWork<T> work) throws SQLException {
-        String table = Stages.newName();
+        try {
+            return onOtherSession(Stages.newName(), "CREATE TEMP TABLE ", definition, work);
+        } catch (SQLException | RuntimeException e) {
+            if (!StoredStages.areNeededAfter(e)) {
+                throw e;
+            }
+            return onOtherSession(session.state().newStageName(), "CREATE TABLE ", definition, work);
+        }
+    }
+
+    private <T> T onOtherSession(String table, String create, String definition, ScratchWork<T> work)
+            throws SQLException {
         try (TargetSession other = session.target().session()) {
-            commitOutOfTurn(other, "CREATE TEMP TABLE " + table + " " + definition);
+            commitOutOfTurn(other, create + table + " " + definition);
             try {
                 return work.run(other.connection(), table);
             } finally {
@@ -168,7 +178,7 @@ public final class DdlFirst extends SchemaStrategy {
             try {
                 return work.run();
             } catch (SQLException | TransientException e) {
-                Throwable cause = e instanceof SQLException ? e : e.getCause();
+                Throwable cause = e instanceof SQLException sql ? stages.explain(sql) : e.getCause();
                 if (cause instanceof DdlNeeded needed) {
                     session.rollback();
                     change(needed.ddl());

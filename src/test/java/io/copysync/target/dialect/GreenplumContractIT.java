@@ -211,6 +211,37 @@ class GreenplumContractIT {
         assertThat(copysync("check").assertExit(0).out()).contains("60% of the rows");
     }
 
+    @Test
+    void aDatabaseWhoseTablesAreAppendOptimizedByDefaultTakesStateStagesAndDeadLetters() {
+        assumeTrue(target.value("SHOW server_version").startsWith("9."));
+        target.execute("ALTER DATABASE " + target.name()
+                + " SET gp_default_storage_options = 'appendonly=true, orientation=column, compresstype=zlib'");
+        settings.addAll(List.of("errors.policy=dead-letter", "table.t.where=id > 0"));
+        sync("CREATE TABLE t (id int PRIMARY KEY, n numeric); INSERT INTO t VALUES (1, 1), (2, 2)");
+        sync("UPDATE t SET n = 3 WHERE id = 1; UPDATE t SET id = 4 WHERE id = 2");
+        source.execute("INSERT INTO t VALUES (5, 'Infinity')");
+        copysync("run --until-caught-up");
+
+        assertThat(copysync("dead-letters list").out()).contains("id=5");
+        assertThat(target.rows("SELECT relid FROM pg_appendonly")).isEmpty();
+    }
+
+    @Test
+    void aBulkTableIsAnalyzedAsItGrowsAndIndexedOnceFewOfItsRowsChange() {
+        settings.add("target.write-mode=bulk");
+        String indexes = "SELECT count(*) FROM pg_index WHERE indrelid = 't'::regclass";
+        sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (0, 0)");
+        sync("INSERT INTO t SELECT g, g FROM generate_series(1, 120000) g");
+        sync("UPDATE t SET n = 0 WHERE id % 10 = 0");
+        assertThat(target.value("SELECT reltuples > 100000 FROM pg_class WHERE oid = 't'::regclass"))
+                .isEqualTo("t");
+        assertThat(target.value(indexes)).isEqualTo("0");
+
+        sync("UPDATE t SET n = -1 WHERE id < 20; DELETE FROM t WHERE id = 500");
+        sync("UPDATE t SET id = -id WHERE id < 20; ALTER TABLE t ALTER id TYPE bigint");
+        assertThat(target.value(indexes)).isEqualTo("1");
+    }
+
     private void sync(String sql) {
         source.execute(sql);
         copysync("run --until-caught-up").assertExit(0);

@@ -35,11 +35,13 @@ class YugabyteBatchesIT {
     private static final Table GROWN =
             table(Column.of("a", "text"), Column.of("b", "text").withFill("default"));
 
+    private final Form form;
     private final StrictEngine engine;
     private final Database target;
     private int commits;
 
     YugabyteBatchesIT(Form form) {
+        this.form = form;
         this.engine = StrictEngine.start(form);
         this.target = Database.on(engine.url());
     }
@@ -107,12 +109,32 @@ class YugabyteBatchesIT {
         List<String> statements = engine.journal().statements().stream()
                 .map(entry -> entry.sql().strip())
                 .toList();
-        List<String> lastBatch = statements.subList(
-                lastIndex(
-                        statements.subList(0, lastIndex(statements, "(?s)DELETE FROM .*public.*")),
-                        "SET TRANSACTION .*"),
-                statements.size());
-        assertThat(lastBatch).contains("SET LOCAL yb_bnl_batch_size = '1024'", "SET LOCAL enable_nestloop = on");
+        assertThat(statements.subList(0, lastIndex(statements, "(?s)DELETE FROM .*public.*")))
+                .contains("SET yb_bnl_batch_size = '1024'", "SET LOCAL enable_hashjoin = off");
+    }
+
+    @Test
+    void aWideRowPassesAStageThatKeepsNoRowsAndIsMadeAgainIfItIsDropped() {
+        String wide = "x".repeat(9000);
+        String stages =
+                "SELECT schemaname || '.' || quote_ident(tablename) FROM pg_tables WHERE tablename ~ '[$]stage_'";
+        write(insert(PLAIN, 1, "narrow"));
+        target.execute("ALTER TABLE t ADD own int; CREATE TABLE copysync.\"copysync$stage_killed\" ()");
+        try (Pipeline pipeline =
+                Pipeline.open(Settings.of(Map.of("target.url", target.url())), Engines.newResources())) {
+            for (int round = 0; round < 2; round++) {
+                pipeline.change(new Change.Update(PLAIN, null, Row.of(1, wide + round)));
+                pipeline.commit(new Position("log", String.valueOf(++commits)));
+                pipeline.flush();
+                assertThat(target.rows("SELECT a FROM t")).containsExactly(wide + round);
+                if (form == Form.YUGABYTEDB_2024) {
+                    assertThat(target.rows(stages)).hasSize(1).noneMatch(name -> name.contains("killed"));
+                    assertThat(target.rows("TABLE " + target.value(stages))).isEmpty();
+                    target.execute(round == 0 ? "DROP TABLE " + target.value(stages) : "SELECT 1");
+                }
+            }
+        }
+        assertThat(target.rows(stages)).hasSize(form == Form.YUGABYTEDB_2024 ? 0 : 1);
     }
 
     private static int lastIndex(List<String> statements, String pattern) {

@@ -191,8 +191,74 @@ class YugabyteIT {
         pair.settle();
         assertThat(pair.target.rows("SELECT * FROM odd")).containsExactly("2|2");
         assertThat(pair.command("dead-letters", "list").out()).contains("DECIMAL does not support NaN");
+
+        pair.source.execute("INSERT INTO odd VALUES (3, 3)");
+        pair.settle();
+        pair.source.execute("UPDATE odd SET amount = 'NaN' WHERE id = 2; UPDATE odd SET amount = 7 WHERE id = 3");
+        pair.settle();
+        assertThat(pair.target.rows("SELECT * FROM odd ORDER BY 1")).containsExactly("2|2", "3|7");
+        assertThat(pair.command("dead-letters", "list").out()).contains("id=1", "id=2");
         assertThat(engine.journal().refusals()).allMatch(refusal -> refusal.contains("NaN"));
         engine.journal().clear();
+    }
+
+    @Test
+    void rowsThatNoTempTableTakesAreChangedMergedVerifiedAndMasked() {
+        String wide = "(SELECT string_agg(md5(random()::text), '') FROM generate_series(1, 400))";
+        pair.set("table.versions.keep", "history").set("table.docs.where", "id > 0");
+        pair.source.execute("""
+                CREATE TABLE docs (id int PRIMARY KEY, n int, body text); INSERT INTO docs VALUES (1, 0, %s), (2, 0, %1$s);
+                CREATE TABLE versions (LIKE docs INCLUDING ALL); INSERT INTO versions TABLE docs;
+                CREATE TABLE hits AS TABLE docs; ALTER TABLE hits REPLICA IDENTITY FULL""".formatted(wide));
+        pair.settle();
+        for (String table : List.of("docs", "versions", "hits")) {
+            pair.source.execute("UPDATE %s SET id = 3 WHERE id = 1".formatted(table));
+        }
+        pair.settle();
+        for (String table : List.of("docs", "versions", "hits")) {
+            pair.source.execute("UPDATE %s SET body = %s WHERE id = 2".formatted(table, wide));
+        }
+        pair.settle();
+        pair.command("verify").assertExit(0);
+
+        pair.target.execute("UPDATE docs SET n = 1; UPDATE versions SET n = 1; UPDATE hits SET n = 1");
+        pair.command("verify").assertExit(1);
+        pair.command("resync").assertExit(0);
+        pair.command("verify").assertExit(0);
+
+        pair.set("column.versions.body.mask", "last-4").settle();
+        assertThat(pair.target.rows("SELECT DISTINCT left(body, 1) FROM versions"))
+                .containsExactly("*");
+        pair.command("verify").assertExit(0);
+        assertThat(pair.target.rows("SELECT tablename FROM pg_tables WHERE tablename ~ '[$]stage_'"))
+                .isEmpty();
+    }
+
+    @Test
+    void aMergeThatExceedsTheLimitOnTemporaryFilesGoesBySlices() {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id text PRIMARY KEY); INSERT INTO t SELECT repeat(md5(g::text), 4) FROM generate_series(1, 9000) g;
+                CREATE TABLE hits AS TABLE t; ALTER TABLE hits REPLICA IDENTITY FULL; INSERT INTO hits TABLE t LIMIT 50""");
+        for (String table : List.of("t", "hits")) {
+            pair.target.execute("UPDATE %s SET id = 'x' || id WHERE id < '01'".formatted(table));
+        }
+        pair.target.execute("ALTER DATABASE %s SET temp_file_limit = '1MB'".formatted(pair.target.name()));
+        pair.target.execute("ALTER DATABASE %s SET work_mem = '256kB'".formatted(pair.target.name()));
+        pair.command("resync").assertExit(0);
+        pair.target.execute("ALTER DATABASE %s RESET ALL".formatted(pair.target.name()));
+
+        pair.target.assertEquals(pair.source);
+        assertThat(engine.journal().statements())
+                .anyMatch(entry -> entry.sql().matches("(?s).*NOT EXISTS.*hashtext.*"))
+                .anyMatch(entry -> entry.sql().matches("(?s).*hashtext.*copies.*"));
+    }
+
+    @Test
+    void aSyncBehindTheConnectionManagerKeepsItsSessions() {
+        engine.useConnectionManager(true);
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1), (2, 2)");
+        pair.syncAndAssertEqual("UPDATE t SET n = 3; DELETE FROM t WHERE id = 1");
+        pair.command("verify").assertExit(0);
     }
 
     @Test

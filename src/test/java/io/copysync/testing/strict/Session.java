@@ -32,6 +32,7 @@ final class Session implements Backend.Client, AutoCloseable {
     private final BlockingQueue<Message> requests = new ArrayBlockingQueue<>(64);
     private final Map<String, Prepared> statements = new HashMap<>();
     private final Map<String, Prepared> portals = new HashMap<>();
+    private final ConnectionManager manager;
     private TransactionRules rules = TransactionRules.NONE;
     private String current = "";
     private volatile boolean closed;
@@ -42,6 +43,7 @@ final class Session implements Backend.Client, AutoCloseable {
         this.client = client;
         this.server = server;
         this.backend = new Backend(server, this);
+        this.manager = engine.hasConnectionManager() ? new ConnectionManager() : null;
     }
 
     /** Serves the client until either side closes. */
@@ -115,6 +117,9 @@ final class Session implements Backend.Client, AutoCloseable {
         List<String> database = backend.runHidden("""
                 SELECT pg_catalog.current_database()::text
                 UNION ALL SELECT 'bare' WHERE pg_catalog.to_regnamespace('pg_rehearsal') IS NULL""");
+        if (manager != null) {
+            backend.runHidden("SET rehearsal.yb_is_client_ysqlconnmgr = on");
+        }
         backend.sync();
         if (database.size() > 1) {
             engine.install(database.get(0));
@@ -204,7 +209,7 @@ final class Session implements Backend.Client, AutoCloseable {
 
     private Prepared prepare(SqlText sql) {
         current = sql.toString();
-        return new Prepared(sql, engine.imitation().translate(sql));
+        return new Prepared(sql, engine.imitation().translate(manager == null ? sql : manager.translate(sql)));
     }
 
     private void execute(Prepared prepared, Step send) throws IOException {
@@ -241,6 +246,9 @@ final class Session implements Backend.Client, AutoCloseable {
         Message ready = backend.sync();
         if (ready.body[0] == 'I') {
             rules.idle();
+            if (manager != null) {
+                manager.transactionEnded();
+            }
         }
         client.send(ready);
         client.flush();

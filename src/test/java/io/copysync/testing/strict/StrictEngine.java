@@ -33,6 +33,7 @@ public final class StrictEngine implements AutoCloseable {
     private final Database home;
     private final Journal journal = new Journal();
     private final List<Node> nodes;
+    private volatile boolean connectionManager;
 
     private StrictEngine(Form form, String postgresUrl) {
         this.postgres = ServerUrl.parse(postgresUrl);
@@ -72,6 +73,15 @@ public final class StrictEngine implements AutoCloseable {
     /** YugabyteDB has three nodes, and YMatrix has one. */
     public Node node(int number) {
         return nodes.get(number);
+    }
+
+    /** Puts YugabyteDB's Connection Manager in front of later connections, or takes it away. */
+    public void useConnectionManager(boolean wanted) {
+        connectionManager = wanted;
+    }
+
+    boolean hasConnectionManager() {
+        return connectionManager;
     }
 
     public Journal journal() {

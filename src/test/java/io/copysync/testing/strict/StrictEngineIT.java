@@ -10,6 +10,7 @@ import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
 import java.io.StringReader;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.EnumMap;
 import java.util.List;
@@ -65,6 +66,9 @@ class StrictEngineIT {
             0A000 | 0A000 | SET session_replication_role = replica; INSERT INTO t VALUES (1, '-Infinity')
             ok    | ok    | CREATE TEMP TABLE x (n numeric); INSERT INTO x VALUES ('NaN')
             0A000 | 0A000 | INSERT INTO t VALUES (1); UPDATE t SET n = 'Infinity'
+            54000 | ok    | CREATE TEMP TABLE x (a text); INSERT INTO x VALUES (repeat('x', 9000))
+            ok    | ok    | CREATE TABLE x (a text); INSERT INTO x VALUES (repeat('x', 9000))
+            53400 | 53400 | SELECT count(*) FROM generate_series(1, 2000000)
             0A000 | 0A000 | CREATE DOMAIN d AS interval; CREATE TABLE x (a d); CREATE INDEX ON x (a)
             0A000 | 0A000 | CREATE TABLE x (a int[]); ALTER TABLE x ADD PRIMARY KEY (a)
             0A000 | 0A000 | CREATE INDEX ON t USING brin (id)
@@ -281,6 +285,22 @@ class StrictEngineIT {
         }
         second.start();
         Connections.open(url).close();
+    }
+
+    @Test
+    void theConnectionManagerChangesAClientsProcessUntilItsSessionIsSticky() throws SQLException {
+        connect(Form.YUGABYTEDB_2025);
+        engine.useConnectionManager(true);
+        ServerUrl url = ServerUrl.parse(database.url());
+        try (Connection managed = DriverManager.getConnection(Connections.jdbcUrl(url), Connections.properties(url))) {
+            String process = "SELECT pg_backend_pid()";
+            assertThat(Sql.text(managed, "SHOW yb_is_client_ysqlconnmgr")).isEqualTo("on");
+            assertThat(Sql.text(managed, process)).isNotEqualTo(Sql.text(managed, process));
+            run(managed, "PREPARE kept AS SELECT 1");
+            assertThat(Sql.text(managed, process)).isEqualTo(Sql.text(managed, process));
+        } finally {
+            engine.useConnectionManager(false);
+        }
     }
 
     @Test

@@ -93,7 +93,13 @@ final class Yugabyte implements Imitation {
                         + "))")
                 .stream()
                 .toList();
-        return new Translation(sql, checks, List.of());
+        List<String> withoutToast = sql
+                .find(YugabyteDdl.CREATE_TEMPORARY)
+                .filter(created -> !is2025)
+                .map(created -> "SELECT pg_rehearsal.take_toast_from(" + Sql.literal(created.group(1)) + ")")
+                .stream()
+                .toList();
+        return new Translation(sql, checks, withoutToast);
     }
 
     private void refuseMissingFeatures(SqlText sql) {

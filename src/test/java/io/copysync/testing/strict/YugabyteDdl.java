@@ -20,7 +20,7 @@ final class YugabyteDdl implements TransactionRules {
     private static final String DDL =
             "(create|alter|drop|truncate|analy[sz]e|comment|grant|revoke|reindex|refresh|do|select\\b.*\\binto)\\b";
 
-    private static final String CREATE_TEMPORARY =
+    static final String CREATE_TEMPORARY =
             "^\\s*create (?:temp(?:orary)? table|table(?= (?:if not exists )?pg_temp\\.)) (?:if not exists )?(" + NAME
                     + ")";
 

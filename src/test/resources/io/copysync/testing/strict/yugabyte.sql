@@ -1,4 +1,7 @@
 -- YugabyteDB's functions, and its rules for keys and numbers. Its temp tables are PostgreSQL's own, and have no such rules.
+-- The engine's limit on temporary files is 1 GB. This one is scaled to the tables of tests, and holds for later sessions.
+DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET temp_file_limit = %L', current_database(), '16MB'); END $$;
+
 CREATE FUNCTION pg_catalog.yb_is_database_colocated() RETURNS boolean LANGUAGE sql AS 'SELECT false';
 
 CREATE FUNCTION pg_catalog.yb_get_effective_transaction_isolation_level() RETURNS text LANGUAGE sql AS $$
@@ -60,6 +63,11 @@ BEGIN
     UPDATE pg_trigger SET tgenabled = 'A' WHERE tgrelid = relation AND tgname = '~rehearsal';
   END IF;
 END $$;
+
+-- Makes a temp table refuse a row that does not fit a page. The real one would first try to compress it.
+CREATE FUNCTION pg_rehearsal.take_toast_from(relation regclass) RETURNS void LANGUAGE sql AS $$
+  UPDATE pg_catalog.pg_attribute SET attstorage = 'p' WHERE attrelid = relation AND attnum > 0 AND attlen = -1
+$$ SECURITY DEFINER;
 
 CREATE FUNCTION pg_rehearsal.after_ddl() RETURNS event_trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog AS $$
