@@ -1,5 +1,10 @@
 package io.copysync;
 
+import com.tngtech.archunit.core.domain.JavaAccess;
+import io.copysync.event.Keep;
+import io.copysync.merge.AddedColumns;
+import io.copysync.merge.RowStates;
+import io.copysync.target.tables.RowPolicies;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -115,27 +120,41 @@ class LayoutTest {
 
     @Test
     void theCoreKnowsOriginsOnlyAsATenancy() {
-        noClasses()
-                .that()
-                // These give rows their origin, store it, or remove an origin's rows.
-                .resideOutsideOfPackages(
-                        "io.copysync.event",
-                        "io.copysync.origin..",
-                        "io.copysync.shape",
-                        "io.copysync.state",
-                        "io.copysync.target.footprint",
-                        "io.copysync.target.deadletter",
-                        "io.copysync.target.remask",
-                        "io.copysync.cleanup")
-                .and()
-                .haveNameNotMatching(".*[.](AddedColumns|ShownValues)")
-                .should()
-                .callMethod(Keeping.class, "origin")
-                .orShould()
-                .callMethod(TableShare.class, "origin")
-                .orShould()
-                .callMethod(KeepingStore.Entry.class, "origin")
-                .check(PRODUCT);
+        assertThat(usersOf("origin", Keeping.class, TableShare.class, KeepingStore.Entry.class)
+                        .filter(user -> !user.getPackageName().matches("io.copysync.(origin.*|cleanup)"))
+                        .map(LayoutTest::fileOf))
+                .contains("KeepRules")
+                .isSubsetOf(
+                        // These give rows their origin.
+                        "Table",
+                        "KeepRules",
+                        "ShapeRules",
+                        "AddedColumns",
+                        // These store it, or find stored values by it.
+                        "StoredTableState",
+                        "KeepingStore",
+                        "Footprint",
+                        "DeadLetterTable",
+                        "ShownValues", "Remasking", "StoredValues");
+    }
+
+    @Test
+    void theCoreKnowsHistoryOnlyAsARowPolicy() {
+        String history = "io.copysync.target.history";
+        refuse(
+                JavaClass.Predicates.resideOutsideOfPackage(history)
+                        .and(DescribedPredicate.not(JavaClass.Predicates.belongToAnyOf(RowPolicies.class))),
+                history);
+        assertThat(Stream.of(
+                                usersOf("HISTORY", Keep.class),
+                                usersOf("version|transaction", AddedColumns.class),
+                                usersOf(".*", RowStates.class, RowStates.OfKey.class, RowStates.State.class))
+                        .flatMap(users -> users)
+                        .filter(user -> !user.getPackageName().equals(history))
+                        .map(LayoutTest::fileOf))
+                .contains("RowStates")
+                // Beside the choice of a policy, these stamp and fold rows before a writer's thread gets them.
+                .isSubsetOf( "RowPolicies", "AddedColumns", "RowStates", "StampedChanges");
     }
 
     @Test
@@ -197,6 +216,19 @@ class LayoutTest {
                 .dependOnClassesThat()
                 .resideInAnyPackage(used)
                 .check(PRODUCT);
+    }
+
+    /** The other classes that call, refer to or read those members of these classes whose names match. */
+    private static Stream<JavaClass> usersOf(String members, Class<?>... owners) {
+        return Stream.of(owners)
+                .flatMap(owner -> PRODUCT.get(owner).getAccessesToSelf().stream())
+                .filter(access -> access.getName().matches(members))
+                .filter(access -> !access.getOriginOwner().equals(access.getTargetOwner()))
+.map(JavaAccess::getOriginOwner);
+    }
+
+    private static String fileOf(JavaClass type) {
+        return type.getEnclosingClass().map(LayoutTest::fileOf).orElse(type.getSimpleName());
     }
 
     private static int rank(JavaClass type) {

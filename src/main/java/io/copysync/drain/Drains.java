@@ -30,7 +30,7 @@ public final class Drains {
                 survey.tables().stream().collect(toMap(table -> table.table().name(), SourceTable::foreignKeys));
         Deque<TableName> children = new ArrayDeque<>();
         plans.stream()
-                .filter(plan -> plan.target().keeping().keep() != Keep.CURRENT)
+                .filter(plan -> plan.target().keeping().keep().keepsPast())
                 .forEach(plan -> children.add(plan.source().name()));
         while (!children.isEmpty()) {
             for (ForeignKey key : keys.getOrDefault(children.pop(), List.of())) {
@@ -47,6 +47,6 @@ public final class Drains {
      */
     public boolean include(TablePlan plan, TableState.Shape stored) {
         Keeping keeping = plan.target().keeping();
-        return keeping.keep() == Keep.CURRENT ? carriers.contains(plan.source().name()) : stored.keepsPast(keeping);
+        return keeping.keep().keepsPast() ? stored.keepsPast(keeping) : carriers.contains(plan.source().name());
     }
 }

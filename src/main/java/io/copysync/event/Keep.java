@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Which states of a row its target table keeps, and the time columns that this takes. Code that needs to know more than is
- * declared here belongs in {@code target.retention}. Not part of the public API.
+ * declared here belongs in {@code target.history}. Not part of the public API.
  */
 public enum Keep {
     CURRENT(null, null),
@@ -22,6 +22,11 @@ public enum Keep {
     Keep(@Nullable String versionColumn, @Nullable String endColumn) {
         this.versionColumn = versionColumn;
         this.endColumn = endColumn;
+    }
+
+    /** Whether the table has rows that the source no longer has, which no copy can restore. */
+    public boolean keepsPast() {
+        return endColumn != null;
     }
 
     /** The column that follows the source's key, if the table has several rows under each. */

@@ -29,7 +29,7 @@ public record Keeping(
 
     /** Whether rows carry the time of their commit. */
     public boolean carriesTimes() {
-        return keep != Keep.CURRENT || timestamps;
+        return keep.keepsPast() || timestamps;
     }
 
     /** Whether the table is a plain mirror of one source table. */

@@ -48,7 +48,7 @@ final class Coverage {
         addEach(found, name, RuleKind.COLUMN_LIST, PrivacyKeys.INCLUDE_COLUMNS, list -> !list.contains("*"));
         addEach(found, name, RuleKind.FILTER, PrivacyKeys.WHERE, Coverage::filters);
         // Of these two kinds only the last rule that fits counts.
-        Optional<Keep> keep = settings.forTable(KeepKeys.KEEP, name).filter(value -> value != Keep.CURRENT);
+        Optional<Keep> keep = settings.forTable(KeepKeys.KEEP, name).filter(Keep::keepsPast);
         addEach(found, name, RuleKind.KEEP, KeepKeys.KEEP, value -> keep.equals(Optional.of(value)));
         boolean timestamps = settings.forTable(KeepKeys.TIMESTAMPS, name).orElse(false);
         addEach(found, name, RuleKind.TIMESTAMPS, KeepKeys.TIMESTAMPS, value -> value && timestamps);

@@ -50,7 +50,7 @@ record GivenRule(String text, RuleKind kind, String tables, String column, boole
         }
         add(rules, settings, PrivacyKeys.INCLUDE_COLUMNS, RuleKind.COLUMN_LIST, list -> !list.contains("*"));
         add(rules, settings, PrivacyKeys.WHERE, RuleKind.FILTER, Coverage::filters);
-        add(rules, settings, KeepKeys.KEEP, RuleKind.KEEP, keep -> keep != Keep.CURRENT);
+        add(rules, settings, KeepKeys.KEEP, RuleKind.KEEP, Keep::keepsPast);
         add(rules, settings, KeepKeys.TIMESTAMPS, RuleKind.TIMESTAMPS, wanted -> wanted);
         return rules;
     }

@@ -151,7 +151,7 @@ final class LedgerUpgrade {
         if (!shape.applied().conditions().isEmpty()) {
             protections.add(Protection.ofTable(RuleKind.FILTER, name, ""));
         }
-        if (kept != null && kept.keep() != Keep.CURRENT) {
+        if (kept != null && kept.keep().keepsPast()) {
             protections.add(Protection.ofTable(RuleKind.KEEP, name, ""));
         }
         if (kept != null && kept.columns().contains(Keeping.SYNCED_AT)) {

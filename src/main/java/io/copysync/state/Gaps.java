@@ -63,7 +63,7 @@ public final class Gaps {
         }
         KeepingStore.Entry kept =
                 new KeepingStore(state).read(session.connection()).get(table);
-        if (kept != null && kept.keep() != Keep.CURRENT) {
+        if (kept != null && kept.keep().keepsPast()) {
             LOG.warn("{} may lack states up to its next copy, since {}. copysync status shows this gap.", table, why);
             gaps.add(new Gap(from == null ? lastRecorded(kept) : from.toString(), null, why));
             put(table, gaps);

@@ -58,7 +58,7 @@ public final class SplitWritersUpgrade {
                 continue;
             }
             KeepingStore.Entry entry = kept.get(table.target());
-            if (entry == null || entry.keep() == Keep.CURRENT) {
+            if (entry == null || !entry.keep().keepsPast()) {
                 store.put(table.needsCopy(REASON));
             } else {
                 new Gaps(session).open(table.target(), null, REASON);

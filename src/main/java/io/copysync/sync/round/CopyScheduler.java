@@ -133,7 +133,7 @@ public final class CopyScheduler {
                 TableBinding now = table;
                 if (table.state().flows() && waiting.contains(table.share().table())) {
                     String reason = "a foreign key links it to a table that is copied";
-                    boolean keepsPast = table.plan().target().keeping().keep() != Keep.CURRENT;
+                    boolean keepsPast = table.plan().target().keeping().keep().keepsPast();
                     now = table.in(
                             keepsPast
                                     ? table.state().needsDrainAndCopy(reason)

@@ -93,7 +93,7 @@ final class TableAlignment {
 
     private void define(SchemaChange change, TableState.OwnRows ownRows) throws SQLException {
         boolean copyReplacesAll =
-                ownRows == TableState.OwnRows.REMOVE && plan.target().keeping().keep() == Keep.CURRENT;
+                ownRows == TableState.OwnRows.REMOVE && !plan.target().keeping().keep().keepsPast();
         tables.define(change, () -> tables.masks().follow(plan, copyReplacesAll));
     }
 

@@ -79,7 +79,7 @@ public final class FiringForeignKeys {
             if (child.key().isEmpty()) {
                 throw inexact(key, "the table has no key");
             }
-            if (child.keeping().keep() != Keep.CURRENT) {
+            if (child.keeping().keep().keepsPast()) {
                 throw inexact(key, "it would reach the rows that the table keeps");
             }
         }

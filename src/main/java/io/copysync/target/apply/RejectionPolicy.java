@@ -100,7 +100,7 @@ final class RejectionPolicy {
         if (!draining.contains(table.share())) {
             return false;
         }
-        if (table.keeping().keep() == Keep.CURRENT) {
+        if (!table.keeping().keep().keepsPast()) {
             return true;
         }
         Row row = change instanceof Change.Insert insert

@@ -15,7 +15,7 @@ public final class FinishedCopy {
 
     /** Belongs in the copy's last transaction. Takes whether rows that the source lacks are current still. */
     public static void record(TargetSession session, Table table, boolean keptOwnRows) throws SQLException {
-        boolean keepsPast = table.keeping().keep() != Keep.CURRENT;
+        boolean keepsPast = table.keeping().keep().keepsPast();
         MaskLedger.copied(session, table, !keepsPast && !keptOwnRows);
         if (keepsPast) {
             new CurrentRows(session, new TargetTables(session), ApplyMode.UPSERT).removeRevivedLetters(table);

@@ -48,7 +48,7 @@ public final class KeepingGuard {
             } else if (Tenancy.of(entry.share()).ownsTable()
                             != Tenancy.of(table).ownsTable()
                     || (entry.keep() != table.keeping().keep()
-                            && (entry.keep() != Keep.CURRENT || !entry.share().equals(table.share())))) {
+                            && (entry.keep().keepsPast() || !entry.share().equals(table.share())))) {
                 throw ruleChanged(entry, source, found.get());
             }
         }
@@ -101,7 +101,7 @@ public final class KeepingGuard {
         List<String> assignments = new ArrayList<>();
         Tenancy tenancy = Tenancy.of(keeping);
         // A column that was dropped and added again still has the values that old versions and kept deletes recorded.
-        String assignment = keeping.keep() == Keep.CURRENT ? "%s = %s" : "%s = coalesce(t.%1$s, %2$s)";
+        String assignment = keeping.keep().keepsPast() ? "%s = coalesce(t.%1$s, %2$s)" : "%s = %s";
         for (Column column :
                 earlierColumns.isEmpty() ? List.<Column>of() : tenancy.filledByUpdate(sql.table(), earlierColumns)) {
             assignments.add(assignment.formatted(Sql.quote(column.name()), Sql.literal(requireNonNull(column.fill()))));

@@ -18,7 +18,7 @@ public final class StampedChanges {
     private StampedChanges(Table table, List<Change> changes) {
         this.table = table;
         this.changes = changes;
-        this.states = table.keeping().keep() == Keep.CURRENT ? List.of() : RowStates.of(table, changes);
+        this.states = table.keeping().keep().keepsPast() ? RowStates.of(table, changes) : List.of();
     }
 
     /** Returns one for each table, in order of first appearance. */

@@ -16,7 +16,7 @@ public final class KeptValues {
     private KeptValues() {}
 
     public static boolean areIn(Table table) {
-        return table.keeping().keep() != Keep.CURRENT || !Tenancy.of(table).ownsTable();
+        return table.keeping().keep().keepsPast() || !Tenancy.of(table).ownsTable();
     }
 
     /** The SQL that frees a table's name and keeps its rows, so that copysync creates the table anew. */
