@@ -43,12 +43,12 @@ class LayoutTest {
         source.mysql.binlog source.mysql
         source.changelog.json source.changelog.infer source.changelog.format source.changelog.record source.changelog
         source.debezium source.debezium.postgres source.debezium.mysql
-        shape.mask shape source.wiring origin merge state ledger
+        shape.mask shape source.wiring origin merge state ledger.stored upgrade ledger
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask
         target.write target.retention target.history target.tables target.cascade target.apply target.load
         target.yugabyte target.wiring origin.move
         filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate
-        upgrade sync.status sync.context sync.survey sync.round sync
+        sync.status sync.context sync.survey sync.round sync
         admin cleanup tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)
             .toList();

@@ -1,5 +1,8 @@
 package io.copysync.ledger;
 
+import io.copysync.ledger.stored.Link;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.Finding;

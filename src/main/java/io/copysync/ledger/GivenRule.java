@@ -1,5 +1,7 @@
 package io.copysync.ledger;
 
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleKind;
 import io.copysync.config.Glob;
 import io.copysync.config.KeepKeys;
 import io.copysync.config.Keys;

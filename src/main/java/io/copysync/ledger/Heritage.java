@@ -1,5 +1,9 @@
 package io.copysync.ledger;
 
+import io.copysync.ledger.stored.Link;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.event.TableName;

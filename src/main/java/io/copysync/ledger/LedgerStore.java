@@ -1,5 +1,7 @@
 package io.copysync.ledger;
 
+import io.copysync.upgrade.LedgerUpgrade;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
 import io.copysync.state.StateTable;

@@ -1,5 +1,8 @@
 package io.copysync.ledger;
 
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.SettingsException;
 import io.copysync.config.Settings;
 import io.copysync.event.Table;
@@ -30,7 +33,7 @@ public final class LogScreen {
 
     private LogScreen(Settings settings, RuleLedger ledger) {
         this.ledger = ledger;
-        this.firstRun = ledger.tables.isEmpty();
+        this.firstRun = ledger.tables().isEmpty();
         this.guard = new RuleGuard(settings, ledger);
     }
 
@@ -65,7 +68,7 @@ public final class LogScreen {
             guard.save(notes);
             return;
         }
-        LedgerEntry known = ledger.tables.get(table.name());
+        LedgerEntry known = ledger.tables().get(table.name());
         if (known != null
                 && table.columns().size() == table.key().size()
                 && known.columns().containsAll(table.key())) {
@@ -75,7 +78,7 @@ public final class LogScreen {
             return;
         }
         inTarget.get()
-                .ifPresent(columns -> ledger.tables.merge(
+                .ifPresent(columns -> ledger.tables().merge(
                         table.name(),
                         new LedgerEntry("", table.name(), columns, Set.of(), Set.of()),
                         LogScreen::withColumnsOf));
@@ -94,7 +97,7 @@ public final class LogScreen {
     /** Notes a table of which the log's reader has only given the name, since it is not included. */
     public void noteExcluded(TableName table) {
         if (excluded.add(table) && !guard.isIdle()) {
-            LedgerEntry known = ledger.tables.get(table);
+            LedgerEntry known = ledger.tables().get(table);
             Outline outline = Outline.of(table, known == null ? List.of() : known.columns());
             review(outline, guard.heritage(List.of(outline), Set.of()).proven(outline));
         }
@@ -122,7 +125,7 @@ public final class LogScreen {
         if (guard.isIdle()) {
             return;
         }
-        LedgerEntry known = ledger.tables.get(from);
+        LedgerEntry known = ledger.tables().get(from);
         // A log may start with the rename, and then only the rules tell which columns matter.
         List<String> columns = Stream.of(
                         known == null ? List.<String>of() : known.columns(),

@@ -1,5 +1,7 @@
 package io.copysync.ledger;
 
+import io.copysync.upgrade.LedgerUpgrade;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.config.Keys;
 import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Settings;

@@ -1,5 +1,8 @@
 package io.copysync.ledger;
 
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.RuleLedger;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
@@ -7,8 +10,8 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
-import io.copysync.ledger.RuleLedger.Standing;
-import io.copysync.ledger.RuleLedger.StoredRule;
+import io.copysync.ledger.stored.RuleLedger.Standing;
+import io.copysync.ledger.stored.RuleLedger.StoredRule;
 import io.copysync.source.live.Outline;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -39,12 +42,12 @@ final class RuleGuard {
         this.coverage = new Coverage(settings);
         this.given = GivenRule.allIn(settings);
         this.loosens = settings.loosensRules();
-        ledger.tables.replaceAll((name, entry) -> entry.with(stillWanted(entry)));
+        ledger.tables().replaceAll((name, entry) -> entry.with(stillWanted(entry)));
     }
 
     /** Whether there is nothing to guard, as for a plain mirror. */
     boolean isIdle() {
-        return ledger.tables.isEmpty() && given.stream().noneMatch(GivenRule::binding);
+        return ledger.tables().isEmpty() && given.stream().noneMatch(GivenRule::binding);
     }
 
     Coverage coverage() {
@@ -59,7 +62,7 @@ final class RuleGuard {
      */
     void adoptRules(@Nullable List<String> functions) {
         List<GivenRule> added = given.stream()
-                .filter(rule -> !ledger.rules.containsKey(rule.text()))
+                .filter(rule -> !ledger.rules().containsKey(rule.text()))
                 .toList();
         Map<String, StoredRule> now = new HashMap<>();
         for (GivenRule rule : given) {
@@ -67,7 +70,7 @@ final class RuleGuard {
                     !rule.binding() ? Standing.OPTIONAL : rule.isLiteral() ? Standing.REPLACEABLE : Standing.REQUIRED;
             now.put(rule.text(), new StoredRule(rule.kind(), standing, hasMatched(rule.text())));
         }
-        ledger.rules.forEach((text, rule) -> {
+        ledger.rules().forEach((text, rule) -> {
             if (functions == null && rule.kind() == null) {
                 now.put(text, rule);
             }
@@ -75,7 +78,7 @@ final class RuleGuard {
         Stream.ofNullable(functions)
                 .flatMap(List::stream)
                 .forEach(tables -> now.put(FUNCTION + tables, new StoredRule(null, Standing.REQUIRED, true)));
-        String lacking = ledger.rules.entrySet().stream()
+        String lacking = ledger.rules().entrySet().stream()
                 .filter(rule -> !now.containsKey(rule.getKey()) && !mayGo(rule.getValue(), added))
                 .map(Map.Entry::getKey)
                 .collect(joining(", "));
@@ -83,13 +86,13 @@ final class RuleGuard {
             throw new NeedsAttentionException(
                     "This sync has run with rules that these settings lack: " + lacking + ".\n" + RESTORE_OR_LOOSEN);
         }
-        ledger.rules.clear();
-        ledger.rules.putAll(now);
+        ledger.rules().clear();
+        ledger.rules().putAll(now);
     }
 
     /** Stops if the settings lack a rule for any table, under the names that the tables had when they were last seen. */
     void requireRulesOfKnownTables() {
-        refuse(ledger.tables.values().stream()
+        refuse(ledger.tables().values().stream()
                 .flatMap(entry -> exposure(entry.name(), entry.protections()).stream())
                 .filter(exposure -> exposure.lacksRule(coverage))
                 .toList());
@@ -106,7 +109,7 @@ final class RuleGuard {
 
     /** The rules that are known to be spelled right. */
     Set<String> matchedRules() {
-        return ledger.rules.keySet().stream().filter(this::hasMatched).collect(toSet());
+        return ledger.rules().keySet().stream().filter(this::hasMatched).collect(toSet());
     }
 
     /** The rules that spell out what they hide, and that have not matched it yet. */
@@ -133,12 +136,12 @@ final class RuleGuard {
     Heritage heritage(List<Outline> present, Set<TableName> vanished) {
         for (GivenRule rule : given) {
             if (!hasMatched(rule.text()) && present.stream().anyMatch(rule::matches)) {
-                ledger.rules.computeIfPresent(
+                ledger.rules().computeIfPresent(
                         rule.text(), (text, old) -> new StoredRule(old.kind(), old.standing(), true));
             }
         }
         Heritage heritage = new Heritage(
-                Map.copyOf(ledger.tables),
+                Map.copyOf(ledger.tables()),
                 present.stream().map(table -> entry(table, Set.of())).toList(),
                 vanished);
         given.stream()
@@ -157,7 +160,7 @@ final class RuleGuard {
         owed.removeIf(protection -> coverage.decides(protection, table.name()));
         LedgerEntry entry = entry(table, owed);
         if (coverage.includes(table.name()) || !entry.protections().isEmpty()) {
-            ledger.tables.put(table.name(), entry);
+            ledger.tables().put(table.name(), entry);
         }
         return exposure(table.name(), owed);
     }
@@ -174,9 +177,8 @@ final class RuleGuard {
 
     void save(BiConsumer<String, @Nullable String> notes) {
         if (given.stream().noneMatch(GivenRule::binding)
-                && ledger.tables.values().stream()
-                        .allMatch(entry -> entry.protections().isEmpty())) {
-            ledger.tables.clear();
+                && !ledger.protectsAnything()) {
+            ledger.tables().clear();
         }
         ledger.save(notes);
     }
@@ -216,7 +218,7 @@ final class RuleGuard {
     }
 
     private boolean hasMatched(String text) {
-        StoredRule rule = ledger.rules.get(text);
+        StoredRule rule = ledger.rules().get(text);
         return rule != null && rule.matched();
     }
 }

@@ -1,5 +1,9 @@
 package io.copysync.ledger;
 
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.RuleLedger;
+import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.TransientException;
@@ -89,7 +93,7 @@ public final class SurveyScreen {
                 .filter(table -> table.position() != null)
                 .map(LiveSource.Known::name)
                 .collect(toSet());
-        Set<TableName> inUse = ledger.tables.keySet();
+        Set<TableName> inUse = ledger.tables().keySet();
         List<SourceTable> admitted = new ArrayList<>();
         List<Exposure> stopping = new ArrayList<>();
         Map<TableName, String> pending = new LinkedHashMap<>(survey.pending());
@@ -133,14 +137,14 @@ public final class SurveyScreen {
         Set<String> ids =
                 outlines.stream().map(Outline::id).filter(id -> !id.isEmpty()).collect(toSet());
         Set<TableName> names = outlines.stream().map(Outline::name).collect(toSet());
-        Set<TableName> vanished = ledger.tables.values().stream()
+        Set<TableName> vanished = ledger.tables().values().stream()
                 .filter(entry -> !ids.contains(entry.id()) && !names.contains(entry.name()))
                 .map(LedgerEntry::name)
                 .collect(toSet());
         // The user has written the first rules for the tables as they are, so none of those counts as new.
-        boolean first = ledger.tables.isEmpty();
+        boolean first = ledger.tables().isEmpty();
         Heritage heritage = guard.heritage(outlines, vanished);
-        ledger.tables.clear();
+        ledger.tables().clear();
         Map<TableName, Exposure> exposures = new HashMap<>();
         for (Outline table : outlines) {
             Set<Protection> owed = heritage.proven(table);
@@ -157,7 +161,7 @@ public final class SurveyScreen {
     }
 
     private boolean keeps(TableName table) {
-        LedgerEntry entry = ledger.tables.get(table);
+        LedgerEntry entry = ledger.tables().get(table);
         return entry != null && entry.has(RuleKind.KEEP);
     }
 

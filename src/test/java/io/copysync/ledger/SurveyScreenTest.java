@@ -1,5 +1,6 @@
 package io.copysync.ledger;
 
+import io.copysync.ledger.stored.RuleLedger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -1,5 +1,6 @@
 package io.copysync.target.footprint;
 
+import io.copysync.upgrade.ReleasedFeeds;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -51,7 +52,10 @@ public record Footprint(
     }
 
     /** The footprint of a table whose maker is not known. */
-    static Footprint unproven(TableName table, List<Feed> feeds) {
+    static Footprint unproven(TableName table, List<ReleasedFeeds.Written> released) {
+        List<Feed> feeds = released.stream()
+                .map(written -> new Feed(written.share().origin(), written.source(), written.key(), written.columns()))
+                .toList();
         Map<String, Written> columns = new LinkedHashMap<>();
         feeds.forEach(feed -> feed.columns().forEach(column -> columns.put(column, new Written(0, false))));
         return new Footprint(table, 0, 0, false, columns, feeds);

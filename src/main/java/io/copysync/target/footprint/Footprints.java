@@ -1,5 +1,7 @@
 package io.copysync.target.footprint;
 
+import io.copysync.upgrade.ReleasedFeeds;
+import static java.util.stream.Collectors.groupingBy;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -148,7 +150,9 @@ public final class Footprints {
             Map<TableName, Footprint> read = new HashMap<>();
             if (session.has(state)) {
                 stateOid = oidOf(session, state);
-                unrecorded().forEach((table, feeds) -> read.put(table, Footprint.unproven(table, feeds)));
+                ReleasedFeeds.read(session.connection(), state).stream()
+                        .collect(groupingBy(written -> written.share().table()))
+                        .forEach((table, written) -> read.put(table, Footprint.unproven(table, written)));
                 state.under(session.connection(), PREFIX, FORMAT)
                         .values()
                         .forEach(footprint -> read.put(footprint.table(), footprint));
@@ -156,31 +160,5 @@ public final class Footprints {
             byTable = read;
         }
         return byTable;
-    }
-
-    /**
-     * Release 0.2.0 stored no footprints. Its state tells which tables and columns it wrote last and which columns it
-     * left out, but not whether it made them.
-     */
-    private Map<TableName, List<Footprint.Feed>> unrecorded() throws SQLException {
-        Map<TableShare, KeepingStore.Entry> kept = new KeepingStore(state).read(session.connection());
-        Map<TableName, List<Footprint.Feed>> feeds = new HashMap<>();
-        for (TableState table :
-                TableStateStore.read(session.connection(), state).values()) {
-            kept.remove(table.target());
-            TableState.Shape shape = table.columns();
-            List<String> columns = Stream.concat(shape.all().stream(), shape.excluded().stream())
-                    .distinct()
-                    .toList();
-            if (table.isAdopted()) {
-                feeds.computeIfAbsent(table.target().table(), name -> new ArrayList<>())
-                        .add(new Footprint.Feed(table.target().origin(), table.source(), shape.key(), columns));
-            }
-        }
-        for (KeepingStore.Entry entry : kept.values()) {
-            feeds.computeIfAbsent(entry.table(), name -> new ArrayList<>())
-                    .add(new Footprint.Feed(entry.origin(), null, List.of(), entry.columns()));
-        }
-        return feeds;
     }
 }

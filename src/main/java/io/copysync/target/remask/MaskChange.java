@@ -28,7 +28,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what changed masks mean for the values that one share of a table holds, and changes them or refuses. */
-final class MaskChange {
+public final class MaskChange {
     /**
      * The mask that one column of the target is to have.
      *
@@ -47,7 +47,7 @@ final class MaskChange {
      * @param key under the target's names
      * @param replaceable whether a copy follows the change, and leaves none of these rows
      */
-    record Rows(TableShare share, TableName source, List<String> key, boolean replaceable) {}
+    public record Rows(TableShare share, TableName source, List<String> key, boolean replaceable) {}
 
     private final TargetSession session;
     private final Rows rows;

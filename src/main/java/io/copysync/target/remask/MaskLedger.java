@@ -1,5 +1,6 @@
 package io.copysync.target.remask;
 
+import io.copysync.upgrade.ReleasedMasks;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -35,7 +36,7 @@ public final class MaskLedger {
     private final TargetSession session;
     private final StateTable state;
     private @Nullable Map<TableShare, Map<String, HeldMasks>> byShare;
-    private Map<String, String> releasedNotes = Map.of();
+    private ReleasedMasks released = ReleasedMasks.NONE;
 
     MaskLedger(TargetSession session, StateTable state) {
         this.session = session;
@@ -96,7 +97,7 @@ public final class MaskLedger {
         HeldMasks held = of(share).get(column);
         return held != null
                 ? held
-                : released(releasedNotes.get(Sql.quote(source) + "." + Sql.quote(sourceColumn)), false);
+                : released.ofLogged(source, sourceColumn);
     }
 
     void put(TableShare share, Map<String, HeldMasks> columns) throws SQLException {
@@ -120,7 +121,8 @@ public final class MaskLedger {
         if (byShare == null) {
             Map<TableShare, Map<String, HeldMasks>> read = new HashMap<>();
             if (session.has(state)) {
-                readReleased(read);
+                released = ReleasedMasks.read(session.connection(), state);
+                read.putAll(released.byShare());
                 state.under(session.connection(), PREFIX, FORMAT)
                         .values()
                         .forEach(entry -> read.put(entry.share(), entry.columns()));
@@ -128,31 +130,6 @@ public final class MaskLedger {
             byShare = read;
         }
         return byShare;
-    }
-
-    /** Release 0.2.0 stored only each column's last mask: with a live sync's table, or in a note of a log or job. */
-    private void readReleased(Map<TableShare, Map<String, HeldMasks>> into) throws SQLException {
-        Set<TableShare> moreThanMirrors =
-                new KeepingStore(state).read(session.connection()).keySet();
-        TableStateStore.read(session.connection(), state).forEach((name, table) -> {
-            boolean copied =
-                    table.flows() && table.ownRows() == TableState.OwnRows.REMOVE && !moreThanMirrors.contains(name);
-            Map<String, HeldMasks> columns = new HashMap<>();
-            table.columns()
-                    .applied()
-                    .conversions()
-                    .forEach((column, label) -> columns.put(column, released(label, copied)));
-            columns.values().removeIf(HeldMasks.NONE::equals);
-            into.put(name, columns);
-        });
-        releasedNotes = state.under(session.connection(), Checkpoints.NOTE + "column-type/");
-    }
-
-    /** That release masked older values only by copying them again, so others may still be clear. */
-    private static HeldMasks released(@Nullable String label, boolean allCopied) {
-        return label != null && Mask.isLabel(label)
-                ? new HeldMasks(label, Set.of(label), allCopied, false)
-                : HeldMasks.NONE;
     }
 
     private static String key(TableShare share) {

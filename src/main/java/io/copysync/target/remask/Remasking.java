@@ -1,5 +1,6 @@
 package io.copysync.target.remask;
 
+import io.copysync.upgrade.ReleasedFeeds;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Column;
@@ -134,11 +135,11 @@ public final class Remasking {
         }
         for (TableShare share : released) {
             Optional<TargetTable> found = session.table(share.table());
-            Optional<Rows> rows = found.flatMap(table -> ReleasedFeeds.rows(session, shapes, table, share));
-            if (rows.isPresent()) {
-                follow(
-                        rows.get(),
-                        tightened(rows.get(), found.orElseThrow().attributes().keySet(), shapes));
+            Optional<TableName> source = ReleasedFeeds.sourceOf(share.table(), session.settings(), shapes);
+            if (found.isPresent() && source.isPresent()) {
+                List<String> key = found.get().primaryKey().map(TargetTable.Index::columns).orElse(List.of());
+                Rows rows = new Rows(share, source.get(), key, false);
+                follow(rows, tightened(rows, found.get().attributes().keySet(), shapes));
             }
         }
         // The statistics hold samples of the old values, and no copy follows that would renew them.

@@ -1,4 +1,4 @@
-package io.copysync.ledger;
+package io.copysync.ledger.stored;
 
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
@@ -12,9 +12,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The rules that a sync has run with, and what they did to each table. It is stored among the sync's notes. */
-final class RuleLedger {
+public final class RuleLedger {
     /** What it takes to remove a rule from the settings. The constants' names are stored. */
-    enum Standing {
+    public enum Standing {
         /** Nothing, since the rule hides and keeps nothing. */
         OPTIONAL,
         /** Another rule in its place. The ledger's entries then tell whether that one does as much. */
@@ -29,7 +29,7 @@ final class RuleLedger {
      * @param kind null for a row function
      * @param matched whether it has ever matched a table or column, and so is no typing mistake
      */
-    record StoredRule(@Nullable RuleKind kind, Standing standing, boolean matched) {}
+    public record StoredRule(@Nullable RuleKind kind, Standing standing, boolean matched) {}
 
     private static final String RULE = Checkpoints.RULES + "rule/";
     private static final String TABLE = Checkpoints.RULES + "table/";
@@ -40,17 +40,17 @@ final class RuleLedger {
     private static final StoredFormat<StoredRule> RULE_FORMAT = StoredFormat.of(StoredRule.class, 1);
     private static final StoredFormat<LedgerEntry> TABLE_FORMAT = StoredFormat.of(LedgerEntry.class, 1);
 
-    /** By {@link GivenRule#text}. */
-    final Map<String, StoredRule> rules = new TreeMap<>();
+    
+    private final Map<String, StoredRule> rules = new TreeMap<>();
 
-    final Map<TableName, LedgerEntry> tables = new HashMap<>();
+    private final Map<TableName, LedgerEntry> tables = new HashMap<>();
 
     private final Map<String, StoredRule> savedRules = new HashMap<>();
     private final Map<TableName, LedgerEntry> savedTables = new HashMap<>();
     private boolean kept;
 
     /** Picks the ledger out of a sync's notes. */
-    RuleLedger(Map<String, String> notes) {
+    public RuleLedger(Map<String, String> notes) {
         notes.forEach((key, note) -> {
             if (key.startsWith(RULE)) {
                 rules.put(key.substring(RULE.length()), RULE_FORMAT.read(note, "The stored note " + key));
@@ -64,13 +64,28 @@ final class RuleLedger {
         kept = notes.containsKey(KEPT);
     }
 
+    /** The rules by their text. The caller may change them. */
+    public Map<String, StoredRule> rules() {
+        return rules;
+    }
+
+    /** The entries by their tables' names. The caller may change them. */
+    public Map<TableName, LedgerEntry> tables() {
+        return tables;
+    }
+
+    /** Whether rules must do anything to any table. */
+    public boolean protectsAnything() {
+        return tables.values().stream().anyMatch(entry -> !entry.protections().isEmpty());
+    }
+
     /** Whether this ledger has ever been stored. */
-    boolean isKept() {
+    public boolean isKept() {
         return kept;
     }
 
     /** Stores that there is a ledger, even an empty one. */
-    void keep(BiConsumer<String, @Nullable String> notes) {
+    public void keep(BiConsumer<String, @Nullable String> notes) {
         if (!kept) {
             notes.accept(KEPT, "");
             kept = true;
@@ -78,7 +93,7 @@ final class RuleLedger {
     }
 
     /** Passes on each note that has changed since it was read or last saved, or null for one that is gone. */
-    void save(BiConsumer<String, @Nullable String> notes) {
+    public void save(BiConsumer<String, @Nullable String> notes) {
         if (!rules.isEmpty() || !tables.isEmpty()) {
             keep(notes);
         }

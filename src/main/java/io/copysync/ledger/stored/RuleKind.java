@@ -1,7 +1,7 @@
-package io.copysync.ledger;
+package io.copysync.ledger.stored;
 
 /** What a rule does to a table or a column. The constants' names are stored. */
-enum RuleKind {
+public enum RuleKind {
     MASK("is masked"),
     EXCLUDED_COLUMN("is excluded"),
     /** The table's {@link #COLUMN_LIST} lacks the column. */
@@ -19,15 +19,15 @@ enum RuleKind {
     }
 
     /** Completes a sentence about the table or column. */
-    String predicate() {
+    public String predicate() {
         return predicate;
     }
 
-    boolean isForColumn() {
+    public boolean isForColumn() {
         return this == MASK || this == EXCLUDED_COLUMN || this == UNLISTED_COLUMN;
     }
 
-    boolean hides() {
+    public boolean hides() {
         return this != KEEP && this != TIMESTAMPS;
     }
 }

@@ -1,4 +1,4 @@
-package io.copysync.ledger;
+package io.copysync.ledger.stored;
 
 import io.copysync.event.TableName;
 import io.copysync.source.live.Outline;
@@ -11,13 +11,13 @@ import java.util.Set;
  * @param id see {@link Outline#id}
  * @param protections those that rules give it, and those that it still waits for
  */
-record LedgerEntry(
+public record LedgerEntry(
         String id, TableName name, List<String> columns, Set<String> partitions, Set<Protection> protections) {
-    LedgerEntry with(Set<Protection> others) {
+    public LedgerEntry with(Set<Protection> others) {
         return new LedgerEntry(id, name, columns, partitions, others);
     }
 
-    boolean has(RuleKind kind) {
+    public boolean has(RuleKind kind) {
         return protections.stream().anyMatch(protection -> protection.kind() == kind);
     }
 }

@@ -1,4 +1,4 @@
-package io.copysync.ledger;
+package io.copysync.ledger.stored;
 
 import io.copysync.event.TableName;
 
@@ -9,33 +9,33 @@ import io.copysync.event.TableName;
  * @param ruledTable with {@code ruledColumn}, the names under which the rule applied
  * @param pattern what stands for the {@code *} in the key of a rule for whole tables; empty if that is not known
  */
-record Protection(RuleKind kind, String column, Link link, TableName ruledTable, String ruledColumn, String pattern) {
-    static Protection ofColumn(RuleKind kind, TableName table, String column) {
+public record Protection(RuleKind kind, String column, Link link, TableName ruledTable, String ruledColumn, String pattern) {
+    public static Protection ofColumn(RuleKind kind, TableName table, String column) {
         return new Protection(kind, column, Link.IDENTITY, table, column, "");
     }
 
-    static Protection ofTable(RuleKind kind, TableName table, String pattern) {
+    public static Protection ofTable(RuleKind kind, TableName table, String pattern) {
         return new Protection(kind, "", Link.IDENTITY, table, "", pattern);
     }
 
     /** This protection, passed on to another table or column. What rests on a guess stays a guess. */
-    Protection passedOn(Link by, String toColumn) {
+    public Protection passedOn(Link by, String toColumn) {
         Link weaker = by == Link.IDENTITY || (by.isProven() && !link.isProven()) ? link : by;
         return new Protection(kind, toColumn, weaker, ruledTable, ruledColumn, pattern);
     }
 
     /** The protection that a rule of this kind would give under the present names. */
-    Protection asRuleFor(TableName table) {
+    public Protection asRuleFor(TableName table) {
         return new Protection(kind, column, Link.IDENTITY, table, column, "");
     }
 
     /** The full name of the table or column that is protected in this table. */
-    String subjectIn(TableName table) {
+    public String subjectIn(TableName table) {
         return kind.isForColumn() ? table + "." + column : table.toString();
     }
 
     /** The full name under which the rule applied. */
-    String ruledName() {
+    public String ruledName() {
         return kind.isForColumn() ? ruledTable + "." + ruledColumn : ruledTable.toString();
     }
 }

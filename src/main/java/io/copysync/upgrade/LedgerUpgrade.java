@@ -1,5 +1,9 @@
-package io.copysync.ledger;
+package io.copysync.upgrade;
 
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.RuleLedger;
+import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.config.Glob;
@@ -9,8 +13,8 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
-import io.copysync.ledger.RuleLedger.Standing;
-import io.copysync.ledger.RuleLedger.StoredRule;
+import io.copysync.ledger.stored.RuleLedger.Standing;
+import io.copysync.ledger.stored.RuleLedger.StoredRule;
 import io.copysync.shape.Conditions;
 import io.copysync.source.changelog.record.RecordingRules;
 import io.copysync.source.live.LiveSource;
@@ -36,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * Makes a ledger from the state of release 0.2.0 or earlier. That tells what the rules did to each table, and of the
  * rules themselves only the exclusions. It works in the session's transaction.
  */
-final class LedgerUpgrade {
+public final class LedgerUpgrade {
     private static final String EXCLUSION = "exclusion/";
     private static final String COLUMN_NOTE = Checkpoints.NOTE + "column-type/";
     private static final String FILTER_NOTE = Checkpoints.NOTE + "table-where/";
@@ -47,18 +51,18 @@ final class LedgerUpgrade {
     private final StateSession session;
     private final StateTable state;
 
-    LedgerUpgrade(StateSession session) {
+    public LedgerUpgrade(StateSession session) {
         this.session = session;
         this.state = session.state();
     }
 
     /** Returns whether the state shows any rule. */
-    boolean fill(RuleLedger ledger) throws SQLException {
+    public boolean fill(RuleLedger ledger) throws SQLException {
         Collection<TableState> tables = new TableStateStore(session).tables().values();
         Map<TableShare, KeepingStore.Entry> kept = new KeepingStore(state).read(session.connection());
         tables.stream()
                 .filter(TableState::isHeld)
-                .forEach(table -> ledger.tables.put(table.source(), entry(table, kept.get(table.target()))));
+                .forEach(table -> ledger.tables().put(table.source(), entry(table, kept.get(table.target()))));
         state.under(session.connection(), COLUMN_NOTE).forEach((place, type) -> {
             if (type.startsWith(MASK)) {
                 List<String> names = unquote(place);
@@ -77,24 +81,23 @@ final class LedgerUpgrade {
             // These rows stayed when their rule was removed. The entries cover the columns that are still excluded.
             boolean inForce = ofTables
                     && tables.stream().noneMatch(table -> !table.isGone() && Glob.matches(pattern, table.source()));
-            ledger.rules.put(
+            ledger.rules().put(
                     rule,
                     new StoredRule(
                             ofTables ? RuleKind.EXCLUDED_TABLE : RuleKind.EXCLUDED_COLUMN,
                             inForce ? Standing.REQUIRED : Standing.OPTIONAL,
                             true));
         }
-        if (ledger.rules.isEmpty()
-                && ledger.tables.values().stream()
-                        .allMatch(entry -> entry.protections().isEmpty())) {
-            ledger.tables.clear();
+        if (ledger.rules().isEmpty()
+                && !ledger.protectsAnything()) {
+            ledger.tables().clear();
             return false;
         }
         return true;
     }
 
     /** Fills a recording's ledger. A column that its layout lacks was excluded if the source still has it. */
-    static void fill(RuleLedger ledger, List<RecordingRules.Layout> layouts, LiveSource.Survey survey) {
+    public static void fill(RuleLedger ledger, List<RecordingRules.Layout> layouts, LiveSource.Survey survey) {
         Map<TableName, List<String>> present =
                 survey.tables().stream().map(SourceTable::table).collect(toMap(Table::name, Table::columnNames));
         for (RecordingRules.Layout layout : layouts) {
@@ -106,16 +109,15 @@ final class LedgerUpgrade {
                     .forEach(column -> protections.add(Protection.ofColumn(RuleKind.EXCLUDED_COLUMN, name, column)));
             List<String> columns = Stream.concat(layout.columns().stream(), layout.lacking().stream())
                     .toList();
-            ledger.tables.put(name, new LedgerEntry(layout.id(), name, columns, Set.of(), protections));
+            ledger.tables().put(name, new LedgerEntry(layout.id(), name, columns, Set.of(), protections));
         }
-        if (ledger.tables.values().stream()
-                .allMatch(entry -> entry.protections().isEmpty())) {
-            ledger.tables.clear();
+        if (!ledger.protectsAnything()) {
+            ledger.tables().clear();
         }
     }
 
     /** Removes what the ledger replaces, and the text of each filter, which may name a person. */
-    void removeOriginals() throws SQLException {
+    public void removeOriginals() throws SQLException {
         for (String rule : state.under(session.connection(), EXCLUSION).keySet()) {
             state.put(session.connection(), EXCLUSION + rule, null);
         }
@@ -162,14 +164,14 @@ final class LedgerUpgrade {
 
     private static void add(RuleLedger ledger, Protection protection) {
         TableName name = protection.ruledTable();
-        LedgerEntry known = ledger.tables.get(name);
+        LedgerEntry known = ledger.tables().get(name);
         Set<Protection> all = new HashSet<>(known == null ? Set.of() : known.protections());
         all.add(protection);
         List<String> columns = all.stream()
                 .map(Protection::column)
                 .filter(column -> !column.isEmpty())
                 .toList();
-        ledger.tables.put(name, new LedgerEntry("", name, columns, Set.of(), all));
+        ledger.tables().put(name, new LedgerEntry("", name, columns, Set.of(), all));
     }
 
     private static List<String> unquote(String quoted) {

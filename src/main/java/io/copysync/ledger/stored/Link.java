@@ -1,7 +1,7 @@
-package io.copysync.ledger;
+package io.copysync.ledger.stored;
 
 /** Why a rule for one table or column concerns another name. The constants' names are stored. */
-enum Link {
+public enum Link {
     /** It is the same table or column. */
     IDENTITY("was called"),
     /** One table is or was a partition or a child of the other. */
@@ -21,12 +21,12 @@ enum Link {
     }
 
     /** Stands between the two names in a sentence. */
-    String phrase() {
+    public String phrase() {
         return phrase;
     }
 
     /** Whether the source's catalog or log proves that the data is the same. */
-    boolean isProven() {
+    public boolean isProven() {
         return this == IDENTITY || this == DESCENT;
     }
 }
