@@ -13,6 +13,15 @@ import java.util.Optional;
 final class TypeEvolution {
     private static final String REPLACED = "replaced";
 
+    private enum Action {
+        ADD,
+        RENAME,
+        DROP
+    }
+
+    /** One ALTER TYPE of a composite, with the SQL that follows the attribute's name. */
+    private record AttributeChange(Action action, String attribute, String rest) {}
+
     private TypeEvolution() {}
 
     /** The statements that add an enum's missing labels, each in its place. Empty for any other type. */
@@ -34,19 +43,17 @@ final class TypeEvolution {
     /** Explains, with the fix, why the target's type would not keep the source's values as they are. */
     static Optional<String> conflict(UserType wanted, TargetType found) {
         if (wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target) {
-            List<String> statements = alterAttributes(source, target);
-            String drop = "ALTER TYPE " + source.name() + " DROP ATTRIBUTE ";
-            if (statements.stream().anyMatch(statement -> statement.startsWith(drop))) {
+            List<AttributeChange> changes = attributeChanges(source, target);
+            if (changes.stream().anyMatch(change -> change.action() == Action.DROP)) {
                 // Dropping an attribute would remove its values from every row of every table.
                 return Optional.of(moveAside(wanted, found));
             }
-            return statements.isEmpty()
-                    ? Optional.empty()
+            return changes.isEmpty() ? Optional.empty()
                     : Optional.of("The type " + wanted.name()
                             + " has other attributes in the target than in the source,"
                             + " so values would land under the wrong names. Once it is altered, resync the tables that"
                             + " already hold such values.\nRun on the target:  "
-                            + String.join("; ", statements) + ";");
+                            + String.join("; ", statements(source, changes)) + ";");
         }
         return holdsValues(wanted, found) ? Optional.empty() : Optional.of(moveAside(wanted, found));
     }
@@ -75,10 +82,9 @@ final class TypeEvolution {
      */
     static List<String> follow(UserType wanted, TargetType found, boolean allRowsAreCopied) {
         if (wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target) {
-            List<String> statements = alterAttributes(source, target);
-            String add = "ALTER TYPE " + source.name() + " ADD ATTRIBUTE ";
-            return allRowsAreCopied || statements.stream().allMatch(statement -> statement.startsWith(add))
-                    ? statements
+            List<AttributeChange> changes = attributeChanges(source, target);
+            return allRowsAreCopied || changes.stream().allMatch(change -> change.action() == Action.ADD)
+                    ? statements(source, changes)
                     : List.of();
         }
         if (wanted instanceof UserType.Domain source && found instanceof TargetType.Domain target) {
@@ -105,24 +111,28 @@ final class TypeEvolution {
     }
 
     /** Attributes can only be added at the end, so one that is out of place is dropped and added again. */
-    private static List<String> alterAttributes(UserType.Composite source, TargetType.Composite target) {
-        String alter = "ALTER TYPE " + source.name() + " ";
-        List<String> statements = new ArrayList<>();
+    private static List<AttributeChange> attributeChanges(UserType.Composite source, TargetType.Composite target) {
+        List<AttributeChange> changes = new ArrayList<>();
         List<Column> left = new ArrayList<>(source.attributes());
         for (Column present : target.attributes()) {
             boolean holdsNext = !left.isEmpty() && TypeWidths.fits(present.type(), left.get(0));
             if (holdsNext && present.name().equals(left.get(0).name())) {
                 left.remove(0);
             } else if (holdsNext && lacks(source.attributes(), present) && lacks(target.attributes(), left.get(0))) {
-                statements.add(alter + "RENAME ATTRIBUTE " + Sql.quote(present.name()) + " TO "
-                        + Sql.quote(left.remove(0).name()));
+                changes.add(new AttributeChange(Action.RENAME, present.name(), " TO " + Sql.quote(left.remove(0).name())));
             } else {
-                statements.add(alter + "DROP ATTRIBUTE " + Sql.quote(present.name()));
+                changes.add(new AttributeChange(Action.DROP, present.name(), ""));
             }
         }
-        left.forEach(added ->
-                statements.add(alter + "ADD ATTRIBUTE " + Sql.quote(added.name()) + " " + added.declaredType()));
-        return statements;
+        left.forEach(added -> changes.add(new AttributeChange(Action.ADD, added.name(), " " + added.declaredType())));
+        return changes;
+    }
+
+    private static List<String> statements(UserType.Composite type, List<AttributeChange> changes) {
+        return changes.stream()
+                .map(change -> "ALTER TYPE %s %s ATTRIBUTE %s%s"
+                        .formatted(type.name(), change.action(), Sql.quote(change.attribute()), change.rest()))
+                .toList();
     }
 
     /**

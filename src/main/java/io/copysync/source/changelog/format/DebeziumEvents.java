@@ -242,9 +242,7 @@ public final class DebeziumEvents {
         } else if (table.isStatedKeyless()) {
             table.insert(row);
         } else {
-            throw new BadRecord(table.keyNeeded("the flattened row does not say whether it is new or changed")
-                            .getMessage()
-                    + " If the table only ever gets inserts, give --key " + table.name() + "=");
+            throw table.keyNeeded("the flattened row does not say whether it is new or changed").withAdvice("If the table only ever gets inserts, give --key " + table.name() + "=");
         }
     }
 
@@ -271,9 +269,7 @@ public final class DebeziumEvents {
             }
         } else if (mayBeKeyOnly && !table.isStatedKeyless() && table.exists()) {
             if (old.size() < table.columnNames().size() || old.values().stream().anyMatch(DebeziumEvents::isBlank)) {
-                throw new BadRecord(table.keyNeeded("the delete may give only the row's key")
-                                .getMessage()
-                        + " If the source logs whole old rows and the table has no key, give --key " + table.name()
+                throw table.keyNeeded("the delete may give only the row's key").withAdvice("If the source logs whole old rows and the table has no key, give --key " + table.name()
                         + "=");
             }
         } else {

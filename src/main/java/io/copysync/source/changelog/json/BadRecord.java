@@ -26,6 +26,11 @@ public final class BadRecord extends RuntimeException {
         return new BadRecord(part + ": " + marked);
     }
 
+    /** This error with a further way out. */
+    public BadRecord withAdvice(String advice) {
+        return new BadRecord(marked + " " + advice);
+    }
+
     /** The message. Under a rule that hides data, it quotes nothing from the log, since any text there may be hidden. */
     public String message(Settings settings) {
         return PrivacyKeys.hideAnything(settings)
