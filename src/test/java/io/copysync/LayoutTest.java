@@ -1,14 +1,10 @@
 package io.copysync;
 
-import com.tngtech.archunit.core.domain.JavaAccess;
-import io.copysync.event.Keep;
-import io.copysync.merge.AddedColumns;
-import io.copysync.merge.RowStates;
-import io.copysync.target.tables.RowPolicies;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaCall;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -16,8 +12,11 @@ import com.tngtech.archunit.core.domain.JavaField;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.TableShare;
+import io.copysync.merge.AddedColumns;
+import io.copysync.merge.RowStates;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.KeepingStore;
@@ -25,6 +24,7 @@ import io.copysync.target.schema.Evolution;
 import io.copysync.target.schema.RuleChange;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.SchemaPlanner;
+import io.copysync.target.tables.RowPolicies;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -135,7 +135,9 @@ class LayoutTest {
                         "KeepingStore",
                         "Footprint",
                         "DeadLetterTable",
-                        "ShownValues", "Remasking", "StoredValues");
+                        "ShownValues",
+                        "Remasking",
+                        "StoredValues");
     }
 
     @Test
@@ -154,7 +156,7 @@ class LayoutTest {
                         .map(LayoutTest::fileOf))
                 .contains("RowStates")
                 // Beside the choice of a policy, these stamp and fold rows before a writer's thread gets them.
-                .isSubsetOf( "RowPolicies", "AddedColumns", "RowStates", "StampedChanges");
+                .isSubsetOf("RowPolicies", "AddedColumns", "RowStates", "StampedChanges");
     }
 
     @Test
@@ -224,7 +226,7 @@ class LayoutTest {
                 .flatMap(owner -> PRODUCT.get(owner).getAccessesToSelf().stream())
                 .filter(access -> access.getName().matches(members))
                 .filter(access -> !access.getOriginOwner().equals(access.getTargetOwner()))
-.map(JavaAccess::getOriginOwner);
+                .map(JavaAccess::getOriginOwner);
     }
 
     private static String fileOf(JavaClass type) {

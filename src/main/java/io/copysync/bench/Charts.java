@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.copysync.bench.BenchReport.Figures;
 import io.copysync.bench.BenchReport.Result;
+import io.copysync.pipeline.Quantities;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -34,7 +35,7 @@ final class Charts {
                     label.apply(result),
                     figures.rowsPerSecond() / full,
                     spread,
-                    TextReport.number(figures.rowsPerSecond())));
+                    Quantities.number(figures.rowsPerSecond())));
         }
         return figure("Rows per second, with a line from the slowest run to the fastest", "bars", bars);
     }

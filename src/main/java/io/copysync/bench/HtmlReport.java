@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.toList;
 
 import io.copysync.bench.BenchReport.Figures;
 import io.copysync.bench.BenchReport.Result;
+import io.copysync.pipeline.Quantities;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -51,7 +52,7 @@ final class HtmlReport {
         StringBuilder charts = new StringBuilder(Charts.speeds(results, label));
         // Sizes can be compared only among methods that made equally many changes.
         grouped(results, Result::rows).forEach((rows, equals) -> {
-            String after = " after " + TextReport.number(rows) + " changes";
+            String after = " after " + Quantities.number(rows) + " changes";
             charts.append(Charts.sizes("Table size" + after, equals, label, Figures::tableBytes));
             charts.append(Charts.sizes("Log written" + after, equals, label, Figures::logBytes));
         });

@@ -1,5 +1,7 @@
 package io.copysync.bench;
 
+import static io.copysync.pipeline.Quantities.number;
+
 import io.copysync.bench.BenchReport.Figures;
 import io.copysync.bench.BenchReport.Result;
 import java.util.List;
@@ -49,10 +51,6 @@ final class TextReport {
                 ratio(figures),
                 size(figures.tableBytes()),
                 figures.logBytes() == null ? "unknown" : size(figures.logBytes()));
-    }
-
-    static String number(long value) {
-        return String.format(Locale.ROOT, "%,d", value);
     }
 
     static String ratio(Figures figures) {

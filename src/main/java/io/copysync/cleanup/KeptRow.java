@@ -71,7 +71,8 @@ final class KeptRow {
                 letters.put(letter.with(null, letter.after()));
             }
         }
-        return new Erasure.Erased(share.share(), rows, own.size(), keeping.keep().keepsPast() || !share.isFed());
+        return new Erasure.Erased(
+                share.share(), rows, own.size(), keeping.keep().keepsPast() || !share.isFed());
     }
 
     /** With {@code spareCurrent}, it refuses a current row, and leaves one alone that a running sync writes meanwhile. */

@@ -3,7 +3,6 @@ package io.copysync.drain;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.event.ForeignKey;
-import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
 import io.copysync.shape.TablePlan;
@@ -47,6 +46,8 @@ public final class Drains {
      */
     public boolean include(TablePlan plan, TableState.Shape stored) {
         Keeping keeping = plan.target().keeping();
-        return keeping.keep().keepsPast() ? stored.keepsPast(keeping) : carriers.contains(plan.source().name());
+        return keeping.keep().keepsPast()
+                ? stored.keepsPast(keeping)
+                : carriers.contains(plan.source().name());
     }
 }

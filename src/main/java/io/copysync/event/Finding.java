@@ -1,5 +1,9 @@
 package io.copysync.event;
 
+import io.copysync.CopySyncException;
+import java.util.List;
+import java.util.function.Function;
+
 /**
  * What a check of a source or target found. Not part of the public API.
  *
@@ -14,6 +18,17 @@ public record Finding(boolean blocking, String text, String fix) {
 
     public static Finding warning(String text, String fix) {
         return new Finding(false, text, fix);
+    }
+
+    /** Throws the blocking ones of these findings, if there are any, as one failure. */
+    public static void refuse(List<Finding> findings, Function<String, CopySyncException> failure) {
+        List<String> problems = findings.stream()
+                .filter(Finding::blocking)
+                .map(Finding::toString)
+                .toList();
+        if (!problems.isEmpty()) {
+            throw failure.apply(String.join("\n\n", problems));
+        }
     }
 
     @Override

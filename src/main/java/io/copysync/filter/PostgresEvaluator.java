@@ -6,6 +6,7 @@ import io.copysync.event.UserType;
 import io.copysync.postgres.FilterSql;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.postgres.TextForms;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -41,9 +42,7 @@ abstract class PostgresEvaluator implements Evaluator {
             Condition.Input input = condition.inputs().get(i);
             StringJoiner array = new StringJoiner(",", "{", "}");
             for (List<@Nullable String> row : rows) {
-                String text = row.get(i);
-                array.add(
-                        text == null ? "NULL" : '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+                array.add(TextForms.element(row.get(i)));
             }
             columns.append(", c%d::%s AS %s".formatted(i, input.type(), Sql.quote(input.name())));
             arrays.append(", unnest(%s::text[]) AS c%d".formatted(Sql.literal(array.toString()), i));

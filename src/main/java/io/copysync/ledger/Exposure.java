@@ -1,12 +1,12 @@
 package io.copysync.ledger;
 
-import io.copysync.ledger.stored.Link;
-import io.copysync.ledger.stored.Protection;
-import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.Link;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleKind;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,5 @@
 package io.copysync.ledger;
 
-import io.copysync.ledger.stored.Protection;
-import io.copysync.ledger.stored.RuleKind;
 import io.copysync.config.Glob;
 import io.copysync.config.KeepKeys;
 import io.copysync.config.Keys;
@@ -10,6 +8,8 @@ import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.Keep;
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleKind;
 import io.copysync.shape.mask.Masks;
 import io.copysync.source.live.Outline;
 import java.util.ArrayList;

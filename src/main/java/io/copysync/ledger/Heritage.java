@@ -1,12 +1,12 @@
 package io.copysync.ledger;
 
-import io.copysync.ledger.stored.Link;
-import io.copysync.ledger.stored.Protection;
-import io.copysync.ledger.stored.LedgerEntry;
-import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.Link;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleKind;
 import io.copysync.source.live.Outline;
 import java.util.ArrayList;
 import java.util.Collection;

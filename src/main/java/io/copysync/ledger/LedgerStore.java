@@ -1,11 +1,11 @@
 package io.copysync.ledger;
 
-import io.copysync.upgrade.LedgerUpgrade;
 import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.state.Checkpoints;
 import io.copysync.state.StateSession;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableStateStore;
+import io.copysync.upgrade.LedgerUpgrade;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

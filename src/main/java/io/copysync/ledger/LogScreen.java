@@ -1,12 +1,12 @@
 package io.copysync.ledger;
 
-import io.copysync.ledger.stored.Protection;
-import io.copysync.ledger.stored.LedgerEntry;
-import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.SettingsException;
 import io.copysync.config.Settings;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.source.live.Outline;
 import io.copysync.state.StateSession;
 import java.util.Collection;
@@ -78,10 +78,11 @@ public final class LogScreen {
             return;
         }
         inTarget.get()
-                .ifPresent(columns -> ledger.tables().merge(
-                        table.name(),
-                        new LedgerEntry("", table.name(), columns, Set.of(), Set.of()),
-                        LogScreen::withColumnsOf));
+                .ifPresent(columns -> ledger.tables()
+                        .merge(
+                                table.name(),
+                                new LedgerEntry("", table.name(), columns, Set.of(), Set.of()),
+                                LogScreen::withColumnsOf));
         Outline outline = Outline.of(table);
         Heritage heritage = guard.heritage(List.of(outline), Set.of());
         Optional<Exposure> misspelled = guard.exposure(table.name(), Misspellings.in(outline, guard.unmatchedRules()));

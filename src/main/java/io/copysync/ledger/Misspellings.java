@@ -1,8 +1,8 @@
 package io.copysync.ledger;
 
+import io.copysync.config.Spelling;
 import io.copysync.ledger.stored.Link;
 import io.copysync.ledger.stored.Protection;
-import io.copysync.config.Spelling;
 import io.copysync.source.live.Outline;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,7 +1,5 @@
 package io.copysync.ledger;
 
-import io.copysync.upgrade.LedgerUpgrade;
-import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.config.Keys;
 import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Settings;
@@ -9,12 +7,14 @@ import io.copysync.event.Change;
 import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.shape.RuleCheck;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.changelog.record.RecordingRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
+import io.copysync.upgrade.LedgerUpgrade;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,5 @@
 package io.copysync.ledger;
 
-import io.copysync.ledger.stored.Protection;
-import io.copysync.ledger.stored.LedgerEntry;
-import io.copysync.ledger.stored.RuleLedger;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
@@ -10,6 +7,9 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.ledger.stored.RuleLedger.Standing;
 import io.copysync.ledger.stored.RuleLedger.StoredRule;
 import io.copysync.source.live.Outline;
@@ -136,8 +136,8 @@ final class RuleGuard {
     Heritage heritage(List<Outline> present, Set<TableName> vanished) {
         for (GivenRule rule : given) {
             if (!hasMatched(rule.text()) && present.stream().anyMatch(rule::matches)) {
-                ledger.rules().computeIfPresent(
-                        rule.text(), (text, old) -> new StoredRule(old.kind(), old.standing(), true));
+                ledger.rules()
+                        .computeIfPresent(rule.text(), (text, old) -> new StoredRule(old.kind(), old.standing(), true));
             }
         }
         Heritage heritage = new Heritage(
@@ -176,8 +176,7 @@ final class RuleGuard {
     }
 
     void save(BiConsumer<String, @Nullable String> notes) {
-        if (given.stream().noneMatch(GivenRule::binding)
-                && !ledger.protectsAnything()) {
+        if (given.stream().noneMatch(GivenRule::binding) && !ledger.protectsAnything()) {
             ledger.tables().clear();
         }
         ledger.save(notes);

@@ -1,15 +1,15 @@
 package io.copysync.ledger;
 
-import io.copysync.ledger.stored.Protection;
-import io.copysync.ledger.stored.LedgerEntry;
-import io.copysync.ledger.stored.RuleLedger;
-import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.TransientException;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleKind;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Outline;
 import io.copysync.source.live.SourceTable;

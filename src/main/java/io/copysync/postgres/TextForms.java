@@ -74,6 +74,20 @@ public final class TextForms {
         }
     }
 
+    /** An element of an array, or a key or value of an hstore, as it stands in their text. */
+    public static String element(@Nullable String text) {
+        return text == null ? "NULL" : '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+    }
+
+    /** The value of a {@code character} column without the spaces that fill it. */
+    public static String withoutPadding(String text) {
+        int end = text.length();
+        while (end > 0 && text.charAt(end - 1) == ' ') {
+            end--;
+        }
+        return text.substring(0, end);
+    }
+
     /** Encodes text, and refuses an unpaired surrogate, which Java would silently turn into a question mark. */
     public static byte[] utf8(String text) {
         for (int i = 0; i < text.length(); i++) {

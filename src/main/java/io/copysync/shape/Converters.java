@@ -63,7 +63,7 @@ final class Converters {
                 ? new DateConverters(from, key).into(to.family(), choice.zone())
                 : into(choice.type(), to);
         return source.values().base().equals("character") && from == Family.TEXT
-                ? value -> converter.apply(withoutPadding(TextForms.of(value)))
+                ? value -> converter.apply(TextForms.withoutPadding(TextForms.of(value)))
                 : converter;
     }
 
@@ -144,7 +144,7 @@ final class Converters {
                     ? "{}"
                     : Stream.of(text.split(",", -1))
                             .map(each -> (String) member.apply(each))
-                            .map(each -> '"' + each.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
+                            .map(TextForms::element)
                             .collect(joining(",", "{", "}"));
         };
     }
@@ -201,14 +201,6 @@ final class Converters {
         } catch (CharacterCodingException e) {
             throw new UnfitValue("it is not UTF-8");
         }
-    }
-
-    private static String withoutPadding(String text) {
-        int end = text.length();
-        while (end > 0 && text.charAt(end - 1) == ' ') {
-            end--;
-        }
-        return text.substring(0, end);
     }
 
     /** Returns the value if it fits, and otherwise refuses it for that reason. */

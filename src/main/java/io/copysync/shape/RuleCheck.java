@@ -1,6 +1,5 @@
 package io.copysync.shape;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.SettingsException;
@@ -132,13 +131,7 @@ public final class RuleCheck {
 
     /** Throws the findings that block a sync, if there are any. */
     public static void refuseProblems(List<Finding> findings) {
-        String problems = findings.stream()
-                .filter(Finding::blocking)
-                .map(Finding::toString)
-                .collect(joining("\n\n"));
-        if (!problems.isEmpty()) {
-            throw new SettingsException(problems);
-        }
+        Finding.refuse(findings, SettingsException::new);
     }
 
     private void noteMatches(Table table) {

@@ -2,7 +2,6 @@ package io.copysync.state;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.copysync.event.Keep;
 import io.copysync.event.TableShare;
 import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;

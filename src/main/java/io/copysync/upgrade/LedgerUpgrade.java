@@ -1,18 +1,17 @@
 package io.copysync.upgrade;
 
-import io.copysync.ledger.stored.Protection;
-import io.copysync.ledger.stored.LedgerEntry;
-import io.copysync.ledger.stored.RuleLedger;
-import io.copysync.ledger.stored.RuleKind;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.config.Glob;
 import io.copysync.config.Keys;
-import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.ledger.stored.LedgerEntry;
+import io.copysync.ledger.stored.Protection;
+import io.copysync.ledger.stored.RuleKind;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.ledger.stored.RuleLedger.Standing;
 import io.copysync.ledger.stored.RuleLedger.StoredRule;
 import io.copysync.shape.Conditions;
@@ -81,15 +80,15 @@ public final class LedgerUpgrade {
             // These rows stayed when their rule was removed. The entries cover the columns that are still excluded.
             boolean inForce = ofTables
                     && tables.stream().noneMatch(table -> !table.isGone() && Glob.matches(pattern, table.source()));
-            ledger.rules().put(
-                    rule,
-                    new StoredRule(
-                            ofTables ? RuleKind.EXCLUDED_TABLE : RuleKind.EXCLUDED_COLUMN,
-                            inForce ? Standing.REQUIRED : Standing.OPTIONAL,
-                            true));
+            ledger.rules()
+                    .put(
+                            rule,
+                            new StoredRule(
+                                    ofTables ? RuleKind.EXCLUDED_TABLE : RuleKind.EXCLUDED_COLUMN,
+                                    inForce ? Standing.REQUIRED : Standing.OPTIONAL,
+                                    true));
         }
-        if (ledger.rules().isEmpty()
-                && !ledger.protectsAnything()) {
+        if (ledger.rules().isEmpty() && !ledger.protectsAnything()) {
             ledger.tables().clear();
             return false;
         }

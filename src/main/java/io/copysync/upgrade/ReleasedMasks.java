@@ -27,13 +27,17 @@ public record ReleasedMasks(Map<TableShare, Map<String, HeldMasks>> byShare, Map
     public static final ReleasedMasks NONE = new ReleasedMasks(Map.of(), Map.of());
 
     public static ReleasedMasks read(Connection connection, StateTable state) throws SQLException {
-        Set<TableShare> moreThanMirrors = new KeepingStore(state).read(connection).keySet();
+        Set<TableShare> moreThanMirrors =
+                new KeepingStore(state).read(connection).keySet();
         Map<TableShare, Map<String, HeldMasks>> byShare = new HashMap<>();
         TableStateStore.read(connection, state).forEach((share, table) -> {
             boolean copied =
                     table.flows() && table.ownRows() == TableState.OwnRows.REMOVE && !moreThanMirrors.contains(share);
             Map<String, HeldMasks> columns = new HashMap<>();
-            table.columns().applied().conversions().forEach((column, label) -> columns.put(column, held(label, copied)));
+            table.columns()
+                    .applied()
+                    .conversions()
+                    .forEach((column, label) -> columns.put(column, held(label, copied)));
             columns.values().removeIf(HeldMasks.NONE::equals);
             byShare.put(share, columns);
         });

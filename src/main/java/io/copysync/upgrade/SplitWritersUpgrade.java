@@ -1,6 +1,5 @@
 package io.copysync.upgrade;
 
-import io.copysync.event.Keep;
 import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.source.live.LiveSource;

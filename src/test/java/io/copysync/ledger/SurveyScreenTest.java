@@ -1,6 +1,5 @@
 package io.copysync.ledger;
 
-import io.copysync.ledger.stored.RuleLedger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +9,7 @@ import io.copysync.event.Column;
 import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.ledger.stored.RuleLedger;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Outline;

@@ -9,7 +9,8 @@ import io.copysync.event.TableName;
  * @param ruledTable with {@code ruledColumn}, the names under which the rule applied
  * @param pattern what stands for the {@code *} in the key of a rule for whole tables; empty if that is not known
  */
-public record Protection(RuleKind kind, String column, Link link, TableName ruledTable, String ruledColumn, String pattern) {
+public record Protection(
+        RuleKind kind, String column, Link link, TableName ruledTable, String ruledColumn, String pattern) {
     public static Protection ofColumn(RuleKind kind, TableName table, String column) {
         return new Protection(kind, column, Link.IDENTITY, table, column, "");
     }

@@ -40,7 +40,6 @@ public final class RuleLedger {
     private static final StoredFormat<StoredRule> RULE_FORMAT = StoredFormat.of(StoredRule.class, 1);
     private static final StoredFormat<LedgerEntry> TABLE_FORMAT = StoredFormat.of(LedgerEntry.class, 1);
 
-    
     private final Map<String, StoredRule> rules = new TreeMap<>();
 
     private final Map<TableName, LedgerEntry> tables = new HashMap<>();

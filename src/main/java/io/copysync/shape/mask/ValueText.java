@@ -23,7 +23,7 @@ final class ValueText {
         PgType type = PgType.parse(typeName);
         UnaryOperator<String> canonical = switch (type.array() ? "" : type.base()) {
             case "boolean" -> text -> text.equals("t") ? "true" : text.equals("f") ? "false" : text;
-            case "character" -> ValueText::withoutPadding;
+            case "character" -> TextForms::withoutPadding;
             case "uuid" -> text -> text.toLowerCase(Locale.ROOT);
             case "real", "double precision" -> ValueText::plainNumber;
             case "timestamp without time zone" -> text -> time(text, LocalDateTime::parse);
@@ -63,14 +63,6 @@ final class ValueText {
         } catch (UnfitValue e) {
             return value.toString();
         }
-    }
-
-    private static String withoutPadding(String text) {
-        int end = text.length();
-        while (end > 0 && text.charAt(end - 1) == ' ') {
-            end--;
-        }
-        return text.substring(0, end);
     }
 
     private static String plainNumber(String text) {

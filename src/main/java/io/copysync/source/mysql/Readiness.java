@@ -56,7 +56,7 @@ final class Readiness {
         Readiness readiness = new Readiness(server);
         readiness.findings.addAll(ServerSettings.check(server));
         readiness.checkReadable(tables);
-        ServerSettings.refuse(readiness.findings);
+        Finding.refuse(readiness.findings, NeedsAttentionException::new);
     }
 
     private static String grantee(SourceServer server) {

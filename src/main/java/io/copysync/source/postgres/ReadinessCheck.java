@@ -48,21 +48,11 @@ final class ReadinessCheck {
 
     /** Stops a running sync on whatever would keep it from starting. */
     void require() throws SQLException {
-        stopOn(check(true));
+        Finding.refuse(check(true), NeedsAttentionException::new);
     }
 
     void requirePublication() throws SQLException {
-        stopOn(publication.check(connection, included, true));
-    }
-
-    private static void stopOn(List<Finding> findings) {
-        List<String> problems = findings.stream()
-                .filter(Finding::blocking)
-                .map(Finding::toString)
-                .toList();
-        if (!problems.isEmpty()) {
-            throw new NeedsAttentionException(String.join("\n\n", problems));
-        }
+        Finding.refuse(publication.check(connection, included, true), NeedsAttentionException::new);
     }
 
     private void checkServer(List<Finding> findings) throws SQLException {

@@ -3,7 +3,6 @@ package io.copysync.sync.round;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.NeedsAttentionException;
-import io.copysync.event.Keep;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.shape.ShapeRules;

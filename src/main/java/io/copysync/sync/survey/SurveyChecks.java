@@ -1,7 +1,5 @@
 package io.copysync.sync.survey;
 
-import static java.util.stream.Collectors.joining;
-
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.config.Keys;
@@ -61,13 +59,7 @@ public final class SurveyChecks {
 
     /** Stops on the source's blocking findings, and logs its warnings. */
     public void admitSource(List<Finding> findings) {
-        String problems = findings.stream()
-                .filter(Finding::blocking)
-                .map(Finding::toString)
-                .collect(joining("\n\n"));
-        if (!problems.isEmpty()) {
-            throw new NeedsAttentionException(problems);
-        }
+        Finding.refuse(findings, NeedsAttentionException::new);
         findings.forEach(warn);
     }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.copysync.config.Settings;
 import io.copysync.drain.Drains;
-import io.copysync.event.Keep;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
@@ -92,8 +91,8 @@ final class TableAlignment {
     }
 
     private void define(SchemaChange change, TableState.OwnRows ownRows) throws SQLException {
-        boolean copyReplacesAll =
-                ownRows == TableState.OwnRows.REMOVE && !plan.target().keeping().keep().keepsPast();
+        boolean copyReplacesAll = ownRows == TableState.OwnRows.REMOVE
+                && !plan.target().keeping().keep().keepsPast();
         tables.define(change, () -> tables.masks().follow(plan, copyReplacesAll));
     }
 

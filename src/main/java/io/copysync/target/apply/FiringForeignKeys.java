@@ -2,7 +2,6 @@ package io.copysync.target.apply;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.ForeignKey;
-import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.origin.Tenancy;

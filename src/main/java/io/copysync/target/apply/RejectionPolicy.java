@@ -7,7 +7,6 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
-import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableShare;

@@ -1,11 +1,11 @@
 package io.copysync.target.footprint;
 
-import io.copysync.upgrade.ReleasedFeeds;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.upgrade.ReleasedFeeds;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

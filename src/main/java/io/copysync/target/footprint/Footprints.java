@@ -1,20 +1,16 @@
 package io.copysync.target.footprint;
 
-import io.copysync.upgrade.ReleasedFeeds;
 import static java.util.stream.Collectors.groupingBy;
+
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
-import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
-import io.copysync.state.KeepingStore;
 import io.copysync.state.StateTable;
-import io.copysync.state.TableState;
-import io.copysync.state.TableStateStore;
 import io.copysync.support.StoredFormat;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.upgrade.ReleasedFeeds;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -81,7 +81,7 @@ public final class History extends RowPolicy {
         String currentOfStaged = "%s AS s WHERE %s AND t._valid_to IS NULL".formatted(stage, keyEquals);
         beginHistories(identity.hasKeyIn(stage), takenAt);
         refresh(staleColumns, currentOfStaged);
-        session.execute("%s FROM %s AND NOT %s".formatted(closing(takenAt), currentOfStaged, same(values())));
+        session.execute("%s FROM %s AND NOT %s".formatted(closing(takenAt), currentOfStaged, same(values(table))));
         // A new version starts where its key's last one ends, if that is later than the copy's time.
         session.execute("""
                 UPDATE %s AS s SET c%d = t._valid_to
@@ -110,7 +110,7 @@ public final class History extends RowPolicy {
 
     /** A changed mask is no change in the source, so a version that differs in nothing else takes the new values. */
     private void refresh(Set<String> staleColumns, String currentOfStaged) throws SQLException {
-        List<Field> others = new ArrayList<>(values());
+        List<Field> others = new ArrayList<>(values(table));
         List<Field> stale = others.stream()
                 .filter(field ->
                         staleColumns.contains(field.name()) && !table.key().contains(field))

@@ -9,6 +9,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import io.copysync.target.encode.Field;
 import io.copysync.target.retention.KeepingSql;
+import io.copysync.target.retention.RowPolicy;
 import io.copysync.target.write.RowGroup;
 import io.copysync.target.write.RowSender;
 import io.copysync.target.write.TableSql;
@@ -70,7 +71,7 @@ final class LatestVersions {
             return List.of();
         }
         TableSql table = identity(versions);
-        List<Field> values = values(versions);
+        List<Field> values = RowPolicy.values(versions);
         int width = table.table().columns().size();
         // The column for omitted values has the probe's number after its digits.
         List<Row> rows = new ArrayList<>(probes.size());
@@ -120,7 +121,7 @@ final class LatestVersions {
             stage,
             table.keyEquals("s.c"),
             "s.c" + time.index(),
-            versions.image(values(versions), TableSql::column)
+            versions.image(RowPolicy.values(versions), TableSql::column)
         };
         long joined = session.transaction().join("""
                 UPDATE %1$s SET _valid_to = s.ends
@@ -229,14 +230,6 @@ final class LatestVersions {
     private static String withNewest(TableSql table, String stage, String moreColumns) {
         return "%s AS s, LATERAL (SELECT t._valid_from, t._valid_to%s FROM %s WHERE %s ORDER BY t._valid_from DESC LIMIT 1) AS t"
                 .formatted(stage, moreColumns, table.aliased(), table.keyEquals("s.c"));
-    }
-
-    /** The written columns that hold the source's values. */
-    private static List<Field> values(TableSql versions) {
-        List<String> names = new AddedColumns(versions.table()).valueNames();
-        return versions.written().stream()
-                .filter(field -> names.contains(field.name()))
-                .toList();
     }
 
     private static Field validFrom(TableSql versions) {

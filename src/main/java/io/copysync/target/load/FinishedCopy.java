@@ -1,6 +1,5 @@
 package io.copysync.target.load;
 
-import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.merge.ApplyMode;
 import io.copysync.target.TargetSession;

@@ -47,7 +47,7 @@ final class MaskAgreement {
 
     /** Call it before anything is done to the table's rows. */
     void require(Table table, TableName source) throws SQLException {
-        TableShare share = Remasking.shareOf(table);
+        TableShare share = table.share();
         Map<TableShare, Writer> writers = ownWriters.computeIfAbsent(table.name(), name -> new HashMap<>());
         writers.put(share, new Writer(source, table));
         for (Writer other : writers.values()) {
@@ -72,7 +72,7 @@ final class MaskAgreement {
     }
 
     private void requireOf(Sync other, Table table, TableName source, TargetTable found) throws SQLException {
-        Map<String, Optional<String>> before = labels(own, found).getOrDefault(Remasking.shareOf(table), Map.of());
+        Map<String, Optional<String>> before = labels(own, found).getOrDefault(table.share(), Map.of());
         for (Map<String, Optional<String>> share : labels(other, found).values()) {
             for (Column column : table.columns()) {
                 Optional<String> mine = Optional.ofNullable(Mask.labelOf(column));

@@ -1,20 +1,15 @@
 package io.copysync.target.remask;
 
-import io.copysync.upgrade.ReleasedMasks;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
-import io.copysync.postgres.Sql;
 import io.copysync.shape.mask.HeldMasks;
 import io.copysync.shape.mask.Mask;
-import io.copysync.state.Checkpoints;
-import io.copysync.state.KeepingStore;
 import io.copysync.state.StateTable;
-import io.copysync.state.TableState;
-import io.copysync.state.TableStateStore;
 import io.copysync.support.StoredFormat;
 import io.copysync.target.TargetSession;
+import io.copysync.upgrade.ReleasedMasks;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -45,7 +40,7 @@ public final class MaskLedger {
 
     /** The columns of a table whose current rows await the values that a changed mask gives them. */
     public static Set<String> staleColumns(TargetSession session, Table table) throws SQLException {
-        Map<String, HeldMasks> columns = new HashMap<>(stored(session, session.state(), Remasking.shareOf(table)));
+        Map<String, HeldMasks> columns = new HashMap<>(stored(session, session.state(), table.share()));
         columns.values().removeIf(held -> !held.stale());
         return columns.keySet();
     }
@@ -56,7 +51,7 @@ public final class MaskLedger {
      * @param replacedAll whether the table's share now holds nothing but the copy's rows
      */
     public static void copied(TargetSession session, Table table, boolean replacedAll) throws SQLException {
-        TableShare share = Remasking.shareOf(table);
+        TableShare share = table.share();
         Map<String, HeldMasks> before = stored(session, session.state(), share);
         Map<String, HeldMasks> after = new TreeMap<>(before);
         for (Column column : table.columns()) {
@@ -95,9 +90,7 @@ public final class MaskLedger {
 
     HeldMasks of(TableShare share, String column, TableName source, String sourceColumn) throws SQLException {
         HeldMasks held = of(share).get(column);
-        return held != null
-                ? held
-                : released.ofLogged(source, sourceColumn);
+        return held != null ? held : released.ofLogged(source, sourceColumn);
     }
 
     void put(TableShare share, Map<String, HeldMasks> columns) throws SQLException {

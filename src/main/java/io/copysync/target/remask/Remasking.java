@@ -1,6 +1,5 @@
 package io.copysync.target.remask;
 
-import io.copysync.upgrade.ReleasedFeeds;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Column;
@@ -20,6 +19,7 @@ import io.copysync.target.footprint.Footprints;
 import io.copysync.target.remask.MaskChange.Rows;
 import io.copysync.target.remask.MaskChange.Rule;
 import io.copysync.target.schema.TargetTable;
+import io.copysync.upgrade.ReleasedFeeds;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -72,7 +72,7 @@ public final class Remasking {
         }
         Table table = plan.target();
         requireAgreement(plan);
-        follow(new Rows(shareOf(table), plan.source().name(), table.key(), copyReplacesAll), rules);
+        follow(new Rows(table.share(), plan.source().name(), table.key(), copyReplacesAll), rules);
     }
 
     /** Refuses a table whose masks differ from those that others give the same columns. It changes nothing. */
@@ -83,7 +83,7 @@ public final class Remasking {
     /** Follows the masks of a table that a log or job announces. Call it before the table is altered to fit. */
     public void follow(Table table, TableName source) throws SQLException {
         agreement.require(table, source);
-        TableShare share = shareOf(table);
+        TableShare share = table.share();
         List<Rule> rules = new ArrayList<>();
         for (Column column : table.columns()) {
             String label = Mask.labelOf(column);
@@ -137,7 +137,8 @@ public final class Remasking {
             Optional<TargetTable> found = session.table(share.table());
             Optional<TableName> source = ReleasedFeeds.sourceOf(share.table(), session.settings(), shapes);
             if (found.isPresent() && source.isPresent()) {
-                List<String> key = found.get().primaryKey().map(TargetTable.Index::columns).orElse(List.of());
+                List<String> key =
+                        found.get().primaryKey().map(TargetTable.Index::columns).orElse(List.of());
                 Rows rows = new Rows(share, source.get(), key, false);
                 follow(rows, tightened(rows, found.get().attributes().keySet(), shapes));
             }
@@ -162,10 +163,6 @@ public final class Remasking {
             columns.put(to, columns.remove(from));
             ledger.put(share, columns);
         }
-    }
-
-    static TableShare shareOf(Table table) {
-        return table.share();
     }
 
     private ShapeRules names() {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.ValueType;
 import io.copysync.event.Column;
-import io.copysync.event.Keep;
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;

@@ -105,7 +105,7 @@ public abstract class RowPolicy {
     public void merge(String stage, Instant takenAt, Set<String> staleColumns) throws SQLException {
         String settled = current() + (keeping.timestamps() ? " AND t._committed_at IS NOT NULL" : "");
         String differing = "%s AS s WHERE %s AND NOT (%s AND %s)"
-                .formatted(stage, table.keyEquals("s.c"), settled, same(values()));
+                .formatted(stage, table.keyEquals("s.c"), settled, same(values(table)));
         String assignments = assignments(table.written().stream()
                 .filter(field -> !(table.isFixed(field) && table.key().contains(field)))
                 .toList());
@@ -126,8 +126,8 @@ public abstract class RowPolicy {
     }
 
     /** The written columns that hold the source's values or the origin. */
-    protected final List<Field> values() {
-        List<String> names = added.valueNames();
+    public static List<Field> values(TableSql table) {
+        List<String> names = new AddedColumns(table.table()).valueNames();
         return table.written().stream()
                 .filter(field -> names.contains(field.name()))
                 .toList();

@@ -1,7 +1,6 @@
 package io.copysync.target.retention;
 
 import io.copysync.event.Change;
-import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.merge.RowStates;
 import java.util.ArrayList;

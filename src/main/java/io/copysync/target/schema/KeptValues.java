@@ -1,6 +1,5 @@
 package io.copysync.target.schema;
 
-import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;

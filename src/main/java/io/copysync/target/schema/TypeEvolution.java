@@ -48,7 +48,8 @@ final class TypeEvolution {
                 // Dropping an attribute would remove its values from every row of every table.
                 return Optional.of(moveAside(wanted, found));
             }
-            return changes.isEmpty() ? Optional.empty()
+            return changes.isEmpty()
+                    ? Optional.empty()
                     : Optional.of("The type " + wanted.name()
                             + " has other attributes in the target than in the source,"
                             + " so values would land under the wrong names. Once it is altered, resync the tables that"
@@ -119,7 +120,10 @@ final class TypeEvolution {
             if (holdsNext && present.name().equals(left.get(0).name())) {
                 left.remove(0);
             } else if (holdsNext && lacks(source.attributes(), present) && lacks(target.attributes(), left.get(0))) {
-                changes.add(new AttributeChange(Action.RENAME, present.name(), " TO " + Sql.quote(left.remove(0).name())));
+                changes.add(new AttributeChange(
+                        Action.RENAME,
+                        present.name(),
+                        " TO " + Sql.quote(left.remove(0).name())));
             } else {
                 changes.add(new AttributeChange(Action.DROP, present.name(), ""));
             }

@@ -242,7 +242,8 @@ public final class DebeziumEvents {
         } else if (table.isStatedKeyless()) {
             table.insert(row);
         } else {
-            throw table.keyNeeded("the flattened row does not say whether it is new or changed").withAdvice("If the table only ever gets inserts, give --key " + table.name() + "=");
+            throw table.keyNeeded("the flattened row does not say whether it is new or changed")
+                    .withAdvice("If the table only ever gets inserts, give --key " + table.name() + "=");
         }
     }
 
@@ -269,8 +270,9 @@ public final class DebeziumEvents {
             }
         } else if (mayBeKeyOnly && !table.isStatedKeyless() && table.exists()) {
             if (old.size() < table.columnNames().size() || old.values().stream().anyMatch(DebeziumEvents::isBlank)) {
-                throw table.keyNeeded("the delete may give only the row's key").withAdvice("If the source logs whole old rows and the table has no key, give --key " + table.name()
-                        + "=");
+                throw table.keyNeeded("the delete may give only the row's key")
+                        .withAdvice("If the source logs whole old rows and the table has no key, give --key "
+                                + table.name() + "=");
             }
         } else {
             table.retainColumns(old::containsKey);

@@ -91,6 +91,6 @@ public final class Texts {
     }
 
     private static String quoted(@Nullable Object value) {
-        return value == null ? "NULL" : '"' + of(value).replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+        return TextForms.element(value == null ? null : of(value));
     }
 }

@@ -2,7 +2,9 @@ package io.copysync.source.mysql.binlog;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
+import io.copysync.event.Finding;
 import io.copysync.event.Position;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -189,7 +191,7 @@ public final class BinlogStream {
 
     /** Compares the catalog, which also finds DDL that was kept out of the binlog, and checks the settings again. */
     private boolean catalogFits() {
-        ServerSettings.refuse(ServerSettings.check(server));
+        Finding.refuse(ServerSettings.check(server), NeedsAttentionException::new);
         return MySqlCatalog.read(server, context.includesTable()).matches(survey.catalog());
     }
 

@@ -89,17 +89,6 @@ public final class ServerSettings {
                         "Run on the source:  CALL mysql.rds_set_configuration('binlog retention hours', 168);"));
     }
 
-    /** Stops the sync, as at its start, if a finding is blocking. */
-    public static void refuse(List<Finding> findings) {
-        List<String> problems = findings.stream()
-                .filter(Finding::blocking)
-                .map(Finding::toString)
-                .toList();
-        if (!problems.isEmpty()) {
-            throw new NeedsAttentionException(String.join("\n", problems));
-        }
-    }
-
     /** The stop for a change that is in the binlog, but not as whole rows. */
     public static NeedsAttentionException unreadable(String what, String variable, String value) {
         return new NeedsAttentionException(what + "\n" + set(variable, value)
