@@ -5,8 +5,10 @@ import static java.util.stream.Collectors.toSet;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.Settings;
+import io.copysync.event.Finding;
 import io.copysync.event.TableShare;
 import io.copysync.migrate.CutoverState;
+import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.SchemaFollower;
 import io.copysync.pipeline.Quantities;
 import io.copysync.shape.TablePlan;
@@ -94,12 +96,19 @@ public final class Cutover {
             return true;
         }
         CutoverObstacles.refuseOtherSettings(session, catalog);
-        List<String> reverseSyncProblems = reverseSync == null ? List.of() : reverseSync.problems();
+
         if (options.dryRun()) {
-            DryRun.report(session, catalog, options, reverseSyncProblems, log);
+            new DryRun(session, catalog)
+                    .report(options, reverseSync == null ? List.of() : reverseSync.foreseenProblems(), log);
             return true;
         }
-        refuse(reverseSyncProblems);
+        refuse(MigrationCheck.forCutover(session).stream()
+                .filter(Finding::blocking)
+                .map(Finding::toString)
+                .toList());
+        if (reverseSync != null) {
+            refuse(reverseSync.problemsOfServers());
+        }
         takeOver();
         try (OutsideTheLog outside = new OutsideTheLog(session);
                 FinalSync sync = new FinalSync(settings)) {
@@ -117,6 +126,8 @@ public final class Cutover {
         outside.carryCountersAndViews(tables);
         log.done("Carried " + outside.summary(tables));
 
+        SchemaVerification schema = new SchemaVerification(session);
+        sync.objects().filter(SchemaFollower::isComplete).ifPresent(objects -> schema.start());
         List<String> differences = new ArrayList<>();
         if (!options.skipVerify()) {
             differences.addAll(compareRows());
@@ -124,9 +135,20 @@ public final class Cutover {
         }
         if (sync.objects().isPresent() && differences.isEmpty()) {
             differences.addAll(sync.objects().get().complete());
+            if (differences.isEmpty()) {
+                schema.start();
+            }
+            differences.addAll(schema.differences(id -> false));
             log.done("Finished and compared the schema");
+        } else {
+            differences.addAll(schema.differences(id -> false));
+        }
+        if (reverseSync != null && differences.isEmpty()) {
+            refuse(reverseSync.problems());
+            log.done("Checked the way back");
         }
         List<String> left = leftForYou(settings, outside.leftBehind(tables));
+        left.addAll(0, schema.notes());
         sync.objects().ifPresent(objects -> left.addAll(0, objects.leftOut()));
         refuseLateWrites(sync, outside, stamps);
         if (!differences.isEmpty()) {

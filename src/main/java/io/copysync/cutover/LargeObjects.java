@@ -117,6 +117,13 @@ final class LargeObjects implements Unlogged {
         }
     }
 
+    @Override
+    public void rehearse() throws SQLException {
+        if (!areWithheld() && !new CutoverState(target).owns(NAME)) {
+            refuseOthers(oids(source));
+        }
+    }
+
     /** Nothing tells which row a large object belongs to, so a rule that hides any value hides them all. */
     private boolean areWithheld() {
         Settings settings = target.settings();

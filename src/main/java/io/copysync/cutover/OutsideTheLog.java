@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class OutsideTheLog implements AutoCloseable {
     private static final String READING = "Cannot read what the source's log does not carry";
 
+    private static final String CARRYING = "Cannot carry what the source's log lacks";
+
     private final TargetSession session;
     private final Settings settings;
     private final ShapeRules rules;
@@ -82,6 +84,15 @@ final class OutsideTheLog implements AutoCloseable {
         carry(countersAndViews(tables));
     }
 
+    /** This and the next work in the session's open transaction, which the caller rolls back. */
+    void rehearseRows() {
+        rows().forEach(kind -> session.run(CARRYING, kind::rehearse));
+    }
+
+    void rehearseCountersAndViews(List<TablePlan> tables) {
+        countersAndViews(tables).forEach(kind -> session.run(CARRYING, kind::rehearse));
+    }
+
     List<String> leftBehind(List<TablePlan> tables) {
         List<String> left = new ArrayList<>();
         all(tables).forEach(kind -> left.addAll(session.call(READING, kind::leftBehind)));
@@ -93,10 +104,7 @@ final class OutsideTheLog implements AutoCloseable {
         } else if (isAll()) {
             left.addAll(session.call(READING, () -> Sql.list(postgres, """
                     SELECT format('The subscription %I is not carried. Create it in the target.', subname) FROM pg_subscription s
-                      JOIN pg_database d ON d.oid = s.subdbid WHERE datname = current_database()
-                    UNION ALL SELECT format('The setting %s of the source''s database%s is not carried. Set it with ALTER DATABASE or ALTER ROLE.',
-                        split_part(setting, '=', 1), ' for the role ' || nullif(setrole, 0)::regrole)
-                      FROM pg_db_role_setting s JOIN pg_database d ON d.oid = s.setdatabase, unnest(setconfig) setting WHERE datname = current_database()""", row -> row.getString(1))));
+                      JOIN pg_database d ON d.oid = s.subdbid WHERE datname = current_database()""", row -> row.getString(1))));
         }
         return left;
     }
@@ -108,7 +116,7 @@ final class OutsideTheLog implements AutoCloseable {
     }
 
     private void carry(List<Unlogged> kinds) {
-        kinds.forEach(kind -> session.run("Cannot carry what the source's log lacks", kind::carry));
+        kinds.forEach(kind -> session.run(CARRYING, kind::carry));
     }
 
     private List<Unlogged> all(List<TablePlan> tables) {
@@ -124,9 +132,15 @@ final class OutsideTheLog implements AutoCloseable {
     }
 
     private List<Unlogged> countersAndViews(List<TablePlan> tables) {
-        return postgres == null
-                ? List.of(new AutoIncrements(schema, session, tables))
-                : List.of(new Sequences(postgres, session, rules, isAll()), new MaterializedViews(postgres, session));
+        if (postgres == null) {
+            return List.of(new AutoIncrements(schema, session, tables));
+        }
+        List<Unlogged> kinds = new ArrayList<>(
+                List.of(new Sequences(postgres, session, rules, isAll()), new MaterializedViews(postgres, session)));
+        if (isAll()) {
+            kinds.add(new SessionDefaults(postgres, session));
+        }
+        return kinds;
     }
 
     private boolean isAll() {

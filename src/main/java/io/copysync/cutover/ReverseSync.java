@@ -1,7 +1,11 @@
 package io.copysync.cutover;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
 
+import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.admin.Preflight;
 import io.copysync.admin.SyncRemoval;
@@ -10,17 +14,26 @@ import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
+import io.copysync.config.ValueType;
 import io.copysync.event.Finding;
+import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
+import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.shape.ShapeRules;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.FinalSync;
 import io.copysync.target.Target;
+import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.wiring.Engines;
 import java.net.URLEncoder;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,10 +41,18 @@ import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The sync in the opposite direction, from the new primary into the old one, under the same name. */
 final class ReverseSync {
+    private static final String SHAPES = """
+            SELECT nspname, relname, concat(relreplident, EXISTS (SELECT 1 FROM pg_index WHERE indrelid = c.oid AND indisprimary),
+              ARRAY(SELECT concat(attname, ' ', format_type(atttypid, atttypmod), attnotnull) FROM pg_attribute
+                WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attname))
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE relkind IN ('r', 'p') AND c.oid >= 16384 AND relpersistence = 'p' AND nspname <> 'copysync'""";
+
     private final Settings forward;
     private final Settings reverse;
 
@@ -53,13 +74,65 @@ final class ReverseSync {
                 .with(MigrationKeys.OBJECTS.key(), "keys");
     }
 
-    /** What would keep the opposite direction from starting. Changes nothing. */
+    /** What would keep the opposite direction from starting, once the two schemas are equal. Changes nothing. */
     List<String> problems() {
+        return problems(reverse);
+    }
+
+    /** The same checks while the target's schema still lags. The tables that the cutover will alter are checked only for triggers. */
+    List<String> foreseenProblems() {
+        Map<TableName, String> old = shapes(forward.get(Keys.SOURCE_URL));
+        return problemsWithout(shapes(forward.get(Keys.TARGET_URL)).entrySet().stream()
+                .filter(table ->
+                        MigrationCheck.isDump(forward) && !table.getValue().equals(old.get(table.getKey())))
+                .map(table -> table.getKey().toString().replaceAll("[,\\s]", "*"))
+                .toList());
+    }
+
+    /** What can be told without a look at each table. */
+    List<String> problemsOfServers() {
+        return problemsWithout(List.of("*"));
+    }
+
+    private List<String> problemsWithout(List<String> tables) {
+        String excluded = Stream.concat(forward.get(Keys.EXCLUDE).stream(), tables.stream())
+                .collect(joining(","));
+        List<String> problems = problems(tables.isEmpty() ? reverse : reverse.with(Keys.EXCLUDE.key(), excluded));
+        if (problems.isEmpty()) {
+            problems.addAll(problemsOfRun());
+        }
+        return problems;
+    }
+
+    /** The way back is prepared with keys alone, but then runs with the user's own settings. */
+    private List<String> problemsOfRun() {
+        Settings settings =
+                reverse.with(MigrationKeys.OBJECTS.key(), ValueType.word(forward.get(MigrationKeys.OBJECTS)));
+        ShapeRules rules = new ShapeRules(settings);
+        try (Target old = Target.open(settings, Engines.newResources());
+                TargetSession session = old.session()) {
+            session.run(
+                    "Cannot read the triggers",
+                    () -> TargetCheck.refuseTriggers(
+                            session,
+                            session.catalog().tablesWithTriggers().stream()
+                                    .filter(rules::wouldInclude)
+                                    .collect(toSet())));
+            return Stream.concat(
+                            MigrationCheck.check(session, rules).stream(), MigrationCheck.forCutover(session).stream())
+                    .filter(Finding::blocking)
+                    .map(finding -> withHosts(finding.toString()))
+                    .toList();
+        } catch (NeedsAttentionException e) {
+            return List.of(withHosts(String.valueOf(e.getMessage())));
+        }
+    }
+
+    private List<String> problems(Settings settings) {
         List<String> problems = new ArrayList<>();
-        Preflight.checkAsIfNew(reverse).findings().stream()
+        Preflight.checkAsIfNew(settings).findings().stream()
                 .filter(Finding::blocking)
-                .forEach(finding -> problems.add("For --fall-back, in which source and target are swapped: "
-                        + finding.toString().strip()));
+                .forEach(finding -> problems.add(withHosts(finding.toString())));
         if (problems.isEmpty()
                 && inOldPrimary(session -> session.call(TableStateStore.READING, new TableStateStore(session)::exists)
                         && new CutoverState(session).mark().isEmpty())) {
@@ -81,6 +154,33 @@ final class ReverseSync {
             new CutoverState(session).claim(CutoverState.EVERYTHING);
             return true;
         });
+    }
+
+    /** Source and target swap on the way back, so a message names the servers. */
+    private String withHosts(String problem) {
+        String from = place(reverse.get(Keys.SOURCE_URL));
+        String to = place(reverse.get(Keys.TARGET_URL));
+        return "For --fall-back, whose source is " + from + " and whose target is " + to + ": "
+                + problem.strip()
+                        .replace(" on the source:", " on " + from + ":")
+                        .replace(" on the target:", " on " + to + ":");
+    }
+
+    private static String place(ServerUrl url) {
+        return url.hosts() + "/" + url.database();
+    }
+
+    private static Map<TableName, String> shapes(ServerUrl url) {
+        try (Connection connection = Connections.open(url)) {
+            return Sql.list(
+                            connection,
+                            SHAPES,
+                            row -> Map.entry(new TableName(row.getString(1), row.getString(2)), row.getString(3)))
+                    .stream()
+                    .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        } catch (SQLException e) {
+            throw SqlErrors.explain("Cannot read the tables of " + url, e);
+        }
     }
 
     /** The URL with its user, password and parameters, which its own text leaves out. */

@@ -3,6 +3,7 @@ package io.copysync.cutover;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.NeedsAttentionException;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Sql;
@@ -104,6 +105,26 @@ final class Sequences implements Unlogged {
         for (int from = 0; from < calls.size(); from += PER_STATEMENT) {
             target.execute(String.join("", calls.subList(from, Math.min(calls.size(), from + PER_STATEMENT))));
             target.commit();
+        }
+    }
+
+    /** No rollback undoes {@code setval}, so this only looks for the right to call it. */
+    @Override
+    public void rehearse() throws SQLException {
+        Map<TableName, TableName> counterparts = counterparts();
+        String[] used = values(List.copyOf(counterparts.keySet())).entrySet().stream()
+                .filter(value -> value.getValue().endsWith("true"))
+                .map(value -> Sql.quote(requireNonNull(counterparts.get(value.getKey()))))
+                .toArray(String[]::new);
+        List<String> denied = Sql.list(
+                target.connection(),
+                "SELECT name FROM unnest(?::text[]) name WHERE NOT has_sequence_privilege(name, 'UPDATE')",
+                row -> row.getString(1),
+                (Object) used);
+        if (!denied.isEmpty()) {
+            throw new NeedsAttentionException("The target's role may not set "
+                    + Quantities.count(denied.size(), "sequence") + ".\nRun on the target:  GRANT UPDATE ON SEQUENCE "
+                    + String.join(", ", denied) + " TO " + target.catalog().role() + ";");
         }
     }
 

@@ -17,4 +17,7 @@ interface Unlogged {
 
     /** Makes the target's equal to the source's. It may be run again. */
     void carry() throws SQLException;
+
+    /** Does as much of {@link #carry} as a rollback undoes, without a commit, and fails where that would. */
+    default void rehearse() throws SQLException {}
 }

@@ -114,6 +114,11 @@ final class UnloggedTables implements Unlogged {
         }
     }
 
+    @Override
+    public void rehearse() throws SQLException {
+        carry();
+    }
+
     /** An extension that came with the dump holds only the rows that its own script has put there. */
     private void claim(Rows rows) throws SQLException {
         CutoverState state = new CutoverState(target);

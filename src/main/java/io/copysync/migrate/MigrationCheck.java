@@ -6,6 +6,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
+import io.copysync.migrate.postgres.CutoverNeeds;
 import io.copysync.migrate.postgres.PostgresSchema;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
@@ -21,6 +22,12 @@ public final class MigrationCheck {
 
     public static boolean isWanted(Settings settings) {
         return settings.get(MigrationKeys.OBJECTS) != MigrationKeys.TargetObjects.KEYS;
+    }
+
+    /** Whether the target is to get what pg_dump prints of the source. */
+    public static boolean isDump(Settings settings) {
+        return settings.get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL
+                && settings.get(Keys.SOURCE_URL).isPostgres();
     }
 
     /** Throws {@link SettingsException} for a setting that cannot go with {@code target.objects=all}. */
@@ -52,10 +59,18 @@ public final class MigrationCheck {
         }
     }
 
+    /** What would stop only a cutover, or be left for a person after it. */
+    public static List<Finding> forCutover(TargetSession session) {
+        return isDump(session.settings()) && isPostgres(session.dialect())
+                ? session.call(
+                        "Cannot check what a cutover needs",
+                        () -> CutoverNeeds.check(session.settings(), session.connection()))
+                : List.of();
+    }
+
     /** The source's warnings about data that its log lacks. Where the cutover takes care of it, they say so. */
     public static List<Finding> leftBehind(LiveSource source, Settings settings) {
-        if (settings.get(MigrationKeys.OBJECTS) != MigrationKeys.TargetObjects.ALL
-                || !settings.get(Keys.SOURCE_URL).isPostgres()) {
+        if (!isDump(settings)) {
             return source.leftBehind();
         }
         return source.leftBehind().stream()

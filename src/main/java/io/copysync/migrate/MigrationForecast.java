@@ -68,6 +68,7 @@ public final class MigrationForecast {
             if (source.checkTools().isEmpty()) {
                 lacksRoles = refusals.stream().anyMatch(Finding::blocking);
                 checkDump(source, plans, firstRun);
+                MigrationCheck.forCutover(session).forEach(found);
             }
         }
     }

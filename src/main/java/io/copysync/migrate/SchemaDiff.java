@@ -40,6 +40,10 @@ final class SchemaDiff {
             return object.kind();
         }
 
+        boolean changesEnum() {
+            return verb == Verb.CHANGE && object.isEnum();
+        }
+
         String dropSql() {
             return stored == null ? object.drop() : stored.drop();
         }

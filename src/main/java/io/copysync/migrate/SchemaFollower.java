@@ -44,7 +44,7 @@ import org.slf4j.LoggerFactory;
 public final class SchemaFollower implements AfterLoad, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SchemaFollower.class);
     private static final String DOING = "Cannot compare the target's schema with the source's";
-    private static final int MOST_PASSES = 10;
+    static final int MOST_PASSES = 10;
 
     /**
      * The tables of a survey.
@@ -108,6 +108,15 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         }
     }
 
+    /** Drops the triggers that a cutover which did not end has built, if they fire. The sync would else stop for them. */
+    public void dropFiringTriggers() {
+        if (session.firing()
+                && session.call(DOING, new ObjectLedger(session)::entries).values().stream()
+                        .anyMatch(entry -> entry.kind() == Kind.TRIGGER && !entry.adopted())) {
+            undoCutover(session.call(DOING, wanted::compare));
+        }
+    }
+
     /** Reads the source's objects, drops what could reject its rows, and creates what they need. */
     public void prepare(Tables surveyed) {
         tables = surveyed;
@@ -118,8 +127,15 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             refused.clear();
             redescribed = true;
         }
-        undoCutover(compare());
+        SchemaDiff first = compare();
+        boolean altered = undoCutover(first);
+        for (Step step : first.steps()) {
+            // A new table's default may need a new label, while the loss of one waits for the cutover.
+            altered |= step.changesEnum()
+                    && new StepRunner(session, first).addLabels(step).isEmpty();
+        }
         Map<String, String> refusals = settle(
+                altered ? compare() : first,
                 step -> readiness().comesBeforeRows(step) && !isInTheWay(step),
                 (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
         SchemaDiff diff = requireNonNull(latest);
@@ -141,6 +157,23 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             }
         }
         storeSummary(diff);
+    }
+
+    /** Drops the columns that are out of the source's order, and returns whether it did. The sync must then add and copy them. */
+    public boolean dropMisplacedColumns() {
+        if (!wanted.isDump()) {
+            return false;
+        }
+        List<TablePlan> idle = tables.plans().stream()
+                .filter(plan -> !tables.busy().contains(plan.target().share()))
+                .toList();
+        boolean any = false;
+        for (ObjectLedger.Entry column : session.call(DOING, () -> new MadeColumns(session).misplaced(idle))) {
+            any |= new StepRunner(session, compare())
+                    .run(SchemaDiff.dropOf(column))
+                    .isEmpty();
+        }
+        return any;
     }
 
     /** Builds the primary keys that a crash or a schema change has left missing, since the stream finds rows by them. */
@@ -169,7 +202,9 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     /** Takes every step that does not wait for the cutover. What the target refuses becomes drift. */
     public void build() {
         Map<String, String> refusals = settle(
-                step -> isDue(step, requireNonNull(latest)) && !refused.containsKey(step.id()), scheduler::build);
+                compare(),
+                step -> isDue(step, requireNonNull(latest)) && !refused.containsKey(step.id()),
+                scheduler::build);
         if (stopping.getAsBoolean()) {
             return;
         }
@@ -182,13 +217,22 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
 
     /** Takes the steps that have waited for the cutover, except those that would get in the way of its remaining work. */
     public void finish() {
-        settle(step -> step.kind() != Kind.AT_CUTOVER && step.kind() != Kind.ROW_SECURITY, scheduler::build);
+        if (wanted.isDump()) {
+            // No more rows come, and a stage would keep the types of its columns from being dropped.
+            session.run(DOING, () -> Sql.execute(session.connection(), "DISCARD TEMP"));
+        }
+        settle(compare(), step -> step.kind() != Kind.AT_CUTOVER && step.kind() != Kind.ROW_SECURITY, scheduler::build);
+    }
+
+    /** Whether {@link #complete} has nothing to do. */
+    public boolean isComplete() {
+        return requireNonNull(latest).steps().isEmpty();
     }
 
     /** Takes every step that is left, and returns each difference that remains. The source must be quiet. */
     public List<String> complete() {
         refused.clear();
-        refused.putAll(settle(step -> true, scheduler::build));
+        refused.putAll(settle(isComplete() ? requireNonNull(latest) : compare(), step -> true, scheduler::build));
         SchemaDiff diff = requireNonNull(latest);
         storeSummary(diff);
         return diff.steps().stream().map(step -> describe(step, "")).toList();
@@ -199,7 +243,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         return wanted.leftOut();
     }
 
-    /** Whether the source's objects are other than those of the last {@link #prepare}, by the fullest comparison. */
+    /** Whether the source's objects are other than those of the last {@link #prepare}. */
     public boolean hasChanged() {
         return wanted.hasChanged();
     }
@@ -271,11 +315,11 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /** Takes the chosen steps again and again while that helps, since one may need another. Returns the last refusals. */
-    private Map<String, String> settle(Predicate<Step> chosen, Pass pass) {
+    private Map<String, String> settle(SchemaDiff first, Predicate<Step> chosen, Pass pass) {
         Map<String, String> refusals = new LinkedHashMap<>();
         List<String> before = List.of();
         for (int passes = 0; ; passes++) {
-            SchemaDiff diff = compare();
+            SchemaDiff diff = passes == 0 ? first : compare();
             List<Step> steps = diff.steps().stream().filter(chosen).toList();
             List<String> now = steps.stream().map(Step::toString).toList();
             if (steps.isEmpty() || now.equals(before) || passes == MOST_PASSES || stopping.getAsBoolean()) {
@@ -290,8 +334,9 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         }
     }
 
-    /** Drops what a cutover that did not end has built, since it would act on synced rows. */
-    private void undoCutover(SchemaDiff diff) {
+    /** Drops what a cutover that did not end has built, since it would act on synced rows. Returns whether there was any. */
+    private boolean undoCutover(SchemaDiff diff) {
+        boolean any = false;
         for (ObjectLedger.Entry entry : diff.ledger().values()) {
             if (readiness().disturbsSync(entry.kind())
                     && !entry.adopted()
@@ -304,8 +349,10 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
                             throw SqlErrors.explain(
                                     "Cannot drop the " + entry.id() + ", which would act on synced rows", refusal);
                         });
+                any = true;
             }
         }
+        return any;
     }
 
     /** A running copy must keep its partitions, and a table that the sync renames must not be created anew. */

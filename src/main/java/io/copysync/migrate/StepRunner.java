@@ -13,8 +13,10 @@ import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
 import java.sql.SQLException;
 import java.util.EnumSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,11 +43,22 @@ final class StepRunner {
     private final TargetSession session;
     private final SchemaDiff diff;
     private final ObjectLedger ledger;
+    private final boolean rehearsing;
 
     StepRunner(TargetSession session, SchemaDiff diff) {
+        this(session, diff, false);
+    }
+
+    private StepRunner(TargetSession session, SchemaDiff diff, boolean rehearsing) {
+        this.rehearsing = rehearsing;
         this.session = session;
         this.diff = diff;
         this.ledger = new ObjectLedger(session);
+    }
+
+    /** A runner that takes each step under a savepoint, and leaves the session's transaction open. */
+    static StepRunner rehearsing(TargetSession session, SchemaDiff diff) {
+        return new StepRunner(session, diff, true);
     }
 
     /** Returns why the target has refused the step, if it has. A lost connection and the like are thrown. */
@@ -57,6 +70,9 @@ final class StepRunner {
     Optional<SQLException> run(Step step, StateSession.Action first) {
         SchemaObject object = step.object();
         String alter = object.alter();
+        if (step.changesEnum()) {
+            return attempt(step, () -> replaceEnum(step));
+        }
         if (step.verb() == Verb.CHANGE && alter != null && object.kind() != Kind.PARTITION) {
             Optional<SQLException> failure = attempt(step, () -> {
                 if (object.kind() == Kind.COLUMN) {
@@ -97,6 +113,11 @@ final class StepRunner {
         return attempt(step, () -> dropDependents(step.id()));
     }
 
+    /** Gives an enum the labels that it lacks. It may still differ afterwards. */
+    Optional<SQLException> addLabels(Step step) {
+        return attempt(step, () -> execute(Objects.toString(step.object().alter(), "")));
+    }
+
     /** Runs SQL as {@link io.copysync.target.SchemaStrategy#alter} does. The server splits it into statements, which the driver cannot do for all DDL. */
     void execute(String sql) throws SQLException {
         if (sql.isEmpty()) {
@@ -118,14 +139,38 @@ final class StepRunner {
         execute(step.dropSql());
     }
 
+    private void replaceEnum(Step step) throws SQLException {
+        dropDependents(step.id(), StepRunner::makesWayForType);
+        build(
+                step,
+                String.join(
+                        ";\n",
+                        EnumReplacement.statements(
+                                session.connection(),
+                                step.object(),
+                                diff.ledger().keySet())));
+    }
+
+    /** A partition's index or check goes with its parent's. */
+    private static boolean makesWayForType(ObjectLedger.Entry entry) {
+        return MAKE_WAY.contains(entry.kind())
+                || entry.id().matches("(?s)(function|procedure) .*")
+                || (EnumSet.of(Kind.INDEX, Kind.UNIQUE, Kind.CHECK).contains(entry.kind())
+                        && SchemaObject.tableId(entry.table()).equals(entry.parent()));
+    }
+
     private void dropDependents(String id) throws SQLException {
+        dropDependents(id, entry -> MAKE_WAY.contains(entry.kind()));
+    }
+
+    private void dropDependents(String id, Predicate<ObjectLedger.Entry> makesWay) throws SQLException {
         for (String dependent : diff.target().dependents(session.connection(), id)) {
             ObjectLedger.Entry entry = diff.ledger().get(dependent);
-            if (entry != null && MAKE_WAY.contains(entry.kind())) {
+            if (entry != null && makesWay.test(entry)) {
                 // An earlier step may have dropped it already.
                 execute(entry.drop()
                         .replaceFirst(
-                                "(?i)\\bDROP (CONSTRAINT|(MATERIALIZED )?VIEW|TRIGGER|POLICY|RULE|STATISTICS) (?!IF )",
+                                "(?i)\\bDROP (CONSTRAINT|(MATERIALIZED )?VIEW|TRIGGER|POLICY|RULE|STATISTICS|INDEX|FUNCTION|PROCEDURE) (?!IF )",
                                 "$0IF EXISTS "));
             }
         }
@@ -158,6 +203,9 @@ final class StepRunner {
                         session.execute(SETTINGS);
                         action.run();
                     });
+            if (rehearsing) {
+                return session.transaction().attempt(build, e -> !SqlErrors.isKnownToPass(e));
+            }
             // An engine that commits each statement by itself cannot undo a step, and has no table locks to wait for.
             if (session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
                 session.schema().changeExclusively(step.object().table(), build);
@@ -168,12 +216,14 @@ final class StepRunner {
             return Optional.empty();
         } catch (SQLException e) {
             // Two builds can deadlock. The loser is tried again with the other failures.
-            if (SqlErrors.isKnownToPass(e) && !SqlErrors.state(e).equals("40P01")) {
+            if (rehearsing || (SqlErrors.isKnownToPass(e) && !SqlErrors.state(e).equals("40P01"))) {
                 throw SqlErrors.explain("Cannot build the " + step.id() + " in the target", e);
             }
             return Optional.of(e);
         } finally {
-            session.rollback();
+            if (!rehearsing) {
+                session.rollback();
+            }
         }
     }
 }

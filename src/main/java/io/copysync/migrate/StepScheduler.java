@@ -83,7 +83,7 @@ final class StepScheduler {
     }
 
     /** The steps of odd rounds run in parallel. */
-    private static int round(Step step) {
+    static int round(Step step) {
         if (step.verb() == Verb.DROP || step.kind().compareTo(Kind.COLUMN) <= 0) {
             return 0;
         }

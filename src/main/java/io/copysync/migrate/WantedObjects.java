@@ -38,6 +38,9 @@ public final class WantedObjects implements AutoCloseable {
     private final SourceSchema source;
     private final Consumer<Finding> warn;
     private final boolean all;
+    /** The ids of all that the source has, wanted or not. */
+    private final Set<String> inSource = new HashSet<>();
+
     private List<TablePlan> plans = List.of();
     private List<SchemaObject> objects = List.of();
     private List<String> leftOut = List.of();
@@ -86,7 +89,7 @@ public final class WantedObjects implements AutoCloseable {
 
     /** Whether the objects come from pg_dump, and so include the tables and their keys. */
     boolean isDump() {
-        return all && settings.get(Keys.SOURCE_URL).isPostgres();
+        return MigrationCheck.isDump(settings);
     }
 
     /** Any thread may ask, and as often as it likes. */
@@ -102,8 +105,11 @@ public final class WantedObjects implements AutoCloseable {
         return outdated;
     }
 
-    /** Also sees the rare kinds of object that the source's version does not cover, and keeps the new description. */
+    /** Keeps the new description, if it needs one to tell. */
     synchronized boolean hasChanged() {
+        if (source.version().equals(version)) {
+            return false;
+        }
         List<SchemaObject> before = objects;
         objects = describe();
         return !Set.copyOf(objects).equals(Set.copyOf(before));
@@ -113,6 +119,12 @@ public final class WantedObjects implements AutoCloseable {
     SchemaDiff compare() throws SQLException {
         Map<String, ObjectLedger.Entry> ledger =
                 session.state().exists(session.connection()) ? new ObjectLedger(session).entries() : new TreeMap<>();
+        Inventory target = all ? Inventory.read(session.connection()) : Inventory.readIndexes(session.connection());
+        if (isDump()) {
+            new MadeColumns(session)
+                    .strays(target, id -> inSource.contains(id) || ledger.containsKey(id))
+                    .forEach(stray -> ledger.put(stray.id(), stray));
+        }
         ledger.keySet().removeIf(this::isSkipped);
         if (!all) {
             // What an earlier run with all objects has built stays, and so do the indexes of a table that is no longer
@@ -136,7 +148,7 @@ public final class WantedObjects implements AutoCloseable {
                         .toList(),
                 ledger,
                 all,
-                all ? Inventory.read(session.connection()) : Inventory.readIndexes(session.connection()));
+                target);
     }
 
     @Override
@@ -164,6 +176,12 @@ public final class WantedObjects implements AutoCloseable {
             }
         }
         leftOut = notes;
+        inSource.clear();
+        description.objects().forEach(object -> inSource.add(object.id()));
+        for (Table table : targets(plans)) {
+            inSource.add(SchemaObject.tableId(table.name()));
+            table.columnNames().forEach(column -> inSource.add(SchemaObject.columnId(table.name(), column)));
+        }
         return chosen;
     }
 

@@ -105,6 +105,9 @@ final class SyncRun implements Run {
                     ? keep(new SchemaFollower(
                             session, context.resources(), rules, context.warnings()::log, signals::stopping))
                     : null;
+            if (objects != null) {
+                objects.dropFiringTriggers();
+            }
             this.requests = keep(
                     new RequestWatch(target, watch -> gate.isShut(watch) || (objects != null && objects.isOutdated())));
         } catch (RuntimeException | Error e) {
@@ -280,6 +283,9 @@ final class SyncRun implements Run {
         List<TableBinding> bindings = reconciler.reconcile(catalog, plans, leftAlone);
         if (!renamed.isEmpty() && reconciler.renamed(catalog).size() < renamed.size()) {
             // What belongs to those tables could not be prepared under their old names.
+            return survey(busy);
+        }
+        if (objects != null && objects.dropMisplacedColumns()) {
             return survey(busy);
         }
         lastSurvey = new Survey(catalog, bindings, departed, List.copyOf(states.values()), tables, checkpoints);

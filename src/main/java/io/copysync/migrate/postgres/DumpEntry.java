@@ -3,13 +3,19 @@ package io.copysync.migrate.postgres;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.NeedsAttentionException;
+import io.copysync.config.Keys;
+import io.copysync.config.Settings;
 import io.copysync.postgres.Sql;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -35,6 +41,7 @@ record DumpEntry(
     private static final Pattern HEADER = Pattern.compile(
             "(?md)^--\n-- TOC entry (\\d+) \\(class (\\d+) OID (\\d+)\\)\n(?:-- Dependencies:([ \\d]*)\n)?"
                     + "-- Name: (.*); Type: ([A-Z ]+); Schema: (.*); Owner: .*\n(?:-- Data Pos: \\d+\n)?--\n");
+    private static final Pattern OWNERSHIP = Pattern.compile("ALTER .* OWNER TO .*;");
     private static final Pattern LAST_SETTING =
             Pattern.compile("(?:^|\n)SET (default_tablespace|default_table_access_method) = ([^\n]*);\\z");
 
@@ -77,6 +84,79 @@ record DumpEntry(
                     cutSettings(text, settings)));
         }
         return entries;
+    }
+
+    /**
+     * pg_dump breaks a circle of dependencies with a view of NULLs, which a later entry replaces. This puts the real view in
+     * the placeholder's place, and leaves that later entry out.
+     *
+     * @param chosen tells by the later entry whether to do so
+     */
+    static List<DumpEntry> withRealViews(List<DumpEntry> dump, Predicate<DumpEntry> chosen) {
+        Map<String, DumpEntry> real = new HashMap<>();
+        dump.stream().filter(chosen).forEach(entry -> entry.replacedView().ifPresent(view -> real.put(view, entry)));
+        List<DumpEntry> entries = new ArrayList<>();
+        for (DumpEntry entry : dump) {
+            DumpEntry later = entry.type.equals("VIEW") ? real.get(entry.name) : null;
+            if (later != null) {
+                String sql = "CREATE" + later.sql.substring("CREATE OR REPLACE".length())
+                        + entry.sql.substring(entry.definition().length());
+                entries.add(new DumpEntry(
+                        entry.number,
+                        entry.catalog,
+                        entry.oid,
+                        entry.type,
+                        entry.name,
+                        entry.dependencies,
+                        entry.storage,
+                        sql));
+            } else if (entry.replacedView().filter(real::containsKey).isEmpty()) {
+                entries.add(entry);
+            }
+        }
+        return entries;
+    }
+
+    /** The name of the view whose placeholder this entry replaces. */
+    Optional<String> replacedView() {
+        return type.equals("RULE") && sql.startsWith("CREATE OR REPLACE VIEW ")
+                ? Optional.of(name.substring(0, name.lastIndexOf(' ')))
+                : Optional.empty();
+    }
+
+    boolean isTable() {
+        return type.equals("TABLE") || type.equals("FOREIGN TABLE");
+    }
+
+    /** The statement that gives the object its owner; empty if there is none. */
+    String ownership() {
+        String last = sql.substring(sql.lastIndexOf('\n') + 1);
+        return OWNERSHIP.matcher(last).matches() ? last : "";
+    }
+
+    /** The SQL without the {@link #ownership}. */
+    String definition() {
+        return sql.substring(0, sql.length() - ownership().length()).stripTrailing();
+    }
+
+    boolean isSyncsPublication(Settings settings) {
+        String publication =
+                Pattern.quote(settings.find(Keys.SOURCE_PUBLICATION).orElse(settings.get(Keys.NAME)));
+        return sql.contains(" PUBLICATION ")
+                && Pattern.compile("(CREATE|ALTER|COMMENT ON) PUBLICATION \"?" + publication + "\"? ")
+                        .matcher(sql)
+                        .lookingAt();
+    }
+
+    /** Its id, if the {@link Inventory} does not list it. */
+    String unlistedId() {
+        return switch (type) {
+            case "ACL" -> "grants on " + name;
+            case "COMMENT" -> "comment on " + name;
+            // Several roles can have default privileges under one name.
+            case "DEFAULT ACL" -> sql.replaceFirst("(?s)^ALTER (.*?) (GRANT|REVOKE) .*? (ON \\S+).*", "$1 $3");
+            default -> type.toLowerCase(Locale.ROOT) + " " + name;
+        };
     }
 
     /** The settings for an entry are printed before its header, and so at the end of the entry before it. */

@@ -8,9 +8,12 @@ import io.copysync.TransientException;
 import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.ServerUrl;
+import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
+import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,22 +51,31 @@ final class DumpTools {
             Map.entry("loginTimeout", "PGCONNECT_TIMEOUT"));
 
     private final Settings settings;
+    private final ServerUrl url;
+    private final String side;
 
     DumpTools(Settings settings) {
-        this.settings = settings;
+        this(settings, Keys.SOURCE_URL);
     }
 
-    /** Tells if a tool is missing, or is too old to read a source of this major version. */
-    List<Finding> check(int sourceVersion) {
-        String fix = "Install the client programs of PostgreSQL " + sourceVersion
+    DumpTools(Settings settings, Setting<ServerUrl> server) {
+        this.settings = settings;
+        this.url = settings.get(server);
+        this.side = server.equals(Keys.SOURCE_URL) ? "source" : "target";
+    }
+
+    /** Tells if a tool is missing, or is too old to read a server of this major version. */
+    List<Finding> check(int serverVersion) {
+        String fix = "Install the client programs of PostgreSQL " + serverVersion
                 + " or later, and put them on PATH or name their folder:  --set source.pg-bin=FOLDER";
         List<Finding> findings = new ArrayList<>();
         for (String tool : List.of("pg_dump", "pg_restore")) {
             try {
                 Matcher version = VERSION.matcher(run(tool, List.of("--version")));
-                if (!version.find() || Integer.parseInt(version.group(1)) < sourceVersion) {
+                if (!version.find() || Integer.parseInt(version.group(1)) < serverVersion) {
                     findings.add(Finding.problem(
-                            path(tool) + " is older than the source, which is PostgreSQL " + sourceVersion + ".", fix));
+                            path(tool) + " is older than the " + side + ", which is PostgreSQL " + serverVersion + ".",
+                            fix));
                 }
             } catch (NeedsAttentionException e) {
                 findings.add(Finding.problem(
@@ -73,21 +85,26 @@ final class DumpTools {
         return findings;
     }
 
-    /** Dumps the source's schema, and returns its entries in the order in which they are restored. */
+    /** Dumps the schema, and returns its entries in the order in which they are restored. */
     List<DumpEntry> dump() {
+        return dump(List.of());
+    }
+
+    List<DumpEntry> dump(List<TableName> leftOut) {
         Path archive = temporaryFile();
         try {
-            run(
-                    "pg_dump",
-                    List.of(
-                            "--format=custom",
-                            "--schema-only",
-                            "--no-password",
-                            "--no-subscriptions",
-                            "--encoding=UTF8",
-                            "--exclude-schema=copysync",
-                            "--lock-wait-timeout=10000",
-                            "--file=" + archive));
+            List<String> options = new ArrayList<>(List.of(
+                    "--format=custom",
+                    "--schema-only",
+                    "--no-password",
+                    "--no-subscriptions",
+                    "--no-sync",
+                    "--encoding=UTF8",
+                    "--exclude-schema=copysync",
+                    "--lock-wait-timeout=10000",
+                    "--file=" + archive));
+            leftOut.forEach(table -> options.add("--exclude-table=" + Sql.quote(table)));
+            run("pg_dump", options);
             List<String> script = new ArrayList<>(List.of("--verbose", "--file=-", archive.toString()));
             if (!settings.get(MigrationKeys.OWNERS)) {
                 script.addAll(0, List.of("--no-owner", "--no-privileges"));
@@ -111,7 +128,7 @@ final class DumpTools {
                 return output;
             }
             String said = ServerUrl.hidePasswords(new String(Files.readAllBytes(errors), UTF_8).strip());
-            String message = "Cannot dump the source's schema: " + said;
+            String message = "Cannot dump the " + side + "'s schema: " + said;
             throw PASSING_FAILURE.matcher(said).find()
                     ? new TransientException(message)
                     : new NeedsAttentionException(message);
@@ -124,7 +141,6 @@ final class DumpTools {
 
     /** Makes libpq reach the server that the driver reaches, whatever this process's own environment says. */
     private void connect(Map<String, String> environment) {
-        ServerUrl url = settings.get(Keys.SOURCE_URL);
         environment.keySet().removeIf(name -> name.startsWith("PG") && !name.equals("PGPASSFILE"));
         Properties properties = Connections.properties(url);
         VARIABLES.forEach((property, variable) -> {
@@ -158,6 +174,8 @@ final class DumpTools {
         }
         environment.put("PGAPPNAME", "copysync pg_dump");
         environment.put("LC_MESSAGES", "C");
+        // A timestamp in a default or in a partition's bound is printed in this zone.
+        environment.put("PGTZ", "UTC");
     }
 
     private String path(String tool) {

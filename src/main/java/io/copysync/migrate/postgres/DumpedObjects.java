@@ -1,6 +1,7 @@
 package io.copysync.migrate.postgres;
 
-import io.copysync.config.Keys;
+import static java.util.stream.Collectors.toSet;
+
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
@@ -9,10 +10,11 @@ import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.migrate.schema.SourceSchema;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -34,26 +36,23 @@ final class DumpedObjects {
     private static final Set<String> REPLACEABLE = Set.of("FUNCTION", "PROCEDURE", "AGGREGATE", "VIEW");
 
     /** The inventory lists every object of these types, so one that it lacks was dropped after the dump. */
-    private static final Set<String> ALWAYS_LISTED = Set.of(
-            "TABLE",
-            "INDEX",
-            "CONSTRAINT",
-            "FK CONSTRAINT",
-            "VIEW",
-            "MATERIALIZED VIEW",
-            "SEQUENCE",
-            "FUNCTION",
-            "TRIGGER");
+    private static final Pattern ALWAYS_LISTED = Pattern.compile(
+            "(FOREIGN )?TABLE|INDEX|(FK )?CONSTRAINT|(MATERIALIZED )?VIEW|SEQUENCE|FUNCTION|PROCEDURE|AGGREGATE|(EVENT )?TRIGGER"
+                    + "|POLICY|RULE|STATISTICS|SCHEMA|TYPE|DOMAIN|COLLATION|EXTENSION|PUBLICATION( TABLE)?");
 
     private static final Pattern FIRES_ON_REPLICAS = Pattern.compile("ENABLE (ALWAYS|REPLICA) (TRIGGER|RULE)");
     private static final Pattern PRIVILEGE = Pattern.compile(
             "(?m)^(ALTER DEFAULT PRIVILEGES .*)?(GRANT|REVOKE) (.* ON .*) (?:TO|FROM) (.*?)(?: WITH GRANT OPTION)?;$");
+
+    private static final long FIRST_USER_OID = 16_384;
 
     private final Inventory inventory;
     private final Settings settings;
     private final Predicate<TableName> included;
     private final Map<Integer, SchemaObject> byNumber = new HashMap<>();
     private final Map<String, SchemaObject> objects = new LinkedHashMap<>();
+    private final Set<Integer> dropped = new HashSet<>();
+    private final Map<String, String> realViews = new HashMap<>();
     private final List<Finding> leftOut = new ArrayList<>();
 
     private DumpedObjects(Inventory inventory, Settings settings, Predicate<TableName> included) {
@@ -66,7 +65,15 @@ final class DumpedObjects {
     static SourceSchema.Description describe(
             List<DumpEntry> dump, Inventory inventory, Settings settings, Predicate<TableName> included) {
         DumpedObjects described = new DumpedObjects(inventory, settings, included);
-        dump.forEach(described::add);
+        Set<Integer> keys = dump.stream()
+                .filter(entry -> entry.type().equals("CONSTRAINT"))
+                .map(DumpEntry::number)
+                .collect(toSet());
+        // A view that needs a key is simply refused until that is built. Only a true circle needs its placeholder.
+        List<DumpEntry> entries =
+                DumpEntry.withRealViews(dump, rule -> !Collections.disjoint(rule.dependencies(), keys));
+        entries.forEach(entry -> entry.replacedView().ifPresent(view -> described.realViews.put(view, entry.sql())));
+        entries.forEach(described::add);
         described.addFromCatalog();
         return new SourceSchema.Description(List.copyOf(described.objects.values()), described.leftOut);
     }
@@ -77,11 +84,12 @@ final class DumpedObjects {
             case "SHELL TYPE" -> Optional.empty();
             default -> inventory.at(entry.catalog(), entry.oid());
         };
-        if (FROM_CATALOG.contains(entry.type()) || isSyncsPublication(entry)) {
+        if (FROM_CATALOG.contains(entry.type()) || entry.isSyncsPublication(settings)) {
             listed.ifPresent(object -> byNumber.put(entry.number(), object));
             return;
         }
-        if (listed.isEmpty() && ALWAYS_LISTED.contains(entry.type())) {
+        if (listed.isEmpty() && wasDropped(entry)) {
+            dropped.add(entry.number());
             return;
         }
         SchemaObject object = listed.map(found -> listed(entry, found)).orElseGet(() -> unlisted(entry));
@@ -102,6 +110,13 @@ final class DumpedObjects {
         }
     }
 
+    private boolean wasDropped(DumpEntry entry) {
+        return !Collections.disjoint(entry.dependencies(), dropped)
+                || (ALWAYS_LISTED.matcher(entry.type()).matches()
+                        && entry.replacedView().isEmpty()
+                        && entry.oid() >= FIRST_USER_OID);
+    }
+
     private void addFromCatalog() {
         Set<String> dumped = Set.copyOf(objects.keySet());
         for (SchemaObject object : inventory.withOwnDdl()) {
@@ -113,16 +128,11 @@ final class DumpedObjects {
         }
     }
 
-    private boolean isSyncsPublication(DumpEntry entry) {
-        String name = Pattern.quote(settings.find(Keys.SOURCE_PUBLICATION).orElse(settings.get(Keys.NAME)));
-        return Pattern.compile("(CREATE|ALTER|COMMENT ON) PUBLICATION \"?" + name + "\"? ")
-                .matcher(entry.sql())
-                .lookingAt();
-    }
-
     private SchemaObject listed(DumpEntry entry, SchemaObject found) {
         String alter = found.alter();
-        if (REPLACEABLE.contains(entry.type())) {
+        if (entry.type().equals("VIEW") && realViews.containsKey(entry.name())) {
+            alter = realViews.get(entry.name());
+        } else if (REPLACEABLE.contains(entry.type())) {
             alter = entry.sql().replaceFirst("^CREATE ", "CREATE OR REPLACE ");
         } else if (entry.type().equals("TRIGGER") && !entry.sql().startsWith("CREATE")) {
             // A partition gets the trigger from its parent, and the entry only enables or disables it.
@@ -140,24 +150,19 @@ final class DumpedObjects {
     }
 
     private SchemaObject unlisted(DumpEntry entry) {
-        Optional<SchemaObject> parent = dependencies(entry)
-                .filter(object -> object.definition() != null)
-                .findFirst();
+        Optional<SchemaObject> parent = entry.replacedView()
+                .flatMap(view -> inventory.find("view " + view))
+                .or(() -> dependencies(entry)
+                        .filter(object -> object.definition() != null)
+                        .findFirst());
         Kind kind = switch (entry.type()) {
             case "COMMENT", "ACL", "SECURITY LABEL", "SEQUENCE OWNED BY" -> Kind.PROPERTY;
             case "DEFAULT ACL", "PUBLICATION TABLES IN SCHEMA" -> Kind.AT_CUTOVER;
             case "RULE" -> Kind.CODE;
             default -> Kind.STRUCTURE;
         };
-        String id = switch (entry.type()) {
-            case "ACL" -> "grants on " + entry.name();
-            case "COMMENT" -> "comment on " + entry.name();
-            // Several roles can have default privileges under one name.
-            case "DEFAULT ACL" -> entry.sql().replaceFirst("(?s)^ALTER (.*?) (GRANT|REVOKE) .*? (ON \\S+).*", "$1 $3");
-            default -> entry.type().toLowerCase(Locale.ROOT) + " " + entry.name();
-        };
         return new SchemaObject(
-                id,
+                entry.unlistedId(),
                 kind,
                 parent.map(SchemaObject::table).orElse(null),
                 entry.sql(),

@@ -44,7 +44,8 @@ public final class Inventory {
             WITH RECURSIVE dependent (classid, objid, subid, depth) AS (
               VALUES (?::oid, ?::oid, ?::int, 0)
               UNION
-              SELECT CASE WHEN w.oid IS NULL THEN d.classid ELSE 'pg_class'::regclass END, coalesce(w.ev_class, d.objid), 0, depth + 1
+              SELECT CASE WHEN w.oid IS NULL THEN d.classid ELSE 'pg_class'::regclass END, coalesce(w.ev_class, d.objid),
+                CASE WHEN EXISTS (SELECT 1 FROM pg_class WHERE oid = d.objid AND relkind IN ('r', 'p')) THEN d.objsubid ELSE 0 END, depth + 1
               FROM dependent p JOIN pg_depend d ON d.refclassid = p.classid AND d.refobjid = p.objid AND p.subid IN (0, d.refobjsubid)
               LEFT JOIN pg_rewrite w ON d.classid = 'pg_rewrite'::regclass AND w.oid = d.objid AND w.rulename = '_RETURN'
               WHERE w.ev_class IS DISTINCT FROM p.objid AND depth < 50)
@@ -130,6 +131,10 @@ public final class Inventory {
                 .toList();
     }
 
+    public List<SchemaObject> objects() {
+        return byId.values().stream().map(Item::object).toList();
+    }
+
     Optional<SchemaObject> find(String id) {
         return Optional.ofNullable(byId.get(id)).map(Item::object);
     }
@@ -165,7 +170,7 @@ public final class Inventory {
                         row.getString("parent")));
     }
 
-    private static String resource(String name) {
+    static String resource(String name) {
         try (InputStream text = requireNonNull(Inventory.class.getResourceAsStream(name))) {
             return new String(text.readAllBytes(), UTF_8);
         } catch (IOException e) {

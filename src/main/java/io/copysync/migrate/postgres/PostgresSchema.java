@@ -20,12 +20,16 @@ import java.util.Map;
 
 /** A PostgreSQL source's schema: its indexes or, for {@code target.objects=all}, whatever pg_dump carries. */
 public final class PostgresSchema implements SourceSchema {
+    /** A background worker can write too, and so can another sync whose target this database is. */
     private static final String SESSIONS = """
             SELECT format('process %s of %s%s from %s, %s', pid, usename, ' (' || nullif(application_name, '') || ')',
               coalesce(host(client_addr), 'a local socket'), coalesce(state, 'in an unknown state'))
             FROM pg_stat_activity
-            WHERE datname = current_database() AND pid <> pg_backend_pid() AND usename IS NOT NULL AND application_name !~ '^copysync'
-              AND coalesce(backend_type, 'client backend') = 'client backend' AND (backend_xid IS NOT NULL OR NOT ?)
+            WHERE datname = current_database() AND pid <> pg_backend_pid() AND usesysid IS NOT NULL AND CASE
+              WHEN application_name ~ '^copysync' THEN backend_xid IS NOT NULL AND pid IN (
+                SELECT pid FROM pg_locks JOIN pg_class c ON c.oid = relation JOIN pg_namespace n ON n.oid = relnamespace
+                WHERE mode = 'RowExclusiveLock' AND nspname !~ '^(pg_|copysync$)')
+              ELSE backend_xid IS NOT NULL OR NOT ? AND coalesce(backend_type, 'client backend') = 'client backend' END
             UNION ALL SELECT format('the prepared transaction %L of %s', gid, owner) FROM pg_prepared_xacts WHERE database = current_database()""";
 
     /** The bootstrap superuser's objects have no row in pg_shdepend, so the usual catalogs are read too. */
@@ -38,6 +42,13 @@ public final class PostgresSchema implements SourceSchema {
                   UNION ALL SELECT tableoid, oid, proowner FROM pg_proc) o (classid, objid, owner)
                 WHERE ? AND objid >= 16384 AND NOT EXISTS (SELECT 1 FROM pg_depend d WHERE (d.classid, d.objid, d.deptype) = (o.classid, o.objid, 'e')))
             ORDER BY 1""";
+
+    private static final String LOCALE = """
+            SELECT concat_ws(', ', pg_encoding_to_char(encoding), CASE coalesce(j ->> 'datlocprovider', 'c')
+              WHEN 'c' THEN concat_ws(' with the character classes of ', datcollate, nullif(datctype, datcollate))
+              ELSE concat_ws(' ', CASE j ->> 'datlocprovider' WHEN 'i' THEN 'ICU' ELSE 'built-in' END,
+                j ->> 'datlocale', j ->> 'daticulocale', j ->> 'daticurules') END)
+            FROM pg_database d, to_jsonb(d) j WHERE datname = current_database()""";
 
     private static final String TABLESPACES = """
             SELECT DISTINCT spcname FROM pg_tablespace t JOIN pg_class c ON c.reltablespace = t.oid WHERE c.oid >= 16384""";
@@ -132,10 +143,8 @@ public final class PostgresSchema implements SourceSchema {
                         "To keep them apart, create it there first."));
             }
         }
-        String locale =
-                "SELECT concat_ws(', ', pg_encoding_to_char(encoding), datcollate) FROM pg_database WHERE datname = current_database()";
-        String inSource = names(locale).get(0);
-        String inTarget = Sql.text(target, locale);
+        String inSource = names(LOCALE).get(0);
+        String inTarget = Sql.text(target, LOCALE);
         if (!inSource.equals(inTarget)) {
             findings.add(Finding.warning(
                     "The source's encoding and collation are " + inSource + ", and the target's " + inTarget

@@ -117,7 +117,7 @@ public record SchemaObject(
     public static SchemaObject comment(TableName table, @Nullable String column, String text) {
         String on =
                 column == null ? "TABLE " + Sql.quote(table) : "COLUMN " + Sql.quote(table) + "." + Sql.quote(column);
-        String parent = column == null ? tableId(table) : "column " + table + "." + column;
+        String parent = column == null ? tableId(table) : columnId(table, column);
         String start = "COMMENT ON " + on + " IS ";
         return new SchemaObject(
                 "comment on " + parent,
@@ -142,6 +142,15 @@ public record SchemaObject(
 
     public static String tableId(@Nullable TableName table) {
         return "table " + table;
+    }
+
+    public static String columnId(@Nullable TableName table, String column) {
+        return "column " + table + "." + column;
+    }
+
+    /** Whether it is an enum of a PostgreSQL source. Its {@link #alter} only adds labels. */
+    public boolean isEnum() {
+        return id.startsWith("type ") && definition != null && definition.startsWith("e");
     }
 
     /** Whether an id is that of an index which no constraint owns. */

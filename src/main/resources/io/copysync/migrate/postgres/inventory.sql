@@ -13,7 +13,9 @@ WITH relation AS (
     format('ALTER TABLE %s ALTER COLUMN %I ', r.quoted, a.attname) AS alter_tree,
     format('ALTER TABLE ONLY %s ALTER COLUMN %I ', r.quoted, a.attname) AS alter_only,
     format_type(a.atttypid, a.atttypmod) AS type, t.typstorage, pg_get_expr(d.adbin, d.adrelid) AS expression,
-    CASE WHEN a.attcollation <> t.typcollation THEN ' COLLATE ' || a.attcollation::regcollation ELSE '' END AS collated
+    CASE WHEN a.attcollation <> t.typcollation THEN ' COLLATE ' || a.attcollation::regcollation ELSE '' END AS collated,
+    -- The inner query takes the column from the outer one where the catalog is too old to have it.
+    (SELECT (SELECT attcompression::text FROM (SELECT a.*) own) FROM (VALUES ('')) older (attcompression)) AS compression
   FROM relation r JOIN pg_attribute a ON a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped
   JOIN pg_type t ON t.oid = a.atttypid LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
   WHERE r.relkind IN ('r', 'p', 'f', 'v')
@@ -56,16 +58,23 @@ WITH relation AS (
       || ' ' || CASE i.type WHEN 'user mapping' THEN replace(i.identity, ' on server ', ' SERVER ') ELSE i.identity END AS sql
   FROM other o, pg_identify_object(o.classid, o.objid, 0) i WHERE o.objid >= 16384 OR o.objid = 2200 AND o.definition = 'schema'
 ), item (classid, objid, subid, id, relid, definition, kind, "create", "drop", "alter") AS (
-  SELECT classid, objid, 0, id, NULL::oid, definition, NULL, NULL, 'DROP ' || sql, NULL FROM named
+  SELECT classid, objid, 0, id, NULL::oid, definition, NULL, NULL, 'DROP ' || sql, CASE t.typtype
+      WHEN 'd' THEN format('ALTER DOMAIN %s %s; ALTER DOMAIN %1$s %3$s NOT NULL', t.oid::regtype,
+        coalesce('SET DEFAULT ' || pg_get_expr(t.typdefaultbin, 0), 'DROP DEFAULT'), CASE WHEN t.typnotnull THEN 'SET' ELSE 'DROP' END)
+      WHEN 'e' THEN (SELECT string_agg(concat('ALTER ', sql, ' ADD VALUE IF NOT EXISTS ', label, ' BEFORE ' || next), '; ' ORDER BY enumsortorder DESC)
+        FROM (SELECT enumsortorder, quote_literal(enumlabel), lead(quote_literal(enumlabel)) OVER (ORDER BY enumsortorder)
+          FROM pg_enum WHERE enumtypid = t.oid) e (enumsortorder, label, next)) END
+  FROM named LEFT JOIN pg_type t ON classid = t.tableoid AND objid = t.oid
 
   UNION ALL SELECT 'pg_class'::regclass, oid, 0, type || ' ' || name, oid,
     CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(oid) ELSE '' END, NULL, NULL, 'DROP ' || type || ' ' || quoted, NULL
   FROM relation WHERE relkind IN ('r', 'p', 'f', 'v', 'm')
 
-  UNION ALL SELECT 'pg_class'::regclass, r.oid, 0, coalesce('identity of ' || a.name, 'sequence ' || r.name), a.attrelid,
+  UNION ALL SELECT 'pg_class'::regclass, r.oid, 0, coalesce('identity of ' || a.name, 'sequence ' || r.name), coalesce(a.attrelid, s.owner),
     concat(a.attidentity, r.name, o.options), NULL, NULL, coalesce(a.alter_tree || 'DROP IDENTITY', 'DROP SEQUENCE ' || r.quoted),
     CASE WHEN a.name IS NULL THEN 'ALTER SEQUENCE ' || r.quoted || o.options || ' RESTART' END
-  FROM relation r JOIN pg_sequence s ON s.seqrelid = r.oid
+  FROM relation r JOIN (SELECT s.*, d.refobjid AS owner FROM pg_sequence s LEFT JOIN pg_depend d
+    ON d.classid = 'pg_class'::regclass AND d.objid = seqrelid AND d.refclassid = d.classid AND d.deptype = 'a') s ON s.seqrelid = r.oid
   CROSS JOIN format(' AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %sCYCLE', s.seqtypid::regtype, s.seqincrement,
     s.seqmin, s.seqmax, s.seqstart, s.seqcache, CASE WHEN NOT s.seqcycle THEN 'NO ' END) o (options)
   LEFT JOIN pg_depend d ON d.classid = 'pg_class'::regclass AND d.objid = r.oid AND d.deptype = 'i'
@@ -96,8 +105,12 @@ WITH relation AS (
     concat(alter_tree, 'TYPE ', type, collated, CASE WHEN attgenerated = '' THEN format(' USING %I::%s', attname, type) END)
   FROM attribute WHERE relkind <> 'v' AND attinhcount = 0
 
-  UNION ALL SELECT 0, 0, 0, 'NOT NULL of ' || name, attrelid, 'NOT NULL', 'NOT_NULL', alter_tree || 'SET NOT NULL', alter_tree || 'DROP NOT NULL', NULL
-  FROM attribute WHERE attnotnull
+  UNION ALL SELECT 0, 0, 0, 'NOT NULL of ' || name, attrelid,
+    concat('NOT NULL', CASE WHEN k.connoinherit THEN ' NO INHERIT' END, CASE WHEN NOT k.convalidated THEN ' NOT VALID' END), 'NOT_NULL',
+    CASE WHEN k.conislocal AND (k.connoinherit OR NOT k.convalidated OR k.conname !~ '_not_null\d*$')
+      THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s', quoted, k.conname, pg_get_constraintdef(k.oid)) ELSE alter_tree || 'SET NOT NULL' END,
+    alter_tree || 'DROP NOT NULL', NULL
+  FROM attribute LEFT JOIN pg_constraint k ON k.contype = 'n' AND k.conrelid = attrelid AND k.conkey[1] = attnum WHERE attnotnull
 
   UNION ALL SELECT 0, 0, 0, 'default of ' || name, attrelid, expression, 'DEFAULT',
     alter_only || 'SET DEFAULT ' || expression, alter_only || 'DROP DEFAULT', NULL
@@ -107,7 +120,9 @@ WITH relation AS (
   FROM attribute, LATERAL (VALUES
     ('statistics target', 'SET STATISTICS ' || nullif(attstattarget, -1), 'SET STATISTICS -1'),
     ('storage', 'SET STORAGE ' || ('{PLAIN,EXTERNAL,MAIN,EXTENDED}'::text[])[strpos('pemx', nullif(attstorage, typstorage)::text)],
-      'SET STORAGE ' || ('{PLAIN,EXTERNAL,MAIN,EXTENDED}'::text[])[strpos('pemx', typstorage::text)])) p (what, clause, undo)
+      'SET STORAGE ' || ('{PLAIN,EXTERNAL,MAIN,EXTENDED}'::text[])[strpos('pemx', typstorage::text)]),
+    ('compression', 'SET COMPRESSION ' || CASE compression WHEN 'l' THEN 'lz4' WHEN 'p' THEN 'pglz' END, 'SET COMPRESSION DEFAULT'),
+    ('options', 'SET (' || array_to_string(attoptions, ', ') || ')', 'RESET (n_distinct, n_distinct_inherited)')) p (what, clause, undo)
   WHERE p.clause IS NOT NULL AND relkind <> 'v'
 
   UNION ALL SELECT k.tableoid, k.oid, 0, 'constraint ' || k.conname || ' on ' || coalesce(r.name, 'domain ' || k.contypid::regtype), r.oid, o.definition,
@@ -133,7 +148,11 @@ WITH relation AS (
       ('logging', 'PROPERTY', CASE WHEN relkind = 'r' THEN CASE relpersistence WHEN 'u' THEN 'SET UNLOGGED' ELSE 'SET LOGGED' END END, NULL),
       ('replica identity', 'PROPERTY', 'REPLICA IDENTITY ' || CASE relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' WHEN 'i'
         THEN 'USING INDEX ' || (SELECT quote_ident(x.relname) FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid WHERE i.indrelid = r.oid AND i.indisreplident) END,
-        'REPLICA IDENTITY DEFAULT')
+        'REPLICA IDENTITY DEFAULT'),
+      ('clustering', 'PROPERTY', 'CLUSTER ON ' || (SELECT quote_ident(x.relname) FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid
+        WHERE i.indrelid = r.oid AND i.indisclustered), 'SET WITHOUT CLUSTER')
+    UNION ALL SELECT 'option toast.' || option_name, 'PROPERTY', format('SET (toast.%I = %L)', option_name, option_value), format('RESET (toast.%I)', option_name)
+      FROM pg_class toast, pg_options_to_table(toast.reloptions) WHERE toast.oid = r.reltoastrelid
     UNION ALL SELECT 'option ' || option_name, 'PROPERTY', format('SET (%I = %L)', option_name, option_value), format('RESET (%I)', option_name)
       FROM pg_options_to_table(reloptions)) p (what, kind, clause, undo)
   WHERE p.clause IS NOT NULL AND relkind IN ('r', 'p')

@@ -2,10 +2,10 @@
 WITH relation AS (SELECT * FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't' AND relkind <> 't' AND relname !~ '^pg_toast')
 SELECT concat(count(*), '/', sum(hashtext(stamp))) FROM (
   SELECT concat(oid, relname, relnamespace, relowner, relpersistence, relacl, reloptions, relreplident, relrowsecurity,
-    relforcerowsecurity, relispartition) FROM relation
+    relforcerowsecurity, relispartition, relam, (SELECT t.reloptions FROM pg_class t WHERE t.oid = relation.reltoastrelid)) FROM relation
   UNION ALL SELECT a.xmin::text FROM pg_attribute a JOIN relation r ON r.oid = a.attrelid WHERE a.attnum > 0
   UNION ALL SELECT d.xmin::text FROM pg_attrdef d JOIN relation r ON r.oid = d.adrelid
-  UNION ALL SELECT concat(i.indexrelid, i.indisvalid, i.indisreplident) FROM pg_index i JOIN relation r ON r.oid = i.indrelid
+  UNION ALL SELECT concat(i.indexrelid, i.indisvalid, i.indisreplident, i.indisclustered) FROM pg_index i JOIN relation r ON r.oid = i.indrelid
   UNION ALL SELECT s.xmin::text FROM pg_sequence s JOIN relation r ON r.oid = s.seqrelid
   UNION ALL SELECT t.xmin::text FROM pg_trigger t JOIN relation r ON r.oid = t.tgrelid
   UNION ALL SELECT w.xmin::text FROM pg_rewrite w JOIN relation r ON r.oid = w.ev_class
@@ -19,7 +19,20 @@ SELECT concat(count(*), '/', sum(hashtext(stamp))) FROM (
       UNION ALL SELECT xmin::text, oprnamespace FROM pg_operator WHERE oid >= 16384
       UNION ALL SELECT xmin::text, opcnamespace FROM pg_opclass WHERE oid >= 16384) o (stamp, schema)
     JOIN pg_namespace n ON n.oid = o.schema WHERE n.nspname !~ '^pg_'
+  UNION ALL SELECT d.xmin::text FROM pg_depend d JOIN relation r ON r.relkind = 'S' AND d.classid = 'pg_class'::regclass AND d.objid = r.oid
   UNION ALL SELECT xmin::text FROM pg_enum
+  UNION ALL SELECT xmin::text FROM pg_foreign_table
+  UNION ALL SELECT xmin::text FROM pg_foreign_data_wrapper
+  UNION ALL SELECT xmin::text FROM pg_seclabel
+  UNION ALL SELECT concat(umid, umoptions) FROM pg_user_mappings
+  UNION ALL SELECT xmin::text FROM pg_ts_config WHERE oid >= 16384
+  UNION ALL SELECT xmin::text FROM pg_ts_dict WHERE oid >= 16384
+  UNION ALL SELECT xmin::text FROM pg_opfamily WHERE oid >= 16384
+  UNION ALL SELECT xmin::text FROM pg_amop WHERE oid >= 16384
+  UNION ALL SELECT xmin::text FROM pg_amproc WHERE oid >= 16384
+  UNION ALL SELECT xmin::text FROM pg_conversion WHERE oid >= 16384
+  UNION ALL SELECT xmin::text FROM pg_language WHERE oid >= 16384
+  UNION ALL SELECT xmin::text FROM pg_transform WHERE oid >= 16384
   UNION ALL SELECT xmin::text FROM pg_extension
   UNION ALL SELECT xmin::text FROM pg_policy
   UNION ALL SELECT xmin::text FROM pg_statistic_ext

@@ -1,0 +1,130 @@
+package io.copysync.migrate;
+
+import io.copysync.event.TableName;
+import io.copysync.migrate.postgres.Inventory;
+import io.copysync.migrate.schema.SchemaObject;
+import io.copysync.postgres.Sql;
+import io.copysync.shape.TablePlan;
+import io.copysync.target.TargetSession;
+import io.copysync.target.footprint.Footprint;
+import io.copysync.target.footprint.Footprints;
+import io.copysync.target.schema.TargetTable;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * The sync adds tables and columns as rows need them, so the ledger may never hear of one that the source soon drops. The
+ * footprints tell those from what a person has made.
+ */
+final class MadeColumns {
+    private static final String ORDER = """
+            SELECT nspname, relname, array_agg(attname::text ORDER BY attnum) AS columns
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+            WHERE c.oid >= 16384 AND (relkind = 'p' OR relkind = 'r' AND NOT relhassubclass) AND c.oid NOT IN (SELECT inhrelid FROM pg_inherits)
+            GROUP BY 1, 2""";
+
+    private final TargetSession session;
+    private final Footprints footprints;
+    private final Map<TableName, Optional<Footprint>> byTable = new HashMap<>();
+
+    /** Works in the session's transaction. */
+    MadeColumns(TargetSession session) {
+        this.session = session;
+        this.footprints = new Footprints(session, session.state());
+    }
+
+    /** Entries for the tables and columns that the sync has made, but whose ids are not known otherwise. */
+    List<ObjectLedger.Entry> strays(Inventory target, Predicate<String> known) throws SQLException {
+        List<ObjectLedger.Entry> strays = new ArrayList<>();
+        for (SchemaObject object : target.objects()) {
+            TableName table = object.table();
+            boolean isTable = object.id().equals(SchemaObject.tableId(table));
+            String prefix = SchemaObject.columnId(table, "");
+            if (table != null
+                    && (isTable || object.id().startsWith(prefix))
+                    && !known.test(object.id())
+                    && footprint(table)
+                            .filter(made -> isTable
+                                    ? made.made()
+                                    : made.made(object.id().substring(prefix.length())))
+                            .isPresent()) {
+                strays.add(new ObjectLedger.Entry(
+                        object.id(),
+                        isTable ? SchemaObject.Kind.TABLE : SchemaObject.Kind.COLUMN,
+                        table,
+                        object.parent(),
+                        "",
+                        object.drop(),
+                        object.definition(),
+                        false));
+            }
+        }
+        return strays;
+    }
+
+    /**
+     * A column that the source has dropped and added again has kept its old place in the target. This returns those that
+     * must be dropped and added there too, so that the order is the source's.
+     */
+    List<ObjectLedger.Entry> misplaced(List<TablePlan> plans) throws SQLException {
+        Map<TableName, List<String>> order = new HashMap<>();
+        Sql.list(
+                        session.connection(),
+                        ORDER,
+                        row -> Map.entry(new TableName(row.getString(1), row.getString(2)), Sql.texts(row, "columns")))
+                .forEach(table -> order.put(table.getKey(), table.getValue()));
+        List<ObjectLedger.Entry> misplaced = new ArrayList<>();
+        for (TablePlan plan : plans) {
+            TableName table = plan.target().name();
+            List<String> columns =
+                    afterLongestOrderedStart(plan.target().columnNames(), order.getOrDefault(table, List.of()));
+            if (!columns.isEmpty()
+                    && footprint(table)
+                            .filter(made -> columns.stream().allMatch(made::made))
+                            .isPresent()) {
+                for (String column : columns) {
+                    String drop = "ALTER TABLE " + Sql.quote(table) + " DROP COLUMN " + Sql.quote(column);
+                    // A generated column goes before those that it reads.
+                    misplaced.add(
+                            0,
+                            new ObjectLedger.Entry(
+                                    SchemaObject.columnId(table, column),
+                                    SchemaObject.Kind.COLUMN,
+                                    table,
+                                    SchemaObject.tableId(table),
+                                    "",
+                                    drop,
+                                    null,
+                                    false));
+                }
+            }
+        }
+        return misplaced;
+    }
+
+    private static List<String> afterLongestOrderedStart(List<String> wanted, List<String> found) {
+        if (found.containsAll(wanted)) {
+            for (int i = 1; i < wanted.size(); i++) {
+                if (found.indexOf(wanted.get(i)) < found.indexOf(wanted.get(i - 1))) {
+                    return wanted.subList(i, wanted.size());
+                }
+            }
+        }
+        return List.of();
+    }
+
+    private Optional<Footprint> footprint(TableName table) throws SQLException {
+        Optional<Footprint> footprint = byTable.get(table);
+        if (footprint == null) {
+            Optional<TargetTable> found = Footprints.existing(session, table);
+            footprint = found.isEmpty() ? Optional.empty() : footprints.in(found.get());
+            byTable.put(table, footprint);
+        }
+        return footprint;
+    }
+}
