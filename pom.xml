@@ -20,6 +20,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <debezium.version>3.7.1.Final</debezium.version>
+    <flink.version>1.20.3</flink.version>
     <kafka.version>4.3.1</kafka.version>
     <micrometer.version>1.18.0</micrometer.version>
     <testcontainers.version>2.0.5</testcontainers.version>
@@ -189,6 +190,64 @@
       <artifactId>kafka-clients</artifactId>
       <version>${kafka.version}</version>
       <optional>true</optional>
+    </dependency>
+
+    <!-- The Flink sink. These are only compiled against, without their libraries: FlinkIT runs Flink in JVMs of its own. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-annotations</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-core</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-core-api</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-runtime</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-streaming-java</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-common</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-api-java-bridge</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-api-java</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
 
     <!-- The JUnit extension. -->
@@ -533,6 +592,7 @@
               <!-- The public API, as docs/embedding.md lists it. Members that are not part of it are @hidden. -->
               <sourceFileIncludes>
                 <include>io/copysync/*.java</include>
+                <include>io/copysync/flink/CopySyncSink.java</include>
                 <include>io/copysync/junit/*.java</include>
                 <include>io/copysync/source/ChangeSink.java</include>
                 <include>io/copysync/source/RowFunction.java</include>
@@ -566,6 +626,65 @@
                 <goals>
                   <goal>single</goal>
                 </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- The jar for Flink's lib/, which other connectors share. It logs through Flink's own SLF4J. -->
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <version>3.6.0</version>
+            <executions>
+              <execution>
+                <id>flink</id>
+                <goals>
+                  <goal>shade</goal>
+                </goals>
+                <configuration>
+                  <outputFile>${project.build.directory}/${project.build.finalName}-flink.jar</outputFile>
+                  <createDependencyReducedPom>false</createDependencyReducedPom>
+                  <artifactSet>
+                    <includes>
+                      <include>org.postgresql:postgresql</include>
+                      <include>com.zaxxer:HikariCP</include>
+                      <include>io.micrometer:micrometer-core</include>
+                      <include>io.micrometer:micrometer-commons</include>
+                      <include>com.fasterxml.jackson.core:*</include>
+                    </includes>
+                  </artifactSet>
+                  <filters>
+                    <filter>
+                      <artifact>*:*</artifact>
+                      <excludes>
+                        <exclude>module-info.class</exclude>
+                        <exclude>META-INF/versions/**</exclude>
+                        <exclude>META-INF/services/java.sql.Driver</exclude>
+                        <exclude>META-INF/services/io.debezium.*</exclude>
+                        <exclude>META-INF/services/org.apache.kafka.*</exclude>
+                      </excludes>
+                    </filter>
+                  </filters>
+                  <relocations>
+                    <relocation>
+                      <pattern>org.postgresql</pattern>
+                      <shadedPattern>io.copysync.shaded.org.postgresql</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>com.zaxxer</pattern>
+                      <shadedPattern>io.copysync.shaded.com.zaxxer</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>io.micrometer</pattern>
+                      <shadedPattern>io.copysync.shaded.io.micrometer</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>com.fasterxml</pattern>
+                      <shadedPattern>io.copysync.shaded.com.fasterxml</shadedPattern>
+                    </relocation>
+                  </relocations>
+                  <transformers>
+                    <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                  </transformers>
+                </configuration>
               </execution>
             </executions>
           </plugin>
