@@ -55,6 +55,7 @@ public final class CopySyncSinkTask extends SinkTask {
 
     private @Nullable Map<TopicPartition, Long> refusedAt;
     private int failures;
+    private boolean keepsNulls;
 
     /** Whether Connect holds records to deliver again, which no seek removes. */
     private boolean redelivery;
@@ -70,6 +71,7 @@ public final class CopySyncSinkTask extends SinkTask {
     @Override
     public void start(Map<String, String> config) {
         settings = SinkSettings.of(config);
+        keepsNulls = ReplacedNulls.areRuledOut(config);
         IdleSettings.warn(settings, IdleSettings.Job.SINK);
         LOG.info("Writing to {} under the name {}", settings.get(Keys.TARGET_URL), settings.get(Keys.NAME));
     }
@@ -101,7 +103,12 @@ public final class CopySyncSinkTask extends SinkTask {
         }
         PartitionWriter current = writer;
         if (current != null) {
-            attempt(() -> current.take(records));
+            attempt(() -> {
+                if (!keepsNulls) {
+                    records.forEach(ReplacedNulls::refuse);
+                }
+                current.take(records);
+            });
         } else if (failure == null && !assigned.isEmpty()) {
             // These records are dropped, and come again after the seek.
             attempt(this::connect);

@@ -192,6 +192,7 @@ class ConnectClusterIT {
                 "name", "shop-sink",
                 "tasks.max", Integer.toString(TASKS),
                 "topics", "shop.public.orders,shop.public.clicks",
+                "value.converter.replace.null.with.default", "false",
                 "target.url", target.url(),
                 "batch.max-row", "100"));
         assertThat(cluster.call("PUT", "/connector-plugins/CopySyncSinkConnector/config/validate", sink)
