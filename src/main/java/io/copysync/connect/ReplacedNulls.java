@@ -42,11 +42,11 @@ final class ReplacedNulls {
                     && schema.defaultValue() != null
                     && !field.name().startsWith("__")
                     && Objects.deepEquals(row.getWithoutDefault(field.name()), schema.defaultValue())) {
-                throw new NeedsAttentionException("""
+                throw new NeedsAttentionException(
+                        """
                         At offset %d of %s, %s has its default, which the converter may have put in place of a NULL.
                         In this connector's own configuration and in the source connector's, name the value.converter and set %s=false
-                        or, for Avro:  %s=true""".formatted(
-                        record.originalKafkaOffset(), record.originalTopic(), field.name(), JSON, AVRO));
+                        or, for Avro:  %s=true""".formatted(record.originalKafkaOffset(), record.originalTopic(), field.name(), JSON, AVRO));
             }
         }
     }

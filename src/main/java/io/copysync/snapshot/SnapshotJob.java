@@ -3,11 +3,13 @@ package io.copysync.snapshot;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.config.Keys;
+import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.pipeline.Meters;
 import io.copysync.source.live.Snapshot;
 import io.copysync.support.Threads;
 import io.copysync.target.Target;
+import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
 import java.time.Duration;
 import java.util.List;
@@ -99,6 +101,9 @@ public final class SnapshotJob implements AutoCloseable {
             SnapshotProgress progress = new SnapshotProgress(meters, snapshot, tables, tableCopied);
             Queue<Consumer<TargetSession>> tasks;
             try (TargetSession session = target.session()) {
+                Set<TableName> written = names().stream().map(TableShare::table).collect(toSet());
+                session.run(
+                        "Cannot read the target's triggers", () -> TargetCheck.refuseFiringTriggers(session, written));
                 CopyFence fence = CopyFence.raise(session);
                 ResumableRanges ranges = new ResumableRanges(session, source, snapshot, fence);
                 TableCopier copier = new TableCopier(

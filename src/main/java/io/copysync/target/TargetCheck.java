@@ -85,13 +85,22 @@ public final class TargetCheck {
                     "Row-level security applies to the target's role on " + table.name() + ", so COPY is refused.",
                     "Run on the target:  ALTER ROLE " + session.catalog().role() + " BYPASSRLS;"));
         }
-        triggers(session, Set.of(table.name())).ifPresent(found);
+        if (!mayHaveCutoversTriggers(session)) {
+            triggers(session, Set.of(table.name())).ifPresent(found);
+        }
         session.dialect().inspect(session.connection(), table, source).forEach(found);
         return present;
     }
 
-    /** Stops if triggers that nobody has asked for would fire for the rows of one of these tables. */
+    /** Makes the stop of {@link #refuseFiringTriggers} before the target is touched, where it is certain to come. */
     public static void refuseTriggers(TargetSession session, Set<TableName> tables) throws SQLException {
+        if (!mayHaveCutoversTriggers(session)) {
+            refuseFiringTriggers(session, tables);
+        }
+    }
+
+    /** Stops if triggers that nobody has asked for fire for the rows of one of these tables. Each copy and batch asks. */
+    public static void refuseFiringTriggers(TargetSession session, Set<TableName> tables) throws SQLException {
         Optional<Finding> problem = triggers(session, tables);
         if (problem.isPresent()) {
             throw new NeedsAttentionException(problem.get().toString());
@@ -106,6 +115,12 @@ public final class TargetCheck {
                 : Optional.of(Finding.problem(
                         table.name() + " must be altered to fit the source, and the target's role does not own it.",
                         "Run on the target:  " + String.join("; ", changes) + ";"));
+    }
+
+    /** A cutover that has failed leaves the source's triggers in the target. The next run drops them before it writes. */
+    private static boolean mayHaveCutoversTriggers(TargetSession session) throws SQLException {
+        return session.settings().get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL
+                && session.state().exists(session.connection());
     }
 
     private static Optional<Finding> triggers(TargetSession session, Set<TableName> tables) throws SQLException {

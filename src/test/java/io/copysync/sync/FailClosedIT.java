@@ -2,6 +2,7 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.copysync.migrate.Dumps;
 import io.copysync.postgres.Sql;
 import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
@@ -139,6 +140,19 @@ class FailClosedIT {
                 .withThrowableThat()
                 .withMessageContaining("a second time");
         assertThat(pair.target.rows("SELECT v FROM orders WHERE id = 99")).isEmpty();
+    }
+
+    @Test
+    void aTriggerOfTheTargetsOwnStopsTheCopyOfAWholeSchema() {
+        try (SyncPair whole = Dumps.pair()) {
+            whole.source.execute(ORDERS);
+            whole.target.execute("""
+                    CREATE TABLE orders (id int PRIMARY KEY, v text);
+                    CREATE TRIGGER noop BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""");
+            whole.set("target.url", whole.target.ownerUrl()).set("target.owners", "false");
+            assertThat(whole.catchUp().assertExit(3).err()).contains("public.orders", "a second time");
+            assertThat(whole.target.rows("TABLE orders")).isEmpty();
+        }
     }
 
     @Test

@@ -28,6 +28,7 @@ class GeneratedLocaleIT {
                     "ALTER TABLE t DROP IF EXISTS x, ADD x text GENERATED ALWAYS AS (%s) STORED".formatted(expression));
             assertThat(pair.catchUp().assertExit(3).err()).contains("public.t.x is generated", "C.UTF-8");
         }
+        assertThat(pair.command("check").assertExit(1).out()).contains("public.t.x is generated");
     }
 
     @Test

@@ -172,7 +172,7 @@ public class BatchWriter {
         if (wroteRows && session.target().firingUnasked()) {
             // A trigger may be newer than the last survey. The batch's locks keep any from being added or dropped now.
             Set<TableName> known = tables.shapes().stream().map(Table::name).collect(toSet());
-            inBatch(() -> "a batch", () -> TargetCheck.refuseTriggers(session, known));
+            inBatch(() -> "a batch", () -> TargetCheck.refuseFiringTriggers(session, known));
         }
         wroteRows = false;
         try {
