@@ -40,6 +40,7 @@ final class PartitionWriter implements AutoCloseable {
     private final DebeziumEnvelopes envelopes;
     private final FlattenedRows rows;
     private final TableOrigins origins;
+    private final BinlogRecords binlogs;
     private final Map<TopicPartition, PartitionProgress> partitions = new HashMap<>();
     private final @Nullable ErrantRecordReporter rejects;
 
@@ -59,6 +60,7 @@ final class PartitionWriter implements AutoCloseable {
             this.rows = new FlattenedRows(settings);
             this.origins = new TableOrigins(tables, new GuardedOrigins());
             this.events = new DebeziumEvents(tables, origins).guardingSnapshots(this::commit);
+            this.binlogs = new BinlogRecords(pipeline, settings, this::commit);
             assigned.forEach(partition -> partitions.put(partition, PartitionProgress.stored(partition, pipeline)));
         } catch (RuntimeException e) {
             Connections.discard(pipeline);
@@ -170,21 +172,45 @@ final class PartitionWriter implements AutoCloseable {
         long offset = record.originalKafkaOffset();
         boolean followsDelete = progress.afterDelete && offset == progress.next;
         progress.afterDelete = false;
+        boolean mustBeDurable = false;
         try {
-            read(record, progress, followsDelete);
+            KafkaMessage message = messages.read(record);
+            ReplayKeys.Format format = BinlogRecords.formatOf(message);
+            if (format == null) {
+                readDebezium(record, message, progress, followsDelete);
+            } else {
+                events.release();
+                long timestamp = Objects.requireNonNullElse(record.timestamp(), 0L);
+                mustBeDurable = binlogs.apply(format, message, progress.partition, timestamp);
+            }
+        } catch (BinlogRecords.Unskippable e) {
+            throw refusal(
+                    offset,
+                    progress,
+                    e.getMessage()
+                            + "\nTo go on without this record, stop the connector, make its change in the target, and move the offset"
+                            + " past it with PATCH /connectors/NAME/offsets.");
         } catch (BadRecord e) {
-            NeedsAttentionException placed = new NeedsAttentionException("Cannot apply offset " + offset + " of "
-                    + progress.partition + ": " + e.inTermsOfSettings(tables.settings()));
+            NeedsAttentionException placed = refusal(offset, progress, e.inTermsOfSettings(tables.settings()));
             if (rejects == null) {
                 throw placed;
             }
             reject(rejects, record, placed);
         }
         progress.passed(record);
+        if (mustBeDurable) {
+            commit();
+            pipeline.flush();
+        }
     }
 
-    private void read(SinkRecord record, PartitionProgress progress, boolean followsDelete) {
-        KafkaMessage message = messages.read(record);
+    private static NeedsAttentionException refusal(long offset, PartitionProgress progress, String problem) {
+        return new NeedsAttentionException(
+                "Cannot apply offset " + offset + " of " + progress.partition + ": " + problem);
+    }
+
+    private void readDebezium(
+            SinkRecord record, KafkaMessage message, PartitionProgress progress, boolean followsDelete) {
         Map<String, ?> value = message.value();
         if (value == null) {
             if (!(followsDelete

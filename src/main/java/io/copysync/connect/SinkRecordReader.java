@@ -3,6 +3,7 @@ package io.copysync.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.copysync.source.changelog.format.KafkaMessage;
+import io.copysync.source.changelog.json.JsonReader;
 import io.copysync.source.debezium.ConnectRecords;
 import java.util.HashMap;
 import java.util.Map;
@@ -36,6 +37,10 @@ final class SinkRecordReader {
 
     private @Nullable Object key(@Nullable Object key) {
         byte[] json = bytes(key);
+        if (json != null && json.length > 2 && json[0] == '[' && json[1] == '"' && json[json.length - 1] == ']') {
+            // This is Maxwell's key in its array form.
+            return JsonReader.parse(new String(json, UTF_8));
+        }
         return json != null && json.length > 0 && json[0] == '{' ? keys.parse(json) : ConnectRecords.plain(key);
     }
 

@@ -251,7 +251,7 @@ class SinkTaskIT {
     @Test
     void anotherToolsEnvelopeAndATombstoneWithoutAKeyAreNotPassedOver() {
         config.put("errors.deadletterqueue.topic.name", "rejects");
-        topics.append(FIRST, null, "{'database':'d','table':'t','type':'INSERT','data':[{'id':'1'}]}");
+        topics.append(FIRST, null, "{'table':'d.t','op_type':'I','columns':[{'id':'1'}]}");
         topics.append(FIRST, key(1), "{'id':'event-7','specversion':'1.0','data':{'after':{'id':1}}}");
         topics.append(FIRST, null, null);
         try (InMemoryTopics.Worker worker = topics.new Worker(config, new ByteArrayConverter(), FIRST)) {
