@@ -91,6 +91,8 @@ public final class LogReplay {
     private final class Pass {
         private final LogInput input;
         private final ReplayCheckpoint checkpoint;
+        private final AppliedOffsets offsets;
+        private final boolean appliesAnew;
         private final List<String> warnings = new ArrayList<>();
         private @Nullable Format kind;
         private @Nullable LogTables tables;
@@ -99,13 +101,17 @@ public final class LogReplay {
         private long transactionLine;
         private long skippedToLine;
 
+        /** How many records after the matched mark were skipped for their offsets. */
+        private long repeats;
+
         Pass(LogInput input, boolean fromStart, @Nullable Mark goal) {
             this.input = input;
-            this.checkpoint = new ReplayCheckpoint(intake, notes, fromStart, goal);
-            if (goal != null && goal.count() == 0) {
-                warnings.add(
-                        "it starts like a log that was replayed before, and then differs, so all of it was applied");
-            }
+            this.offsets = new AppliedOffsets(intake, notes, fromStart);
+            // Where marks turn out not to fit, the log is read again. A pipe may not allow that, and offsets do without
+            // it.
+            this.checkpoint = new ReplayCheckpoint(
+                    intake, notes, () -> fromStart || (input.size() < 0 && offsets.knowsPartition()), goal);
+            this.appliesAnew = goal != null && goal.count() == 0;
         }
 
         /** Returns null if the records that were skipped turn out to differ from those applied earlier. */
@@ -137,12 +143,16 @@ public final class LogReplay {
                 throw rejection(e);
             }
             awaitWriter();
+            if (appliesAnew && repeats == 0) {
+                warnings.add(
+                        0, "it starts like a log that was replayed before, and then differs, so all of it was applied");
+            }
             long changes = tables == null ? 0 : tables.changes();
             return new Outcome(
                     input.name(),
                     kind,
                     checkpoint.count(),
-                    checkpoint.matched().count(),
+                    checkpoint.matched().count() + repeats,
                     skippedToLine,
                     changes,
                     stopping,
@@ -164,30 +174,42 @@ public final class LogReplay {
                 }
                 if (format == null || tables == null) {
                     kind = records.format();
-                    tables = new LogTables(intake, settings, kind, notes, checkpoint::skipping);
+                    tables = new LogTables(
+                            intake, settings, kind, notes, () -> checkpoint.skipping() || offsets.skipping());
                     format = LogFormats.create(kind, tables, intake);
                 }
                 boolean wasOpen = format.isOpen();
-                if (wasOpen && format.endBefore(message)) {
-                    checkpoint.commit();
+                // What is held back of a new record must not be released while a repeated one is being skipped.
+                boolean turns = offsets.isBehind(records.place()) != offsets.isRepeat();
+                if (wasOpen && (turns ? format.endAtStop(false) : format.endBefore(message))) {
+                    checkpoint.commit(offsets::save);
                     wasOpen = false;
                 }
                 line = records.line();
                 transactionLine = wasOpen ? transactionLine : line;
                 checkpoint.advance(records.digest());
+                offsets.advance(records.place(), records.digest());
                 format.read(message);
                 if (!checkpoint.check()) {
                     return false;
                 }
-                skippedToLine = checkpoint.matched().count() == checkpoint.count() ? line : skippedToLine;
+                countIfSkipped();
                 if (!format.isOpen()) {
-                    checkpoint.commit();
+                    checkpoint.commit(offsets::save);
                     if (tables.takeFlushRequest()) {
                         flush.run();
                     }
                 }
             }
             return checkpoint.checkEnd() && finish();
+        }
+
+        private void countIfSkipped() {
+            boolean matched = checkpoint.matched().count() == checkpoint.count();
+            if (matched || offsets.isRepeat()) {
+                repeats = matched ? 0 : repeats + 1;
+                skippedToLine = line;
+            }
         }
 
         private boolean finish() {
@@ -198,7 +220,7 @@ public final class LogReplay {
                             + " Replay it again once it has the rest.");
                 }
                 tables.finish();
-                checkpoint.commit();
+                checkpoint.commit(offsets::save);
                 warnings.addAll(format.warnings());
             }
             return true;
@@ -209,7 +231,7 @@ public final class LogReplay {
                 return records.next();
             } catch (BadRecord | IOException e) {
                 if (format != null && format.isOpen() && !stopping && format.endAtStop(true)) {
-                    checkpoint.commit();
+                    checkpoint.commit(offsets::save);
                 }
                 line = records.line();
                 throw e;

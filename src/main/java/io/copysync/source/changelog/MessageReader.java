@@ -52,6 +52,7 @@ final class MessageReader implements Closeable {
     private long firstLoneNull;
     private long line = 1;
     private long digest;
+    private @Nullable KafkaPlace place;
 
     MessageReader(Reader text, Settings settings, long maxRecord) throws IOException {
         this.values = new JsonValueStream(text, maxRecord);
@@ -63,6 +64,7 @@ final class MessageReader implements Closeable {
     /** The next record or tombstone, or null at the end. */
     @Nullable
     KafkaMessage next() throws IOException {
+        place = null;
         Value first = take(keyed ? lastKey : lastValue);
         while (first != null && KafkaMessage.payload(first.json()) == null) {
             Value next = take(lastValue);
@@ -89,6 +91,7 @@ final class MessageReader implements Closeable {
                 && wrapper.containsKey("payload")
                 && (wrapper.containsKey("offset") || !(tableGiven || isMarkedRow(wrapper)))) {
             lastValue = wrapper;
+            place = KafkaPlace.in(Fields.asObject(wrapper));
             return unwrap(Fields.asObject(wrapper));
         }
         if (isRecord(first.json())) {
@@ -114,6 +117,12 @@ final class MessageReader implements Closeable {
     /** The digest of the last record's key and value. */
     long digest() {
         return digest;
+    }
+
+    /** Where Kafka keeps the last record, if the log tells. */
+    @Nullable
+    KafkaPlace place() {
+        return place;
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +40,7 @@ final class ReplayCheckpoint {
 
     private final LogIntake intake;
     private final Map<String, String> notes;
-    private final boolean fromStart;
+    private final BooleanSupplier ignoresMarks;
     private final Set<Mark> earlier = new LinkedHashSet<>();
     private @Nullable String stream;
     private @Nullable Mark goal;
@@ -48,11 +49,12 @@ final class ReplayCheckpoint {
     private long digest;
     private boolean committed;
 
-    /** Skips records up to the mark {@code goal}. If that is null, it skips up to the farthest mark that the target has. */
-    ReplayCheckpoint(LogIntake intake, Map<String, String> notes, boolean fromStart, @Nullable Mark goal) {
+    /** Skips records up to the mark {@code goal}. If that is null, it skips up to the farthest mark that the target has,
+     * unless {@code ignoresMarks} holds at the log's first change. */
+    ReplayCheckpoint(LogIntake intake, Map<String, String> notes, BooleanSupplier ignoresMarks, @Nullable Mark goal) {
         this.intake = intake;
         this.notes = notes;
-        this.fromStart = fromStart;
+        this.ignoresMarks = ignoresMarks;
         this.goal = goal;
     }
 
@@ -93,9 +95,14 @@ final class ReplayCheckpoint {
         return count;
     }
 
-    /** Commits after the current record, unless the record was skipped or no record has changed anything yet. */
-    void commit() {
+    /**
+     * Commits after the current record, unless the record was skipped or no record has changed anything yet.
+     *
+     * @param beforehand stores what belongs to that commit
+     */
+    void commit(Runnable beforehand) {
         if (stream != null && !isBeforeGoal(0)) {
+            beforehand.run();
             commit(stream);
         }
     }
@@ -122,7 +129,7 @@ final class ReplayCheckpoint {
     private void open() {
         String name = "replay.log.1:" + Long.toHexString(digest);
         stream = name;
-        if (!fromStart) {
+        if (!ignoresMarks.getAsBoolean()) {
             Stream.concat(
                             Pattern.compile(" ").splitAsStream(notes.getOrDefault(name, "")),
                             intake.position(name).stream())
