@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
@@ -35,8 +36,10 @@ public record ServerUrl(
         Map<String, String> parameters) {
 
     private static final String HOST = "(?:[\\w.-]+|\\[[\\w:.%]+])(?::\\d{1,5})?";
-    private static final Pattern FORM = Pattern.compile(
-            "(?i:(?:jdbc:)?(?<scheme>postgres(?:ql)?|yugabytedb|mysql|mariadb))://(?:(?<user>[^:/?]*)(?::(?<password>[^/]*))?@)?"
+    private static final String KINDS = "postgres(?:ql)?|yugabytedb|mysql|mariadb";
+    private static final Pattern KIND = Pattern.compile("(?i)jdbc:([a-z][a-z\\d]*):|([a-z][a-z\\d+.-]*)://");
+    private static final Pattern FORM =
+            Pattern.compile("(?i:(?:jdbc:)?(?<scheme>" + KINDS + "))://(?:(?<user>[^:/?]*)(?::(?<password>[^/]*))?@)?"
                     + "(?<hosts>" + HOST + "(?:," + HOST + ")*)?(?:/(?<database>[^?@]*))?(?:\\?(?<query>.*))?");
     private static final Pattern SECRET =
             Pattern.compile("(?i)(?<=://)([^:/\\s]*:)\\S+(?=@)|(password[=:] ?)[^&\\s'\"]+");
@@ -73,6 +76,15 @@ public record ServerUrl(
                 parameters.remove("user"),
                 parameters.remove("password"),
                 Collections.unmodifiableMap(parameters));
+    }
+
+    /** The scheme of a URL, such as {@code sqlserver}, if it is none that {@link #parse} takes. */
+    static Optional<String> unknownKind(String text) {
+        Matcher start = KIND.matcher(text.strip());
+        return start.lookingAt()
+                ? Optional.of(Objects.requireNonNullElse(start.group(1), start.group(2)))
+                        .filter(kind -> !kind.matches("(?i)" + KINDS))
+                : Optional.empty();
     }
 
     /** Hides whatever looks like a password in a text, such as a mistyped argument. */

@@ -136,6 +136,16 @@ public final class Settings {
         try {
             Object unused = setting.type().parser().apply(value);
         } catch (IllegalArgumentException e) {
+            Optional<String> kind =
+                    setting.type().equals(ValueType.URL) ? ServerUrl.unknownKind(value) : Optional.empty();
+            if (kind.isPresent()) {
+                throw new SettingsException(
+                        key + " is a URL of the kind '" + kind.get() + "', which copysync does not know.\n"
+                                + (setting.equals(Keys.SOURCE_URL)
+                                        ? "It reads postgresql://, mysql:// and mariadb://. Read another database through its Debezium"
+                                                + " connector, with source.debezium.connector.class, and Kafka through replay or the sink."
+                                        : "Write postgresql://, also for Greenplum, YMatrix and YugabyteDB."));
+            }
             String detail = setting.type().equals(ValueType.URL)
                     ? ". Write / and % in a password as %2F and %25."
                     : ", not '" + ServerUrl.hidePasswords(value) + "'.";

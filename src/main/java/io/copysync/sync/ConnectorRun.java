@@ -2,6 +2,7 @@ package io.copysync.sync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.copysync.config.DebeziumKeys;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.pipeline.Pipeline;
@@ -34,7 +35,8 @@ final class ConnectorRun implements Run {
     /** Connects, takes the name and starts the connector. */
     ConnectorRun(SyncContext context) {
         Settings settings = context.settings();
-        DebeziumVersion.require();
+        DebeziumVersion.requireConnector(
+                settings.each(DebeziumKeys.PASS_THROUGH).getOrDefault("connector.class", ""));
         this.context = context;
         this.signals = context.signals();
         ShapeRules rules = new ShapeRules(settings);

@@ -43,6 +43,10 @@ class SettingsTest {
             source.url: ${UNSET} | UNSET is not set
             source:\\n\\turl: postgresql://u:hunter2@h/d | not valid YAML
             source.url: postgresql://u:hunter2/x@h/d | source.url must be a URL
+            source.url: mongodb+srv://u:hunter2@h/d | source.url is a URL of the kind 'mongodb+srv'
+            source.url: jdbc:oracle:thin:u/hunter2@h | source.debezium.connector.class
+            target.url: greenplum://u:hunter2@h/d | Write postgresql://, also for Greenplum
+            tables.include: *all | line 1: a plain value must stand here
             """)
     void aMistakeIsNamedWithoutThePassword(String yaml, String message) throws IOException {
         Path file = Files.writeString(folder.resolve("c.yaml"), yaml.translateEscapes());

@@ -7,6 +7,8 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Checks that the class path has the Debezium that copysync was built for. copysync extends classes that are not part of
@@ -24,6 +26,8 @@ public final class DebeziumVersion {
             "debezium-connector-mysql",
             "debezium-connector-mariadb");
 
+    private static final Pattern CONNECTOR = Pattern.compile("io\\.debezium\\.connector\\.(\\w+)\\..+");
+
     private DebeziumVersion() {}
 
     /**
@@ -40,13 +44,45 @@ public final class DebeziumVersion {
             throw new SettingsException("This source is read through Debezium, which is not on the class path.\nAdd"
                     + " io.debezium:debezium-embedded and the source's connector, both in version " + SUPPORTED + ".");
         }
-        for (String module : MODULES) {
-            Optional<String> other = version(loader, module).filter(version -> !version.startsWith(SUPPORTED + "."));
-            if (other.isPresent()) {
-                throw new SettingsException("The class path has io.debezium:" + module + " " + other.get()
-                        + ", and this copysync works only with Debezium " + SUPPORTED
-                        + ".\nUse that version for all of Debezium's jars.");
-            }
+        MODULES.forEach(module -> refuseOtherRelease(loader, module));
+        // Earlier releases have in this jar what debezium-connector-common has now, so a connector of theirs brings it.
+        refuseOtherRelease(loader, "debezium-core");
+    }
+
+    /** Checks all that a MySQL or MariaDB source needs. */
+    public static void requireForMySql() {
+        if (!hasClass("io.debezium.embedded.Connect") || !hasClass("io.debezium.connector.mysql.MySqlConnector")) {
+            throw new SettingsException(
+                    "A MySQL or MariaDB source needs Debezium's engine and its MySQL connector, which are"
+                            + " not on the class path.\nAdd the dependency io.copysync:copysync-mysql, of type pom.");
+        }
+        require();
+    }
+
+    /** Whether the class path has a class, which this does not load. */
+    public static boolean hasClass(String name) {
+        return DebeziumVersion.class.getClassLoader().getResource(name.replace('.', '/') + ".class") != null;
+    }
+
+    /** Also checks the connector of this class, if it is one of Debezium's own. */
+    public static void requireConnector(String className) {
+        requireConnector(DebeziumVersion.class.getClassLoader(), className);
+    }
+
+    static void requireConnector(ClassLoader loader, String className) {
+        Matcher own = CONNECTOR.matcher(className.strip());
+        if (own.matches()) {
+            refuseOtherRelease(loader, "debezium-connector-" + own.group(1).replace("db2as400", "ibmi"));
+        }
+        require(loader);
+    }
+
+    private static void refuseOtherRelease(ClassLoader loader, String module) {
+        Optional<String> other = version(loader, module).filter(version -> !version.startsWith(SUPPORTED + "."));
+        if (other.isPresent()) {
+            throw new SettingsException("The class path has io.debezium:" + module + " " + other.get()
+                    + ", and this copysync works only with Debezium " + SUPPORTED
+                    + ".\nUse that version for all of Debezium's jars.");
         }
     }
 

@@ -31,7 +31,7 @@ public final class LiveSources {
         }
 
         if (!settings.get(Keys.SOURCE_URL).isPostgres()) {
-            DebeziumVersion.require();
+            DebeziumVersion.requireForMySql();
             return MySqlSource.open(settings, new DebeziumDriver(settings), rules::includes, rules::includes);
         }
         return PostgresSource.open(settings, rules::includes, reader(settings));

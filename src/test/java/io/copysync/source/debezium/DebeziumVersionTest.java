@@ -39,6 +39,21 @@ class DebeziumVersionTest {
     }
 
     @Test
+    void aConnectorOfAnotherReleaseIsNamed(@TempDir Path folder) throws IOException {
+        Path metadata =
+                Files.createDirectories(folder.resolve("META-INF/maven/io.debezium/debezium-connector-sqlserver"));
+        Files.writeString(metadata.resolve("pom.properties"), "version=3.2.0.Final");
+        try (URLClassLoader added = new URLClassLoader(
+                new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
+            DebeziumVersion.requireConnector(added, "io.debezium.connector.mysql.MySqlConnector");
+            assertThatThrownBy(() -> DebeziumVersion.requireConnector(
+                            added, "io.debezium.connector.sqlserver.SqlServerConnector"))
+                    .hasMessageContainingAll(
+                            "debezium-connector-sqlserver 3.2.0.Final", "Debezium " + DebeziumVersion.SUPPORTED);
+        }
+    }
+
+    @Test
     void anotherReleaseIsNamed(@TempDir Path folder) throws IOException {
         Files.createFile(
                 Files.createDirectories(folder.resolve("io/debezium/embedded")).resolve("Connect.class"));

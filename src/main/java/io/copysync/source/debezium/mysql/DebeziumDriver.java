@@ -2,6 +2,7 @@ package io.copysync.source.debezium.mysql;
 
 import com.github.shyiko.mysql.binlog.network.ServerException;
 import io.copysync.config.Settings;
+import io.copysync.source.debezium.DebeziumVersion;
 import io.copysync.source.debezium.Engine;
 import io.copysync.source.mysql.server.BinlogEvent;
 import io.copysync.source.mysql.server.BinlogPosition;
@@ -17,6 +18,8 @@ import java.util.Map;
 /** Connects as Debezium's connectors do, and reads the binlog in its embedded engine. */
 public final class DebeziumDriver implements ServerDriver {
     private final Settings settings;
+    private final boolean hasMariaDbConnector =
+            DebeziumVersion.hasClass("io.debezium.connector.mariadb.MariaDbConnector");
 
     public DebeziumDriver(Settings settings) {
         this.settings = settings;
@@ -24,19 +27,24 @@ public final class DebeziumDriver implements ServerDriver {
 
     @Override
     public Connection connect(Flavor flavor) throws SQLException {
-        return DebeziumInternals.connect(flavor, MySqlConnectorSettings.of(settings, flavor));
+        return DebeziumInternals.connect(connector(flavor), MySqlConnectorSettings.of(settings, connector(flavor)));
     }
 
     @Override
     public EventFeed follow(Flavor flavor, BinlogPosition from) {
-        return start(MySqlConnectorSettings.of(settings, flavor), from);
+        return start(MySqlConnectorSettings.of(settings, connector(flavor)), from);
     }
 
     @Override
     public EventFeed consult(Flavor flavor, BinlogPosition from) {
-        Map<String, String> own = MySqlConnectorSettings.of(settings, flavor);
+        Map<String, String> own = MySqlConnectorSettings.of(settings, connector(flavor));
         own.put(MySqlConnectorSettings.SERVER_ID, MySqlConnectorSettings.anyServerId());
         return start(own, from);
+    }
+
+    /** MySQL's connector also speaks to MariaDB, which serves a program that has only that one. */
+    private Flavor connector(Flavor server) {
+        return hasMariaDbConnector ? server : Flavor.MYSQL;
     }
 
     private static EventFeed start(Map<String, String> connector, BinlogPosition from) {
