@@ -53,9 +53,8 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
     private final JobTypes types;
     private final Map<TableName, Shape> shapes = new HashMap<>();
 
-    /** Whether the open transaction has changes that are dated by the clock. */
-    private boolean undatedChanges;
-
+    // What the open transaction has had.
+    private boolean changed;
     private boolean dated;
     private boolean closed;
 
@@ -112,7 +111,7 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
             throw new IllegalArgumentException(
                     "A commit time must be after 1970-01-01T00:00:00Z, and " + time + " is not.");
         }
-        if (undatedChanges) {
+        if (changed && !dated) {
             throw new IllegalStateException("Call committedAt before the changes that it dates, and not after them.");
         }
         open().committedAt(time.toEpochMilli());
@@ -123,7 +122,7 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
     public void commit(Position position) {
         send(() -> open().commit(position));
         dated = false;
-        undatedChanges = false;
+        changed = false;
     }
 
     @Override
@@ -146,13 +145,17 @@ public final class ChangeWriter implements ChangeSink, AutoCloseable {
 
     private void change(Change change) {
         send(() -> open().change(change));
-        undatedChanges = !dated;
+        changed = true;
     }
 
     private Table spelled(Table table) {
         Shape shape = shapes.get(table.name());
         if (shape == null || !shape.given().equals(table)) {
-            shape = new Shape(table, FixWording.forProgram(() -> types.spell(table)));
+            Table spelled = FixWording.forProgram(() -> types.spell(table));
+            if (!changed) {
+                send(() -> open().defineAhead(spelled));
+            }
+            shape = new Shape(table, spelled);
             shapes.put(table.name(), shape);
         }
         return shape.spelled();

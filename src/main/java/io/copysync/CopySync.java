@@ -2,6 +2,8 @@ package io.copysync;
 
 import static java.util.Objects.requireNonNull;
 
+import io.copysync.admin.Resync;
+import io.copysync.admin.SyncRemoval;
 import io.copysync.config.FixWording;
 import io.copysync.config.IdleSettings;
 import io.copysync.config.Keys;
@@ -17,6 +19,7 @@ import io.copysync.sync.SyncSupervisor;
 import io.copysync.target.JobHooks;
 import io.copysync.target.Resources;
 import io.copysync.target.wiring.Engines;
+import io.copysync.verify.Verification;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.InputStream;
@@ -40,7 +43,8 @@ import org.slf4j.LoggerFactory;
  * }
  * }</pre>
  *
- * <p>One sync, replay or writer at a time may work on a target under one {@code name}.
+ * <p>One sync, replay or writer at a time may work on a target under one {@code name}, or any number of {@linkplain
+ * #sharedWriter shared writers}.
  */
 public final class CopySync {
     private final Settings settings;
@@ -94,6 +98,56 @@ public final class CopySync {
     public ChangeWriter writer() {
         IdleSettings.warnEmbedded(settings, IdleSettings.Job.PUSH);
         return new ChangeWriter(FixWording.forProgram(() -> Pipeline.open(settings, resources.firingTriggers())));
+    }
+
+    /**
+     * Connects one of several tasks that push changes under this {@code name} at the same time, from any process. Each task
+     * needs streams of its own, and all changes to one row must go through one task. If two writers commit the same stream,
+     * as two attempts at one task may, the later throws {@link TransientException} and has written nothing of that batch.
+     */
+    public ChangeWriter sharedWriter() {
+        IdleSettings.warnEmbedded(settings, IdleSettings.Job.PUSH);
+        return new ChangeWriter(FixWording.forProgram(
+                () -> Pipeline.open(settings, resources.firingTriggers().sharingName())));
+    }
+
+    /**
+     * Compares the target with the source database, as the command {@code verify} does, and with this program's row functions.
+     * The sync may be running.
+     *
+     * @param tables names in the source, as in {@code tables.include}. None means all
+     */
+    public VerifyReport verify(String... tables) {
+        return new VerifyReport(FixWording.forProgram(
+                () -> new Verification(settings, unmetered(), Verification.USUAL_PAUSE).compare(List.of(tables))));
+    }
+
+    /**
+     * Copies tables again, as the command {@code resync} does, and returns once they are in the target. A running sync makes
+     * the copy, or else this call does.
+     *
+     * @param tables names in the source, as in {@code tables.include}. None means all
+     */
+    public void resync(String... tables) {
+        try {
+            new Resync(settings, unmetered()).run(List.of(tables));
+        } catch (CopySyncException e) {
+            throw FixWording.withoutFlags(e);
+        }
+    }
+
+    /**
+     * Removes what was made under this {@code name}, as the command {@code drop} does: the slot, the publication, the stored
+     * positions and the dead letters. The tables stay. Close the sync or the writers first.
+     */
+    public void drop() {
+        FixWording.forProgram(() -> SyncRemoval.drop(settings, unmetered()))
+                .forEach(thing -> LoggerFactory.getLogger(CopySync.class).info("Removed {}.", thing));
+    }
+
+    /** For work beside a running sync, whose meters have the same names. */
+    private Resources unmetered() {
+        return resources.withRegistry(null);
     }
 
     private Report replay(LogInput log) {

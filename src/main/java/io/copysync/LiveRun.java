@@ -55,7 +55,11 @@ final class LiveRun implements SyncWork {
         try (Target target = Target.open(settings, resources.withRegistry(null));
                 TargetSession session = target.session()) {
             Map<TableName, Sync.TableState> tables = new HashMap<>();
-            session.call(TableStateStore.READING, new TableStateStore(session)::tables).values().stream()
+            TableStateStore store = new TableStateStore(session);
+            if (!session.call(TableStateStore.READING, store::exists)) {
+                return Map.of();
+            }
+            session.call(TableStateStore.READING, store::tables).values().stream()
                     .filter(table -> !table.isGone())
                     .forEach(table -> tables.put(
                             table.source(),

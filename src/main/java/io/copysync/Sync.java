@@ -85,7 +85,7 @@ public final class Sync implements AutoCloseable {
 
     /**
      * The state of each of a live source's tables, by its name there. It is read from the target on each call, and is
-     * empty for a program's own source.
+     * empty until the first survey, and for a program's own source.
      */
     public Map<TableName, TableState> tables() {
         return FixWording.forProgram(work::tables);

@@ -11,7 +11,6 @@ import io.copysync.state.TableStateStore;
 import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
-import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -21,11 +20,12 @@ public final class Resync {
     private static final String DOING = "Cannot ask for the copy in the target";
 
     private final Settings settings;
-    private final Resources resources = Engines.newResources();
+    private final Resources resources;
     private final CatchUp catchUp;
 
-    public Resync(Settings settings) {
+    public Resync(Settings settings, Resources resources) {
         this.settings = settings;
+        this.resources = resources;
         this.catchUp = new CatchUp(settings, resources);
     }
 

@@ -8,6 +8,7 @@ import io.copysync.source.wiring.LiveSources;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.status.RunningSync;
+import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
@@ -24,7 +25,12 @@ public final class SyncRemoval {
 
     /** Returns a line for each thing removed. */
     public static List<String> drop(Settings settings) {
-        try (Target target = Target.open(settings, Engines.newResources());
+        return drop(settings, Engines.newResources());
+    }
+
+    /** Reaches the target through a program's resources. */
+    public static List<String> drop(Settings settings, Resources resources) {
+        try (Target target = Target.open(settings, resources);
                 TargetSession session = target.session()) {
             session.takeName(() -> false);
             TableStateStore store = new TableStateStore(session);

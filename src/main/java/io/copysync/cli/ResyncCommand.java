@@ -1,6 +1,7 @@
 package io.copysync.cli;
 
 import io.copysync.admin.Resync;
+import io.copysync.target.wiring.Engines;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -26,7 +27,7 @@ final class ResyncCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Resync resync = new Resync(loosen.applyTo(options.settings()));
+        Resync resync = new Resync(loosen.applyTo(options.settings()), Engines.newResources());
         Shutdown.onSignal(resync::stop);
         resync.run(tables);
         return 0;

@@ -33,6 +33,9 @@ final class Batch {
     /** Whether it has a change other than an insert. Only then does a larger batch fold into less work. */
     boolean merges;
 
+    /** Whether it holds definitions of tables and no change, so that it needs no offset. */
+    boolean onlyDefines;
+
     /** Whether it was cut for its size, so that more changes are probably waiting. */
     boolean wasFull;
 
@@ -72,9 +75,9 @@ final class Batch {
         transaction.clear();
     }
 
-    /** Whether it ends at a source commit. */
+    /** Whether it ends at a source commit, so that the target commits it. */
     boolean isComplete() {
-        return !offsets.isEmpty();
+        return onlyDefines || !offsets.isEmpty();
     }
 
     /** How many tables it changes or defines. */

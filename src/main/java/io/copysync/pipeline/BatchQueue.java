@@ -173,6 +173,15 @@ public final class BatchQueue {
         }
     }
 
+    /** Has the steps since the last commit written in a transaction of their own. There must be no change among them. */
+    void commitDefinitions() {
+        cut();
+        Batch definitions = new Batch();
+        definitions.take(transaction);
+        definitions.onlyDefines = true;
+        enqueue(definitions);
+    }
+
     /** Waits until all that was committed has been written. */
     void flush() {
         cut();

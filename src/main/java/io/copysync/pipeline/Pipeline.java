@@ -286,6 +286,17 @@ public final class Pipeline implements LogIntake, AutoCloseable {
         return Optional.of(sourceTime).filter(time -> time != 0).map(Instant::ofEpochMilli);
     }
 
+    /**
+     * Defines a table ahead of a transaction that has no change yet. Writers that share a name take turns at that, and would
+     * otherwise wait for each other's whole transactions.
+     */
+    public void defineAhead(Table table) {
+        if (!seesAllTables) {
+            shaper.define(table);
+            queue.commitDefinitions();
+        }
+    }
+
     /** Has the writer run an action on the pipeline's session, as a part of the current source transaction. */
     public void store(StateSession.Action action) {
         queue.add(new Step.Store(action));

@@ -43,6 +43,9 @@ public record JobHooks(List<Map.Entry<String, RowFunction>> functions, Consumer<
 
     /** Tells the listener of a batch's offsets, by their streams. */
     public void committed(Map<String, String> offsets) {
+        if (offsets.isEmpty()) {
+            return;
+        }
         listener.accept(offsets.entrySet().stream()
                 .map(offset -> new Position(offset.getKey(), offset.getValue()))
                 .toList());

@@ -17,6 +17,7 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.source.wiring.LiveSources;
 import io.copysync.state.TableState;
 import io.copysync.sync.status.RunningSync;
+import io.copysync.target.Resources;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
@@ -57,6 +58,7 @@ public final class Verification {
     }
 
     private final Settings settings;
+    private final Resources resources;
     private final ShapeRules rules;
     private final Duration pause;
     private final Map<TableName, Verdict> verdicts = new TreeMap<>(Comparator.comparing(Sql::quote));
@@ -68,7 +70,13 @@ public final class Verification {
 
     /** An instance serves one call. */
     public Verification(Settings settings, Duration pause) {
+        this(settings, Engines.newResources(), pause);
+    }
+
+    /** Reaches the target through a program's resources, and applies its row functions. */
+    public Verification(Settings settings, Resources resources, Duration pause) {
         this.settings = settings;
+        this.resources = resources;
         this.rules = new ShapeRules(settings);
         this.pause = pause;
     }
@@ -104,7 +112,8 @@ public final class Verification {
         if (!broken.isEmpty()) {
             Set<TableName> names = broken.stream().map(Verdict::table).collect(Collectors.toSet());
             LOG.info("Repairing {}", names);
-            new Resync(settings).runFor(names.stream().map(rules::share).toList());
+            new Resync(settings, resources)
+                    .runFor(names.stream().map(rules::share).toList());
             compareAll(names::contains);
         }
         return report(broken);
@@ -112,7 +121,7 @@ public final class Verification {
 
     /** A table gets newer snapshots if it is altered or truncated while it waits for its turn, if its read is put off, or if they expire. */
     private void compareAll(Predicate<TableName> chosen) {
-        try (Target target = Target.open(settings, Engines.newResources());
+        try (Target target = Target.open(settings, resources);
                 TargetSession session = target.session();
                 LiveSource source = LiveSources.open(settings)) {
             SurveyScreen screen = SurveyScreen.read(session, settings).adoptRules(null);

@@ -31,6 +31,7 @@ final class Surface {
             Map.entry("source.RowFunction", ALL),
             Map.entry("ChangeWriter", ALL),
             Map.entry("Report", ALL),
+            Map.entry("VerifyReport", ALL),
             Map.entry("CopySyncException", ALL),
             Map.entry("SettingsException", ALL),
             Map.entry("NeedsAttentionException", ALL),

@@ -1,6 +1,5 @@
 package io.copysync.source.debezium.mysql;
 
-import io.debezium.jdbc.JdbcConnection;
 import com.github.shyiko.mysql.binlog.BinaryLogClient;
 import io.copysync.source.mysql.server.Flavor;
 import io.debezium.config.Configuration;
@@ -13,6 +12,7 @@ import io.debezium.connector.mysql.MySqlConnectorConfig;
 import io.debezium.connector.mysql.MySqlStreamingChangeEventSource;
 import io.debezium.connector.mysql.jdbc.MySqlConnection;
 import io.debezium.connector.mysql.jdbc.MySqlConnectionConfiguration;
+import io.debezium.jdbc.JdbcConnection;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
