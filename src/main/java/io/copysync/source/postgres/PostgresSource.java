@@ -26,8 +26,8 @@ import io.copysync.source.postgres.slot.PublicationEditor;
 import io.copysync.source.postgres.slot.Slot;
 import io.copysync.source.postgres.slot.SlotFailover;
 import io.copysync.source.postgres.slot.StandbySource;
-import io.copysync.source.postgres.stream.HistoryCheck;
-import io.copysync.source.postgres.stream.HistoryNote;
+import io.copysync.source.postgres.stream.ContinuityCheck;
+import io.copysync.source.postgres.stream.ContinuityNote;
 import io.copysync.source.postgres.stream.LogReader;
 import io.copysync.source.postgres.stream.SlotStreamer;
 import io.copysync.source.postgres.table.TableSurveyor;
@@ -60,7 +60,7 @@ public final class PostgresSource implements LiveSource {
     private final ReadinessCheck readiness;
     private final PublicationEditor editor;
     private final TableSurveyor surveyor;
-    private final HistoryCheck history;
+    private final ContinuityCheck continuity;
     private final SlotStreamer streamer;
     private final boolean standby;
     private final LogReader reader;
@@ -81,8 +81,8 @@ public final class PostgresSource implements LiveSource {
         this.readiness = new ReadinessCheck(connection, slot, publication, included);
         this.editor = new PublicationEditor(publication, catalog);
         this.surveyor = new TableSurveyor(connection, slot, catalog, schemaInterval);
-        this.history = new HistoryCheck(connection, slot);
-        this.streamer = new SlotStreamer(connection, slot, reader, surveyor, history);
+        this.continuity = new ContinuityCheck(connection, slot);
+        this.streamer = new SlotStreamer(connection, slot, reader, surveyor, continuity);
     }
 
     /** Connects, and changes nothing. */
@@ -140,7 +140,7 @@ public final class PostgresSource implements LiveSource {
         String checkpoint = stored.checkpoint();
         return call("set up the slot " + slot.name() + " in", () -> {
             if (checkpoint != null) {
-                history.verify(Lsn.parse(checkpoint), stored);
+                continuity.verify(Lsn.parse(checkpoint), stored);
                 publication.checkExists(connection);
                 SlotFailover.enable(connection, slot);
                 return checkpoint;
@@ -152,7 +152,7 @@ public final class PostgresSource implements LiveSource {
             }
             LoggerFactory.getLogger(PostgresSource.class)
                     .info("Creating the slot {}, which waits for the source's open transactions", slot.name());
-            history.start();
+            continuity.start();
             if (standby) {
                 StandbySource.announceWait();
             }
@@ -241,7 +241,7 @@ public final class PostgresSource implements LiveSource {
 
     @Override
     public boolean isWitness(String noteKey) {
-        return noteKey.equals(HistoryNote.KEY);
+        return noteKey.equals(ContinuityNote.KEY);
     }
 
     @Override

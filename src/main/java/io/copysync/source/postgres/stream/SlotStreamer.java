@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A record that the server cannot decode, or the heap cannot hold, would stop every later stream at the same place. Once
  * every table has been copied after that place, the stream skips to the oldest copy. It does not skip without need,
- * since the {@link HistoryCheck} vouches only for log that was read.
+ * since the {@link ContinuityCheck} vouches only for log that was read.
  */
 public final class SlotStreamer {
     private static final Logger LOG = LoggerFactory.getLogger(SlotStreamer.class);
@@ -35,7 +35,7 @@ public final class SlotStreamer {
     private final Slot slot;
     private final LogReader reader;
     private final TableSurveyor surveyor;
-    private final HistoryCheck history;
+    private final ContinuityCheck continuity;
     private volatile long acknowledged;
     private boolean skipToOldestCopy;
 
@@ -43,12 +43,12 @@ public final class SlotStreamer {
     private @Nullable Ending lastEnding;
 
     public SlotStreamer(
-            Connection connection, Slot slot, LogReader reader, TableSurveyor surveyor, HistoryCheck history) {
+            Connection connection, Slot slot, LogReader reader, TableSurveyor surveyor, ContinuityCheck continuity) {
         this.connection = connection;
         this.slot = slot;
         this.reader = reader;
         this.surveyor = surveyor;
-        this.history = history;
+        this.continuity = continuity;
     }
 
     public Ending stream(StreamPlan plan, Intake intake) throws SQLException {
@@ -61,7 +61,7 @@ public final class SlotStreamer {
                 && reader.readsBinary()
                 && connection.getMetaData().getDatabaseMajorVersion() >= 14;
         LogListener listener = surveyor.listener(plan, binary, intake);
-        LogReader.CommitObserver commits = history.follow(plan, from, intake);
+        LogReader.CommitObserver commits = continuity.follow(plan, from, intake);
         if (from > checkpoint) {
             LOG.info("Skipping the log up to {}, since every table was copied after that", Lsn.format(from));
             listener.commit(from);

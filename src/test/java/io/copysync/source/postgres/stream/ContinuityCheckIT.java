@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Several syncs share one source server, which is restored or promoted under all of them at once. */
-class HistoryCheckIT {
+class ContinuityCheckIT {
     private static final String TABLE =
             "CREATE TABLE t (v int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (0)";
     private static final String WRITE = "INSERT INTO t SELECT generate_series(1, 10)";

@@ -24,15 +24,15 @@ import java.util.Optional;
  * snapshot keeps its identity and its slot, and soon writes other transactions at the same LSNs.
  *
  * <p>A slot that is confirmed up to the checkpoint proves that the source has been there. Otherwise the log is read again
- * from the last transaction that the target has, and must agree with the {@link HistoryNote}. A later timeline passes if
+ * from the last transaction that the target has, and must agree with the {@link ContinuityNote}. A later timeline passes if
  * it branched off after all that the target holds, as that of a promoted standby which lost nothing does.
  */
-public final class HistoryCheck {
+public final class ContinuityCheck {
     private final Connection connection;
     private final Slot slot;
-    private long timeline = HistoryNote.UNKNOWN_TIMELINE;
+    private long timeline = ContinuityNote.UNKNOWN_TIMELINE;
 
-    public HistoryCheck(Connection connection, Slot slot) {
+    public ContinuityCheck(Connection connection, Slot slot) {
         this.connection = connection;
         this.slot = slot;
     }
@@ -45,11 +45,11 @@ public final class HistoryCheck {
     /** Throws a {@link LogGap} if the slot does not reach the checkpoint, or the log before the checkpoint has changed. */
     public void verify(long checkpoint, LiveSource.Stored stored) throws SQLException {
         long confirmed = slot.checkReaches(connection, checkpoint);
-        Optional<HistoryNote> note = HistoryNote.in(stored.notes());
+        Optional<ContinuityNote> note = ContinuityNote.in(stored.notes());
         // The checkpoint is behind the last transaction while a copied table catches up.
         long streamed = Math.max(
                 checkpoint,
-                note.filter(HistoryNote::hasCommit).map(last -> last.lsn() + 1).orElse(0L));
+                note.filter(ContinuityNote::hasCommit).map(last -> last.lsn() + 1).orElse(0L));
         long held = stored.tables().values().stream()
                 .map(LiveSource.Known::position)
                 .filter(Objects::nonNull)
@@ -69,17 +69,17 @@ public final class HistoryCheck {
      * @param from where the stream starts, which is after the checkpoint if it skips log
      */
     LogReader.CommitObserver follow(StreamPlan plan, long from, Intake intake) {
-        Optional<HistoryNote> stored = HistoryNote.in(plan.notes());
-        HistoryNote start = stored.filter(
+        Optional<ContinuityNote> stored = ContinuityNote.in(plan.notes());
+        ContinuityNote start = stored.filter(
                         note -> note.publication().equals(slot.publication()) && from == Lsn.parse(plan.from()))
-                .orElse(new HistoryNote(timeline, from, HistoryNote.NO_COMMIT, slot.publication()));
-        HistoryNote onThisTimeline = new HistoryNote(timeline, start.lsn(), start.timestamp(), slot.publication());
+                .orElse(new ContinuityNote(timeline, from, ContinuityNote.NO_COMMIT, slot.publication()));
+        ContinuityNote onThisTimeline = new ContinuityNote(timeline, start.lsn(), start.timestamp(), slot.publication());
         if (!stored.equals(Optional.of(onThisTimeline))) {
             onThisTimeline.storeIn(intake);
         }
         return (lsn, timestamp) -> {
             if (lsn >= start.lsn()) {
-                new HistoryNote(timeline, lsn, timestamp, slot.publication()).storeIn(intake);
+                new ContinuityNote(timeline, lsn, timestamp, slot.publication()).storeIn(intake);
             }
         };
     }
@@ -97,11 +97,11 @@ public final class HistoryCheck {
     }
 
     /** Without a note, any branch in the stretch that the slot has not confirmed counts as a restore. */
-    private void checkTimeline(Optional<HistoryNote> note, long confirmed, long held) throws SQLException {
+    private void checkTimeline(Optional<ContinuityNote> note, long confirmed, long held) throws SQLException {
         List<Branch> branches = readTimelines();
-        long stored = note.map(HistoryNote::timeline).orElse(HistoryNote.UNKNOWN_TIMELINE);
-        boolean unknown = stored == HistoryNote.UNKNOWN_TIMELINE;
-        if (timeline == HistoryNote.UNKNOWN_TIMELINE || stored == timeline || (unknown && note.isPresent())) {
+        long stored = note.map(ContinuityNote::timeline).orElse(ContinuityNote.UNKNOWN_TIMELINE);
+        boolean unknown = stored == ContinuityNote.UNKNOWN_TIMELINE;
+        if (timeline == ContinuityNote.UNKNOWN_TIMELINE || stored == timeline || (unknown && note.isPresent())) {
             return;
         }
         if (!unknown && branches.stream().noneMatch(branch -> branch.timeline() == stored)) {
@@ -124,7 +124,7 @@ public final class HistoryCheck {
         return Branch.before(timeline, slot);
     }
 
-    private void compareLog(HistoryNote note, long confirmed, long end) throws SQLException {
+    private void compareLog(ContinuityNote note, long confirmed, long end) throws SQLException {
         LogComparison comparison = new LogComparison(note, note.hasCommit() && note.lsn() >= confirmed, end);
         Slot asRead = new Slot(slot.url(), slot.name(), note.publication());
         try (ReplicationStream stream = new ReplicationStream(asRead, note.lsn(), false, () -> 0)) {
@@ -146,12 +146,12 @@ public final class HistoryCheck {
 
     /** Expects the noted transaction, if the slot can still send it, and then none until the end. */
     private static final class LogComparison implements ReplicationStream.Handler {
-        private final HistoryNote note;
+        private final ContinuityNote note;
         private final long end;
         private boolean expectsCommit;
         private boolean done;
 
-        LogComparison(HistoryNote note, boolean expectsCommit, long end) {
+        LogComparison(ContinuityNote note, boolean expectsCommit, long end) {
             this.note = note;
             this.expectsCommit = expectsCommit;
             this.end = end;

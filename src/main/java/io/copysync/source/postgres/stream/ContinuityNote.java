@@ -12,16 +12,16 @@ import java.util.Optional;
  * @param timeline the source's timeline, or {@link #UNKNOWN_TIMELINE}
  * @param timestamp microseconds since the year 2000, or {@link #NO_COMMIT} if no transaction has been read since
  */
-public record HistoryNote(long timeline, long lsn, long timestamp, String publication) {
+public record ContinuityNote(long timeline, long lsn, long timestamp, String publication) {
     static final long UNKNOWN_TIMELINE = 0;
     static final long NO_COMMIT = 0;
 
     public static final String KEY = "postgresql/history";
 
-    static Optional<HistoryNote> in(Map<String, String> notes) {
+    static Optional<ContinuityNote> in(Map<String, String> notes) {
         return Optional.ofNullable(notes.get(KEY))
                 .map(note -> note.split(" ", 4))
-                .map(parts -> new HistoryNote(
+                .map(parts -> new ContinuityNote(
                         Long.parseLong(parts[0]), Lsn.parse(parts[1]), Long.parseLong(parts[2]), parts[3]));
     }
 
