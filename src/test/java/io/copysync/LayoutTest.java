@@ -45,8 +45,8 @@ class LayoutTest {
         source.debezium source.debezium.postgres source.debezium.mysql
         shape.mask shape source.wiring origin merge state ledger.stored upgrade ledger
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask
-        target.write target.retention target.history target.tables target.cascade target.apply target.load
-        target.yugabyte target.wiring origin.move
+        target.write target.retention target.history target.tables target.cascade target.apply
+        target.deadletter.apply target.yugabyte target.wiring target.load origin.move
         filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate
         sync.status sync.context sync.survey sync.round sync
         admin cleanup tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
@@ -78,6 +78,14 @@ class LayoutTest {
                 JavaClass.Predicates.resideOutsideOfPackages(
                         "io.copysync.target.yugabyte", "io.copysync.target.wiring"),
                 "io.copysync.target.yugabyte");
+    }
+
+    @Test
+    void writingABatchKnowsNothingOfDeadLetters() {
+        refuse(
+                JavaClass.Predicates.resideInAnyPackage(
+                        "io.copysync.target.apply", "io.copysync.target.write", "io.copysync.target.cascade"),
+                "io.copysync.target.deadletter..");
     }
 
     /** What a sync learns belongs to that sync, or an embedding program would keep it, and its passwords, for ever. */

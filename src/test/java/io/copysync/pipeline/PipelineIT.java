@@ -72,7 +72,7 @@ class PipelineIT {
         try (Target target = Target.open(settings(), Engines.newResources());
                 TargetSession session = target.session()) {
             BatchWriter writer =
-                    new BatchWriter(session, new TargetTables(session), session.readCheckpoints(), ApplyMode.UPSERT);
+                    Engines.writer(session, new TargetTables(session), session.readCheckpoints(), ApplyMode.UPSERT);
             writer.write(List.of(new Step.Define(table, table.name())), folded -> {});
             session.rollback();
             assertThatThrownBy(() -> writer.commit(Map.of("log", "1"))).isInstanceOf(TransientException.class);

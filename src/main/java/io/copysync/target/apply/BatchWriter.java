@@ -43,6 +43,7 @@ public class BatchWriter {
     protected final TargetTables tables;
     protected final ApplyMode mode;
     private final Checkpoints checkpoints;
+    private final BisectingApplier.Factory appliers;
 
     /** Whether other writers of this sync could deadlock with this one, so that they must write one after another. */
     private final boolean takesTurns;
@@ -55,14 +56,20 @@ public class BatchWriter {
 
     private boolean wroteRows;
 
-    public BatchWriter(TargetSession session, TargetTables tables, Checkpoints checkpoints, ApplyMode mode) {
+    public BatchWriter(
+            TargetSession session,
+            TargetTables tables,
+            Checkpoints checkpoints,
+            ApplyMode mode,
+            BisectingApplier.Factory appliers) {
         Dialect dialect = session.dialect();
         this.session = session;
         this.tables = tables;
         this.checkpoints = checkpoints;
         this.mode = mode;
+        this.appliers = appliers;
         this.cascades = new CascadeApplier(session);
-        this.pieces = BisectingApplier.of(session, tables, mode);
+        this.pieces = appliers.create(session, tables, mode);
         this.takesTurns = session.sharesName()
                 && (dialect.has(Dialect.Trait.TABLE_LOCKS) || !dialect.has(Dialect.Trait.CONCURRENT_COPY));
     }
@@ -143,7 +150,7 @@ public class BatchWriter {
     protected final void startOver(Collection<Table> defined) {
         batch = null;
         tables.rolledBack(defined);
-        pieces = BisectingApplier.of(session, tables, mode);
+        pieces = appliers.create(session, tables, mode);
         cascades = new CascadeApplier(session);
     }
 

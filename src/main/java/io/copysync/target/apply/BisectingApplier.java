@@ -1,6 +1,5 @@
 package io.copysync.target.apply;
 
-import io.copysync.config.OperationKeys;
 import io.copysync.event.Change;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -11,7 +10,6 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
 import io.copysync.state.TableClaims;
 import io.copysync.target.TargetSession;
-import io.copysync.target.deadletter.DeadLetters;
 import io.copysync.target.retention.StampedChanges;
 import io.copysync.target.tables.TargetTables;
 import io.copysync.target.write.KeylessIndexes;
@@ -34,11 +32,16 @@ import java.util.function.Consumer;
  * keys need, and it isolates a bad row.
  */
 public class BisectingApplier {
+    /** Makes the applier that suits a session, as the sync's state is now. */
+    public interface Factory {
+        BisectingApplier create(TargetSession session, TargetTables tables, ApplyMode mode);
+    }
+
     /** After an insert has met an existing key, this many pieces are written as upserts from the start. */
     private static final int PIECES_EXPECTING_KEYS = 8;
 
-    final TargetSession session;
-    final RejectionPolicy rejections;
+    protected final TargetSession session;
+    protected final RejectionPolicy rejections;
     private final TargetTables tables;
     private final ApplyMode mode;
     private final FiringForeignKeys references;
@@ -48,7 +51,7 @@ public class BisectingApplier {
     private final RetentionWriter retention;
     private int keysMayExistFor;
 
-    BisectingApplier(TargetSession session, TargetTables tables, ApplyMode mode) {
+    public BisectingApplier(TargetSession session, TargetTables tables, ApplyMode mode) {
         this.session = session;
         this.tables = tables;
         this.mode = mode;
@@ -59,17 +62,6 @@ public class BisectingApplier {
         this.bulkIndexes = new BulkIndexes(session, tables, mode);
         // A live source logs the changes that its cascades make. Logs and jobs may leave them to the target.
         this.barriers = new Barriers(mode == ApplyMode.UPSERT ? references.keys() : List.of());
-    }
-
-    /** Only a sync whose settings allow dead letters, or that has some already, gets an applier that knows of them. */
-    public static BisectingApplier of(TargetSession session, TargetTables tables, ApplyMode mode) {
-        boolean mayHaveLetters =
-                session.settings().get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.DEAD_LETTER
-                        || session.sharesName()
-                        || !new DeadLetters(session).counts().isEmpty();
-        return mayHaveLetters
-                ? new DeadLetteringApplier(session, tables, mode)
-                : new BisectingApplier(session, tables, mode);
     }
 
     /** Writes the piece, and reports each fold that it applied. */
@@ -108,18 +100,23 @@ public class BisectingApplier {
         return new SQLException("The batch must be written in source order.", "23000");
     }
 
-    void empty(Step.Empty step) throws SQLException {
+    protected void empty(Step.Empty step) throws SQLException {
         retention.truncate(tables.destination(step.table()), step.time(), step.transaction());
     }
 
     /** Whether something other than their keys may tie a batch's rows to those of earlier batches. */
-    boolean needsSourceOrder() throws SQLException {
+    protected boolean needsSourceOrder() throws SQLException {
         return false;
     }
 
     /** Writes a piece, or a half of one that the target has rejected. */
-    void writePart(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+    protected void writePart(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
         writeOrHalve(piece, applied);
+    }
+
+    /** Takes a single change that the target rejects. The piece goes on without it unless this throws. */
+    protected void reject(Change change, SQLException cause) throws SQLException {
+        throw rejections.stop(change, cause, "\nTo set such changes aside:  --set errors.policy=dead-letter");
     }
 
     private void refuseSharedTruncates(Step.Piece piece) throws SQLException {
@@ -146,7 +143,7 @@ public class BisectingApplier {
         keylessIndexes.review(losingRows);
     }
 
-    final void writeOrHalve(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+    protected final void writeOrHalve(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
         List<Change> changes = piece.changes();
         if (changes.isEmpty()) {
             return;
@@ -167,7 +164,9 @@ public class BisectingApplier {
             // A long key may fit its index only under the compression that the source used.
             writeOrHalve(piece, applied);
         } else if (changes.size() == 1) {
-            rejections.reject(changes.get(0), failure.get());
+            if (!rejections.leavesGap(changes.get(0), failure.get())) {
+                reject(changes.get(0), failure.get());
+            }
         } else {
             int half = changes.size() / 2;
             writePart(new Step.Piece(changes.subList(0, half)), applied);
@@ -175,7 +174,7 @@ public class BisectingApplier {
         }
     }
 
-    final void apply(Step.Piece piece, boolean keysMayExist, List<Folded> done) throws SQLException {
+    protected final void apply(Step.Piece piece, boolean keysMayExist, List<Folded> done) throws SQLException {
         done.clear();
         boolean several = piece.changes().size() > 1;
         if (barriers.isEmpty()) {

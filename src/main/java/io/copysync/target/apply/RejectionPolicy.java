@@ -4,8 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.NeedsAttentionException;
-import io.copysync.config.OperationKeys;
-import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
@@ -15,76 +13,39 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TextForms;
-import io.copysync.postgres.UnfitValue;
 import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
-import io.copysync.target.deadletter.DeadLetter;
-import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.ServerErrorMessage;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Decides whether a change that the target rejects stops the sync or becomes a dead letter, and reports it. */
-final class RejectionPolicy {
-    private static final Logger LOG = LoggerFactory.getLogger(RejectionPolicy.class);
-    private static final int LOGGED_PER_PIECE = 5;
-
+/** Tells whether a change that the target rejects may be skipped or is not at fault, and words the stop for it. */
+public final class RejectionPolicy {
     private final TargetSession session;
     private final TargetTables tables;
     private final ApplyMode mode;
-    private final boolean setAside;
-    private final int limit;
 
     /** The tables that are being drained, once a rejection has made that matter. They stay the same during a stream. */
     private @Nullable Set<TableShare> draining;
 
     RejectionPolicy(TargetSession session, TargetTables tables, ApplyMode mode) {
-        Settings settings = session.settings();
+
         this.session = session;
         this.tables = tables;
         this.mode = mode;
-        this.setAside = settings.get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.DEAD_LETTER;
-        this.limit = settings.get(OperationKeys.MAX_DEAD_LETTERS);
-    }
-
-    /** Makes the change a dead letter, or throws if the settings do not allow that. */
-    void reject(Change change, SQLException cause) throws SQLException {
-        if (leavesGap(change, cause)) {
-            return;
-        }
-        if (!setAside || change instanceof Change.Truncate) {
-            throw stop(change, cause, setAside ? "" : "\nTo set such changes aside:  --set errors.policy=dead-letter");
-        }
-        refuseNewLabel(change, cause);
-        DeadLetterFold letters = tables.letters().open();
-        if (letters.size() >= limit) {
-            throw stop(
-                    change,
-                    cause,
-                    "\nIt was not set aside, since errors.max-dead-letters allows no more than " + limit
-                            + ". Raise that, or clear some:  copysync dead-letters list|retry|discard");
-        }
-        try {
-            letters.add(change, SqlErrors.describe(cause), new CurrentRows(session, tables, mode));
-        } catch (UnfitValue e) {
-            throw stop(change, cause, "");
-        }
     }
 
     /**
      * Skips a change to a table that is being drained, and stores that as a gap. The copy that follows brings the row up to
      * date, and meets the same rejection if the row is still at fault.
      */
-    private boolean leavesGap(Change change, SQLException cause) throws SQLException {
+    boolean leavesGap(Change change, SQLException cause) throws SQLException {
         Table table = change.table();
         if (mode != ApplyMode.EXACT || change instanceof Change.Truncate) {
             return false;
@@ -117,7 +78,7 @@ final class RejectionPolicy {
      * of the last catalog read, so this one was added a moment ago. The row is not at fault: the sync reads the source's
      * catalog again and goes on from its checkpoint.
      */
-    void refuseNewLabel(Change change, SQLException cause) throws SQLException {
+    public void refuseNewLabel(Change change, SQLException cause) throws SQLException {
         ServerErrorMessage server = PgDriver.serverError(cause).orElse(null);
         if (mode == ApplyMode.EXACT
                 && server != null
@@ -132,22 +93,8 @@ final class RejectionPolicy {
         return context == null || context.startsWith("COPY ") || (context.contains("$1") && !context.contains("\n"));
     }
 
-    static void logNew(List<DeadLetter> made) {
-        made.stream()
-                .limit(LOGGED_PER_PIECE)
-                .forEach(letter -> LOG.warn(
-                        "Dead letter {}: the target rejects the {} of {}{}: {}",
-                        letter.id(),
-                        letter.operation(),
-                        letter.table().name(),
-                        key(letter.table(), letter.row()),
-                        letter.error()));
-        if (made.size() > LOGGED_PER_PIECE) {
-            LOG.warn("And {} more. See them all:  copysync dead-letters list", made.size() - LOGGED_PER_PIECE);
-        }
-    }
-
-    private NeedsAttentionException stop(Change change, SQLException cause, String more) throws SQLException {
+    /** The failure for a rejected change. {@code more} follows the usual fix. */
+    public NeedsAttentionException stop(Change change, SQLException cause, String more) throws SQLException {
         String fix = OversizedIndexEntry.fix(cause, change, tables.destination(change.table()))
                 .orElse("Change the target so that it accepts this, and start again"
                         + (mode == ApplyMode.EXACT ? ", or copy the table again with copysync resync." : "."));
@@ -171,7 +118,8 @@ final class RejectionPolicy {
                 : "a truncate of " + table.name();
     }
 
-    private static String key(Table table, Row row) {
+    /** A row's key as it follows its table's name in a message. */
+    public static String key(Table table, Row row) {
         return table.key().isEmpty()
                 ? ""
                 : IntStream.of(table.keyIndexes())

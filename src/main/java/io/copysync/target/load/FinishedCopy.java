@@ -3,7 +3,7 @@ package io.copysync.target.load;
 import io.copysync.event.Table;
 import io.copysync.merge.ApplyMode;
 import io.copysync.target.TargetSession;
-import io.copysync.target.apply.CurrentRows;
+import io.copysync.target.deadletter.apply.CurrentRows;
 import io.copysync.target.remask.MaskLedger;
 import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;

@@ -11,6 +11,7 @@ import io.copysync.target.apply.BisectingApplier;
 import io.copysync.target.apply.Step;
 import io.copysync.target.load.SnapshotLoader.Load;
 import io.copysync.target.tables.TargetTables;
+import io.copysync.target.wiring.Appliers;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -173,7 +174,7 @@ public final class StagedMerge {
     private long writeAsChanges(Load load) throws SQLException {
         // The table may have gained its key meanwhile.
         tables.forget(load.table());
-        BisectingApplier writer = BisectingApplier.of(session, tables, ApplyMode.UPSERT);
+        BisectingApplier writer = Appliers.of(session, tables, ApplyMode.UPSERT);
         class Pieces {
             List<Change> changes = new ArrayList<>();
             long bytes;

@@ -64,8 +64,8 @@ public final class Engines implements TargetEngine {
     public static BatchWriter writer(
             TargetSession session, TargetTables tables, Checkpoints checkpoints, ApplyMode mode) {
         return runsDdlFirst(session)
-                ? new DdlFirstWriter(session, tables, checkpoints, mode)
-                : new BatchWriter(session, tables, checkpoints, mode);
+                ? new DdlFirstWriter(session, tables, checkpoints, mode, Appliers::of)
+                : new BatchWriter(session, tables, checkpoints, mode, Appliers::of);
     }
 
     private static boolean runsDdlFirst(TargetSession session) {

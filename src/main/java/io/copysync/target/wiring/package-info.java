@@ -1,4 +1,4 @@
-/** Chooses, by the dialect, how the target is connected to and when its DDL runs. */
+/** Chooses the implementations that a target's engine and a sync's settings call for. */
 @NullMarked
 package io.copysync.target.wiring;
 

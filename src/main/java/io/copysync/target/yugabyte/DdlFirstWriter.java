@@ -16,6 +16,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.state.Checkpoints;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
+import io.copysync.target.apply.BisectingApplier;
 import io.copysync.target.apply.Step;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.tables.TargetTables;
@@ -44,8 +45,13 @@ public final class DdlFirstWriter extends BatchWriter {
     /** The shapes that the tables were altered for ahead of the steps that are being written. */
     private final Set<Table> alteredAhead = new HashSet<>();
 
-    public DdlFirstWriter(TargetSession session, TargetTables tables, Checkpoints checkpoints, ApplyMode mode) {
-        super(session, tables, checkpoints, mode);
+    public DdlFirstWriter(
+            TargetSession session,
+            TargetTables tables,
+            Checkpoints checkpoints,
+            ApplyMode mode,
+            BisectingApplier.Factory appliers) {
+        super(session, tables, checkpoints, mode, appliers);
     }
 
     @Override

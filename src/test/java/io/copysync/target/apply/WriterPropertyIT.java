@@ -74,7 +74,7 @@ class WriterPropertyIT {
             @ForAll long seed, @ForAll ApplyMode mode, @ForAll Shape shape, @ForAll Path path) throws SQLException {
         TargetSession session = sessions.get(path);
         Histories.History history = Histories.keyed(new Random(seed), mode);
-        BatchWriter writer = new BatchWriter(session, new TargetTables(session), session.readCheckpoints(), mode);
+        BatchWriter writer = Engines.writer(session, new TargetTables(session), session.readCheckpoints(), mode);
         try {
             session.execute("CREATE TABLE public.t (" + shape.columns + ")");
             for (Map.Entry<Integer, List<Integer>> row : history.before().entrySet()) {

@@ -49,7 +49,9 @@ public final class ContinuityCheck {
         // The checkpoint is behind the last transaction while a copied table catches up.
         long streamed = Math.max(
                 checkpoint,
-                note.filter(ContinuityNote::hasCommit).map(last -> last.lsn() + 1).orElse(0L));
+                note.filter(ContinuityNote::hasCommit)
+                        .map(last -> last.lsn() + 1)
+                        .orElse(0L));
         long held = stored.tables().values().stream()
                 .map(LiveSource.Known::position)
                 .filter(Objects::nonNull)
@@ -73,7 +75,8 @@ public final class ContinuityCheck {
         ContinuityNote start = stored.filter(
                         note -> note.publication().equals(slot.publication()) && from == Lsn.parse(plan.from()))
                 .orElse(new ContinuityNote(timeline, from, ContinuityNote.NO_COMMIT, slot.publication()));
-        ContinuityNote onThisTimeline = new ContinuityNote(timeline, start.lsn(), start.timestamp(), slot.publication());
+        ContinuityNote onThisTimeline =
+                new ContinuityNote(timeline, start.lsn(), start.timestamp(), slot.publication());
         if (!stored.equals(Optional.of(onThisTimeline))) {
             onThisTimeline.storeIn(intake);
         }

@@ -1,4 +1,4 @@
-package io.copysync.target.apply;
+package io.copysync.target.deadletter.apply;
 
 import io.copysync.merge.ApplyMode;
 import io.copysync.target.TargetSession;

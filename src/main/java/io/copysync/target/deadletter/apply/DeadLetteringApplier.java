@@ -1,13 +1,19 @@
-package io.copysync.target.apply;
+package io.copysync.target.deadletter.apply;
 
+import io.copysync.config.OperationKeys;
 import io.copysync.event.Change;
 import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.postgres.UnfitValue;
 import io.copysync.target.TargetSession;
+import io.copysync.target.apply.BisectingApplier;
+import io.copysync.target.apply.RejectionPolicy;
+import io.copysync.target.apply.Step;
 import io.copysync.target.deadletter.DeadLetter;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.deadletter.DeadLetterFold;
+import io.copysync.target.deadletter.DeadLetters;
 import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -15,22 +21,37 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The applier of a sync that may have dead letters. A change to a row that has one is folded into the letter, which is
  * retried at the end of the piece.
  */
-final class DeadLetteringApplier extends BisectingApplier {
+public final class DeadLetteringApplier extends BisectingApplier {
+    private static final Logger LOG = LoggerFactory.getLogger(DeadLetteringApplier.class);
+    private static final int LOGGED_PER_PIECE = 5;
     private final DeadLetterCache cache;
     private final CurrentRows currentRows;
 
     /** Whether a change of the current piece was folded into a dead letter. */
     private boolean absorbed;
 
-    DeadLetteringApplier(TargetSession session, TargetTables tables, ApplyMode mode) {
+    public DeadLetteringApplier(TargetSession session, TargetTables tables, ApplyMode mode) {
         super(session, tables, mode);
         this.cache = tables.letters();
         this.currentRows = new CurrentRows(session, tables, mode);
+    }
+
+    /** Whether the settings allow dead letters, or the sync or another of its tasks may have made some already. */
+    public static boolean isNeeded(TargetSession session) {
+        return setsAside(session)
+                || session.sharesName()
+                || !new DeadLetters(session).counts().isEmpty();
+    }
+
+    private static boolean setsAside(TargetSession session) {
+        return session.settings().get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.DEAD_LETTER;
     }
 
     @Override
@@ -42,13 +63,13 @@ final class DeadLetteringApplier extends BisectingApplier {
         if (absorbed) {
             retry(letters, Set.copyOf(letters.editedIds()), applied);
         }
-        RejectionPolicy.logNew(letters.withIds(
+        logNew(letters.withIds(
                 letters.editedIds().stream().filter(id -> id >= counter).toList()));
         cache.store();
     }
 
     @Override
-    void empty(Step.Empty step) throws SQLException {
+    protected void empty(Step.Empty step) throws SQLException {
         cache.current().truncate(step.table(), step.time());
         cache.store();
         super.empty(step);
@@ -56,7 +77,7 @@ final class DeadLetteringApplier extends BisectingApplier {
 
     /** Dead letters tie rows to earlier changes. */
     @Override
-    boolean needsSourceOrder() throws SQLException {
+    protected boolean needsSourceOrder() throws SQLException {
         return cache.current().size() > 0;
     }
 
@@ -65,7 +86,7 @@ final class DeadLetteringApplier extends BisectingApplier {
      * depend on those to other keys, so it can be taken out without splitting the piece.
      */
     @Override
-    void writePart(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
+    protected void writePart(Step.Piece piece, Consumer<Folded> applied) throws SQLException {
         if (cache.known().size() == 0) {
             writeOrHalve(piece, applied);
             return;
@@ -90,6 +111,51 @@ final class DeadLetteringApplier extends BisectingApplier {
             }
         }
         writeOrHalve(plain.size() == piece.changes().size() ? piece : new Step.Piece(plain), applied);
+    }
+
+    /** Makes the change a dead letter, or throws if the settings do not allow that. */
+    @Override
+    protected void reject(Change change, SQLException cause) throws SQLException {
+        if (!setsAside(session)) {
+            super.reject(change, cause);
+        } else if (change instanceof Change.Truncate) {
+            throw rejections.stop(change, cause, "");
+        } else {
+            rejections.refuseNewLabel(change, cause);
+            setAside(change, cause);
+        }
+    }
+
+    private void setAside(Change change, SQLException cause) throws SQLException {
+        int limit = session.settings().get(OperationKeys.MAX_DEAD_LETTERS);
+        DeadLetterFold letters = cache.open();
+        if (letters.size() >= limit) {
+            throw rejections.stop(
+                    change,
+                    cause,
+                    "\nIt was not set aside, since errors.max-dead-letters allows no more than " + limit
+                            + ". Raise that, or clear some:  copysync dead-letters list|retry|discard");
+        }
+        try {
+            letters.add(change, SqlErrors.describe(cause), currentRows);
+        } catch (UnfitValue e) {
+            throw rejections.stop(change, cause, "");
+        }
+    }
+
+    private static void logNew(List<DeadLetter> made) {
+        made.stream()
+                .limit(LOGGED_PER_PIECE)
+                .forEach(letter -> LOG.warn(
+                        "Dead letter {}: the target rejects the {} of {}{}: {}",
+                        letter.id(),
+                        letter.operation(),
+                        letter.table().name(),
+                        RejectionPolicy.key(letter.table(), letter.row()),
+                        letter.error()));
+        if (made.size() > LOGGED_PER_PIECE) {
+            LOG.warn("And {} more. See them all:  copysync dead-letters list", made.size() - LOGGED_PER_PIECE);
+        }
     }
 
     /** Retries the letters with these ids until none succeeds any more, since one may clear the way for another. */
