@@ -119,6 +119,14 @@ class FailClosedIT {
     }
 
     @Test
+    void aPublishedTableWithoutColumnsHoldsUpNoOther() {
+        pair.source.execute(ORDERS + "; CREATE TABLE bare (); CREATE PUBLICATION every FOR ALL TABLES");
+        pair.set("source.publication", "every").syncAndAssertEqual();
+        pair.syncAndAssertEqual("INSERT INTO bare DEFAULT VALUES; TRUNCATE bare; DELETE FROM orders WHERE id = 1");
+        pair.command("verify").assertExit(0);
+    }
+
+    @Test
     void aDeclaredKeyThatIsNotUniqueStopsTheCopyUnderAnyPolicy() {
         pair.source.execute(
                 "CREATE TABLE hits (page text, n int); ALTER TABLE hits REPLICA IDENTITY FULL; INSERT INTO hits VALUES ('a', 1), ('a', 2)");
