@@ -87,7 +87,7 @@ public final class MaxwellLog implements LogFormat {
         String type = Fields.text(record, "type").toLowerCase(Locale.ROOT);
         switch (type) {
             case "insert", "bootstrap-insert", "update", "delete" -> readRow(record, type, message.key());
-            case "table-create" -> define(record);
+            case "table-create" -> create(record);
             case "table-alter" -> alter(record);
             case "table-drop" -> tableOf(record).drop();
             case "bootstrap-start" -> startingBootstraps.add(tableOf(record));
@@ -174,6 +174,13 @@ public final class MaxwellLog implements LogFormat {
             table.retainColumns(after::containsKey);
             table.update(before(row, old), after, false);
         }
+    }
+
+    private void create(Map<String, ?> record) {
+        LogTable table = tableOf(Fields.object(record, "def"));
+        String sql = Objects.toString(Fields.optionalText(record, "sql"), "");
+        new MysqlDdl(tables, table.name().schema(), MysqlDdl.Types.FROM_DEFINITION, sql).noteCascades(table);
+        define(record);
     }
 
     private void alter(Map<String, ?> record) {

@@ -84,6 +84,17 @@ final class MysqlDdl {
         }
     }
 
+    /** Takes only the foreign keys of a {@code CREATE TABLE}, which a log's own table definitions lack. */
+    void noteCascades(LogTable table) {
+        for (Effect effect : effects) {
+            for (Clause clause : effect instanceof Effect.Created created ? created.definition() : List.<Clause>of()) {
+                if (clause instanceof Clause.AddCascade action) {
+                    tables.cascade(table, action.database(), action.parent(), action.onDelete());
+                }
+            }
+        }
+    }
+
     private void create(LogTable table, Effect.Created created) {
         // MySQL also logs a CREATE TABLE IF NOT EXISTS that did nothing, whose columns may not be the table's.
         if (created.ifNotExists() && (!table.columnNames().isEmpty() || table.skipping() || table.exists())) {
@@ -94,10 +105,9 @@ final class MysqlDdl {
                 define(table, add.column());
             } else if (clause instanceof Clause.AddPrimaryKey key) {
                 table.key(key.columns());
-            } else if (clause instanceof Clause.AddCascade action) {
-                tables.cascade(table, action.database(), action.parent(), action.onDelete());
             }
         }
+        noteCascades(table);
         if (types == Types.FROM_DDL && !created.definition().isEmpty()) {
             table.announce();
         }

@@ -94,6 +94,18 @@ class AmbiguousLogsIT extends Replays {
     }
 
     @Test
+    void aChangedKeyThatCascadesStopsMaxwellsLog() {
+        String log = """
+                {'type':'table-create','database':'shop','table':'child','def':{'database':'shop','table':'child','primary-key':[],\
+                'columns':[{'type':'int','name':'t'}]},'sql':'CREATE TABLE child (t int, FOREIGN KEY (t) REFERENCES t (id) ON UPDATE CASCADE)'}
+                {'type':'insert','database':'shop','table':'t','data':{'id':1}}
+                {'type':'delete','database':'shop','table':'t','data':{'id':9}}
+                {'type':'update','database':'shop','table':'t','data':{'id':2},'old':{'id':1}}
+                """;
+        assertThat(refusal(log, "--key", "t=id")).contains("line 4", "action on shop.child");
+    }
+
+    @Test
     void moneyIsReadInAnyLocaleThatHasTwoDecimalPlaces() {
         String log = money("money", "12,50") + money("money", "-1.234,50 €") + money("money", "($1,000.25)");
         assertThat(refusal(log + money("money", "¥1,250"))).contains("line 4", "two decimal places");
