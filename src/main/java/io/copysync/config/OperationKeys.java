@@ -30,7 +30,8 @@ public final class OperationKeys {
             ValueType.BYTES,
             "8GB",
             "Local disk for a PostgreSQL source's large transactions until they commit, in encrypted temporary files. The"
-                    + " source keeps what does not fit on its own disk, and with 0 all of them.");
+                    + " source keeps what does not fit on its own disk, and with 0 all of them. MySQL's"
+                    + " tables without transactions must fit in it during their copy.");
     public static final Setting<Integer> HTTP_PORT = new Setting<>(
             "http.port",
             ValueType.number(1, 65_535),

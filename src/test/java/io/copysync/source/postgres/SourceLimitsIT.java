@@ -62,14 +62,17 @@ class SourceLimitsIT {
         String owner = pair.source.ownerUrl();
         pair.source.execute("ALTER ROLE " + pair.source.name() + " REPLICATION");
         try (Connection stall = open(pair.target, "INSERT INTO t VALUES (1)")) {
-            pair.set("source.url", owner).set("snapshot.workers", "1").start();
+            pair.set("source.url", owner)
+                    .set("snapshot.workers", "1")
+                    .set("target.writers", "1")
+                    .start();
             awaitLockWait(pair.target);
             eventually(() -> {
                 assertThat(count(pair.source, OURS + " AND usename = current_database()"))
                         .isBetween(4, 4 + 1 + 2);
                 assertThat(count(pair.source, SLOTS)).isEqualTo(2);
                 assertThat(count(pair.target, OURS + " AND pid <> pg_backend_pid()") - 1)
-                        .isBetween(2, 1 + 8 + 4);
+                        .isBetween(2, 1 + 1 + 4);
             });
             pair.source.execute(PATIENTLY + "ALTER TABLE t ADD paid boolean DEFAULT true");
             stall.rollback();
