@@ -33,6 +33,8 @@ import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.FiringForeignKeys;
+import io.copysync.target.footprint.Footprints;
+import io.copysync.target.footprint.SignedColumns;
 import io.copysync.target.remask.Remasking;
 import io.copysync.target.schema.RuleChange;
 import io.copysync.target.schema.TargetTable;
@@ -184,6 +186,7 @@ public final class Preflight {
                 TableStateStore.READING,
                 () -> new TableClaims(session.state()).refuseIfShared(session.connection(), newNames, "a copy")));
         noting(() -> new GeneratedLocale(session).admit(tables));
+        Footprints footprints = new Footprints(session, session.state());
         FiringForeignKeys firing = FiringForeignKeys.read(session);
         Remasking masks = new TargetTables(session).masks();
         for (TablePlan asNew : tables) {
@@ -198,7 +201,8 @@ public final class Preflight {
                 Optional<TargetTable> present =
                         check.table(table.target(), table.source().name(), findings::add);
                 if (present.isPresent() && isAdopted(table)) {
-                    check.alterations(table.target(), present.get()).ifPresent(findings::add);
+                    check.alterations(SignedColumns.asMade(table.target(), present.get(), footprints), present.get())
+                            .ifPresent(findings::add);
 
                 } else if (present.isPresent()) {
                     TableAdoption.decide(session, table.target(), present.get(), settings);

@@ -65,7 +65,10 @@ final class AutoIncrements implements Unlogged {
         return Sql.list(
                         target.connection(),
                         """
-                SELECT pg_get_serial_sequence(attrelid::regclass::text, attname) FROM pg_attribute WHERE attrelid = to_regclass(?) AND attname = ?""",
+                SELECT coalesce(pg_get_serial_sequence(attrelid::regclass::text, attname), (
+                  SELECT min(refobjid::regclass::text) FROM pg_attrdef a JOIN pg_depend ON classid = a.tableoid AND objid = a.oid
+                  JOIN pg_sequence ON refclassid = 'pg_class'::regclass AND seqrelid = refobjid WHERE adrelid = attrelid AND adnum = attnum))
+                FROM pg_attribute WHERE attrelid = to_regclass(?) AND attname = ?""",
                         row -> Optional.ofNullable(row.getString(1)),
                         Sql.quote(next.table()),
                         next.column())

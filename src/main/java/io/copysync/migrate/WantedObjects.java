@@ -157,12 +157,13 @@ public final class WantedObjects implements AutoCloseable {
     }
 
     private List<SchemaObject> describe() {
+        Set<TableName> ready = all && !isDump()
+                ? session.call("Cannot read the target's schema", () -> ReadyTables.among(session, plans))
+                : Set.of();
         SourceSchema.Description description =
-                source.describe(plans, all ? Scope.ALL : mayBeUnique() ? Scope.INDEXES : Scope.PLAIN_INDEXES);
+                source.describe(plans, all ? Scope.ALL : mayBeUnique() ? Scope.INDEXES : Scope.PLAIN_INDEXES, ready);
         List<String> notes = new ArrayList<>();
-        description
-                .untranslated()
-                .forEach(warn.andThen(finding -> notes.add(finding.toString().strip())));
+        description.untranslated().forEach(warn.andThen(finding -> notes.add(brief(finding))));
         Set<String> left = new HashSet<>();
         List<SchemaObject> chosen = new ArrayList<>();
         for (SchemaObject object : description.objects()) {
@@ -183,6 +184,13 @@ public final class WantedObjects implements AutoCloseable {
             table.columnNames().forEach(column -> inSource.add(SchemaObject.columnId(table.name(), column)));
         }
         return chosen;
+    }
+
+    /** A report has no room for a long script. */
+    private static String brief(Finding finding) {
+        return finding.fix().lines().count() > 2
+                ? finding.text() + "\ncopysync check --sql prints what to do."
+                : finding.toString().strip();
     }
 
     private boolean isSkipped(String id) {

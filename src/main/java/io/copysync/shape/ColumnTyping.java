@@ -104,8 +104,8 @@ final class ColumnTyping {
             case GEOMETRY -> Set.of(Family.NAMED);
             case TEXT ->
                 switch (own.name()) {
-                    case "char" -> Set.of(Family.UUID, Family.TEXT);
-                    case "varchar" -> Set.of(Family.UUID);
+                    case "char" -> Set.of(Family.UUID, Family.TEXT, Family.PARSED);
+                    case "varchar" -> Set.of(Family.UUID, Family.PARSED);
                     // MariaDB's JSON is a name for LONGTEXT.
                     case "longtext" -> Set.of(Family.JSON);
                     default -> Set.of();

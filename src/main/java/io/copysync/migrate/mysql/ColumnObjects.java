@@ -36,9 +36,10 @@ final class ColumnObjects {
     private final TableName table;
     private final List<String> onUpdate = new ArrayList<>();
     private final List<String> computed = new ArrayList<>();
-    private final List<String> ignoringCase = new ArrayList<>();
+    private final LetterCase letterCase;
 
-    ColumnObjects(Translation out, TablePlan plan) {
+    ColumnObjects(Translation out, TablePlan plan, LetterCase letterCase) {
+        this.letterCase = letterCase;
         this.out = out;
         this.plan = plan;
         this.table = plan.target().name();
@@ -73,8 +74,8 @@ final class ColumnObjects {
         }
         if (column.kind() == ColumnKind.ENUM || column.kind() == ColumnKind.SET) {
             addLabels(column, hasDefault);
-        } else if (column.ignoresCase() && column.isTextInTarget()) {
-            ignoringCase.add(column.name());
+        } else if (LetterCase.isLostIn(column)) {
+            letterCase.addColumn(column);
         }
     }
 
@@ -82,12 +83,6 @@ final class ColumnObjects {
     void finish() {
         if (!onUpdate.isEmpty() || !computed.isEmpty()) {
             addTrigger();
-        }
-        if (!ignoringCase.isEmpty()) {
-            out.leave(
-                    "These columns of %s ignore letter case in the source, but not in the target: %s."
-                            .formatted(plan.source().name(), String.join(", ", ignoringCase)),
-                    "Where a search or a unique key relies on that, use lower(column), or the type citext.");
         }
     }
 

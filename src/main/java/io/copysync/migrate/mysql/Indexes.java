@@ -1,5 +1,6 @@
 package io.copysync.migrate.mysql;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
@@ -22,15 +23,31 @@ final class Indexes {
      * @param column null for an expression
      * @param whole whether it is all of a column's value
      */
-    private record Part(String sql, @Nullable SyncedColumn column, boolean whole) {}
+    private record Part(String sql, @Nullable SyncedColumn column, boolean whole) {
+        boolean losesIndifferenceToCase() {
+            return column != null && LetterCase.isLostIn(column);
+        }
+
+        /** The part without its order, and in lower case if the source ignores case in it. */
+        String caseless() {
+            String value = sql.replaceFirst(" DESC$", "");
+            if (!losesIndifferenceToCase()) {
+                return value;
+            }
+            String name = requireNonNull(column).quoted();
+            return value.replace(name, "lower(" + name + ")");
+        }
+    }
 
     private final Translation out;
     private final TablePlan plan;
+    private final LetterCase letterCase;
 
     /** The sets of target columns that a foreign key may refer to. */
     private final Set<Set<String>> uniqueKeys = new HashSet<>();
 
-    Indexes(Translation out, TablePlan plan) {
+    Indexes(Translation out, TablePlan plan, LetterCase letterCase) {
+        this.letterCase = letterCase;
         this.out = out;
         this.plan = plan;
         uniqueKeys.add(Set.copyOf(plan.target().key()));
@@ -71,6 +88,9 @@ final class Indexes {
     private void add(String name, boolean unique, Tokens sql) {
         List<Part> parts =
                 sql.group().items().stream().map(part -> part(part, unique)).toList();
+        if (unique && parts.stream().anyMatch(Part::losesIndifferenceToCase)) {
+            letterCase.addKey(plan, name, parts.stream().map(Part::caseless).toList());
+        }
         if (unique && parts.stream().allMatch(Part::whole)) {
             Set<String> columns = parts.stream()
                     .map(part ->

@@ -7,6 +7,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.migrate.schema.SourceSchema;
+import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -23,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 
 /** The schema of a MySQL or MariaDB source, as PostgreSQL's DDL. */
@@ -65,20 +67,32 @@ public final class MySqlSchema implements SourceSchema {
 
     @Override
     public Description describe(List<TablePlan> tables, Scope scope) {
+        return describe(tables, scope, Set.of());
+    }
+
+    @Override
+    public Description describe(List<TablePlan> tables, Scope scope, Set<TableName> ready) {
         return server.ask(READING, connection -> {
             Translation out = new Translation(rules, tables, scope);
+            // A ready table is translated too, since the others' foreign keys ask about it, but nothing is kept of
+            // that.
+            Translation unused = new Translation(rules, tables, scope);
+            LetterCase letterCase = new LetterCase();
+            explainChoice(out, tables, ready);
             Map<TableName, TableObjects> synced = new LinkedHashMap<>();
             for (TablePlan plan : tables.stream()
                     .sorted(Comparator.comparing(
                             each -> Names.quote(each.source().name())))
                     .toList()) {
                 read(connection, plan.source().name()).ifPresent(found -> {
-                    TableObjects objects = new TableObjects(out, plan);
+                    TableObjects objects =
+                            new TableObjects(ready.contains(plan.target().name()) ? unused : out, plan, letterCase);
                     objects.translate(found);
                     synced.put(plan.source().name(), objects);
                 });
             }
             synced.forEach((name, table) -> table.translateForeignKeys(new Names(name.schema(), server::fold), synced));
+            letterCase.findings().forEach(finding -> out.leave(finding.text(), finding.fix()));
             StoredCode.list(server, connection, rules).forEach(finding -> out.leave(finding.text(), finding.fix()));
             if (ifAllowed(connection, "SELECT 1 FROM information_schema.innodb_trx LIMIT 1")
                     .isEmpty()) {
@@ -142,6 +156,28 @@ public final class MySqlSchema implements SourceSchema {
             }
             throw e;
         }
+    }
+
+    /** Says which tables get nothing, and whether the application had better make them all. */
+    private static void explainChoice(Translation out, List<TablePlan> tables, Set<TableName> ready) {
+        if (!ready.isEmpty()) {
+            out.leave(
+                    "These tables stay as they were made, and get none of the source's indexes, defaults or constraints: "
+                            + Quantities.names(ready.stream()
+                                    .map(TableName::toString)
+                                    .sorted()
+                                    .toList()) + ".",
+                    "To have those translated, let copysync create the tables.");
+        }
+        tables.stream()
+                .filter(plan -> !ready.contains(plan.target().name()))
+                .flatMap(plan -> Frameworks.keeping(plan.source()).stream())
+                .findFirst()
+                .ifPresent(
+                        framework -> out.leave(
+                                "The source's schema was made by " + framework
+                                        + ", which expects other types and names in PostgreSQL than a translation gives.",
+                                "The better way is to let the application run its own migrations in the empty target first, as docs/migrate.md shows."));
     }
 
     /** The table shows no counter while it is 1, nor if the engine counts per value of the key's first column. */

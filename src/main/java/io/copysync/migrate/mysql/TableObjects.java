@@ -18,11 +18,11 @@ final class TableObjects {
     private final Constraints constraints;
     private final Map<String, Tokens> foreignKeys = new LinkedHashMap<>();
 
-    TableObjects(Translation out, TablePlan plan) {
+    TableObjects(Translation out, TablePlan plan, LetterCase letterCase) {
         this.out = out;
         this.plan = plan;
-        this.columns = new ColumnObjects(out, plan);
-        this.indexes = new Indexes(out, plan);
+        this.columns = new ColumnObjects(out, plan, letterCase);
+        this.indexes = new Indexes(out, plan, letterCase);
         this.constraints = new Constraints(out, plan);
     }
 
@@ -47,7 +47,7 @@ final class TableObjects {
         if (table.option("PARTITION BY").isPresent()) {
             out.leave(
                     "The partitioning of " + name + " is not translated: all its rows go into one table.",
-                    "To have partitions, create the target's table before the first run.");
+                    "To have partitions, set table.*.partition-by and table.*.partitions before the first run.");
         }
     }
 

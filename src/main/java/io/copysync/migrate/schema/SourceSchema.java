@@ -4,6 +4,7 @@ import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.shape.TablePlan;
 import java.util.List;
+import java.util.Set;
 
 /** Reads a source's schema on a connection of its own, and changes nothing. For one thread at a time. */
 public interface SourceSchema extends AutoCloseable {
@@ -31,6 +32,11 @@ public interface SourceSchema extends AutoCloseable {
 
     /** Describes the objects of the synced tables, and those that belong to no table. */
     Description describe(List<TablePlan> tables, Scope scope);
+
+    /** Like {@link #describe(List, Scope)}, where a translation is to give these tables of the target no objects. */
+    default Description describe(List<TablePlan> tables, Scope scope, Set<TableName> ready) {
+        return describe(tables, scope);
+    }
 
     /** Reads the counters of the synced tables' columns as they are now, not from cached statistics. */
     List<NextValue> nextValues(List<TablePlan> tables);

@@ -12,6 +12,8 @@ import io.copysync.state.StateTable;
 import io.copysync.target.Alterations;
 import io.copysync.target.SchemaStrategy;
 import io.copysync.target.TargetSession;
+import io.copysync.target.footprint.Footprints;
+import io.copysync.target.footprint.SignedColumns;
 import io.copysync.target.retention.KeepingGuard;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.TargetTable;
@@ -59,7 +61,7 @@ final class TableDdl {
 
         Optional<TargetTable> found = session.table(table.name());
         guard.admit(table, change.source(), found);
-        TargetTable fitted = fit(found);
+        TargetTable fitted = fit(found, tables.footprints());
         tables.footprints().record(table, change.source(), found, fitted);
         return fitted;
     }
@@ -92,8 +94,8 @@ final class TableDdl {
         return true;
     }
 
-    private TargetTable fit(Optional<TargetTable> found) throws SQLException {
-        boolean fits = fittingStatements(found).isEmpty();
+    private TargetTable fit(Optional<TargetTable> found, Footprints footprints) throws SQLException {
+        boolean fits = fittingStatements(found, footprints).isEmpty();
         UserTypes types = session.catalog().types(table.types());
         Optional<String> conflict = types.conflict();
         if (conflict.isPresent()) {
@@ -104,19 +106,19 @@ final class TableDdl {
             return found.orElseThrow();
         }
         if (found.isEmpty()) {
-            ddl.change(this::createOrAlter);
+            ddl.change(() -> createOrAlter(footprints));
         } else {
-            ddl.changeExclusively(table.name(), this::createOrAlter);
+            ddl.changeExclusively(table.name(), () -> createOrAlter(footprints));
         }
         return session.table(table.name()).orElseThrow();
     }
 
-    private void createOrAlter() throws SQLException {
+    private void createOrAlter(Footprints footprints) throws SQLException {
         // Another writer may have done the same meanwhile.
         session.lockSchema();
         Optional<TargetTable> now = session.table(table.name());
         if (now.isPresent()) {
-            Alterations.run(session, Tenancy.of(table).forDdl(table), now.get(), change.loosened());
+            Alterations.run(session, toHold(now.get(), footprints), now.get(), change.loosened());
             return;
         }
         String schema = table.name().schema();
@@ -124,12 +126,16 @@ final class TableDdl {
             ddl.run(List.of(UserTypes.createSchema(schema)), Level.DEBUG);
         }
         // A first run may create hundreds of tables, which its caller sums up.
-        ddl.run(fittingStatements(now), Level.DEBUG);
+        ddl.run(fittingStatements(now, footprints), Level.DEBUG);
     }
 
-    private List<String> fittingStatements(Optional<TargetTable> found) throws SQLException {
+    private Table toHold(TargetTable found, Footprints footprints) throws SQLException {
+        return SignedColumns.asMade(Tenancy.of(table).forDdl(table), found, footprints);
+    }
+
+    private List<String> fittingStatements(Optional<TargetTable> found, Footprints footprints) throws SQLException {
         return found.isPresent()
-                ? Alterations.plan(session, Tenancy.of(table).forDdl(table), found.get(), change.loosened())
+                ? Alterations.plan(session, toHold(found.get(), footprints), found.get(), change.loosened())
                 : session.dialect().createTable(table, change.source(), !change.lacksKey());
     }
 }
