@@ -12,6 +12,7 @@ import io.copysync.target.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.postgresql.core.Query;
 
@@ -56,6 +57,11 @@ public final class FilteredSnapshot implements Snapshot {
     @Override
     public long estimateBytes(SourceTable table) {
         return snapshot.estimateBytes(table);
+    }
+
+    @Override
+    public Set<String> smallAmong(List<SourceTable> tables) {
+        return snapshot.smallAmong(tables);
     }
 
     /** A filtered table is read only as a whole, so an interrupted copy of it starts over. */

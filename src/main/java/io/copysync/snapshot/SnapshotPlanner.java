@@ -1,6 +1,7 @@
 package io.copysync.snapshot;
 
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
 
 import io.copysync.TransientException;
 import io.copysync.config.AuditKeys;
@@ -26,6 +27,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Cuts a copy into tasks for its workers, largest table first. Each task takes the worker's session. */
 final class SnapshotPlanner {
@@ -64,6 +66,17 @@ final class SnapshotPlanner {
                 .toList();
         List<Consumer<TargetSession>> tasks = new ArrayList<>();
         session.catalog().withPrefetched(unplanned.keySet(), () -> {
+            Set<TableName> withKeys = keys.keys().stream()
+                    .flatMap(key -> Stream.of(key.child(), key.parent()))
+                    .collect(toSet());
+            List<List<TableBinding>> batches = SmallTables.batches(
+                    session,
+                    snapshot,
+                    largestFirst.stream()
+                            .filter(table -> !withKeys.contains(table.share().table()))
+                            .toList());
+            batches.forEach(batch ->
+                    batch.forEach(table -> unplanned.remove(table.share().table())));
             for (TableBinding table : largestFirst) {
                 if (unplanned.containsKey(table.share().table())) {
                     Set<TableName> linked = keys.linkedWith(table.share().table());
@@ -85,6 +98,7 @@ final class SnapshotPlanner {
                     session.commit();
                 }
             }
+            batches.forEach(batch -> tasks.add(worker -> copier.appendSmall(worker, batch)));
         });
         return tasks;
     }

@@ -6,6 +6,7 @@ import io.copysync.TransientException;
 import io.copysync.config.OperationKeys;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
+import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -15,6 +16,7 @@ import io.copysync.state.StateSession;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
+import io.copysync.target.load.Clearance;
 import io.copysync.target.load.FinishedCopy;
 import io.copysync.target.load.IndexRebuild;
 import io.copysync.target.load.KeyBuild;
@@ -108,6 +110,73 @@ final class TableCopier {
         });
     }
 
+    /** Loads small, empty tables in one transaction. If anything gets in the way, each is loaded alone, which then tells what. */
+    void appendSmall(TargetSession session, List<TableBinding> batch) {
+        try {
+            session.run(doing(batch.get(0)), () -> appendAndFinish(session, batch));
+        } catch (CopySyncException | Snapshot.Outdated e) {
+            LOG.debug("Copying {} small tables one by one", batch.size(), e);
+            appendEach(session, batch, e);
+            return;
+        }
+        for (TableBinding table : batch) {
+            progress.ends(table);
+            afterLoad.loaded(table.share().table());
+        }
+    }
+
+    private void appendAndFinish(TargetSession session, List<TableBinding> batch) throws SQLException {
+        List<TableName> names =
+                batch.stream().map(table -> table.share().table()).toList();
+        // Nobody must queue for long behind a request for a lock, or behind the other tables' locks.
+        session.execute("SET LOCAL lock_timeout = 50");
+        List<String> statements = new ArrayList<>();
+        names.forEach(name -> statements.add("ANALYZE " + Sql.quote(name)));
+        session.catalog().withPrefetched(names, () -> {
+            SnapshotLoader loader = new SnapshotLoader(session);
+            for (SnapshotLoader.Load load : whole(batch, true)) {
+                loader.append(load, null);
+            }
+            for (TableBinding table : batch) {
+                if (lacksKey(session, table)) {
+                    statements.addAll(session.dialect()
+                            .addKey(
+                                    session.connection(),
+                                    table.plan().target(),
+                                    table.state().source()));
+                }
+            }
+        });
+        for (TableBinding table : batch) {
+            ranges.forget(session, table);
+            FinishedCopy.record(session, table.plan().target(), false);
+            new TableStateStore(session).put(table.state().copiedAt(snapshot.position(), false));
+        }
+        session.execute(String.join("; ", statements) + "; SET LOCAL lock_timeout = 0");
+        fence.check(session);
+    }
+
+    private void appendEach(TargetSession session, List<TableBinding> batch, RuntimeException cause) {
+        // A commit whose outcome is unknown, like every lost connection, is for the next run to sort out.
+        if (cancelled.getAsBoolean()
+                || (cause.getCause() instanceof SQLException sql
+                        && SqlErrors.state(sql).matches("08.*|57.*"))) {
+            throw cause;
+        }
+        Snapshot.Outdated outdated = null;
+        for (TableBinding table : batch) {
+            try {
+                progress.starts(table);
+                appendTogether(session, List.of(table));
+            } catch (Snapshot.Outdated e) {
+                outdated = e;
+            }
+        }
+        if (outdated != null) {
+            throw outdated;
+        }
+    }
+
     /** Whether freezing pays for a table. It may remove rows that have appeared since the table was found empty. */
     boolean prefersFrozen(TableBinding table) {
         return afterLoad.readsTables() && table.state().ownRows() == TableState.OwnRows.REMOVE;
@@ -135,7 +204,23 @@ final class TableCopier {
 
     /** Writes only the differences, to all tables in one transaction unless the engine wants short ones. */
     void merge(TargetSession session, List<TableBinding> group) {
-        load(session, group, () -> new StagedMerge(session, whole(group, true), takenAt, () -> commit(session)).run());
+        StateSession.Work<Set<TableShare>> merge =
+                () -> new StagedMerge(session, whole(group, true), takenAt, () -> commit(session)).run();
+        load(session, group, () -> {
+            try {
+                return merge.run();
+            } catch (SQLException e) {
+                if (!session.firing() || !SqlErrors.state(e).equals("23505")) {
+                    throw e;
+                }
+                session.rollback();
+                if (!Clearance.clear(session, whole(group, true))) {
+                    throw e;
+                }
+                group.forEach(progress::starts);
+                return merge.run();
+            }
+        });
     }
 
     private void loadLocked(TargetSession session, TableBinding table, Loader loader) {

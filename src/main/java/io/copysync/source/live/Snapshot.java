@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -124,6 +125,11 @@ public interface Snapshot extends AutoCloseable {
     /** The source's estimate of the space that a table's rows take, without its indexes. It is 0 if there is none. */
     default long estimateBytes(SourceTable table) {
         return 0;
+    }
+
+    /** The ids of those tables that are known, not just estimated, to be too small for a transaction of their own. */
+    default Set<String> smallAmong(List<SourceTable> tables) {
+        return Set.of();
     }
 
     /**

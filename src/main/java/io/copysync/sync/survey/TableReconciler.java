@@ -21,6 +21,7 @@ import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
+import io.copysync.target.dialect.Dialect;
 import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ import org.slf4j.LoggerFactory;
 /** Brings the target's tables, and their stored states, in line with one survey of the source. */
 public final class TableReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(TableReconciler.class);
+    private static final int NEW_TABLES_PER_COMMIT = 25;
 
     private final Settings settings;
     private final ShapeRules rules;
@@ -47,6 +49,7 @@ public final class TableReconciler {
     private final TableStateStore store;
     private final Drains drains;
     private final Map<TableShare, TableState> states;
+    private int uncommitted;
 
     /** Takes the stored states by target name, and keeps that map up to date. */
     public TableReconciler(
@@ -178,7 +181,11 @@ public final class TableReconciler {
 
     private TableBinding bind(SourceTable source, TablePlan plan, @Nullable TableState renamed) {
         TableShare name = plan.target().share();
+        boolean sharesCommit = renamed == null && !states.containsKey(name) && isPlain(plan);
         try {
+            if (!sharesCommit && uncommitted > 0) {
+                commit();
+            }
             if (!Tenancy.of(plan.target()).ownsTable()) {
                 moveShard(source.table().name(), plan.target(), renamed);
             }
@@ -196,9 +203,9 @@ public final class TableReconciler {
                 new Gaps(session).rename(moved.target(), name);
                 remove(moved);
             }
-            if (store(now)) {
-                // Altering many tables in one transaction could exhaust the server's locks.
-                session.commit();
+            // Altering many tables in one transaction could exhaust the server's locks.
+            if (store(now) && (!sharesCommit || ++uncommitted == NEW_TABLES_PER_COMMIT)) {
+                commit();
             }
             List<String> types = source.binaryTypes();
             return new TableBinding(
@@ -209,6 +216,19 @@ public final class TableReconciler {
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot prepare " + name + " in the target", e);
         }
+    }
+
+    /** Whether taking up a new table alters no other, and needs no second session, which would wait for this one. */
+    private boolean isPlain(TablePlan plan) {
+        return session.dialect().has(Dialect.Trait.INDEXES_AFTER_LOAD)
+                && plan.target().types().isEmpty()
+                && plan.target().keeping().mirrors()
+                && rules.masks().isEmpty();
+    }
+
+    private void commit() throws SQLException {
+        session.commit();
+        uncommitted = 0;
     }
 
     private void storePending(Map<TableName, String> pending, Set<TableShare> settled) throws SQLException {

@@ -25,7 +25,7 @@ import java.util.Set;
  */
 final class TableQueries {
     private static final String RELATIONS = """
-            SELECT c.oid, wanted.schema, wanted.name, c.relkind, has_table_privilege(c.oid, 'TRUNCATE') AS truncatable,
+            SELECT c.oid, wanted.schema, wanted.name, c.relkind, c.relhasindex, has_table_privilege(c.oid, 'TRUNCATE') AS truncatable,
               ARRAY(SELECT DISTINCT tgenabled::text FROM pg_trigger WHERE tgrelid = c.oid) AS trigger_modes,
               c.relhastriggers AND EXISTS (SELECT 1 FROM pg_constraint WHERE confrelid = c.oid) AS referenced,
               c.relhasrules OR %s AS intercepted, c.relpersistence = 'u' AND c.relkind = 'r' AS unlogged
@@ -61,7 +61,13 @@ final class TableQueries {
 
     /** A row of {@code pg_class}, which may be a view or an index as well as a table. */
     private record Relation(
-            long oid, TableName name, String kind, boolean unlogged, TargetTable.Hooks hooks, boolean truncatable) {
+            long oid,
+            TableName name,
+            String kind,
+            boolean unlogged,
+            TargetTable.Hooks hooks,
+            boolean truncatable,
+            boolean mayHaveIndexes) {
         boolean isTable() {
             return kind.equals("r") || kind.equals("p");
         }
@@ -101,9 +107,10 @@ final class TableQueries {
     }
 
     private List<Relation> relations(Collection<TableName> names) throws SQLException {
+        String query = RELATIONS.formatted(version >= 10 ? "c.relrowsecurity" : "false");
         return Sql.list(
                 connection,
-                RELATIONS.formatted(version >= 10 ? "c.relrowsecurity" : "false"),
+                names.size() == 1 ? query.replace("unnest(?::text[])", "(?::text[])[1]") : query,
                 row -> new Relation(
                         row.getLong("oid"),
                         new TableName(row.getString("schema"), row.getString("name")),
@@ -113,7 +120,8 @@ final class TableQueries {
                                 Set.copyOf(Sql.texts(row, "trigger_modes")),
                                 row.getBoolean("referenced"),
                                 row.getBoolean("intercepted")),
-                        row.getBoolean("truncatable")),
+                        row.getBoolean("truncatable"),
+                        row.getBoolean("relhasindex")),
                 names.stream().map(TableName::schema).toArray(String[]::new),
                 names.stream().map(TableName::name).toArray(String[]::new));
     }
@@ -136,7 +144,8 @@ final class TableQueries {
                 TypeSql.BASE_JOIN);
         Map<Long, List<TargetTable.Attribute>> attributes =
                 byRelation(attributesQuery, relations, TableQueries::attribute);
-        Map<Long, List<TargetTable.Index>> indexes = byRelation(INDEXES, relations, TableQueries::index);
+        Map<Long, List<TargetTable.Index>> indexes = byRelation(
+                INDEXES, relations.stream().filter(Relation::mayHaveIndexes).toList(), TableQueries::index);
         Map<Long, List<String>> unlogged = byRelation(UNLOGGED_PARTITIONS, partitioned, row -> row.getString("name"));
         Set<Relation> withPartitions = Set.copyOf(partitioned);
 
@@ -173,9 +182,11 @@ final class TableQueries {
             throws SQLException {
         Map<Long, List<T>> grouped = new HashMap<>();
         if (!relations.isEmpty()) {
+            // The server plans a query over an array anew each time, which costs far more than running it for one
+            // table.
             Sql.list(
                     connection,
-                    query,
+                    relations.size() == 1 ? query.replace("ANY (?::oid[])", "(?::oid[])[1]") : query,
                     row -> grouped.computeIfAbsent(row.getLong(1), oid -> new ArrayList<>())
                             .add(reader.read(row)),
                     oids(relations));

@@ -60,7 +60,19 @@ public final class Catalog {
 
     /** Reads the included tables, or the one with this OID, in the caller's transaction. */
     public Map<Long, CatalogTable> tables(Connection connection, @Nullable Long oid) throws SQLException {
-        List<PartitionTree> trees = includedTrees(RelationRow.read(connection, oid, publication.name()));
+        return describe(connection, includedTrees(RelationRow.read(connection, oid, publication.name())));
+    }
+
+    /** Reads the included tables that have these OIDs, in the caller's transaction. */
+    public Map<Long, CatalogTable> tablesAmong(Connection connection, Set<Long> oids) throws SQLException {
+        return describe(
+                connection,
+                includedTrees(RelationRow.read(connection, null, publication.name())).stream()
+                        .filter(tree -> oids.contains(tree.root().oid()))
+                        .toList());
+    }
+
+    private Map<Long, CatalogTable> describe(Connection connection, List<PartitionTree> trees) throws SQLException {
         List<AttributeRow> columns = AttributeRow.read(connection, trees, publication);
         Set<Long> newTables = columns.stream()
                 .map(AttributeRow::table)

@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -19,6 +20,8 @@ import java.util.Set;
  * locked, since the stream would stand still meanwhile. Both the survey and the {@code SourceGuard} use it.
  */
 public final class PublicationEditor {
+    private static final int TABLES_PER_COMMIT = 25;
+
     private static final String LISTED =
             "SELECT prrelid, prrelid::regclass::text FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid WHERE pubname = ?";
 
@@ -117,9 +120,10 @@ public final class PublicationEditor {
     /** Returns whether the catalog must be read again. */
     private boolean apply(Connection connection, Map<Long, String> statements) throws SQLException {
         Set<Long> skipped = lockedAmong(connection, statements.keySet());
+        Set<Long> done = inBatches(connection, statements, skipped);
         for (Map.Entry<Long, String> statement : statements.entrySet()) {
             try {
-                if (!skipped.contains(statement.getKey())) {
+                if (!skipped.contains(statement.getKey()) && !done.contains(statement.getKey())) {
                     Sql.execute(connection, BRIEF_WAIT + statement.getValue());
                 }
             } catch (SQLException e) {
@@ -133,6 +137,28 @@ public final class PublicationEditor {
         }
         locked = Set.copyOf(skipped);
         return skipped.size() < statements.size();
+    }
+
+    /** Lets many tables share a commit, as long as none has to wait. Returns those that are done. */
+    private static Set<Long> inBatches(Connection connection, Map<Long, String> statements, Set<Long> skipped) {
+        List<Long> due = statements.keySet().stream()
+                .filter(oid -> !skipped.contains(oid))
+                .toList();
+        Set<Long> done = new HashSet<>();
+        try {
+            for (int from = 0; from + TABLES_PER_COMMIT <= due.size(); from += TABLES_PER_COMMIT) {
+                List<Long> batch = due.subList(from, from + TABLES_PER_COMMIT);
+                Sql.execute(
+                        connection,
+                        batch.stream()
+                                .map(statements::get)
+                                .collect(joining("; ", "SELECT set_config('lock_timeout', '10', true); ", "")));
+                done.addAll(batch);
+            }
+        } catch (SQLException e) {
+            // The rest go one by one, and a failure that lasts is met there.
+        }
+        return done;
     }
 
     private static Set<Long> lockedAmong(Connection connection, Set<Long> oids) throws SQLException {

@@ -2,6 +2,7 @@ package io.copysync.source.postgres.snapshot;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
@@ -38,8 +39,10 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
 import org.postgresql.core.Query;
 
@@ -56,6 +59,12 @@ public final class ExportedSnapshot implements Snapshot {
             WHERE c.relkind = 'r' AND c.oid >= 16384 GROUP BY 1""";
     private static final String PAGES =
             "SELECT coalesce(max(pg_relation_size(oid)), 0) / current_setting('block_size')::int FROM unnest(?::oid[]) AS oid";
+    private static final String SMALL =
+            "SELECT oid FROM unnest(?::oid[]) AS oid WHERE pg_table_size(oid) <= 1024 * 1024";
+
+    /** From this many reads on, one look at the catalog of all tables is cheaper than one for each. */
+    private static final int READS_ONE_BY_ONE = 10;
+
     private static final String FILES = """
             SELECT encode(sha256(string_agg(oid || ':' || relfilenode, ' ' ORDER BY oid)::bytea), 'hex')
             FROM pg_class WHERE oid = ANY (?::oid[]) AND relkind = 'r'
@@ -78,6 +87,9 @@ public final class ExportedSnapshot implements Snapshot {
     private final Map<String, String> conditions = new ConcurrentHashMap<>();
     private final Queue<Connection> idle = new ConcurrentLinkedQueue<>();
     private final Set<Connection> busy = ConcurrentHashMap.newKeySet();
+
+    private final AtomicInteger reads = new AtomicInteger();
+    private @Nullable Map<Long, CatalogTable> standingAlone;
 
     private record Size(long rows, long bytes) {
         static final Size UNKNOWN = new Size(0, 0);
@@ -130,6 +142,30 @@ public final class ExportedSnapshot implements Snapshot {
     @Override
     public long estimateBytes(SourceTable table) {
         return estimates.getOrDefault(table.id(), Size.UNKNOWN).bytes();
+    }
+
+    @Override
+    public Set<String> smallAmong(List<SourceTable> tables) {
+        List<CatalogTable> plain = tables.stream()
+                .map(table -> requireNonNull(surveyed.get(table.id())))
+                .filter(table -> !table.partitioned())
+                .toList();
+        if (plain.isEmpty()) {
+            return Set.of();
+        }
+        try {
+            return inSnapshot(plain.get(0), connection -> {
+                Sql.execute(connection, "SET LOCAL lock_timeout = 200");
+                return Set.copyOf(Sql.list(
+                        connection,
+                        SMALL,
+                        row -> row.getString(1),
+                        plain.stream().map(CatalogTable::id).collect(joining(",", "{", "}"))));
+            });
+        } catch (Outdated | TransientException e) {
+            // A table is locked. Each one's own copy deals with that.
+            return Set.of();
+        }
     }
 
     @Override
@@ -294,12 +330,36 @@ public final class ExportedSnapshot implements Snapshot {
         Sql.execute(
                 connection,
                 "%s; SELECT 1 FROM %s LIMIT 0; %s".formatted(SearchPath.OPEN, relation(table), SearchPath.PIN));
-        CatalogTable then = catalog.tables(connection, table.oid()).get(table.oid());
+        CatalogTable then = asOfSnapshot(connection, table);
         if (then == null
                 || !then.isLike(table)
                 || !Sql.exists(connection, UNTOUCHED, oids(table), Sql.quote(table.name()), table.oid())) {
             throw new Outdated(table.name());
         }
+    }
+
+    private @Nullable CatalogTable asOfSnapshot(Connection connection, CatalogTable table) throws SQLException {
+        if (!standsAlone(table) || reads.incrementAndGet() <= READS_ONE_BY_ONE) {
+            return catalog.tables(connection, table.oid()).get(table.oid());
+        }
+        synchronized (reads) {
+            if (standingAlone == null) {
+                standingAlone = catalog.tablesAmong(
+                        connection,
+                        surveyed.values().stream()
+                                .filter(ExportedSnapshot::standsAlone)
+                                .map(CatalogTable::oid)
+                                .collect(toSet()));
+            }
+            return standingAlone.get(table.oid());
+        }
+    }
+
+    /** Whether its description comes from the snapshot alone. The names of types and the text of expressions are always today's. */
+    private static boolean standsAlone(CatalogTable table) {
+        return !table.partitioned()
+                && table.columns().needs().isEmpty()
+                && table.attributes().stream().allMatch(column -> column.computed() == CatalogTable.Computed.NO);
     }
 
     private static String relation(CatalogTable table) {

@@ -1,0 +1,46 @@
+package io.copysync.snapshot;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.testing.SyncPair;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class SmallTablesIT {
+    private static final String TABLES = IntStream.range(10, 40)
+            .mapToObj(
+                    "CREATE TABLE t%d (id int PRIMARY KEY, v text); INSERT INTO t%<d VALUES (1, 'a'), (%<d, 'b');"
+                            ::formatted)
+            .collect(joining());
+
+    @RegisterExtension
+    final SyncPair pair = new SyncPair();
+
+    @Test
+    void smallTablesShareTransactionsAndGetTheirKeys() {
+        assertThat(pair.syncAndAssertEqual(TABLES)).isEqualTo(60);
+        String writers = IntStream.range(10, 40)
+                .mapToObj("SELECT xmin::text FROM t%d"::formatted)
+                .collect(joining(" UNION "));
+        assertThat(pair.target.rows(writers)).hasSize(2);
+        assertThat(pair.target.value("SELECT count(*) FROM pg_constraint WHERE contype = 'p' AND conname ~ '^t\\d'"))
+                .isEqualTo("30");
+        assertThat(pair.syncAndAssertEqual("UPDATE t10 SET v = 'c'; DELETE FROM t39"))
+                .isZero();
+    }
+
+    @Test
+    void aRejectedRowIsBlamedOnItsOwnTableAndRowsInTheTargetAreMerged() {
+        pair.source.execute(TABLES);
+        pair.target.execute("""
+                CREATE TABLE t20 (id int PRIMARY KEY, v text CHECK (v <> 'b'));
+                CREATE TABLE t21 (id int, v text); INSERT INTO t21 VALUES (1, 'old'), (2, 'gone')""");
+        pair.set("snapshot.existing-rows", "replace");
+        assertThat(pair.catchUp().assertExit(3).err()).contains("Cannot copy the rows of public.t20");
+
+        pair.target.execute("ALTER TABLE t20 DROP CONSTRAINT t20_v_check");
+        pair.syncAndAssertEqual();
+    }
+}
