@@ -51,14 +51,13 @@ final class Dependents {
         int number = column == null
                 ? 0
                 : Objects.requireNonNull(found.attributes().get(column)).number();
-        List<String> users = Sql.list(session.connection(), VIEWS, row -> row.getString(1), found.oid(), number);
+        List<String> users = Sql.strings(session.connection(), VIEWS, found.oid(), number);
         if (column != null) {
             String[] alsoLeftOver = leftovers.in(found.name()).stream()
                     .filter(other -> other.kind() == Leftover.Kind.COLUMN && other.obstacle() == null)
                     .map(Leftover::column)
                     .toArray(String[]::new);
-            users.addAll(Sql.list(
-                    session.connection(), SPANNING, row -> row.getString(1), found.oid(), number, alsoLeftOver));
+            users.addAll(Sql.strings(session.connection(), SPANNING, found.oid(), number, alsoLeftOver));
         }
         if (!users.isEmpty()) {
             return Optional.of("It is used by "

@@ -102,9 +102,9 @@ final class OutsideTheLog implements AutoCloseable {
                         .forEach(finding -> left.add(finding.toString().strip()));
             }
         } else if (isAll()) {
-            left.addAll(session.call(READING, () -> Sql.list(postgres, """
+            left.addAll(session.call(READING, () -> Sql.strings(postgres, """
                     SELECT format('The subscription %I is not carried. Create it in the target.', subname) FROM pg_subscription s
-                      JOIN pg_database d ON d.oid = s.subdbid WHERE datname = current_database()""", row -> row.getString(1))));
+                      JOIN pg_database d ON d.oid = s.subdbid WHERE datname = current_database()""")));
         }
         return left;
     }

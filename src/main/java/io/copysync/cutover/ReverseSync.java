@@ -2,7 +2,6 @@ package io.copysync.cutover;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.NeedsAttentionException;
@@ -172,12 +171,10 @@ final class ReverseSync {
 
     private static Map<TableName, String> shapes(ServerUrl url) {
         try (Connection connection = Connections.open(url)) {
-            return Sql.list(
-                            connection,
-                            SHAPES,
-                            row -> Map.entry(new TableName(row.getString(1), row.getString(2)), row.getString(3)))
-                    .stream()
-                    .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+            return Sql.map(
+                    connection,
+                    SHAPES,
+                    row -> Map.entry(new TableName(row.getString(1), row.getString(2)), row.getString(3)));
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot read the tables of " + url, e);
         }

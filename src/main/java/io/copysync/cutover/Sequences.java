@@ -116,10 +116,9 @@ final class Sequences implements Unlogged {
                 .filter(value -> value.getValue().endsWith("true"))
                 .map(value -> Sql.quote(requireNonNull(counterparts.get(value.getKey()))))
                 .toArray(String[]::new);
-        List<String> denied = Sql.list(
+        List<String> denied = Sql.strings(
                 target.connection(),
                 "SELECT name FROM unnest(?::text[]) name WHERE NOT has_sequence_privilege(name, 'UPDATE')",
-                row -> row.getString(1),
                 (Object) used);
         if (!denied.isEmpty()) {
             throw new NeedsAttentionException("The target's role may not set "

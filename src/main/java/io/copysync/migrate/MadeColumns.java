@@ -72,12 +72,10 @@ final class MadeColumns {
      * must be dropped and added there too, so that the order is the source's.
      */
     List<ObjectLedger.Entry> misplaced(List<TablePlan> plans) throws SQLException {
-        Map<TableName, List<String>> order = new HashMap<>();
-        Sql.list(
-                        session.connection(),
-                        ORDER,
-                        row -> Map.entry(new TableName(row.getString(1), row.getString(2)), Sql.texts(row, "columns")))
-                .forEach(table -> order.put(table.getKey(), table.getValue()));
+        Map<TableName, List<String>> order = Sql.map(
+                session.connection(),
+                ORDER,
+                row -> Map.entry(new TableName(row.getString(1), row.getString(2)), Sql.texts(row, "columns")));
         List<ObjectLedger.Entry> misplaced = new ArrayList<>();
         for (TablePlan plan : plans) {
             TableName table = plan.target().name();

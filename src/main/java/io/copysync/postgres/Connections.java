@@ -5,7 +5,6 @@ import io.copysync.config.ServerUrl;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.ThreadLocalRandom;
@@ -122,14 +121,10 @@ public final class Connections {
     /** Pins the current transaction, and returns the settings that this server has for that. */
     public static Map<String, String> pinTransaction(Connection connection) throws SQLException {
         Sql.execute(connection, "SET LOCAL statement_timeout = 0; " + SearchPath.PIN);
-        Map<String, String> pinned = new LinkedHashMap<>();
-        Sql.list(
-                        connection,
-                        PIN.formatted(true)
-                                .replace("SELECT pg_catalog.set_config", "SELECT name, pg_catalog.set_config"),
-                        row -> Map.entry(row.getString(1), row.getString(2)))
-                .forEach(setting -> pinned.put(setting.getKey(), setting.getValue()));
-        return pinned;
+        return Sql.map(
+                connection,
+                PIN.formatted(true).replace("SELECT pg_catalog.set_config", "SELECT name, pg_catalog.set_config"),
+                row -> Map.entry(row.getString(1), row.getString(2)));
     }
 
     /** Whether no pooler is in between, which could hand the server's session to another client. */

@@ -10,7 +10,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Quotes names and values for SQL, and runs simple statements and queries. */
@@ -79,9 +81,23 @@ public final class Sql {
         }
     }
 
+    /** The entries that a query's rows give, in their order. Of two with the same key, the later one counts. */
+    public static <K, V> Map<K, V> map(
+            Connection connection, String sql, RowReader<Map.Entry<K, V>> reader, Object... parameters)
+            throws SQLException {
+        Map<K, V> found = new LinkedHashMap<>();
+        list(connection, sql, reader, parameters).forEach(entry -> found.put(entry.getKey(), entry.getValue()));
+        return found;
+    }
+
+    /** The first column of each of a query's rows, as text. */
+    public static List<String> strings(Connection connection, String sql, Object... parameters) throws SQLException {
+        return list(connection, sql, row -> row.getString(1), parameters);
+    }
+
     /** The first column of a query that always has a row, as text. */
     public static String text(Connection connection, String sql, Object... parameters) throws SQLException {
-        return list(connection, sql, row -> row.getString(1), parameters).get(0);
+        return strings(connection, sql, parameters).get(0);
     }
 
     public static boolean exists(Connection connection, String sql, Object... parameters) throws SQLException {

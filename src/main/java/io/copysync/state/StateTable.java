@@ -113,10 +113,9 @@ public final class StateTable {
 
     /** Drops every table that has a {@link #newStageName}. */
     public void dropStages(Connection connection) throws SQLException {
-        for (String stage : Sql.list(
+        for (String stage : Sql.strings(
                 connection,
                 "SELECT tablename FROM pg_tables WHERE schemaname = ? AND strpos(tablename, ?) = 1",
-                row -> row.getString(1),
                 schema,
                 name + STAGE)) {
             Sql.execute(connection, "DROP TABLE IF EXISTS " + Sql.quote(new TableName(schema, stage)));
@@ -135,8 +134,7 @@ public final class StateTable {
     }
 
     public Optional<String> get(Connection connection, String key) throws SQLException {
-        return Sql.list(connection, "SELECT value FROM " + table + " WHERE key = ?", row -> row.getString(1), key)
-                .stream()
+        return Sql.strings(connection, "SELECT value FROM " + table + " WHERE key = ?", key).stream()
                 .findAny();
     }
 

@@ -7,7 +7,6 @@ import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -122,9 +121,8 @@ final class Lease {
 
     /** A setting that the owner has not made is reset, so that it follows the server's configuration again. */
     private void makeSettings() throws SQLException {
-        Map<String, String> owners = new HashMap<>();
-        Sql.list(connection, SET_BY_OWNER, row -> Map.entry(row.getString(1), row.getString(2)))
-                .forEach(setting -> owners.put(setting.getKey(), setting.getValue()));
+        Map<String, String> owners =
+                Sql.map(connection, SET_BY_OWNER, row -> Map.entry(row.getString(1), row.getString(2)));
         for (String name : setup.names()) {
             String value = owners.get(name.toLowerCase(Locale.ROOT));
             restoring.add(

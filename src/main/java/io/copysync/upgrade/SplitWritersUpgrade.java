@@ -39,11 +39,10 @@ public final class SplitWritersUpgrade {
         TableStateStore store = new TableStateStore(session);
         // A commit that a killed writer still has on its way either comes before this, or fails the guard on its
         // position.
-        Optional<String> furthest = Sql.list(
+        Optional<String> furthest = Sql.strings(
                         session.connection(),
                         "DELETE FROM " + session.state().table()
                                 + " WHERE strpos(key, ?) = 1 RETURNING ltrim(value, '=')",
-                        row -> row.getString(1),
                         POSITIONS)
                 .stream()
                 .max(source::compare);

@@ -96,7 +96,7 @@ public final class PostgresSchema implements SourceSchema {
 
     @Override
     public List<String> sessions(boolean writingOnly) {
-        return read(() -> Sql.list(connection, SESSIONS, row -> row.getString(1), writingOnly));
+        return read(() -> Sql.strings(connection, SESSIONS, writingOnly));
     }
 
     /** Tells whether pg_dump and pg_restore can be used. */
@@ -160,7 +160,7 @@ public final class PostgresSchema implements SourceSchema {
     }
 
     private List<String> names(String query) {
-        return read(() -> Sql.list(connection, query, row -> row.getString(1)));
+        return read(() -> Sql.strings(connection, query));
     }
 
     private <T> T read(StateSession.Work<T> work) {

@@ -89,13 +89,9 @@ final class Rewordings {
     }
 
     private static Map<String, Wording> read(Connection connection) throws SQLException {
-        Map<String, Wording> wordings = new HashMap<>();
-        Sql.list(
-                        connection,
-                        EXPRESSIONS,
-                        row -> Map.entry(
-                                row.getString(1), new Wording(row.getString(2), row.getString(3), row.getString(4))))
-                .forEach(each -> wordings.put(each.getKey(), each.getValue()));
-        return wordings;
+        return Sql.map(
+                connection,
+                EXPRESSIONS,
+                row -> Map.entry(row.getString(1), new Wording(row.getString(2), row.getString(3), row.getString(4))));
     }
 }

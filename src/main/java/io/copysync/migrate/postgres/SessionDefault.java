@@ -50,7 +50,7 @@ public record SessionDefault(@Nullable String role, String name, String value) {
     public static String serversTimeZone(Connection connection) throws SQLException {
         String configured = "SELECT setting FROM pg_file_settings WHERE lower(name) = 'timezone' AND applied";
         List<String> found = Sql.exists(connection, "SELECT 1 FROM pg_roles WHERE rolname = current_user AND rolsuper")
-                ? Sql.list(connection, configured, row -> row.getString(1))
+                ? Sql.strings(connection, configured)
                 : List.of();
         return found.isEmpty() ? Sql.text(connection, "SHOW log_timezone") : found.get(0);
     }

@@ -134,7 +134,7 @@ public final class GeneratedLocale {
     /** A call that is not known counts as depending on every aspect. */
     private static boolean dependsOn(Set<Aspect> aspects, Connection connection, TableName table, String column)
             throws SQLException {
-        return Sql.list(connection, CALLS, row -> row.getString(1), Sql.quote(table), column).stream()
+        return Sql.strings(connection, CALLS, Sql.quote(table), column).stream()
                 .filter(call -> !NEUTRAL.matcher(call).matches())
                 .anyMatch(call -> BY_LETTERS.matcher(call).matches()
                         ? aspects.contains(Aspect.LETTERS)

@@ -18,12 +18,12 @@ import java.util.List;
 import java.util.Map;
 
 /** Hands one writer's stamped changes to the {@link RowPolicy} of each table. */
-public final class RetentionWriter {
+final class RetentionWriter {
     private final TargetSession session;
     private final ApplyMode mode;
     private final Map<TableShare, RowPolicy> policies = new HashMap<>();
 
-    public RetentionWriter(TargetSession session, ApplyMode mode) {
+    RetentionWriter(TargetSession session, ApplyMode mode) {
         this.session = session;
         this.mode = mode;
     }
@@ -33,8 +33,7 @@ public final class RetentionWriter {
      *
      * @return the folds of the other tables, which the caller writes like a mirror's
      */
-    public List<Folded> write(
-            Map<TableSql, StampedChanges> tables, TableWriter.Expectation expectation, List<Folded> done)
+    List<Folded> write(Map<TableSql, StampedChanges> tables, TableWriter.Expectation expectation, List<Folded> done)
             throws SQLException {
         boolean needsClock =
                 tables.keySet().stream().anyMatch(sql -> sql.table().keeping().timestamps());
@@ -48,7 +47,7 @@ public final class RetentionWriter {
     }
 
     /** Answers a TRUNCATE, at the time and with the number of its transaction, by retiring the table's current rows. */
-    public void truncate(TableSql table, Instant time, long transaction) throws SQLException {
+    void truncate(TableSql table, Instant time, long transaction) throws SQLException {
         if (table.table().keeping().timestamps()) {
             KeepingSql.takeTurn(session);
         }

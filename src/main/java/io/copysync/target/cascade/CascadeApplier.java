@@ -262,7 +262,7 @@ public final class CascadeApplier {
     }
 
     private List<String> texts(String query) throws SQLException {
-        return Sql.list(session.rowConnection(), query, row -> row.getString(1));
+        return Sql.strings(session.rowConnection(), query);
     }
 
     private TargetTable.Attribute attribute(ForeignKey key, int place) throws SQLException {

@@ -169,9 +169,9 @@ class GreenplumDialect extends BaseDialect {
 
     @Override
     public final List<String> distributionKey(Connection connection, TableName table) throws SQLException {
-        return Sql.list(connection, """
+        return Sql.strings(connection, """
                 SELECT a.attname FROM gp_distribution_policy p, generate_series(0, 31) n, pg_attribute a
-                WHERE p.localoid = ?::regclass AND a.attrelid = p.localoid AND a.attnum = p.distkey[n] ORDER BY n""", row -> row.getString(1), Sql.quote(table));
+                WHERE p.localoid = ?::regclass AND a.attrelid = p.localoid AND a.attnum = p.distkey[n] ORDER BY n""", Sql.quote(table));
     }
 
     @Override

@@ -33,10 +33,10 @@ record Server(
     }
 
     static Server ask(Connection connection) throws SQLException {
-        List<String> marks = Sql.list(connection, """
+        List<String> marks = Sql.strings(connection, """
                 SELECT amname::text FROM pg_catalog.pg_am WHERE amname IN ('zedstore', 'mars3')
                 UNION ALL SELECT relname::text FROM pg_catalog.pg_class WHERE relname = 'gp_distribution_policy'
-                UNION ALL SELECT proname::text FROM pg_catalog.pg_proc WHERE proname = 'yb_is_database_colocated'""", row -> row.getString(1));
+                UNION ALL SELECT proname::text FROM pg_catalog.pg_proc WHERE proname = 'yb_is_database_colocated'""");
         String version = Sql.text(connection, "SELECT pg_catalog.version()");
         DialectName engine = engine(version, marks.contains("zedstore"));
         Set<DialectName> speaks = new HashSet<>(List.of(engine, DialectName.POSTGRESQL));

@@ -101,9 +101,9 @@ record StoredTable(
         if (!method.equals("heap") || key.isEmpty() || estimatedRows < LARGE_ROWS) {
             return Optional.empty();
         }
-        List<String> leading = Sql.list(connection, """
+        List<String> leading = Sql.strings(connection, """
                 SELECT a.attname FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[0]
-                WHERE i.indrelid = ?::regclass AND i.indisvalid AND i.indpred IS NULL""", row -> row.getString(1), Sql.quote(name));
+                WHERE i.indrelid = ?::regclass AND i.indisvalid AND i.indpred IS NULL""", Sql.quote(name));
         return Collections.disjoint(leading, key)
                 ? Optional.of(Finding.warning(
                         "%s has about %s rows and no index on its key, so every batch scans it."

@@ -6,7 +6,6 @@ import io.copysync.target.schema.TargetCatalog.IndexStatus;
 import io.copysync.target.schema.TargetCatalog.RestorableIndex;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -62,20 +61,17 @@ final class IndexQueries {
     static Map<String, IndexStatus> status(Connection connection, Map<String, TableName> tableByIndex)
             throws SQLException {
         boolean listsPartitions = connection.getMetaData().getDatabaseMajorVersion() >= 12;
-        Map<String, IndexStatus> found = new HashMap<>();
-        Sql.list(
-                        connection,
-                        STATUS.formatted(listsPartitions ? SIZE_WITH_PARTITIONS : OWN_SIZE),
-                        row -> Map.entry(
-                                row.getString(1),
-                                row.getBoolean(2)
-                                        ? IndexStatus.PRESENT
-                                        : row.getBoolean(3) ? IndexStatus.WORTH_BUILDING : IndexStatus.ABSENT),
-                        SMALL_TABLE_BYTES,
-                        tableByIndex.keySet().toArray(String[]::new),
-                        tableByIndex.values().stream().map(Sql::quote).toArray(String[]::new))
-                .forEach(index -> found.put(index.getKey(), index.getValue()));
-        return found;
+        return Sql.map(
+                connection,
+                STATUS.formatted(listsPartitions ? SIZE_WITH_PARTITIONS : OWN_SIZE),
+                row -> Map.entry(
+                        row.getString(1),
+                        row.getBoolean(2)
+                                ? IndexStatus.PRESENT
+                                : row.getBoolean(3) ? IndexStatus.WORTH_BUILDING : IndexStatus.ABSENT),
+                SMALL_TABLE_BYTES,
+                tableByIndex.keySet().toArray(String[]::new),
+                tableByIndex.values().stream().map(Sql::quote).toArray(String[]::new));
     }
 
     static List<RestorableIndex> restorable(Connection connection, TableName table) throws SQLException {

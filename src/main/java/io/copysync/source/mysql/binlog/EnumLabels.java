@@ -58,7 +58,7 @@ final class EnumLabels implements IntFunction<String> {
             boolean unchanged = MySqlCatalog.table(server, connection, table.name())
                     .filter(now -> now.columns().contains(column))
                     .isPresent();
-            return unchanged ? Sql.list(connection, query, row -> row.getString(1)) : List.of();
+            return unchanged ? Sql.strings(connection, query) : List.of();
         });
         if (labels.isEmpty()) {
             throw new RowDecoder.Unreadable("the catalog does not show a label of its column " + column.name());

@@ -80,11 +80,7 @@ public final class CharacterSets {
         String query = "SELECT character_set_name FROM information_schema.collations WHERE id = ?";
         return byCollation.computeIfAbsent(
                 collation,
-                id -> server
-                        .ask(
-                                "Cannot read the source's collations",
-                                c -> Sql.list(c, query, row -> row.getString(1), id))
-                        .stream()
+                id -> server.ask("Cannot read the source's collations", c -> Sql.strings(c, query, id)).stream()
                         .filter(Objects::nonNull)
                         .findFirst()
                         .orElse("utf8mb4"));

@@ -8,7 +8,6 @@ import io.copysync.postgres.Sql;
 import io.copysync.source.live.SourceTable;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -31,9 +30,8 @@ final class KeyCondition {
      * would both find it.
      */
     static String of(Connection connection, SourceTable source, List<List<Object>> keys) throws SQLException {
-        Map<String, String> equality = new HashMap<>();
-        Sql.list(connection, EQUALITY, row -> Map.entry(row.getString(1), row.getString(2)), source.id())
-                .forEach(column -> equality.put(column.getKey(), column.getValue()));
+        Map<String, String> equality =
+                Sql.map(connection, EQUALITY, row -> Map.entry(row.getString(1), row.getString(2)), source.id());
         Table table = source.table();
         List<Column> columns =
                 IntStream.of(table.keyIndexes()).mapToObj(table.columns()::get).toList();

@@ -139,10 +139,9 @@ public final class TableSurveyor {
 
     private Optional<String> typeName(Relation.Field field) {
         try {
-            return Sql.list(
+            return Sql.strings(
                             connection,
                             "SELECT format_type(oid, ?) FROM pg_type WHERE oid = ?::oid",
-                            row -> row.getString(1),
                             field.typeModifier(),
                             field.typeOid())
                     .stream()
