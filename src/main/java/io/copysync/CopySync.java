@@ -107,8 +107,7 @@ public final class CopySync {
      */
     public ChangeWriter sharedWriter() {
         IdleSettings.warnEmbedded(settings, IdleSettings.Job.PUSH);
-        return new ChangeWriter(FixWording.forProgram(
-                () -> Pipeline.open(settings, resources.firingTriggers().sharingName())));
+        return new ChangeWriter(FixWording.forProgram(() -> Pipeline.openTask(settings, resources.firingTriggers())));
     }
 
     /**

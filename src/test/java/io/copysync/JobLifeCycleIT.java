@@ -126,6 +126,7 @@ class JobLifeCycleIT {
             second.insert(CARDS, Row.of(2, "second"));
 
             assertThatThrownBy(() -> second.flush(new Position("task", "done"))).isInstanceOf(TransientException.class);
+            assertThatThrownBy(job::drop).hasMessageContaining("Another copysync is running");
         }
         job.drop();
 

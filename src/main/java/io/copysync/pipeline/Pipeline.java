@@ -132,9 +132,18 @@ public final class Pipeline implements LogIntake, AutoCloseable {
 
     /** Connects to the target, and opens a pipeline there for a log or a job. */
     public static Pipeline open(Settings settings, Resources resources) {
+        return open(settings, resources, !resources.shared());
+    }
+
+    /** Opens one of a job's tasks. Together they hold the name, so that neither a sync nor {@code drop} can take it. */
+    public static Pipeline openTask(Settings settings, Resources resources) {
+        return open(settings, resources.sharingName(), true);
+    }
+
+    private static Pipeline open(Settings settings, Resources resources, boolean takesName) {
         Target target = Target.open(settings, resources);
         try {
-            Pipeline pipeline = open(target, new Meters(settings, resources.registry()), Owner.NONE);
+            Pipeline pipeline = open(target, new Meters(settings, resources.registry()), Owner.NONE, takesName);
             pipeline.opened.add(target);
             return pipeline;
         } catch (RuntimeException | Error e) {
@@ -145,9 +154,13 @@ public final class Pipeline implements LogIntake, AutoCloseable {
 
     /** Opens a pipeline in {@link ApplyMode#UPSERT} on a session of its own, which takes the sync's name. */
     public static Pipeline open(Target target, Meters meters, Owner owner) {
+        return open(target, meters, owner, !target.shared());
+    }
+
+    private static Pipeline open(Target target, Meters meters, Owner owner, boolean takesName) {
         TargetSession session = target.session();
         try {
-            if (!target.shared()) {
+            if (takesName) {
                 session.takeName(owner.stopping());
             }
             if (target.settings().isGiven(Keys.WRITERS) && target.settings().get(Keys.WRITERS) > 1) {

@@ -218,7 +218,7 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
         dialect().unusedSettings().forEach(finding -> LOG.warn("{}", finding));
     }
 
-    /** Takes the sync's name until this session closes, unless another has it. */
+    /** Takes the sync's name until this session closes, unless another has it. Writers that share the name share its lock. */
     public boolean tryTakeName() {
         holdsName = dialect().has(Dialect.Trait.ADVISORY_LOCKS)
                 && call("Cannot lock the name " + target.name(), () -> lockFunction("pg_try_advisory_lock"));
@@ -316,6 +316,8 @@ public final class TargetSession implements TargetCatalog.Session, AutoCloseable
     }
 
     private boolean lockFunction(String function) throws SQLException {
-        return Sql.exists(connection(), "SELECT 1 WHERE pg_catalog." + function + "(" + LOCK_KEY + ")", target.name());
+        String mode = sharesName() ? "_shared" : "";
+        return Sql.exists(
+                connection(), "SELECT 1 WHERE pg_catalog." + function + mode + "(" + LOCK_KEY + ")", target.name());
     }
 }
