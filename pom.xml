@@ -688,7 +688,46 @@
               </execution>
             </executions>
           </plugin>
-          <!-- Installs the jar, and builds the projects in src/it against it for PackagingIT. -->
+          <!-- Installs io.copysync:copysync-mysql, which is only a list of dependencies. -->
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>mysql-pom</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-resources</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/mysql</outputDirectory>
+                  <resources>
+                    <resource>
+                      <directory>src/mysql</directory>
+                      <filtering>true</filtering>
+                    </resource>
+                  </resources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-install-plugin</artifactId>
+            <version>3.1.4</version>
+            <executions>
+              <execution>
+                <id>mysql-pom</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>install-file</goal>
+                </goals>
+                <configuration>
+                  <file>${project.build.directory}/mysql/pom.xml</file>
+                  <pomFile>${project.build.directory}/mysql/pom.xml</pomFile>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Installs the jar, and builds the projects in src/it against it for PackagingIT and RecipesIT. -->
           <plugin>
             <artifactId>maven-invoker-plugin</artifactId>
             <version>3.9.0</version>

@@ -28,7 +28,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
 import org.postgresql.ds.PGSimpleDataSource;
 
-/** Compiles the Java examples of docs/embedding.md, and runs each twice. */
+/** Compiles the Java examples of docs/embedding.md, and runs each twice. Its recipes are parts of what {@link RecipesIT} runs. */
 class EmbeddingDocIT {
     private static final Pattern EXAMPLE = Pattern.compile("(?s)```java\n(.*?)```");
     private static final String FRAME = """
@@ -36,8 +36,9 @@ class EmbeddingDocIT {
             import io.copysync.event.*;
             import io.copysync.junit.*;
             import io.copysync.source.*;
-            import java.time.Duration;
+            import java.time.*;
             import java.util.*;
+            import java.util.stream.*;
             import org.junit.jupiter.api.Test;
             import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -64,6 +65,10 @@ class EmbeddingDocIT {
             dataSource.setUser(url.user());
             dataSource.setPassword(url.password());
             for (int i = 0; i < 2; i++) {
+                if (i > 0) {
+                    // The stream cannot mend this, so the example must find it and copy the table again.
+                    target.execute("DELETE FROM orders WHERE id = 1");
+                }
                 examples.loadClass("Examples")
                         .getMethod("run", String.class, String.class, DataSource.class, MeterRegistry.class, Path.class)
                         .invoke(
@@ -78,6 +83,12 @@ class EmbeddingDocIT {
             assertThat(target.rows("SELECT state FROM shop.orders ORDER BY id")).containsExactly("paid", "new");
             assertThat(target.rows("SELECT * FROM stock")).containsExactly("apple|4");
             assertThat(target.value("SELECT count(*) FROM numbers")).isEqualTo("1000");
+            assertThat(target.rows("TABLE clicks ORDER BY 1")).containsExactly("0", "1", "2", "3");
+            assertThat(target.rows(
+                            "SELECT price, to_char(_valid_from AT TIME ZONE 'UTC', 'MM') FROM prices ORDER BY 1"))
+                    .containsExactly("1.20|01", "1.35|02");
+            assertThat(target.value("SELECT to_regclass('copysync.stock_job') IS NULL"))
+                    .isEqualTo("t");
 
             target.execute("DROP TABLE shop.orders");
             SummaryGeneratingListener results = new SummaryGeneratingListener();
@@ -93,11 +104,19 @@ class EmbeddingDocIT {
         }
     }
 
+    private static String recipes() throws IOException {
+        Path folder = Path.of("src/it/recipes");
+        return Files.readString(folder.resolve("spark/src/main/java/example/SparkBatch.java"))
+                + Files.readString(folder.resolve("spring-boot/src/main/java/example/OrdersService.java"));
+    }
+
     /** An example is a class, or statements that get a block of their own. */
     private URLClassLoader compile() throws IOException {
+        String recipes = recipes().replaceAll("\\s", "");
         Map<Boolean, String> code = EXAMPLE.matcher(Files.readString(Path.of("docs/embedding.md")))
                 .results()
                 .map(example -> example.group(1))
+                .filter(example -> !recipes.contains(example.replaceAll("\\s", "")))
                 .collect(Collectors.partitioningBy(
                         example -> example.startsWith("class "),
                         Collectors.mapping(
