@@ -43,17 +43,6 @@ public final class RowKeys {
         return Arrays.asList(parts);
     }
 
-    /** Orders keys roughly as an index does, by the start of their first column. Nothing but speed depends on it. */
-    static long rank(Object key) {
-        if (key instanceof List<?> parts) {
-            return parts.isEmpty() ? 0 : rank(parts.get(0));
-        }
-        if (key instanceof BinaryValue binary) {
-            return ByteBuffer.wrap(Arrays.copyOf(binary.bytes(), Long.BYTES)).getLong();
-        }
-        return key instanceof Long number ? number : 0;
-    }
-
     /** Returns an object that is equal only for rows whose values are all spelled identically. */
     static Object exact(Row row) {
         return Stream.of(row.values())

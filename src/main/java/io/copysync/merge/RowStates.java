@@ -5,7 +5,6 @@ import io.copysync.event.Keep;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +28,7 @@ public final class RowStates {
         private final Object key;
         private final Row identity;
         private final boolean inserted;
-        private final long rank;
+
         private final List<State> states = new ArrayList<>(1);
 
         private boolean changed;
@@ -38,7 +37,6 @@ public final class RowStates {
             this.key = key;
             this.identity = identity;
             this.inserted = inserted;
-            this.rank = RowKeys.rank(key);
         }
 
         /** An object that is equal for equal keys. */
@@ -109,10 +107,13 @@ public final class RowStates {
     /** A history gains an index entry for every change, which costs the target less when they come in key order. */
     private List<OfKey> keys() {
         List<OfKey> all = new ArrayList<>(byKey.values());
-        if (keepsAll) {
-            all.sort(Comparator.comparingLong(key -> key.rank));
-        }
-        return all;
+        return keepsAll
+                ? KeyOrder.sort(
+                        all,
+                        key -> key.key instanceof List<?> parts
+                                ? parts.stream().findFirst().orElse(null)
+                                : key.key)
+                : all;
     }
 
     private void update(@Nullable Row before, Row after) {

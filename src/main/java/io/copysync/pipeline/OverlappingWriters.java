@@ -101,7 +101,7 @@ final class OverlappingWriters implements BatchApplier {
     /** A batch that overlaps is folded in its parts, on its own thread. */
     @Override
     public void prepare(Batch batch) {
-        if (lastRanAlone || !batch.isComplete()) {
+        if (lastRanAlone || pace.writers() == 1 || !batch.isComplete()) {
             committer.fold(batch);
         }
     }

@@ -1,45 +1,42 @@
 package io.copysync.pipeline.overlap;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.time.Duration;
 
 /**
- * Chooses how many batches are under way at a time, and how large they are, from the time that they take. It doubles the
- * number for as long as a change takes hardly longer beside more batches. So a target that waits for disks or has cores to
- * spare gets many connections, and one that is short of processor time gets two. Any thread may call it.
+ * Chooses how many batches are under way at a time, from the time that they take. Now and then it tries twice or half as
+ * many, and keeps the greater number if a change takes hardly longer with it. So a target that waits for disks or has cores
+ * to spare gets many connections, and one that is short of processor time gets one. Any thread may call it.
  */
 public final class Pace {
-    private static final int FEWEST_WRITERS = 2;
-
     /** Twice the writers pay if a change then takes at most this many times as long. */
-    private static final double WORTH_DOUBLING = 1.5;
+    private static final double WORTH_DOUBLING = 1.45;
 
-    private static final int FIRST_ROWS = 2000;
-    private static final int FEWEST_ROWS = 1000;
+    private static final int BATCHES_PER_MEASUREMENT = 2;
+    /** The first batch also pays for plans, stages and compiling. */
+    private static final int FIRST_REST = 1;
 
-    /** Below this, a batch's time goes into its statements and not into its rows. */
-    private static final int FEWEST_ROWS_PER_TABLE = 200;
-
-    /** Commits follow one another, so a batch must take many times as long as its commit. */
-    private static final int COMMITS_PER_BATCH = 20;
-
-    /** The time for which all batches under way together should last. More would make more of their rows wait for each other. */
-    private static final long WORK_UNDER_WAY = Duration.ofSeconds(2).toNanos();
-
-    /** Short batches tell sooner whether more writers pay. */
-    private static final long TRIAL_BATCH = Duration.ofMillis(120).toNanos();
-
-    private static final int BATCHES_BETWEEN_TRIALS = 30;
+    private static final int SHORTEST_REST = 4;
+    private static final int LONGEST_REST = 256;
     private static final int LONGEST_SOLO = 64;
 
     private final int most;
     private final boolean adapts;
     private volatile int writers;
-    private volatile int rows = FIRST_ROWS;
+    private final BatchSize size = new BatchSize();
 
-    /** The time per change with half as many writers, while the present number is on trial; otherwise 0. */
+    /** While a number is on trial, the number before it; otherwise 0. */
     @GuardedBy("this")
-    private double costWithHalf;
+    private int writersBefore;
+
+    /** The time per change before the trial. */
+    @GuardedBy("this")
+    private double costBefore;
+
+    @GuardedBy("this")
+    private boolean triesMore = true;
+
+    @GuardedBy("this")
+    private int nextRest = SHORTEST_REST;
 
     @GuardedBy("this")
     private long nanos;
@@ -51,7 +48,7 @@ public final class Pace {
     private int batches;
 
     @GuardedBy("this")
-    private int batchesUntilTrial;
+    private int batchesUntilTrial = FIRST_REST;
 
     @GuardedBy("this")
     private int soloLeft;
@@ -63,7 +60,7 @@ public final class Pace {
     public Pace(int most, boolean adapts) {
         this.most = most;
         this.adapts = adapts;
-        this.writers = adapts ? Math.min(most, FEWEST_WRITERS) : most;
+        this.writers = adapts ? 1 : most;
     }
 
     public int writers() {
@@ -72,7 +69,7 @@ public final class Pace {
 
     /** After how many changes a batch should be cut. */
     public int rows() {
-        return rows;
+        return size.rows();
     }
 
     /** Whether the next batch should run alone, since batches have had to give way lately. */
@@ -96,43 +93,62 @@ public final class Pace {
      * @param beside how many batches were under way when it started, itself included
      * @param writeNanos without its wait for the batch before it
      */
-    public synchronized void committed(int size, int tables, int beside, long writeNanos, long commitNanos) {
+    public synchronized void committed(int count, int tables, int beside, long writeNanos, long commitNanos) {
         if (beside > 1) {
             nextSolo = Math.max(1, nextSolo - 1);
         }
         if (adapts && beside == writers) {
-            measure(size, writeNanos);
+            measure(count, writeNanos);
         }
-        boolean onTrial = adapts && batchesUntilTrial == 0 && writers < most;
-        long wanted = Math.max(onTrial ? TRIAL_BATCH : WORK_UNDER_WAY / writers, COMMITS_PER_BATCH * commitNanos);
-        double fitting = (double) size * wanted / Math.max(1, writeNanos);
-        rows = (int) Math.max(fitting, Math.max(FEWEST_ROWS, tables * FEWEST_ROWS_PER_TABLE));
+        size.committed(count, tables, writeNanos, commitNanos);
     }
 
     @GuardedBy("this")
-    private void measure(int size, long writeNanos) {
+    private void measure(int count, long writeNanos) {
         if (batchesUntilTrial > 0) {
             batchesUntilTrial--;
             return;
         }
         nanos += writeNanos;
-        changes += size;
-        if (++batches < FEWEST_WRITERS) {
+        changes += count;
+        if (++batches < BATCHES_PER_MEASUREMENT) {
             return;
         }
         double cost = (double) nanos / changes;
         nanos = 0;
         changes = 0;
         batches = 0;
-        if (costWithHalf > 0 && cost > WORTH_DOUBLING * costWithHalf) {
-            writers = Math.max(FEWEST_WRITERS, writers / 2);
-            costWithHalf = 0;
-            batchesUntilTrial = BATCHES_BETWEEN_TRIALS;
-        } else if (writers < most) {
-            writers = Math.min(most, 2 * writers);
-            costWithHalf = cost;
+        if (writersBefore == 0) {
+            triesMore = writers == 1 || (triesMore && writers < most);
+            startTrial(cost);
+        } else if (!trialPaid(cost)) {
+            writers = writersBefore;
+            rest();
+        } else if (triesMore ? writers < most : writers > 1) {
+            startTrial(cost);
         } else {
-            costWithHalf = 0;
+            rest();
         }
+    }
+
+    @GuardedBy("this")
+    private void startTrial(double cost) {
+        writersBefore = writers;
+        costBefore = cost;
+        writers = triesMore ? Math.min(most, 2 * writers) : Math.max(1, writers / 2);
+    }
+
+    @GuardedBy("this")
+    private boolean trialPaid(double cost) {
+        return triesMore ? cost <= WORTH_DOUBLING * costBefore : costBefore > WORTH_DOUBLING * cost;
+    }
+
+    /** The next trial goes the other way, which undoes a choice that noise has made. */
+    @GuardedBy("this")
+    private void rest() {
+        writersBefore = 0;
+        triesMore = !triesMore;
+        batchesUntilTrial = nextRest * writers;
+        nextRest = Math.min(LONGEST_REST, 2 * nextRest);
     }
 }

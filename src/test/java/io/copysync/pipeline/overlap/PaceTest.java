@@ -2,6 +2,7 @@ package io.copysync.pipeline.overlap;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -10,25 +11,54 @@ class PaceTest {
     private static final long MILLISECOND = 1_000_000;
 
     @ParameterizedTest
-    @CsvSource({"1, 2", "2, 2", "4, 4", "64, 8"})
+    @CsvSource({"1, 1", "2, 2", "4, 4", "64, 8"})
     void writersAreAddedWhileTheTargetHasCoresForThem(int cores, int expected) {
         Pace pace = new Pace(8, true);
-        for (int batch = 0; batch < 20; batch++) {
-            int writers = pace.writers();
-            pace.committed(1000, 1, writers, 10 * MILLISECOND * Math.max(1, writers / cores), MILLISECOND);
+        assertThat(usualWriters(pace, cores)).isEqualTo(expected);
+    }
+
+    @Test
+    void writersAreGivenUpWhenTheTargetGetsBusy() {
+        Pace pace = new Pace(8, true);
+        assertThat(usualWriters(pace, 64)).isEqualTo(8);
+        assertThat(usualWriters(pace, 1)).isEqualTo(1);
+    }
+
+    /** The median over many batches, on a target whose writers share these cores. */
+    private static int usualWriters(Pace pace, int cores) {
+        int[] used = new int[5000];
+        for (int batch = 0; batch < used.length; batch++) {
+            used[batch] = pace.writers();
+            pace.committed(1000, 1, used[batch], 10 * MILLISECOND * Math.max(1, used[batch] / cores), MILLISECOND);
         }
-        assertThat(pace.writers()).isEqualTo(expected);
+        Arrays.sort(used);
+        return used[used.length / 2];
     }
 
     @Test
     void slowRowsGetSmallerBatchesUnlessTablesOrCommitsTakeTheTime() {
-        Pace pace = new Pace(8, false);
-        pace.committed(30_000, 1, 8, 3000 * MILLISECOND, MILLISECOND);
-        assertThat(pace.rows()).isEqualTo(2500);
-        pace.committed(30_000, 300, 8, 3000 * MILLISECOND, MILLISECOND);
-        assertThat(pace.rows()).isGreaterThanOrEqualTo(30_000);
-        pace.committed(30_000, 1, 8, 3000 * MILLISECOND, 150 * MILLISECOND);
-        assertThat(pace.rows()).isEqualTo(30_000);
+        assertThat(rowsPerBatch(0, 1, 1)).containsOnly(2000);
+        assertThat(rowsPerBatch(0, 300, 1)).containsOnly(60_000);
+        assertThat(rowsPerBatch(0, 1, 300)).containsOnly(30_000);
+    }
+
+    @Test
+    void batchesGrowWhereEachTakesLongWhateverItsSize() {
+        int[] sizes = rowsPerBatch(5000, 1, 1);
+        // At 50,000 rows, a batch's rows take as long as its fixed part.
+        assertThat(Arrays.stream(sizes).average().orElseThrow()).isGreaterThan(50_000);
+    }
+
+    /** The sizes that batches settle on, where ten rows take a millisecond. */
+    private static int[] rowsPerBatch(long fixedMillis, int tables, long commitMillis) {
+        Pace pace = new Pace(1, false);
+        int[] sizes = new int[60];
+        for (int batch = 0; batch < sizes.length; batch++) {
+            sizes[batch] = pace.rows();
+            long nanos = fixedMillis * MILLISECOND + sizes[batch] * MILLISECOND / 10;
+            pace.committed(sizes[batch], tables, 1, nanos, commitMillis * MILLISECOND);
+        }
+        return Arrays.copyOfRange(sizes, 20, sizes.length);
     }
 
     @Test
