@@ -15,7 +15,7 @@ final class BatchSize {
     private static final int COMMITS_PER_BATCH = 10;
 
     private static final long BATCH_TIME =
-            Duration.ofMillis(Long.getLong("xbatch", 200)).toNanos();
+            Duration.ofMillis(200).toNanos();
     /** A larger batch pays if a change in it takes less than this share of its time in a smaller one. */
     private static final double WORTH_GROWING = 0.7;
     /** The costs of two batches tell something about size only if one is this many times as large. */
