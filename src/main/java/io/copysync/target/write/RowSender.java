@@ -1,6 +1,7 @@
 package io.copysync.target.write;
 
 import io.copysync.event.Row;
+import io.copysync.merge.KeyOrder;
 import io.copysync.postgres.StatementQueue.Parameter;
 import io.copysync.postgres.StatementQueue.Queued;
 import io.copysync.target.TargetSession;
@@ -42,11 +43,8 @@ public final class RowSender {
 
         /** What names the rows in a join to the table on its key. */
         public String forJoin() {
-            if (array == null) {
-                return table.inKeyOrder(relation);
-            }
             // The planner takes this for a single row, and so looks it up even in a table that it believes is small.
-            return table.indexed() ? "(SELECT * FROM " + relation + " LIMIT pg_catalog.cardinality($1))" : relation;
+            return array != null && table.indexed() ? "(SELECT * FROM " + relation + " LIMIT pg_catalog.cardinality($1))" : relation;
         }
 
         /** Queues a statement that joins the rows to a table. */
@@ -87,7 +85,7 @@ public final class RowSender {
             return array.get();
         }
         String stage = table.emptyStage(session, "", group.keyPrefix(), group.size());
-        copy(TableSql.copy(session, stage, group.columns(), group.fields()), group.rows());
+        copy(TableSql.copy(session, stage, group.columns(), group.fields()), inKeyOrder(group, table));
         return new Sent(table, stage, null);
     }
 
@@ -115,6 +113,16 @@ public final class RowSender {
             }
             return copy.finish();
         }
+    }
+
+    /** Sorting in the server would copy every row twice, and write a large stage to disk. */
+    private static List<Row> inKeyOrder(RowGroup group, TableSql table) {
+        int place = group.columns().indexOf(group.keyPrefix() + table.firstIndexedColumn());
+        if (place < 0) {
+            return group.rows();
+        }
+        int column = group.fields().get(place).index();
+        return KeyOrder.sort(group.rows(), row -> row.get(column));
     }
 
     private boolean isSmall(RowGroup group) {

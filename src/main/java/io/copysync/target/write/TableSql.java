@@ -185,12 +185,14 @@ public final class TableSql {
         return "EXISTS (SELECT 1 FROM %s AS s WHERE %s)".formatted(stage, keyEquals("s.c"));
     }
 
+    /** The column that the key's index starts with, or -1 if there is no such index. */
+    int firstIndexedColumn() {
+        return index.map(on -> table.columnNames().indexOf(on.columns().get(0))).orElse(-1);
+    }
+
     /** A stage in the order of the key's index, so that its look-ups visit each page once. */
     public String inKeyOrder(String stage) {
-        return index.map(on -> "(SELECT * FROM %s ORDER BY c%d)"
-                        .formatted(
-                                stage, table.columnNames().indexOf(on.columns().get(0))))
-                .orElse(stage);
+        return index.isEmpty() ? stage : "(SELECT * FROM %s ORDER BY c%d)".formatted(stage, firstIndexedColumn());
     }
 
     /** An expression for the text of all written values of {@code t}. Two rows are identical if these are equal. */
