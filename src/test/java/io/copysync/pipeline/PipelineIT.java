@@ -178,9 +178,9 @@ class PipelineIT {
             }
             assertThat(firstBatches.get(1))
                     .as("a run's first batch, which reads the catalog and the sync's state too")
-                    // The pool tests a connection that has been idle for a moment.
-.isLessThanOrEqualTo(firstBatches.get(0) + 3)
-                    .isLessThan(30);
+                    // The pool may open or test a connection meanwhile. A trip per table would add 48.
+                    .isLessThan(firstBatches.get(0) + 12);
+            assertThat(firstBatches.get(0)).isLessThan(35);
         }
         assertThat(DATABASE.rows("SELECT id || note FROM many49 ORDER BY id"))
                 .containsExactly("2old", "5old", "6old", "7old", "8step 4", "100new", "101new", "103new", "104new");

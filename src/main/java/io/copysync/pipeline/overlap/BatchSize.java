@@ -14,8 +14,7 @@ final class BatchSize {
     /** Commits follow one another, so a batch must take many times as long as its commit. */
     private static final int COMMITS_PER_BATCH = 10;
 
-    private static final long BATCH_TIME =
-            Duration.ofMillis(200).toNanos();
+    private static final long BATCH_TIME = Duration.ofMillis(200).toNanos();
     /** A larger batch pays if a change in it takes less than this share of its time in a smaller one. */
     private static final double WORTH_GROWING = 0.7;
     /** The costs of two batches tell something about size only if one is this many times as large. */

@@ -44,7 +44,9 @@ public final class RowSender {
         /** What names the rows in a join to the table on its key. */
         public String forJoin() {
             // The planner takes this for a single row, and so looks it up even in a table that it believes is small.
-            return array != null && table.indexed() ? "(SELECT * FROM " + relation + " LIMIT pg_catalog.cardinality($1))" : relation;
+            return array != null && table.indexed()
+                    ? "(SELECT * FROM " + relation + " LIMIT pg_catalog.cardinality($1))"
+                    : relation;
         }
 
         /** Queues a statement that joins the rows to a table. */
