@@ -11,6 +11,7 @@ import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
 import io.copysync.state.Gaps;
 import io.copysync.state.Heartbeat;
+import io.copysync.state.LastStop;
 import io.copysync.sync.status.SyncStatus;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -31,7 +32,11 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "status",
         description = "Shows the position, the lag, the retained log, copies, pending tables and dead letters.",
-        footer = {"  copysync status -c shop.yaml", "  copysync status -c shop.yaml --json"})
+        footer = {
+            "  copysync status -c shop.yaml",
+            "  copysync status -c shop.yaml --json",
+            "  copysync status --all --target postgresql://app@dw/warehouse"
+        })
 final class StatusCommand implements Callable<Integer> {
     private static final int GAPS_SHOWN = 5;
 
@@ -44,14 +49,28 @@ final class StatusCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print the report as JSON.")
     private boolean json;
 
+    @Option(names = "--all", description = "List every sync of the target, without asking their sources.")
+    private boolean all;
+
     @Override
     public Integer call() {
         Settings settings = options.settings();
+        PrintWriter out = spec.commandLine().getOut();
+        if (all) {
+            SyncList syncs = new SyncList(settings);
+            if (json) {
+                Reports.json(out, syncs.fields());
+            } else {
+                syncs.print(out);
+            }
+            return 0;
+        }
         SyncStatus status = SyncStatus.read(settings);
         List<Leftover> leftovers = Leftovers.find(settings);
-        PrintWriter out = spec.commandLine().getOut();
         if (json) {
-            Reports.json(out, fields(status, leftovers));
+            Map<String, @Nullable Object> fields = fields(status);
+            fields.put("leftovers", LeftoverReport.fields(leftovers));
+            Reports.json(out, fields);
         } else {
             print(status, out);
             LeftoverReport.print(leftovers, out);
@@ -61,8 +80,16 @@ final class StatusCommand implements Callable<Integer> {
 
     private static void print(SyncStatus status, PrintWriter out) {
         Heartbeat beat = status.heartbeat();
-        String failure = beat == null ? null : beat.failure();
-        line(out, "Sync", status.name() + ", " + state(status) + (failure == null ? "" : " after: " + failure));
+        LastStop stop = status.stop();
+        String failure = failure(status);
+        line(
+                out,
+                "Sync",
+                status.name() + ", " + state(status) + (stop == null ? "" : " at " + stop.at())
+                        + (failure == null
+                                ? ""
+                                : " after: "
+                                        + failure.lines().map(Reports::line).collect(joining("\n"))));
         if (status.migration().cutOverAt() != null) {
             line(out, "Cut over", status.migration().cutOverAt());
             return;
@@ -119,7 +146,7 @@ final class StatusCommand implements Callable<Integer> {
             out.println(String.format(
                             "%-" + width + "s  %-9s  %s%s",
                             name(table),
-                            table.state(),
+                            stop != null && table.state().equals("streaming") ? "stopped" : table.state(),
                             letters,
                             table.remark().replace("\n", "\n" + " ".repeat(width + 13)))
                     .stripTrailing());
@@ -152,7 +179,14 @@ final class StatusCommand implements Callable<Integer> {
                 + (TableShare.whole(table.source()).equals(table.target()) ? "" : " -> " + table.target()));
     }
 
-    private static String state(SyncStatus status) {
+    /** Why the sync has stopped, or is retrying. */
+    static @Nullable String failure(SyncStatus status) {
+        Heartbeat beat = status.heartbeat();
+        LastStop stop = status.stop();
+        return stop != null ? stop.cause() : beat == null ? null : beat.failure();
+    }
+
+    static String state(SyncStatus status) {
         Heartbeat beat = status.heartbeat();
         if (status.migration().cutOverAt() != null) {
             return "cut over";
@@ -160,7 +194,8 @@ final class StatusCommand implements Callable<Integer> {
         return !status.running() ? "stopped" : beat != null && beat.failure() != null ? "retrying" : "running";
     }
 
-    private static Map<String, @Nullable Object> fields(SyncStatus status, List<Leftover> leftovers) {
+    static Map<String, @Nullable Object> fields(SyncStatus status) {
+        LastStop stop = status.stop();
         Heartbeat beat = status.heartbeat();
         ObjectLedger.Summary objects = status.migration().objects();
         return Reports.fields(
@@ -169,7 +204,11 @@ final class StatusCommand implements Callable<Integer> {
                 "state",
                 state(status),
                 "failure",
-                beat == null ? null : beat.failure(),
+                failure(status),
+                "stoppedAt",
+                stop == null ? null : stop.at(),
+                "source",
+                status.source(),
                 "position",
                 status.position(),
                 "lagSeconds",
@@ -206,9 +245,7 @@ final class StatusCommand implements Callable<Integer> {
                 "cutOverAt",
                 status.migration().cutOverAt(),
                 "tables",
-                status.tables().stream().map(StatusCommand::fields).toList(),
-                "leftovers",
-                LeftoverReport.fields(leftovers));
+                status.tables().stream().map(StatusCommand::fields).toList());
     }
 
     private static Map<String, @Nullable Object> fields(SyncStatus.Entry table) {

@@ -73,6 +73,16 @@ public final class Settings {
                 .toList();
     }
 
+    /** The given settings that choose or shape what is synced, fit to be shown: a filter comes without its condition. */
+    public Map<String, String> rules() {
+        List<Setting<?>> choosing = List.of(Keys.INCLUDE, Keys.EXCLUDE, Keys.SOURCE_PUBLICATION, Keys.TABLE_KEY);
+        Map<String, String> rules = new LinkedHashMap<>();
+        values.forEach((key, value) -> declaration(key)
+                .filter(setting -> setting.affects() != Affects.NOTHING || choosing.contains(setting))
+                .ifPresent(setting -> rules.put(key, setting.equals(PrivacyKeys.WHERE) ? "(not shown)" : value)));
+        return rules;
+    }
+
     /** The value or its default. A setting with neither is the user's mistake. */
     public <T> T get(Setting<T> setting) {
         return find(setting).orElseThrow(() -> missing(setting));

@@ -23,7 +23,7 @@ public final class CutoverState {
     private static final StoredFormat<Mark> FORMAT = StoredFormat.of(Mark.class, 1);
     private static final String MARK = "cutover";
     private static final String COPIED = "carried/";
-    private static final String LOCK = "(1668248697, pg_catalog.hashtext('cutover of ' || ?))";
+    private static final String LOCK = "pg_catalog.%s(1668248697, pg_catalog.hashtext(%s))";
     private static final Duration LOCK_WAIT = Duration.ofSeconds(5);
 
     /**
@@ -75,6 +75,11 @@ public final class CutoverState {
         return hasLocks() && !lock("pg_try_advisory_xact_lock_shared");
     }
 
+    /** {@link #isUnderWay} as an SQL condition for any search path. It is empty on an engine without the lock. */
+    public Optional<String> underWayCondition() {
+        return hasLocks() ? Optional.of("NOT " + call("pg_try_advisory_xact_lock_shared")) : Optional.empty();
+    }
+
     /** Makes a running sync step aside, and keeps others from starting, until this session's connection ends. */
     public void begin() {
         if (hasLocks() && !Wait.atMost(LOCK_WAIT, Duration.ofMillis(20), () -> lock("pg_try_advisory_lock"))) {
@@ -89,11 +94,12 @@ public final class CutoverState {
 
     private boolean lock(String function) {
         return session.call(
-                TableStateStore.READING,
-                () -> Sql.exists(
-                        session.connection(),
-                        "SELECT 1 WHERE pg_catalog." + function + LOCK,
-                        session.state().syncName()));
+                TableStateStore.READING, () -> Sql.exists(session.connection(), "SELECT 1 WHERE " + call(function)));
+    }
+
+    private String call(String lockFunction) {
+        return LOCK.formatted(
+                lockFunction, Sql.literal("cutover of " + session.state().syncName()));
     }
 
     private Optional<String> get(String key) {

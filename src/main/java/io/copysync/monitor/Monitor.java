@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.copysync.SettingsException;
-import io.copysync.config.Keys;
 import io.copysync.config.OperationKeys;
 import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
@@ -30,7 +29,7 @@ public final class Monitor implements AutoCloseable {
 
     private record Answer(int code, String type, String body) {}
 
-    private final String name;
+    private final Settings settings;
     private final HttpServer server;
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final ExecutorService threads = Executors.newCachedThreadPool(Threads.named("copysync-http"));
@@ -40,7 +39,7 @@ public final class Monitor implements AutoCloseable {
     public Monitor(Settings settings) {
         String host = settings.get(OperationKeys.HTTP_HOST);
         int port = settings.get(OperationKeys.HTTP_PORT);
-        this.name = settings.get(Keys.NAME);
+        this.settings = settings;
         try {
             this.server = HttpServer.create(new InetSocketAddress(host, port), 0);
         } catch (IOException e) {
@@ -85,7 +84,7 @@ public final class Monitor implements AutoCloseable {
                 new Answer(
                         200,
                         "text/html; charset=utf-8",
-                        Page.render(name, sync.meters(), sync.health(), history.samples()));
+                        Page.render(settings, sync.meters(), sync.health(), history.samples()));
             case "/metrics" -> new Answer(200, "text/plain; version=0.0.4; charset=utf-8", registry.scrape());
             case "/health/live" -> new Answer(200, TEXT, "live\n");
             case "/health/ready" -> {

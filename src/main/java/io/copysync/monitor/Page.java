@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.config.DebeziumKeys;
+import io.copysync.config.Keys;
+import io.copysync.config.ServerUrl;
+import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
 import io.copysync.pipeline.Meters;
 import io.copysync.pipeline.Quantities;
@@ -12,6 +16,7 @@ import io.copysync.sync.status.SyncStatus;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -33,14 +38,24 @@ final class Page {
 
     private Page() {}
 
-    static String render(String name, Meters meters, SyncHealth health, List<RecentSamples.Sample> samples) {
+    static String render(Settings settings, Meters meters, SyncHealth health, List<RecentSamples.Sample> samples) {
         Optional<SyncStatus> status = health.status();
         double mostRows = top(samples, sample -> Math.max(sample.changes(), sample.rows()), 10);
         double mostLag = top(samples, RecentSamples.Sample::lagSeconds, 1);
         Map<String, String> html = new HashMap<>();
-        html.put("name", escape(name));
+        html.put("name", escape(settings.get(Keys.NAME)));
+        html.put("source", escape(source(settings)));
+        html.put(
+                "target",
+                escape(settings.find(Keys.TARGET_URL).map(ServerUrl::toString).orElse(UNKNOWN)));
+        html.put("rules", rules(settings));
         html.put("state", ValueType.word(State.of(health)));
-        html.put("failure", escape(health.failure().orElse("")));
+        html.put("errorStyle", health.failure().isPresent() ? "retrying" : "past");
+        html.put(
+                "lastError",
+                escape(health.lastError()
+                        .map(error -> error.at().truncatedTo(ChronoUnit.SECONDS) + ": " + error.problem())
+                        .orElse("None")));
         html.put("position", escape(status.map(SyncStatus::position).orElse(UNKNOWN)));
         html.put("lag", Quantities.seconds(meters.lag()));
         html.put("lagBytes", bytes(status.map(last -> last.backlog().lagBytes())));
@@ -77,6 +92,22 @@ final class Page {
         return PLACEHOLDER
                 .matcher(TEMPLATE)
                 .replaceAll(placeholder -> Matcher.quoteReplacement(requireNonNull(html.get(placeholder.group(1)))));
+    }
+
+    /** A URL prints without its password and parameters. */
+    private static String source(Settings settings) {
+        return settings.find(Keys.SOURCE_URL)
+                .map(ServerUrl::toString)
+                .orElseGet(() -> settings.each(DebeziumKeys.PASS_THROUGH).getOrDefault("connector.class", UNKNOWN));
+    }
+
+    private static String rules(Settings settings) {
+        Map<String, String> rules = settings.rules();
+        return rules.isEmpty()
+                ? "None"
+                : rules.entrySet().stream()
+                        .map(rule -> "<div><code>" + escape(rule.getKey() + " = " + rule.getValue()) + "</code></div>")
+                        .collect(joining());
     }
 
     private static String row(SyncStatus.Entry table, Meters.Written written) {

@@ -6,6 +6,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.Position;
+import io.copysync.source.live.LiveSource;
 import io.copysync.target.apply.Step;
 import io.copysync.target.cascade.TargetCascade;
 import io.copysync.target.dialect.Dialect;
@@ -31,6 +32,9 @@ public final class BatchQueue {
     private static final long BEHIND_MILLIS = 5000;
 
     private static final int GROWTH_WHEN_BEHIND = 4;
+
+    /** How long a live source's position waits for a change to go with, so that other databases' log costs few commits. */
+    private static final long IDLE_DELAY_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     /** A commit that is younger than this is no backlog. MySQL tells its commit times in whole seconds. */
     private static final long CURRENT_MILLIS = 2000;
@@ -151,7 +155,7 @@ public final class BatchQueue {
         }
         Batch full = null;
         synchronized (this) {
-            if (!growing.isComplete()) {
+            if (!growing.isComplete() || (!transaction.events.isEmpty() && isIdle(growing))) {
                 growingSince = System.nanoTime();
                 notifyAll();
             }
@@ -258,7 +262,8 @@ public final class BatchQueue {
             if (closed || errand != null) {
                 return null;
             }
-            long delay = growing.isCurrent ? 0 : limits.delay().toNanos();
+            long delay =
+                    growing.isCurrent ? 0 : Math.max(limits.delay().toNanos(), isIdle(growing) ? IDLE_DELAY_NANOS : 0);
             long left = growing.isComplete() && inBackground == 0
                     ? growingSince + delay - System.nanoTime()
                     : Long.MAX_VALUE;
@@ -288,6 +293,10 @@ public final class BatchQueue {
     /** Whether the source's thread has been told of a failure. */
     boolean failureWasThrown() {
         return failureWasThrown;
+    }
+
+    private static boolean isIdle(Batch batch) {
+        return batch.steps.isEmpty() && batch.offsets.containsKey(LiveSource.STREAM);
     }
 
     private boolean isFull(Batch batch) {

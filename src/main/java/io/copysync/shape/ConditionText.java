@@ -23,6 +23,8 @@ public record ConditionText(String sql) {
     private static final Pattern QUOTED = Pattern.compile("(?s)(" + QUOTED_NAME + ")"
             + "|\\b[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*+'|(?<!\\w)(\\$\\w*\\$).*?\\2|--[^\\n]*|/\\*.*?\\*/");
 
+    private static final Pattern WORD = Pattern.compile("(?U)\\w+");
+    private static final String HIDDEN = "***";
     private static final Pattern MYSQL_COLLATION = Pattern.compile(" collate (\\w+)$");
     private static final Pattern CALCULATION = Pattern.compile("[/^]|\\w\\(");
 
@@ -42,6 +44,23 @@ public record ConditionText(String sql) {
     /** The condition without its texts and comments. */
     public String code() {
         return QUOTED.matcher(sql).replaceAll("$1 ");
+    }
+
+    /** A message without this condition, and without the words and numbers of its literals and comments. */
+    public String hiddenIn(String message) {
+        Set<String> words = Stream.concat(
+                        QUOTED.matcher(sql)
+                                .results()
+                                .filter(quoted -> quoted.group(1) == null)
+                                .flatMap(quoted -> WORD.matcher(quoted.group()).results())
+                                .map(MatchResult::group),
+                        WORD.matcher(code())
+                                .results()
+                                .map(MatchResult::group)
+                                .filter(word -> Character.isDigit(word.charAt(0))))
+                .collect(toSet());
+        return WORD.matcher(message.replace(sql, HIDDEN))
+                .replaceAll(word -> words.contains(word.group()) ? HIDDEN : "$0");
     }
 
     /** The columns that it names. One that is called like a function or a type in it counts too. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.copysync.postgres.Sql;
 import io.copysync.support.StoredFormat;
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,8 @@ public record Heartbeat(
     private static final String KEY = "heartbeat";
 
     /** Seconds by the target's clock, so that the two processes need not agree on the time. */
-    private static final String NOW = "SELECT floor(extract(epoch FROM clock_timestamp()))::bigint::text";
+    private static final String NOW =
+            "pg_catalog.floor(pg_catalog.date_part('epoch', pg_catalog.clock_timestamp()))::bigint";
 
     private static final long FRESH_SECONDS = 15;
 
@@ -37,18 +39,32 @@ public record Heartbeat(
                     .get(session.connection(), KEY)
                     .orElse("0 {}")
                     .split(" ", 2);
-            if (Long.parseLong(Sql.text(session.connection(), NOW)) - Long.parseLong(parts[0]) > FRESH_SECONDS) {
+            if (Long.parseLong(Sql.text(session.connection(), "SELECT " + NOW)) - Long.parseLong(parts[0])
+                    > FRESH_SECONDS) {
                 return Optional.empty();
             }
             return Optional.of(FORMAT.read(parts[1], session.state().place(KEY)));
         });
     }
 
+    /** Replaces the stored heartbeat in one statement, under any search path. Returns false if there is none. */
+    public boolean renew(Connection connection, StateTable state) throws SQLException {
+        String update =
+                "UPDATE %s SET value = pg_catalog.concat(%s, ' ', ?::pg_catalog.text) WHERE key OPERATOR(pg_catalog.=) %s"
+                        .formatted(state.table(), NOW, Sql.literal(KEY));
+        return Sql.update(connection, update, FORMAT.writeAscii(this)) == 1;
+    }
+
     public static void store(StateSession session, @Nullable Heartbeat beat) {
         boolean unused = session.callAmongOthers("Cannot store the sync's heartbeat in the target", () -> {
             Connection connection = session.connection();
             session.state()
-                    .put(connection, KEY, beat == null ? null : Sql.text(connection, NOW) + " " + FORMAT.write(beat));
+                    .put(
+                            connection,
+                            KEY,
+                            beat == null
+                                    ? null
+                                    : Sql.text(connection, "SELECT " + NOW) + " " + FORMAT.writeAscii(beat));
             return true;
         });
     }

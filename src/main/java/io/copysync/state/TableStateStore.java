@@ -11,6 +11,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -60,6 +61,15 @@ public final class TableStateStore {
         });
     }
 
+    /** The names of all syncs in the target, whether the role may read their state or not. */
+    public List<String> syncNames() throws SQLException {
+        return Sql.list(session.connection(), """
+        SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE n.nspname = ?::name AND c.relkind = 'r' AND strpos(c.relname, '$') = 0
+          AND ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum) = '{key,value}'
+        ORDER BY 1""", row -> row.getString(1), state.schema());
+    }
+
     /** Whether no copy is asked for, under way, or yet to join the stream. */
     public boolean isSettled() throws SQLException {
         return requests().isEmpty()
@@ -99,6 +109,12 @@ public final class TableStateStore {
     /** The tables that were asked to be copied again: each {@link #ALL} or a {@link StateTable#key}. */
     public Set<String> requests() throws SQLException {
         return state.under(session.connection(), REQUEST).keySet();
+    }
+
+    /** An SQL condition, for any search path, that there are {@link #requests}. */
+    public static String hasRequests(StateTable state) {
+        return "EXISTS (SELECT 1 FROM %s WHERE pg_catalog.strpos(key, %s) OPERATOR(pg_catalog.=) 1)"
+                .formatted(state.table(), Sql.literal(REQUEST));
     }
 
     public void request(String table, boolean wanted) throws SQLException {

@@ -68,6 +68,12 @@ public final class VerifyBarrier {
         this.state = session.state();
     }
 
+    /** An SQL condition, for any search path, that {@code verify} has asked and has no answer yet. */
+    public static String isAsked(StateTable state) {
+        return "EXISTS (SELECT 1 FROM %s WHERE key OPERATOR(pg_catalog.=) %s AND value OPERATOR(pg_catalog.~~) %s)"
+                .formatted(state.table(), Sql.literal(KEY), Sql.literal(Stage.ASKED + " %"));
+    }
+
     public Optional<Turn> turn() {
         return session.call(DOING, () -> turn(session.connection()));
     }

@@ -10,6 +10,8 @@ import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.debezium.ConnectorStream;
 import io.copysync.source.debezium.DebeziumVersion;
+import io.copysync.state.LastStop;
+import io.copysync.state.TableStateStore;
 import io.copysync.sync.context.SyncContext;
 import io.copysync.sync.context.SyncSignals;
 import io.copysync.target.Target;
@@ -46,6 +48,9 @@ final class ConnectorRun implements Run {
             this.pipeline =
                     Pipeline.open(target, context.meters(), new Pipeline.Owner(signals::stopping, this::stored));
             opened.push(pipeline);
+            try (TargetSession session = target.session()) {
+                session.run(TableStateStore.STORING, () -> LastStop.clear(session));
+            }
             stream = new ConnectorStream(settings, pipeline, table -> holdsRows(target, rules.name(table)));
             opened.push(stream);
         } catch (RuntimeException | Error e) {
@@ -63,6 +68,7 @@ final class ConnectorRun implements Run {
             records.poll();
             if (signals.awaited() && records.hasPassed(asked)) {
                 pipeline.flush();
+                context.meters().lagClock().caughtUp();
                 signals.caughtUp(List.of());
             }
         }

@@ -5,6 +5,7 @@ import io.copysync.support.Wait;
 import io.copysync.sync.context.SyncSignals;
 import io.copysync.target.TargetSession;
 import java.time.Duration;
+import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** Keeps a run from working while a cutover is under way, and for good once one has succeeded. */
@@ -17,6 +18,13 @@ enum CutoverGate {
 
     boolean isShut(TargetSession session) {
         return this == FOR_SERVICE && new CutoverState(session).isUnderWay();
+    }
+
+    /** {@link #isShut} as SQL, for the request watch. */
+    List<String> conditions(TargetSession session) {
+        return this == FOR_SERVICE
+                ? new CutoverState(session).underWayCondition().stream().toList()
+                : List.of();
     }
 
     /** Waits for a cutover that is under way, and throws {@link SyncWasCutOver} if one has succeeded. */

@@ -17,9 +17,11 @@ import io.copysync.sync.context.SyncContext;
 import io.copysync.sync.context.SyncSignals;
 import io.copysync.sync.context.Warnings;
 import io.copysync.sync.round.LogPeek;
+import io.copysync.sync.status.Lookout;
 import io.copysync.sync.status.SyncHealth;
 import io.copysync.sync.survey.SourceOwnership;
 import io.copysync.sync.survey.Survey;
+import io.copysync.target.Resources;
 import io.copysync.target.TargetSession;
 import io.copysync.target.wiring.Engines;
 import java.util.List;
@@ -35,13 +37,15 @@ public final class FinalSync implements AutoCloseable {
 
     public FinalSync(Settings settings) {
         Meters meters = new Meters(settings, null);
+        Resources resources = Engines.newResources();
         this.context = new SyncContext(
                 settings,
-                Engines.newResources(),
+                resources,
                 meters,
                 new SyncHealth(meters),
                 new SyncSignals(),
                 new Warnings(),
+                new Lookout(settings, resources),
                 null);
     }
 

@@ -21,6 +21,7 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.state.Checkpoints;
+import io.copysync.state.LastStop;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
@@ -100,6 +101,7 @@ final class SyncRun implements Run {
             checks.admitSource(MigrationCheck.check(session, rules));
             new SourceOwnership(session, source, checks).take();
             session.run(TableStateStore.STORING, () -> SplitWritersUpgrade.run(session, source));
+            session.run(TableStateStore.STORING, () -> LastStop.clear(session));
             MigrationCheck.leftBehind(source, settings).forEach(context.warnings()::log);
             this.objects = MigrationCheck.isWanted(settings)
                     ? keep(new SchemaFollower(
@@ -108,8 +110,11 @@ final class SyncRun implements Run {
             if (objects != null) {
                 objects.dropFiringTriggers();
             }
-            this.requests = keep(
-                    new RequestWatch(target, watch -> gate.isShut(watch) || (objects != null && objects.isOutdated())));
+            this.requests = keep(new RequestWatch(
+                    context.lookout(),
+                    session.state(),
+                    gate.conditions(session),
+                    () -> objects != null && objects.isOutdated()));
         } catch (RuntimeException | Error e) {
             opened.forEach(Connections::discard);
             throw e;

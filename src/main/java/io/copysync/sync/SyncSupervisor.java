@@ -13,6 +13,8 @@ import io.copysync.support.Threads;
 import io.copysync.sync.context.SyncContext;
 import io.copysync.sync.context.SyncSignals;
 import io.copysync.sync.context.Warnings;
+import io.copysync.sync.status.Lookout;
+import io.copysync.sync.status.StopRecorder;
 import io.copysync.sync.status.SyncHealth;
 import io.copysync.target.Resources;
 import java.time.Duration;
@@ -51,7 +53,15 @@ public final class SyncSupervisor {
             @Nullable Function<ShapeRules, LiveSource> ownSource) {
         Meters meters = new Meters(settings, resources.registry());
         this.context = new SyncContext(
-                settings, resources, meters, new SyncHealth(meters), signals, new Warnings(), ownSource);
+                settings,
+                resources,
+                meters,
+                new SyncHealth(meters),
+                signals,
+                new Warnings(),
+                new Lookout(settings, resources),
+                ownSource);
+        meters.lagClock().started();
         this.timeouts = timeouts;
         if (ownSource == null && !LiveSources.isOtherConnector(settings)) {
             // Refuses a missing URL before any thread starts.
@@ -79,6 +89,7 @@ public final class SyncSupervisor {
             throw cause;
         } finally {
             Connections.discard(guard);
+            StopRecorder.record(context.settings(), context.resources(), cause);
             ended = cause;
             signals.takeNewWaiters();
             signals.fail(cause);
@@ -92,6 +103,7 @@ public final class SyncSupervisor {
         if (caughtUp.handle((done, failure) -> failure == null ? null : failure.getCause())
                         .join()
                 instanceof NeedsAttentionException pending) {
+            StopRecorder.record(context.settings(), context.resources(), pending);
             throw pending;
         }
     }
@@ -159,9 +171,8 @@ public final class SyncSupervisor {
         }
         Duration pause = retries.pauseAfter(failure, !signals.isLastCatchUp());
         if (retries.hasConnected()) {
-            String cause = failure.problem();
-            LOG.warn("{} Trying again in {} ms.", cause, pause.toMillis());
-            context.health().retrying(cause);
+            LOG.warn("{} Trying again in {} ms.", failure.problem(), pause.toMillis());
+            context.health().retrying(failure, context.settings());
         }
         signals.pause(pause);
     }

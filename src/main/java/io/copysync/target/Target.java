@@ -10,6 +10,7 @@ import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateTable;
 import io.copysync.target.dialect.Dialect;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -21,6 +22,11 @@ import org.postgresql.ds.PGSimpleDataSource;
 
 /** The target database: its pool, its dialect, and the sessions that work on it. Any thread may call it. */
 public final class Target implements AutoCloseable {
+    /** Work for {@link #withoutSession}. */
+    public interface Statements<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
     private final TargetEngine engine;
     private final DataSource connections;
     private final @Nullable HikariDataSource ownPool;
@@ -84,6 +90,24 @@ public final class Target implements AutoCloseable {
             return new TargetSession(this, new Lease(connections.getConnection(), setup, ownPool == null), setup);
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to " + label, e);
+        }
+    }
+
+    /**
+     * Runs statements that each commit by themselves, on a pooled connection as it comes. That costs the server no other
+     * statement, even on a lent connection or behind a pooler. So they must work under any settings and search path.
+     */
+    public <T> T withoutSession(String doing, Statements<T> statements) {
+        try (Connection connection = connections.getConnection()) {
+            boolean autoCommit = connection.getAutoCommit();
+            connection.setAutoCommit(true);
+            try {
+                return statements.run(connection);
+            } finally {
+                Connections.discard(() -> connection.setAutoCommit(autoCommit));
+            }
+        } catch (SQLException e) {
+            throw SqlErrors.explain(doing, e);
         }
     }
 
@@ -163,8 +187,6 @@ public final class Target implements AutoCloseable {
     /** Makes a pool that starts with this connection, and gives each further one its settings. */
     private HikariDataSource pool(Connection first, Resources resources) throws SQLException {
         HikariConfig config = new HikariConfig();
-        // The name tags the pool's meters, in a registry that other syncs may use too.
-        config.setPoolName("copysync-target-" + name);
         ServerUrl url = settings.get(Keys.TARGET_URL);
         DataSource hosts = Connections.dataSource(url);
         Queue<Connection> opened = new ConcurrentLinkedQueue<>(List.of(first));
@@ -179,12 +201,36 @@ public final class Target implements AutoCloseable {
         config.setIdleTimeout(10_000);
         config.setMaximumPoolSize(settings.get(Keys.COPY_WORKERS) + settings.get(Keys.WRITERS) + 3);
         config.setConnectionTimeout(10_000);
-        config.setMetricRegistry(resources.registry());
+        MeterRegistry registry = resources.registry();
+        config.setMetricRegistry(registry);
         try {
-            return new HikariDataSource(config);
+            HikariDataSource pool;
+            synchronized (registry == null ? config : registry) {
+                config.setPoolName(poolName(registry));
+                pool = new HikariDataSource(config);
+            }
+            // The pool has taken the first connection. From now on it keeps no spare one.
+            pool.setMinimumIdle(0);
+            return pool;
         } catch (HikariPool.PoolInitializationException e) {
             throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getMessage(), e);
         }
+    }
+
+    /** The name tags the pool's meters. A sync into another target may have the same name and the same registry. */
+    private String poolName(@Nullable MeterRegistry registry) {
+        String usual = "copysync-target-" + name;
+        String free = usual;
+        for (int number = 2;
+                registry != null
+                        && registry.find("hikaricp.connections")
+                                        .tag("pool", free)
+                                        .gauge()
+                                != null;
+                number++) {
+            free = usual + "-" + number;
+        }
+        return free;
     }
 
     private Connection withSettings(Connection connection) throws SQLException {

@@ -34,4 +34,28 @@ class LagClockTest {
         clock.observed("0/20", false);
         assertThat(clock.lag()).isZero();
     }
+
+    @Test
+    void aSyncLagsFromItsStartUntilItAppliesACommitThatCameLater() {
+        long start = now;
+        clock.started();
+        assertThat(clock.lag()).hasMillis(100);
+        now += 3_000;
+        clock.committed(0);
+        assertThat(clock.lag()).as("after a position without a commit").hasSeconds(3);
+        clock.committed(start - 60_000);
+        now += 20_000;
+        clock.committed(0);
+        assertThat(clock.lag()).as("while the next transaction is decoded").hasSeconds(83);
+        clock.committed(now - 40);
+        assertThat(clock.lag()).hasMillis(40);
+    }
+
+    @Test
+    void aSyncThatHasMissedNothingStopsLagging() {
+        clock.started();
+        now += 2_000;
+        clock.caughtUp();
+        assertThat(clock.lag()).isZero();
+    }
 }

@@ -20,10 +20,13 @@ public final class CountingProxy implements AutoCloseable {
     private static final byte READY_FOR_QUERY = 'Z';
     private static final byte READY_FOR_COPY = 'G';
     private static final byte COMMAND_COMPLETE = 'C';
+    private static final byte EMPTY_QUERY = 'I';
 
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final String url;
     private final AtomicInteger roundTrips = new AtomicInteger();
+
+    private final AtomicInteger statements = new AtomicInteger();
 
     public CountingProxy(String serverUrl) throws IOException {
         String hosts = ServerUrl.parse(serverUrl).hosts();
@@ -38,6 +41,11 @@ public final class CountingProxy implements AutoCloseable {
     /** Returns the count since the last call. */
     public int takeRoundTrips() {
         return roundTrips.getAndSet(0);
+    }
+
+    /** Returns how many statements the server has completed since the last call, BEGIN and COMMIT included. */
+    public int takeStatements() {
+        return statements.getAndSet(0);
     }
 
     @Override
@@ -79,6 +87,9 @@ public final class CountingProxy implements AutoCloseable {
                 // The driver sends BEGIN ahead of a statement without waiting for its answer.
                 if (type == READY_FOR_COPY || (type == READY_FOR_QUERY && !afterBegin)) {
                     roundTrips.incrementAndGet();
+                }
+                if (type == COMMAND_COMPLETE || type == EMPTY_QUERY) {
+                    statements.incrementAndGet();
                 }
                 afterBegin = type == COMMAND_COMPLETE && body[0] == 'B';
                 out.write(ByteBuffer.allocate(1 + length)

@@ -63,6 +63,11 @@ final class SourceGuard implements AutoCloseable {
     public void close() {
         thread.shutdownNow();
         disconnect();
+        try {
+            boolean unused = thread.awaitTermination(1, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A check reports its own failure.

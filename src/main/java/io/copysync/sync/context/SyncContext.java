@@ -5,6 +5,7 @@ import io.copysync.pipeline.Meters;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.wiring.LiveSources;
+import io.copysync.sync.status.Lookout;
 import io.copysync.sync.status.SyncHealth;
 import io.copysync.target.Resources;
 import java.util.function.Function;
@@ -22,6 +23,7 @@ public record SyncContext(
         SyncHealth health,
         SyncSignals signals,
         Warnings warnings,
+        Lookout lookout,
         @Nullable Function<ShapeRules, LiveSource> ownSource) {
     public LiveSource openSource(ShapeRules rules) {
         return ownSource == null ? LiveSources.open(settings, rules) : ownSource.apply(rules);

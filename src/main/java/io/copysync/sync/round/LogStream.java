@@ -69,7 +69,11 @@ public final class LogStream {
 
     /** Streams until the goal has been passed, or without an end if there is none. */
     public Ending follow(@Nullable String goal, BooleanSupplier interrupted) {
-        return apply(acknowledging(interrupted), goal, source::stream);
+        Ending ending = apply(acknowledging(interrupted), goal, source::stream);
+        if (ending instanceof Ending.CaughtUp) {
+            context.meters().lagClock().caughtUp();
+        }
+        return ending;
     }
 
     /** Applies every commit up to a position, and none after it. */

@@ -1,35 +1,49 @@
 package io.copysync.sync.round;
 
 import io.copysync.CopySyncException;
+import io.copysync.postgres.Sql;
+import io.copysync.state.StateTable;
 import io.copysync.state.TableStateStore;
 import io.copysync.state.VerifyBarrier;
 import io.copysync.support.Threads;
-import io.copysync.target.Target;
-import io.copysync.target.TargetSession;
+import io.copysync.sync.status.Lookout;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Looks once a second for a reason to end the stream: {@code resync} asks for a copy, {@code verify} for a {@link
- * VerifyBarrier}, or the caller's own condition holds. It tests that on a thread and a session of its own. The sync's
- * thread calls its methods.
+ * VerifyBarrier}, or one of the caller's own conditions holds. A look is one statement in the target, from a thread of its
+ * own. Unlike a notification, that works on every engine and through any pooler. The sync's thread calls its methods.
  */
 public final class RequestWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(RequestWatch.class);
 
     private final CountDownLatch closed = new CountDownLatch(1);
+    private final Lookout.Share lookout;
+    private final String query;
     private final Thread thread;
     private volatile boolean seen;
-    private volatile @Nullable TargetSession looking;
 
-    public RequestWatch(Target target, Predicate<TargetSession> otherReason) {
+    /**
+     * @param inTarget further reasons, as SQL conditions that work under any search path
+     * @param elsewhere a reason that the target does not know. It is not asked after {@link #close}
+     */
+    public RequestWatch(Lookout lookout, StateTable state, List<String> inTarget, BooleanSupplier elsewhere) {
+        List<String> reasons =
+                new ArrayList<>(List.of(TableStateStore.hasRequests(state), VerifyBarrier.isAsked(state)));
+        reasons.addAll(inTarget);
+        this.query = "SELECT " + String.join(" OR ", reasons);
+        this.lookout = lookout.share();
         this.thread = Threads.start("copysync-requests", () -> {
             while (!Threads.opensWithin(closed, Duration.ofSeconds(1))) {
-                look(target, otherReason);
+                if (isAskedInTarget() || holds(elsewhere)) {
+                    seen = true;
+                }
             }
         });
     }
@@ -42,33 +56,29 @@ public final class RequestWatch implements AutoCloseable {
         seen = false;
     }
 
+    /** Does not wait for a target that has gone silent. */
     @Override
     public void close() {
-        closed.countDown();
-        thread.interrupt();
-        TargetSession session = Threads.endsWithin(thread, Duration.ofSeconds(1)) ? null : looking;
-        if (session != null) {
-            session.abort();
+        synchronized (this) {
+            closed.countDown();
         }
-        Threads.join(thread);
+        lookout.close();
+        Threads.endsWithin(thread, Duration.ofMillis(500));
     }
 
-    private void look(Target target, Predicate<TargetSession> otherReason) {
-        try (TargetSession session = target.session()) {
-            looking = session;
-            if (!session.call("Cannot look for requests", new TableStateStore(session)::requests)
-                            .isEmpty()
-                    || new VerifyBarrier(session)
-                            .turn()
-                            .filter(turn -> turn.stage() == VerifyBarrier.Stage.ASKED)
-                            .isPresent()
-                    || otherReason.test(session)) {
-                seen = true;
-            }
+    private synchronized boolean holds(BooleanSupplier reason) {
+        return closed.getCount() > 0 && reason.getAsBoolean();
+    }
+
+    private boolean isAskedInTarget() {
+        try {
+            return lookout.use(target -> target.withoutSession(
+                    "Cannot look for requests",
+                    connection -> Sql.list(connection, query, row -> row.getBoolean(1))
+                            .get(0)));
         } catch (CopySyncException e) {
             LOG.debug("The writer will meet and report this too", e);
-        } finally {
-            looking = null;
+            return false;
         }
     }
 }

@@ -2,9 +2,12 @@ package io.copysync.sync.status;
 
 import static java.util.Objects.requireNonNull;
 
+import io.copysync.CopySyncException;
+import io.copysync.config.Settings;
 import io.copysync.pipeline.Meters;
 import io.copysync.state.Heartbeat;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
@@ -15,10 +18,18 @@ public final class SyncHealth {
     /** After this long without a new failure the last one is over, even if nothing was written since. */
     private static final Duration RECOVERY = Duration.ofSeconds(30);
 
+    /**
+     * A failure after which the sync has tried again.
+     *
+     * @param problem the first line of its {@link FailureText}
+     */
+    public record LastError(Instant at, String problem) {}
+
     private final Meters meters;
     private volatile boolean connected;
     private volatile long connectedAt;
     private volatile @Nullable String failure;
+    private volatile @Nullable LastError lastError;
     private volatile @Nullable SyncStatus status;
 
     public SyncHealth(Meters meters) {
@@ -33,6 +44,11 @@ public final class SyncHealth {
     /** The failure after which the sync is retrying. */
     public Optional<String> failure() {
         return Optional.ofNullable(failure);
+    }
+
+    /** It stays after the sync has recovered. */
+    public Optional<LastError> lastError() {
+        return Optional.ofNullable(lastError);
     }
 
     /** The status as last read from the servers. */
@@ -50,15 +66,20 @@ public final class SyncHealth {
         failure = null;
     }
 
-    public synchronized void retrying(String cause) {
+    public synchronized void retrying(CopySyncException cause, Settings settings) {
         connected = false;
-        failure = cause;
+        lastError = new LastError(
+                Instant.now(),
+                FailureText.of(cause, settings).lines().findFirst().orElse(""));
+        failure = cause.problem();
         meters.retried();
     }
 
     /** Takes the lock in the target for which the sync keeps asking, if there is one. */
     public Heartbeat heartbeat(@Nullable String lockWait) {
-        return new Heartbeat(meters.lag().toMillis(), meters.copies(), lockWait != null ? lockWait : failure);
+        String retryingAfter =
+                failure().flatMap(cause -> lastError()).map(LastError::problem).orElse(null);
+        return new Heartbeat(meters.lag().toMillis(), meters.copies(), lockWait != null ? lockWait : retryingAfter);
     }
 
     public synchronized void observed(SyncStatus now) {
@@ -68,10 +89,13 @@ public final class SyncHealth {
             meters.lagClock().observed(checkpoint, unread.getAsLong() > 0);
         }
         boolean hasAll = unread.orElse(-1) == 0 && now.copying() == 0;
-        if (connected
-                && (hasAll || System.nanoTime() - connectedAt > RECOVERY.toNanos())
-                && meters.lagClock().recover()) {
+        boolean settled = connected && System.nanoTime() - connectedAt > RECOVERY.toNanos();
+        if (((connected && hasAll) || settled) && meters.lagClock().recover()) {
             failure = null;
+        }
+        if (settled && unread.isEmpty() && now.copying() == 0) {
+            // A source that does not tell its backlog would otherwise lag for as long as it is idle.
+            meters.lagClock().caughtUp();
         }
         boolean first = status == null;
         status = now;

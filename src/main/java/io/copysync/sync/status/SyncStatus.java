@@ -1,10 +1,10 @@
 package io.copysync.sync.status;
 
 import io.copysync.CopySyncException;
+import io.copysync.SettingsException;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
-import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.ObjectLedger;
 import io.copysync.pipeline.Quantities;
 import io.copysync.source.live.LiveSource;
@@ -13,19 +13,16 @@ import io.copysync.source.wiring.LiveSources;
 import io.copysync.state.AuditResult;
 import io.copysync.state.Gaps;
 import io.copysync.state.Heartbeat;
-import io.copysync.state.StateTable;
+import io.copysync.state.LastStop;
 import io.copysync.state.TablePhase;
-import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
-import io.copysync.target.deadletter.DeadLetters;
 import io.copysync.target.wiring.Engines;
-import io.copysync.upgrade.SplitWritersUpgrade;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * @param consistent whether the target is one state of the source: every copy is done, and the stream has passed it
  * @param sourceProblem why the source could not be asked for the backlog
  * @param gaps by target table, also for tables that have left the sync
+ * @param source the identity of a live source
+ * @param stop null unless the sync has stopped with an error that a restart does not cure
  */
 public record SyncStatus(
         String name,
@@ -48,7 +47,9 @@ public record SyncStatus(
         long deadLetters,
         @Nullable String sourceProblem,
         Migration migration,
-        Map<TableShare, List<Gaps.Gap>> gaps) {
+        Map<TableShare, List<Gaps.Gap>> gaps,
+        @Nullable String source,
+        @Nullable LastStop stop) {
 
     /**
      * How far a migration has come.
@@ -60,8 +61,7 @@ public record SyncStatus(
             ObjectLedger.@Nullable Summary objects,
             @Nullable String cutOverAt) {}
 
-    private static final LiveSource.Backlog UNKNOWN =
-            new LiveSource.Backlog(OptionalLong.empty(), OptionalLong.empty());
+    static final LiveSource.Backlog UNKNOWN = new LiveSource.Backlog(OptionalLong.empty(), OptionalLong.empty());
 
     /** One table, with the progress of its copy if one is running. */
     public record Entry(
@@ -101,74 +101,35 @@ public record SyncStatus(
 
     /** Changes nothing. A source that is not given or cannot be reached only leaves its figures out. */
     public static SyncStatus read(Settings settings) {
+        return read(settings, () -> LiveSources.open(settings));
+    }
+
+    /** Reads only the target, and so leaves out what the source would tell. */
+    public static SyncStatus readFromTarget(Settings settings) {
+        return read(settings, () -> {
+            throw new SettingsException("Only the target was read.");
+        });
+    }
+
+    /** The names of all syncs that have state in the target. */
+    public static List<String> names(Settings settings) {
         try (Target target = Target.open(settings, Engines.newResources());
-                TargetSession session = target.session();
-                SourceLink source = new SourceLink(() -> LiveSources.open(settings))) {
-            new TableStateStore(session).refuseUnknownName();
-            return read(
-                    session,
-                    source,
-                    RunningSync.isRunning(session),
-                    Heartbeat.read(session).orElse(null));
+                TargetSession session = target.session()) {
+            return session.call(TableStateStore.READING, new TableStateStore(session)::syncNames);
         }
     }
 
-    public static SyncStatus read(TargetSession session, SourceLink source, boolean running, @Nullable Heartbeat last) {
-        TableStateStore store = new TableStateStore(session);
-        Heartbeat beat = running ? last : null;
-        String position =
-                session.call(TableStateStore.READING, store::checkpoint).orElse(null);
-        List<TableState> states = session.call(TableStateStore.READING, store::tables).values().stream()
-                .filter(table -> !table.isGone())
-                .toList();
-        Map<TableShare, Long> letters = new DeadLetters(session).counts();
-        Map<String, AuditResult> audits = AuditResult.readAll(session);
-        List<Entry> tables = states.stream()
-                .map(table -> new Entry(
-                        table.source(),
-                        table.target(),
-                        table.phase(),
-                        beat == null || !table.isCopying()
-                                ? null
-                                : beat.copied().get(table.target().toString()),
-                        letters.getOrDefault(table.target(), 0L),
-                        audits.get(StateTable.key(table.target()))))
-                .toList();
-        Optional<String> identity = session.call(TableStateStore.READING, store::source);
-        SyncStatus stored = new SyncStatus(
-                session.state().syncName(),
-                running,
-                position,
-                beat,
-                UNKNOWN,
-                false,
-                tables,
-                letters.values().stream().mapToLong(Long::longValue).sum(),
-                null,
-                new Migration(
-                        session.call(TableStateStore.READING, new ObjectLedger(session)::summary)
-                                .orElse(null),
-                        new CutoverState(session)
-                                .mark()
-                                .map(CutoverState.Mark::at)
-                                .orElse(null)),
-                session.call(TableStateStore.READING, new Gaps(session)::all));
-        if (position == null || stored.migration().cutOverAt() != null) {
-            return stored;
-        }
-        try {
-            return source.ask(
-                    identity.orElse(""),
-                    live -> stored.with(
-                            live.backlog(position),
-                            !session.call(TableStateStore.READING, () -> SplitWritersUpgrade.isNeeded(session))
-                                    && states.stream()
-                                            .filter(table -> !table.isPending())
-                                            .allMatch(table -> table.phase() instanceof TablePhase.Streaming streaming
-                                                    && live.compare(streaming.position(), position) <= 0),
-                            null));
-        } catch (CopySyncException | LogGap e) {
-            return stored.with(UNKNOWN, false, e.getMessage());
+    private static SyncStatus read(Settings settings, Supplier<LiveSource> opener) {
+        try (Target target = Target.open(settings, Engines.newResources());
+                TargetSession session = target.session();
+                SourceLink source = new SourceLink(opener)) {
+            TableStateStore store = new TableStateStore(session);
+            store.refuseUnknownName();
+            boolean running = RunningSync.isRunning(session);
+            Heartbeat beat = running ? Heartbeat.read(session).orElse(null) : null;
+            String position =
+                    session.call(TableStateStore.READING, store::checkpoint).orElse(null);
+            return StoredStatus.read(session).at(position, running, beat, source);
         }
     }
 
@@ -197,7 +158,7 @@ public record SyncStatus(
         }
     }
 
-    private SyncStatus with(LiveSource.Backlog newBacklog, boolean nowConsistent, @Nullable String problem) {
+    SyncStatus with(LiveSource.Backlog newBacklog, boolean nowConsistent, @Nullable String problem) {
         return new SyncStatus(
                 name,
                 running,
@@ -209,6 +170,8 @@ public record SyncStatus(
                 deadLetters,
                 problem,
                 migration,
-                gaps);
+                gaps,
+                source,
+                stop);
     }
 }
