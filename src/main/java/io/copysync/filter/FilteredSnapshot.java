@@ -90,6 +90,11 @@ public final class FilteredSnapshot implements Snapshot {
     }
 
     @Override
+    public <T> Optional<T> query(List<SourceTable> tables, JointQuery<T> query) {
+        return tables.stream().anyMatch(this::isFiltered) ? Optional.empty() : snapshot.query(tables, query);
+    }
+
+    @Override
     public List<Part> split(SourceTable table, List<String> columns, boolean binary, int atMost) {
         if (functionsOf(table).isEmpty()) {
             return matching(table, columns, binary, atMost);

@@ -10,10 +10,12 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,6 +80,18 @@ record RowDigests(
                                 ranges instanceof ChecksumRanges.OfDigest ? " OFFSET 0" : "");
         return list(query, row -> Map.entry(row.getLong(1), new Checksum(row.getLong(2), row.getString(3)))).stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** The checksum of each table's first rows, from one statement. All must have the same connection. */
+    static List<Checksum> totals(List<RowDigests> tables, int mostRows) throws SQLException {
+        String query = IntStream.range(0, tables.size())
+                .mapToObj(i -> "SELECT %s, count(*), sum(digest)::text FROM (SELECT %s AS digest FROM %s LIMIT %s) AS r"
+                        .formatted(i, tables.get(i).digest(), tables.get(i).relation, mostRows))
+                .collect(joining(" UNION ALL ", "", " ORDER BY 1"));
+        return Sql.list(
+                tables.get(0).connection,
+                query,
+                row -> new Checksum(row.getLong(2), Objects.toString(row.getString(3), "")));
     }
 
     /** The rows of these ranges, by identity and then digest. Only a few of them are in memory at a time. */

@@ -100,12 +100,7 @@ final class TableComparison {
                     return Verdict.notCompared(name(), conflict.get());
                 }
                 SearchPath.openToRead(target);
-                // The two servers may have different search paths, and so print an object's name differently.
-                Optional<Verdict> inPlace = hasSourceTypes()
-                                && !ObjectNames.areIn(table)
-                                && table.columnNames().stream()
-                                        .allMatch(column -> attribute(column).printsReliably())
-                                && target.getMetaData().getDatabaseMajorVersion() >= PRINTS_ALIKE
+                Optional<Verdict> inPlace = hasSourcesText()
                         ? snapshots.source().query(source, this::inPlace).flatMap(verdict -> verdict)
                         : Optional.empty();
                 Verdict verdict = inPlace.isPresent() ? inPlace.get() : staged();
@@ -125,16 +120,48 @@ final class TableComparison {
         }
     }
 
-    private Optional<Verdict> inPlace(Connection connection, String relation) throws SQLException {
+    SourceTable source() {
+        return source;
+    }
+
+    Table targetTable() {
+        return table;
+    }
+
+    /** Whether each server can compute its own checksum, from one table that is not partitioned. */
+    boolean isPlain() {
+        return hasSourcesText() && !found.storage().partitioned();
+    }
+
+    static boolean printAlike(Connection source, Connection target) throws SQLException {
         String encoding = "SHOW server_encoding";
-        if (!Sql.text(connection, encoding).equals(Sql.text(snapshots.target(), encoding))) {
-            return Optional.empty();
-        }
+        return target.getMetaData().getDatabaseMajorVersion() >= PRINTS_ALIKE
+                && Sql.text(source, encoding).equals(Sql.text(target, encoding));
+    }
+
+    RowDigests inSource(Connection connection, String relation) {
         List<String> names = plan.select(source.table().columnNames());
         List<String> key = IntStream.of(table.keyIndexes()).mapToObj(names::get).toList();
-        RowDigests rows =
-                new RowDigests(connection, name() + " in the source", relation, names, key, comparable(names));
-        return Optional.of(narrow(rows, table.columnNames()));
+        return new RowDigests(connection, name() + " in the source", relation, names, key, comparable(names));
+    }
+
+    RowDigests stored() {
+        List<String> columns = table.columnNames();
+        return new RowDigests(snapshots.target(), inTarget(), currentRows(), columns, table.key(), comparable(columns));
+    }
+
+    /** The two servers may have different search paths, and so print an object's name differently. */
+    private boolean hasSourcesText() {
+        return hasSourceTypes()
+                && !ObjectNames.areIn(table)
+                && table.columnNames().stream()
+                        .allMatch(column -> attribute(column).printsReliably());
+    }
+
+    private Optional<Verdict> inPlace(Connection connection, String relation) throws SQLException {
+        return printAlike(connection, snapshots.target())
+                ? Optional.of(narrow(inSource(connection, relation)))
+                : Optional.empty();
     }
 
     private Verdict staged() throws SQLException {
@@ -162,7 +189,7 @@ final class TableComparison {
             }
             copy.finish();
         }
-        return narrow(new RowDigests(connection, inTarget(), stage, names, table.key(), comparable(names)), names);
+        return narrow(new RowDigests(connection, inTarget(), stage, names, table.key(), comparable(names)));
     }
 
     /** For the columns under one side's names, expressions that print alike if the target takes two values as the same. */
@@ -191,10 +218,8 @@ final class TableComparison {
         return tolerance.rounding && !table.key().contains(column.name()) ? field.withRounding() : field;
     }
 
-    private Verdict narrow(RowDigests rows, List<String> columns) {
-        RowDigests stored = new RowDigests(
-                snapshots.target(), inTarget(), currentRows(), columns, table.key(), comparable(columns));
-        return new ChecksumDiff(rows, stored, tolerance.ownRows)
+    private Verdict narrow(RowDigests rows) {
+        return new ChecksumDiff(rows, stored(), tolerance.ownRows)
                 .compare(
                         name(),
                         leadsWithInteger(rows) ? rows.rangesOf(table.key().get(0)) : new ChecksumRanges.OfDigest());

@@ -172,10 +172,17 @@ public final class Verification {
             }
         });
         TableComparer comparer = new TableComparer(settings, snapshots, session);
+        Set<TableName> equal = new HashSet<>();
+        for (Verdict verdict : comparer.proveSmallOnesEqual(survey.tables().stream()
+                .filter(table -> chosen.test(table.table().name()))
+                .toList())) {
+            verdicts.put(verdict.table(), verdict);
+            equal.add(verdict.table());
+        }
         Set<TableName> outdated = new HashSet<>();
         for (SourceTable table : survey.tables()) {
             TableName name = table.table().name();
-            if (chosen.test(name)) {
+            if (chosen.test(name) && !equal.contains(name)) {
                 try {
                     verdicts.put(name, comparer.compare(table));
                 } catch (Snapshot.Postponed e) {

@@ -91,6 +91,18 @@ class WholeDatabaseCutoverIT {
     }
 
     @Test
+    void aColumnThatNoDumpHasEverShownIsDroppedIfTheSyncMadeIt() {
+        try (SyncPair pair = Dumps.pair()) {
+            pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY)");
+            pair.set("target.objects", "keys");
+            pair.syncAndAssertEqual("ALTER TABLE t ADD scratch int; CREATE TABLE brief (id int PRIMARY KEY)");
+            pair.source.execute("ALTER TABLE t DROP scratch; DROP TABLE brief");
+            pair.set("target.objects", "all").command("cutover").assertExit(0);
+            Dumps.assertSameSchema(pair);
+        }
+    }
+
+    @Test
     void settingsAreCarriedOrNamedAndViewsAreFilledUnderThem() {
         try (SyncPair pair = Dumps.pair()) {
             pair.syncAndAssertEqual("""

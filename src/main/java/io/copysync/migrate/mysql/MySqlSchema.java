@@ -15,9 +15,11 @@ import io.copysync.source.debezium.mysql.DebeziumDriver;
 import io.copysync.source.mysql.server.ServerErrors;
 import io.copysync.source.mysql.server.SourceServer;
 import io.copysync.source.mysql.sql.Names;
+import io.copysync.support.Wait;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -34,7 +36,19 @@ public final class MySqlSchema implements SourceSchema {
     /** A session's statement is not shown, since it may hold a password or personal data. */
     private static final String SESSIONS = """
             SELECT CONCAT('connection ', id, ' of ', user, ' from ', host) FROM information_schema.processlist
-            WHERE id <> CONNECTION_ID() AND command NOT LIKE 'Binlog%%' AND command <> 'Daemon' AND %s ORDER BY id""";
+            WHERE id <> CONNECTION_ID() AND %s ORDER BY id""";
+
+    private static final String CONNECTED =
+            "command NOT LIKE 'Binlog%' AND command <> 'Daemon' AND db IS NOT NULL AND ? IN (db, '')";
+
+    /** It finds none where the performance schema is off. */
+    private static final String WRITING_ELSEWHERE = """
+            id IN (SELECT processlist_id FROM performance_schema.threads JOIN performance_schema.metadata_locks ON owner_thread_id = thread_id
+              WHERE object_type = 'TABLE' AND lock_type <> 'SHARED_READ'
+              GROUP BY processlist_id HAVING SUM(LOWER(object_schema) = LOWER(?)) = 0)""";
+
+    /** InnoDB renews its list of transactions only if nobody has read it for 100 ms. */
+    private static final Duration TRANSACTIONS_CACHED = Duration.ofMillis(110);
 
     private static final String WRITING =
             "id IN (SELECT trx_mysql_thread_id FROM information_schema.innodb_trx WHERE trx_rows_modified > 0)";
@@ -44,6 +58,7 @@ public final class MySqlSchema implements SourceSchema {
 
     private final SourceServer server;
     private final ShapeRules rules;
+    private long askedForWriters = System.nanoTime();
 
     private MySqlSchema(SourceServer server, ShapeRules rules) {
         this.server = server;
@@ -125,19 +140,32 @@ public final class MySqlSchema implements SourceSchema {
 
     @Override
     public List<String> sessions(boolean writingOnly) {
-        // A session without a default database may still write to this one.
-        String inScope =
-                writingOnly ? WRITING + " AND (db IS NULL OR ? IN (db, ''))" : "db IS NOT NULL AND ? IN (db, '')";
         return server.ask("Cannot list the source's sessions", connection -> {
-            List<String> sessions = new ArrayList<>();
-            ifAllowed(connection, SESSIONS.formatted(inScope), server.database())
-                    .ifPresent(sessions::addAll);
+            List<String> sessions = new ArrayList<>(
+                    writingOnly
+                            ? writers(connection)
+                            : ifAllowed(connection, SESSIONS.formatted(CONNECTED), server.database())
+                                    .orElse(List.of()));
             // A prepared transaction may outlive its session, and commit at any time.
             ifAllowed(connection, "XA RECOVER")
                     .filter(prepared -> !prepared.isEmpty())
                     .ifPresent(prepared -> sessions.add("a prepared XA transaction, which XA RECOVER lists"));
             return sessions;
         });
+    }
+
+    /** Any session can write any database. A writer is passed over only if its locks prove that it writes others. */
+    private List<String> writers(Connection connection) throws SQLException {
+        Wait.sleep(TRANSACTIONS_CACHED.minusNanos(System.nanoTime() - askedForWriters));
+        List<String> writers =
+                ifAllowed(connection, SESSIONS.formatted(WRITING)).orElse(List.of());
+        askedForWriters = System.nanoTime();
+        if (writers.isEmpty() || server.database().isEmpty()) {
+            return writers;
+        }
+        List<String> elsewhere = ifAllowed(connection, SESSIONS.formatted(WRITING_ELSEWHERE), server.database())
+                .orElse(List.of());
+        return writers.stream().filter(writer -> !elsewhere.contains(writer)).toList();
     }
 
     @Override
@@ -151,7 +179,7 @@ public final class MySqlSchema implements SourceSchema {
         try {
             return Optional.of(Sql.list(connection, query, row -> row.getString(1), values));
         } catch (SQLException e) {
-            if (ServerErrors.isDenied(e) || e.getErrorCode() == XA_REFUSED) {
+            if (ServerErrors.isDenied(e) || ServerErrors.isMissingTable(e) || e.getErrorCode() == XA_REFUSED) {
                 return Optional.empty();
             }
             throw e;

@@ -46,6 +46,11 @@ public interface Snapshot extends AutoCloseable {
         }
     }
 
+    /** Like a {@link Query}, for several tables. */
+    interface JointQuery<T> {
+        T run(Connection connection, List<String> relations) throws SQLException;
+    }
+
     /** Work that only reads, on a connection that sees the snapshot. */
     interface Query<T> {
         /** Takes the SQL that follows FROM in order to select the table's rows. */
@@ -108,6 +113,11 @@ public interface Snapshot extends AutoCloseable {
      * @throws Outdated if the table must be read from a later snapshot
      */
     default <T> Optional<T> query(SourceTable table, Query<T> query) {
+        return Optional.empty();
+    }
+
+    /** Like {@link #query(SourceTable, Query)}, for tables that are not partitioned. They share a transaction and its locks. */
+    default <T> Optional<T> query(List<SourceTable> tables, JointQuery<T> query) {
         return Optional.empty();
     }
 

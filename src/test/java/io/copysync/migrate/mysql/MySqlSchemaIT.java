@@ -172,12 +172,13 @@ class MySqlSchemaIT {
     void countersAndSessionsAreCurrentAndOnlyDdlChangesTheVersion() throws SQLException {
         String version = schema.version();
         try (Connection writer = sync.connect()) {
+            String connection = "connection " + Sql.text(writer, "SELECT connection_id()") + " of ";
             writer.setAutoCommit(false);
-            Sql.execute(writer, "INSERT INTO users (id, mail) VALUES (500, 'late')");
+            Sql.execute(writer, "USE mysql");
+            Sql.execute(writer, "INSERT INTO " + sync.name() + ".users (id, mail) VALUES (500, 'late')");
             assertThat(schema.sessions(true))
-                    .singleElement()
-                    .asString()
-                    .contains(" " + Sql.text(writer, "SELECT connection_id()") + " of ");
+                    .filteredOn(session -> session.startsWith(connection))
+                    .hasSize(1);
             writer.rollback();
         }
         assertThat(schema.nextValues(plans))

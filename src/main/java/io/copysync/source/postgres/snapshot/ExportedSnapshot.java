@@ -73,6 +73,10 @@ public final class ExportedSnapshot implements Snapshot {
             SELECT 1 FROM pg_class WHERE oid = ANY (?::oid[])
             HAVING bool_and(relfilenode = coalesce(pg_relation_filenode(oid), 0)) AND ?::regclass = ?::oid""";
 
+    private static final String ANY_TOUCHED = """
+            SELECT 1 FROM unnest(?::oid[], ?::text[]) AS wanted (id, name) LEFT JOIN pg_class c ON c.oid = id
+            WHERE c.relfilenode IS DISTINCT FROM pg_relation_filenode(id) OR name::regclass <> id""";
+
     private final Slot slot;
     private final Catalog catalog;
     private final Map<String, CatalogTable> surveyed;
@@ -254,6 +258,32 @@ public final class ExportedSnapshot implements Snapshot {
             lock(connection, table);
             SearchPath.openToRead(connection);
             return query.run(connection, relation(table));
+        }));
+    }
+
+    @Override
+    public <T> Optional<T> query(List<SourceTable> sources, JointQuery<T> query) {
+        List<CatalogTable> tables = sources.stream()
+                .map(source -> requireNonNull(surveyed.get(source.id())))
+                .toList();
+        List<String> relations = tables.stream().map(ExportedSnapshot::relation).toList();
+        return Optional.of(inSnapshot(tables.get(0), connection -> {
+            Sql.execute(connection, "LOCK TABLE " + String.join(", ", relations) + " IN ACCESS SHARE MODE NOWAIT");
+            for (CatalogTable table : tables) {
+                CatalogTable then = asOfSnapshot(connection, table);
+                if (then == null || !then.isLike(table)) {
+                    throw new Outdated(table.name());
+                }
+            }
+            if (Sql.exists(
+                    connection,
+                    ANY_TOUCHED,
+                    tables.stream().map(CatalogTable::id).collect(joining(",", "{", "}")),
+                    tables.stream().map(table -> Sql.quote(table.name())).toArray(String[]::new))) {
+                throw new Outdated(tables.get(0).name());
+            }
+            SearchPath.openToRead(connection);
+            return query.run(connection, relations);
         }));
     }
 
