@@ -116,7 +116,7 @@ public final class DdlFirstWriter extends BatchWriter {
         } catch (TransientException e) {
             if (mode == ApplyMode.UPSERT && e.getCause() instanceof DdlNeeded) {
                 throw new NeedsAttentionException(e.getMessage()
-                        + "\nThis source transaction is larger than batch.max-bytes, and brings a new table or shape after"
+                        + "\nThis source transaction is larger than batch.max-bytes, and brings a new table or shape, or a very wide row, after"
                         + " its first part. Raise batch.max-bytes, or commit in the source before that.");
             }
             throw e;

@@ -1,5 +1,7 @@
 package io.copysync.target.yugabyte;
 
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.postgres.SqlErrors;
 import io.copysync.target.Stages;
 import io.copysync.target.TargetSession;
@@ -130,17 +132,13 @@ final class PreparedStages implements Stages {
 
     @Override
     public void drop() throws SQLException {
-        // The engine does not drop temp tables and others in one statement.
-        for (boolean temporary : List.of(false, true)) {
-            List<String> names = stages.values().stream()
-                    .filter(stage -> stage.temporary == temporary)
-                    .map(Stage::name)
-                    .toList();
-            if (!names.isEmpty()) {
-                session.schema().alter("DROP TABLE IF EXISTS " + String.join(", ", names));
-            }
+        if (!stages.isEmpty()) {
+            session.schema()
+                    .alter(stages.values().stream()
+                            .map(Stage::name)
+                            .collect(joining(", ", "DROP TABLE IF EXISTS ", "")));
+            stages.clear();
         }
-        stages.clear();
     }
 
     private static Shape shape(String purpose, String columns) {

@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.copysync.config.StorageKeys.DialectName;
+import io.copysync.postgres.Sql;
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
+import io.copysync.testing.SyncPair;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -240,6 +244,28 @@ class GreenplumContractIT {
         sync("UPDATE t SET n = -1 WHERE id < 20; DELETE FROM t WHERE id = 500");
         sync("UPDATE t SET id = -id WHERE id < 20; ALTER TABLE t ALTER id TYPE bigint");
         assertThat(target.value(indexes)).isEqualTo("1");
+    }
+
+    @Test
+    void aRetypingWaitsForAReaderWithoutQueueingOthersAndRestoresAView() throws Exception {
+        sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)");
+        target.execute("CREATE VIEW v AS SELECT n FROM t; GRANT SELECT ON v TO PUBLIC; COMMENT ON VIEW v IS 'kept'");
+        source.execute("ALTER TABLE t ALTER n TYPE bigint; UPDATE t SET n = 1e10");
+        CompletableFuture<Cli.Result> run;
+        try (Connection reader = target.connect()) {
+            Sql.execute(reader, "BEGIN; SELECT * FROM v");
+            run = CompletableFuture.supplyAsync(() -> copysync("run --until-caught-up"));
+            SyncPair.eventually(() -> assertThat(target.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+                    .isNotEmpty());
+            assertThat(target.rows("TABLE v")).containsExactly("1");
+            Sql.execute(reader, "SELECT pg_sleep(1); COMMIT");
+        }
+        run.get().assertExit(0);
+
+        assertThat(
+                        target.rows(
+                                "SELECT n, obj_description('v'::regclass), has_table_privilege('public', 'v', 'SELECT') FROM v"))
+                .containsExactly("10000000000|kept|t");
     }
 
     private void sync(String sql) {
