@@ -49,7 +49,7 @@ class LayoutTest {
         target.deadletter.apply target.yugabyte target.wiring target.load origin.move
         filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate
         sync.status sync.context sync.survey sync.round sync
-        admin cleanup tryout verify cutover monitor bench (root) junit connect cli""".split("\\s+"))
+        admin cleanup tryout verify cutover monitor bench (root) junit connect flink cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)
             .toList();
 
@@ -205,6 +205,7 @@ class LayoutTest {
                 "io.copysync.source.debezium..",
                 "io.copysync.connect..");
         confine(List.of("picocli..", "me.tongfei..", "ch.qos.."), "io.copysync.cli..");
+        confine(List.of("org.apache.flink.."), "io.copysync.flink");
         confine(List.of("org.junit.."), "io.copysync.junit..");
         confine(List.of("io.zonky.."), "io.copysync.postgres");
     }

@@ -5,6 +5,7 @@ import io.copysync.TransientException;
 import io.copysync.config.Settings;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.wiring.LiveSources;
+import io.copysync.state.SpoolTable;
 import io.copysync.state.StateTable;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.status.RunningSync;
@@ -61,7 +62,11 @@ public final class SyncRemoval {
                     .drop()
                     .ifPresent(table -> removed.add("the dead letters in " + table + " in the target"));
             session.run(
-                    DOING, () -> session.schema().change(() -> target.state().drop(session.connection())));
+                    DOING,
+                    () -> session.schema().change(() -> {
+                        new SpoolTable(target.state()).drop(session.connection());
+                        target.state().drop(session.connection());
+                    }));
             removed.add("the table " + StateTable.SCHEMA + "." + target.name() + " in the target");
             return removed;
         }

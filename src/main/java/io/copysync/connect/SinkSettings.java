@@ -1,18 +1,15 @@
 package io.copysync.connect;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.copysync.SettingsException;
 import io.copysync.config.Keys;
 import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Setting;
 import io.copysync.config.Settings;
+import io.copysync.config.SyncNames;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.zip.CRC32;
 import org.apache.kafka.common.config.Config;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigValue;
@@ -36,12 +33,11 @@ final class SinkSettings {
 
     private static final String LOOSEN_RULES = "loosen-rules";
 
-    private static final int LONGEST_NAME = 50;
-
     private SinkSettings() {}
 
     static Settings of(Map<String, String> config) {
-        Settings settings = Settings.of(Map.of(Keys.NAME.key(), syncName(config.getOrDefault("name", "copysync"))));
+        Settings settings =
+                Settings.of(Map.of(Keys.NAME.key(), SyncNames.from(config.getOrDefault("name", "copysync"))));
         for (Map.Entry<String, String> entry : config.entrySet()) {
             settings = with(settings, entry.getKey(), entry.getValue());
         }
@@ -82,18 +78,6 @@ final class SinkSettings {
             }
         });
         return new Config(List.copyOf(values.values()));
-    }
-
-    /** The sync's name: the connector's if that is valid, and otherwise a simplified form with a checksum that keeps it unique. */
-    static String syncName(String connector) {
-        String plain = connector.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9_]", "_");
-        if (plain.equals(connector) && plain.length() <= LONGEST_NAME) {
-            return plain;
-        }
-        CRC32 checksum = new CRC32();
-        checksum.update(connector.getBytes(UTF_8));
-        String suffix = "_%08x".formatted(checksum.getValue());
-        return plain.substring(0, Math.min(plain.length(), LONGEST_NAME - suffix.length())) + suffix;
     }
 
     private static Settings with(Settings settings, String key, @Nullable String value) {

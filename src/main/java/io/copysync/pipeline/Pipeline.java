@@ -310,6 +310,11 @@ public final class Pipeline implements LogIntake, AutoCloseable {
         }
     }
 
+    /** Makes the changes so far a version of their own in a history, although they commit together with later ones. */
+    public void endVersion() {
+        shaper.commit();
+    }
+
     /** Has the writer run an action on the pipeline's session, as a part of the current source transaction. */
     public void store(StateSession.Action action) {
         queue.add(new Step.Store(action));

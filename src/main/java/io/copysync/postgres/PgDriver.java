@@ -34,6 +34,20 @@ public final class PgDriver {
         return connection.unwrap(PGConnection.class).getCopyAPI();
     }
 
+    /**
+     * Takes a driver that was relocated into copysync's own jar out of {@code DriverManager}, where it registers itself.
+     * Other code in the JVM would else get connections that it cannot unwrap.
+     */
+    public static synchronized void hideIfRelocated() {
+        try {
+            if (Driver.class.getName().startsWith("io.copysync.") && Driver.isRegistered()) {
+                Driver.deregister();
+            }
+        } catch (SQLException e) {
+            throw SqlErrors.explain("Cannot deregister the sink's own driver", e);
+        }
+    }
+
     /** Cancels the statement that another thread is running on the connection. */
     public static void cancel(Connection connection) throws SQLException {
         connection.unwrap(PGConnection.class).cancelQuery();

@@ -3,6 +3,7 @@ package io.copysync.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.copysync.config.SyncNames;
 import io.copysync.testing.Database;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -308,7 +309,7 @@ class SinkTaskIT {
     @Test
     void connectorsWhoseNamesDifferHaveTheirOwnOffsets() {
         assertThat(Stream.of("shop_sink", "shop-sink", "Shop.sink", "x".repeat(60), "x".repeat(61))
-                        .map(SinkSettings::syncName))
+                        .map(SyncNames::from))
                 .startsWith("shop_sink")
                 .doesNotHaveDuplicates()
                 .allMatch(name -> name.matches("[a-z0-9_]{1,50}"));

@@ -1,0 +1,175 @@
+package io.copysync.flink;
+
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+
+/**
+ * Races the sink against Flink's JDBC sink, for {@code scripts/flink.sh}. No key changes twice, so neither gains by
+ * merging. The sink that discards its rows shows what Flink itself takes.
+ */
+public final class FlinkRace {
+    private static final long PRIME = 1_000_003;
+    private static final long EPOCH = 1_700_000_000;
+    private static final int WARM_UP = 100_000;
+
+    /** The rows of {@link #row}, for the keys and versions of a subquery. */
+    private static final String ROWS = """
+            SELECT id, (id %% 1000)::int, 'customer ' || id || '/' || version, ((id + version) / 100.0)::numeric(12, 2),
+              timestamp 'epoch' + (%d + id) * interval '1 second', id %% 2 = 0
+            FROM (%s) AS keys (id, version)""";
+
+    private final Connection connection;
+    private final Map<String, String> sinks = new LinkedHashMap<>();
+
+    private FlinkRace(Connection connection, String url, String jdbcUrl) {
+        this.connection = connection;
+        sinks.put("discard", "'connector' = 'blackhole'");
+        sinks.put("jdbc", """
+                'connector' = 'jdbc', 'url' = '%s&reWriteBatchedInserts=true', 'table-name' = 'orders',
+                'sink.buffer-flush.max-rows' = '10000', 'sink.buffer-flush.interval' = '5s'""".formatted(jdbcUrl));
+        sinks.put("copysync", "'connector' = 'copysync', 'target.url' = '" + url + "'");
+    }
+
+    /** Takes a scratch database as {@code postgresql://user@host:port/name}, the number of changes, and that of rounds. */
+    public static void main(String[] arguments) throws Exception {
+        String url = arguments[0];
+        String jdbcUrl = url.replaceFirst("postgresql://(.*)@(.*)", "jdbc:postgresql://$2?user=$1");
+        long changes = Long.parseLong(arguments[1]);
+        if (changes % PRIME == 0) {
+            throw new IllegalArgumentException("The number of changes must be no multiple of " + PRIME);
+        }
+        try (Connection connection = DriverManager.getConnection(jdbcUrl)) {
+            FlinkRace race = new FlinkRace(connection, url, jdbcUrl);
+            race.run("warm-up", true, Math.min(changes, WARM_UP));
+            for (int round = 0; round < Integer.parseInt(arguments[2]); round++) {
+                race.run("inserts", false, changes);
+                race.run("mixed", true, changes);
+            }
+        }
+        System.exit(0);
+    }
+
+    private void run(String workload, boolean mixed, long changes) throws Exception {
+        String numbers = "generate_series(0, %d::bigint) AS n".formatted(changes - 1);
+        String expected =
+                mixed ? """
+                SELECT %2$d + n, 0 FROM %1$s WHERE n %% 5 < 2
+                UNION ALL SELECT n * %3$d %% %2$d, (n %% 5 >= 2)::int FROM %1$s WHERE n %% 5 < 4""".formatted(numbers, changes, PRIME) : "SELECT %d + n, 0 FROM %s".formatted(changes, numbers);
+        String wanted = digest(ROWS.formatted(EPOCH, expected));
+        Map<String, Double> seconds = new LinkedHashMap<>();
+        for (String sink : sinks.keySet()) {
+            boolean writes = !sink.equals("discard");
+            if (writes) {
+                prepare(mixed ? "SELECT n, 0 FROM " + numbers : "SELECT 0, 0 WHERE false");
+            }
+            seconds.put(sink, time(sinks.get(sink), mixed, changes));
+            if (writes && !digest("SELECT * FROM orders").equals(wanted)) {
+                throw new IllegalStateException(sink + " has left wrong rows");
+            }
+        }
+        seconds.forEach((sink, time) -> System.out.printf("%s %.1f s, ", sink, time));
+        System.out.printf("%.2fx: %s%n", seconds.get("jdbc") / seconds.get("copysync"), workload);
+    }
+
+    private void prepare(String keys) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            for (String sql : List.of(
+                    "DROP TABLE IF EXISTS orders",
+                    "CREATE TABLE orders (id bigint, shop int, note text, total numeric(12, 2), placed timestamp, paid boolean)",
+                    "INSERT INTO orders " + ROWS.formatted(EPOCH, keys),
+                    "ALTER TABLE orders ADD PRIMARY KEY (id)",
+                    "VACUUM ANALYZE orders",
+                    "CHECKPOINT")) {
+                statement.execute(sql);
+            }
+        }
+    }
+
+    private String digest(String query) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(
+                        "SELECT count(*) || ' ' || sum(hashtext(t::text)) FROM (" + query + ") AS t")) {
+            result.next();
+            return result.getString(1);
+        }
+    }
+
+    /** The time from submitting the job to its end. */
+    private static double time(String options, boolean mixed, long changes) throws Exception {
+        StreamExecutionEnvironment env =
+                StreamExecutionEnvironment.getExecutionEnvironment(Configuration.fromMap(Map.of(
+                        "parallelism.default", "2",
+                        "pipeline.object-reuse", "true",
+                        "execution.checkpointing.interval", "1s",
+                        "restart-strategy.type", "none",
+                        "jobmanager.bind-host", "localhost",
+                        "rest.bind-address", "localhost")));
+        DataStream<Row> rows = env.fromSequence(0, changes - 1)
+                .map(
+                        n -> change(n, mixed, changes),
+                        Types.ROW(
+                                Types.LONG,
+                                Types.INT,
+                                Types.STRING,
+                                Types.BIG_DEC,
+                                Types.LOCAL_DATE_TIME,
+                                Types.BOOLEAN));
+        Schema schema = Schema.newBuilder()
+                .column("f0", "BIGINT NOT NULL")
+                .column("f1", "INT")
+                .column("f2", "STRING")
+                .column("f3", "DECIMAL(12, 2)")
+                .column("f4", "TIMESTAMP(6)")
+                .column("f5", "BOOLEAN")
+                .primaryKey("f0")
+                .build();
+        StreamTableEnvironment tables = StreamTableEnvironment.create(env);
+        tables.executeSql("""
+                CREATE TABLE orders (id BIGINT, shop INT, note STRING, total DECIMAL(12, 2), placed TIMESTAMP(6), paid BOOLEAN,
+                  PRIMARY KEY (id) NOT ENFORCED) WITH (%s)""".formatted(options));
+        tables.createStatementSet()
+                .addInsert("orders", tables.fromChangelogStream(rows, schema, ChangelogMode.all()))
+                .attachAsDataStream();
+        long start = System.nanoTime();
+        env.execute();
+        return (System.nanoTime() - start) / 1e9;
+    }
+
+    /** Of five mixed changes, two insert a row, two update one and one deletes one, all over the table. */
+    private static Row change(long n, boolean mixed, long changes) {
+        if (!mixed || n % 5 < 2) {
+            return row(RowKind.INSERT, changes + n, 0);
+        }
+        long id = n * PRIME % changes;
+        return n % 5 < 4 ? row(RowKind.UPDATE_AFTER, id, 1) : row(RowKind.DELETE, id, 0);
+    }
+
+    private static Row row(RowKind kind, long id, int version) {
+        return Row.ofKind(
+                kind,
+                id,
+                (int) (id % 1000),
+                "customer " + id + "/" + version,
+                BigDecimal.valueOf(id + version, 2),
+                LocalDateTime.ofEpochSecond(EPOCH + id, 0, ZoneOffset.UTC),
+                id % 2 == 0);
+    }
+}
