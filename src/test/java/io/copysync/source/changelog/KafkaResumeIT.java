@@ -90,6 +90,16 @@ class KafkaResumeIT extends Replays {
         assertThat(rows("shop.t")).isEmpty();
     }
 
+    @Test
+    void aNewTombstoneWaitsForItsTableBeyondARepeatedRecord() {
+        String keyed = "{'topic':'t','partition':%d,'offset':%d,'key':{'n':%d},'payload':%s}\n";
+        String repeated = keyed.formatted(1, 0, 2, insert("{'n':2}"));
+        pipe(keyed.formatted(0, 0, 1, insert("{'n':1}")) + repeated);
+        pipe(keyed.formatted(0, 1, 1, "null") + repeated + keyed.formatted(1, 1, 3, insert("{'n':3}")));
+
+        assertThat(values()).isEqualTo("2 3");
+    }
+
     private Report pipe(String log) {
         return CopySync.builder()
                 .target(target.url())

@@ -22,10 +22,13 @@ import org.jspecify.annotations.Nullable;
 final class Tombstones {
     private static final int MOST_KEYS = 100_000;
 
+    /** A tombstone whose table is not known yet. It is {@code repeated} if an earlier replay has read it. */
+    private record Waiting(Map<String, ?> key, boolean repeated) {}
+
     private final LogTables tables;
     private final TableOrigins origins;
     private final Map<Object, Set<LogTable>> owners = new HashMap<>();
-    private final Map<Object, List<Map<String, ?>>> waiting = new HashMap<>();
+    private final Map<Object, List<Waiting>> waiting = new HashMap<>();
     private final Set<Long> deleted = new LinkedHashSet<>();
     private int waitingCount;
 
@@ -38,10 +41,18 @@ final class Tombstones {
     void own(KafkaMessage message, Map<String, ?> key, LogTable table) {
         Object kind = kind(message, key);
         owners.computeIfAbsent(kind, same -> new HashSet<>()).add(table);
-        List<Map<String, ?>> earlier = waiting.remove(kind);
-        if (earlier != null) {
-            waitingCount -= earlier.size();
-            earlier.forEach(old -> delete(table, old));
+        List<Waiting> earlier = waiting.remove(kind);
+        if (earlier == null) {
+            return;
+        }
+        for (Waiting tombstone : earlier) {
+            if (tables.skipping() && !tombstone.repeated()) {
+                // Another partition's record is being skipped, and nothing can be applied now.
+                waiting.computeIfAbsent(kind, same -> new ArrayList<>()).add(tombstone);
+            } else {
+                waitingCount--;
+                delete(table, tombstone.key());
+            }
         }
     }
 
@@ -66,7 +77,7 @@ final class Tombstones {
             table.key(DebeziumEvents.keyNames(key));
             delete(table, key);
         } else if (candidates.isEmpty() && ++waitingCount <= MOST_KEYS) {
-            waiting.computeIfAbsent(kind, same -> new ArrayList<>()).add(key);
+            waiting.computeIfAbsent(kind, same -> new ArrayList<>()).add(new Waiting(key, skipping));
         } else if (!skipping) {
             throw new BadRecord("the tombstone of " + BadRecord.show(key) + " follows no delete, and the log does not"
                     + " tell its table. Print one topic per file, or use kcat -J, which names the topic.");
