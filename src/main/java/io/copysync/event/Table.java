@@ -50,7 +50,11 @@ public final class Table implements Serializable {
         return columns;
     }
 
-    /** The columns that cannot be NULL. */
+    /**
+     * The columns that cannot be NULL.
+     *
+     * @hidden
+     */
     public List<String> required() {
         return columns().stream()
                 .filter(column -> !column.nullable() || key().contains(column.name()))

@@ -202,7 +202,10 @@ public final class Target implements AutoCloseable {
         config.setMaximumPoolSize(settings.get(Keys.COPY_WORKERS) + settings.get(Keys.WRITERS) + 3);
         config.setConnectionTimeout(10_000);
         MeterRegistry registry = resources.registry();
-        config.setMetricRegistry(registry);
+        // Spark brings a HikariCP from before it knew Micrometer. The pool then has no meters.
+        if (HikariConfig.class.getResource("metrics/micrometer/MicrometerMetricsTrackerFactory.class") != null) {
+            config.setMetricRegistry(registry);
+        }
         try {
             HikariDataSource pool;
             synchronized (registry == null ? config : registry) {
