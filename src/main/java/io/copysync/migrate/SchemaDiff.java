@@ -92,10 +92,8 @@ final class SchemaDiff {
 
     /** Brings the ledger up to date with what needs no DDL. */
     void note(ObjectLedger store) throws SQLException {
-        for (ObjectLedger.Entry entry : toNote) {
-            store.put(entry);
-            ledger.put(entry.id(), entry);
-        }
+        store.putAll(toNote);
+        toNote.forEach(entry -> ledger.put(entry.id(), entry));
         for (String id : toForget) {
             store.remove(id);
             ledger.remove(id);

@@ -1,5 +1,8 @@
 package io.copysync.migrate;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.event.TableName;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
@@ -13,6 +16,7 @@ import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
 import java.sql.SQLException;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -95,6 +99,35 @@ final class StepRunner {
                 build(step, object.create());
             }
         });
+    }
+
+    /** Whether a step only creates a table or sequence, and makes no setting that would reach a later step. */
+    static boolean mayShareTransaction(Step step) {
+        return step.verb() == Verb.CREATE
+                && step.stored() == null
+                && (step.kind() == Kind.TABLE || step.id().startsWith("sequence "))
+                && step.object().create().startsWith("CREATE ");
+    }
+
+    /** Takes steps that {@link #mayShareTransaction} in one. Returns false, with none taken, if the target refuses any. */
+    boolean runTogether(List<Step> steps) {
+        List<TableName> tables = steps.stream()
+                .filter(step ->
+                        step.id().equals(SchemaObject.tableId(step.object().table())))
+                .map(step -> requireNonNull(step.object().table()))
+                .toList();
+        return attempt(steps.get(0), () -> {
+                    execute(steps.stream().map(step -> step.object().create()).collect(joining("\n")));
+                    session.catalog().withPrefetched(tables, () -> {
+                        for (TableName table : tables) {
+                            Footprints.recordCreation(session, table);
+                        }
+                    });
+                    ledger.putAll(steps.stream()
+                            .map(step -> ObjectLedger.Entry.of(step.object(), null, false))
+                            .toList());
+                })
+                .isEmpty();
     }
 
     /** Drops an object and keeps its entry, so that it counts as missing and is built again. */

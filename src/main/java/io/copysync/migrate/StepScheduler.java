@@ -28,6 +28,8 @@ final class StepScheduler {
             WHERE i.indexprs IS NOT NULL AND c.relkind = 'i' AND c.reltuples > 0
               AND NOT EXISTS (SELECT 1 FROM pg_stats s WHERE s.schemaname = n.nspname AND s.tablename = c.relname)""";
 
+    private static final int TABLES_PER_COMMIT = 50;
+
     private final TargetSession session;
     private final ParallelBuilds builds;
     private final BooleanSupplier stopping;
@@ -47,7 +49,20 @@ final class StepScheduler {
             List<Step> steps, SchemaDiff diff, Map<TableShare, TableState> states, boolean built) {
         Map<String, SQLException> refusals = new HashMap<>();
         StepRunner runner = new StepRunner(session, diff);
-        for (Step step : steps) {
+        int aloneUntil = 0;
+        for (int i = 0; i < steps.size(); i++) {
+            if (!built && i >= aloneUntil) {
+                List<Step> batch = steps.subList(i, steps.size()).stream()
+                        .limit(TABLES_PER_COMMIT)
+                        .takeWhile(StepRunner::mayShareTransaction)
+                        .toList();
+                if (batch.size() > 1 && runner.runTogether(batch)) {
+                    i += batch.size() - 1;
+                    continue;
+                }
+                aloneUntil = i + batch.size();
+            }
+            Step step = steps.get(i);
             Optional<SQLException> refusal;
             if (step.kind() == Kind.PARTITION) {
                 refusal = new PartitionSteps(session, diff, states).run(step, built);

@@ -11,6 +11,7 @@ import io.copysync.event.TableShare;
 import io.copysync.origin.Tenancy;
 import io.copysync.origin.move.ShardMove;
 import io.copysync.pipeline.Quantities;
+import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -28,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -82,6 +84,9 @@ public final class TableReconciler {
         states.values().forEach(table -> byId.put(table.id(), table));
         List<TableBinding> bindings = new ArrayList<>();
         session.run("Cannot prepare the tables in the target", () -> {
+            if (states.isEmpty()) {
+                createPlainTables(survey, plans);
+            }
             // Known tables go first, since they bring a changed type up to date before a new table uses it.
             List<Integer> order = IntStream.range(0, plans.size())
                     .boxed()
@@ -216,6 +221,22 @@ public final class TableReconciler {
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot prepare " + name + " in the target", e);
         }
+    }
+
+    private void createPlainTables(LiveSource.Survey survey, List<TablePlan> plans) throws SQLException {
+        Set<TableName> present = Set.copyOf(Sql.list(
+                session.connection(),
+                "SELECT schemaname, tablename FROM pg_tables",
+                row -> new TableName(row.getString(1), row.getString(2))));
+        Map<TablePlan, SourceTable> missing = new LinkedHashMap<>();
+        for (int i = 0; i < plans.size(); i++) {
+            if (isPlain(plans.get(i)) && !present.contains(plans.get(i).target().name())) {
+                missing.put(plans.get(i), survey.tables().get(i));
+            }
+        }
+        new FirstTables(session, tables.footprints())
+                .create(missing)
+                .forEach(state -> states.put(state.target(), state));
     }
 
     /** Whether taking up a new table alters no other, and needs no second session, which would wait for this one. */
