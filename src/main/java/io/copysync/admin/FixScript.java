@@ -24,7 +24,7 @@ public final class FixScript {
         TARGET
     }
 
-    private static final String WHERE = "[Rr]un on the (source|target)[a-z ,]*:  ";
+    private static final String WHERE = "(?:[Rr]un on|make it in) the (source|target)[a-z ,]*:  ";
     private static final Pattern ANY_LEAD = Pattern.compile(WHERE);
     private static final Pattern LEAD = Pattern.compile("([\\w ,]*)" + WHERE);
 
@@ -95,7 +95,9 @@ public final class FixScript {
         String reason = comment(finding.text()) + (lead.group().contains("restart") ? "-- It needs a restart.\n" : "");
         String sql = String.join("\n", fresh);
         // A mere warning is no reason to change a source that is in use.
-        if ((!finding.blocking() && server == Server.SOURCE) || !all.stream().allMatch(ROUTINE.asMatchPredicate())) {
+        if ((!finding.blocking() && server == Server.SOURCE)
+                || lead.group(1).startsWith("If ")
+                || !all.stream().allMatch(ROUTINE.asMatchPredicate())) {
             entries(Section.OPTIONAL).add(reason + comment(sql));
         } else if (lead.group(1).contains("provider") || all.stream().anyMatch(NEEDS_SUPERUSER.asMatchPredicate())) {
             entries(Section.PROVIDER).add(reason + sql + "\n");

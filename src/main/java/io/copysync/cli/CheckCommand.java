@@ -1,5 +1,8 @@
 package io.copysync.cli;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.SettingsException;
 import io.copysync.admin.FixScript;
 import io.copysync.admin.Preflight;
@@ -9,8 +12,12 @@ import io.copysync.config.ValueType;
 import io.copysync.event.Finding;
 import io.copysync.tryout.Tryout;
 import java.io.PrintWriter;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -88,9 +95,17 @@ final class CheckCommand implements Callable<Integer> {
 
     private static String text(Preflight.Report report) {
         StringBuilder text = new StringBuilder();
-        for (Finding finding : report.findings()) {
-            text.append(finding.blocking() ? "PROBLEM  " : "warning  ")
-                    .append(finding.toString().strip().replace("\n", "\n         "))
+        // Findings that one fix answers share it.
+        Map<List<Object>, List<Finding>> byFix = report.findings().stream()
+                .collect(groupingBy(
+                        finding -> List.of(finding.blocking(), finding.fix()),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
+        for (List<Finding> alike : byFix.values()) {
+            String lines = alike.stream().map(Finding::text).collect(joining("\n")) + "\n"
+                    + alike.get(0).fix();
+            text.append(alike.get(0).blocking() ? "PROBLEM  " : "warning  ")
+                    .append(lines.strip().replace("\n", "\n         "))
                     .append("\n\n");
         }
         long problems = report.findings().stream().filter(Finding::blocking).count();

@@ -75,7 +75,14 @@ public final class MigrationForecast {
 
     private void checkDump(PostgresSchema source, List<TablePlan> plans, boolean firstRun) {
         boolean owners = settings.get(MigrationKeys.OWNERS);
-        rights(source, RightsCheck::toRead).forEach(found);
+        List<Finding> unreadable = rights(source, RightsCheck::toRead);
+        unreadable.forEach(found);
+        if (!unreadable.isEmpty()) {
+            found.accept(Finding.problem(
+                    "The rest of what the target needs shows only once the source's role may read everything.",
+                    "Mend the source first, and run check again."));
+            return;
+        }
         try (WantedObjects wanted = new WantedObjects(session, rules, found)) {
             wanted.refresh(plans);
             if (owners) {
@@ -83,6 +90,8 @@ public final class MigrationForecast {
                 lacksRoles |= !problems.isEmpty();
                 problems.forEach(found);
                 rights(source, RightsCheck::memberships).forEach(found);
+                rights(source, check -> check.toGrantOnExtensions(wanted.objects()))
+                        .forEach(found);
             }
             checkReadyTables(wanted.objects());
             if (firstRun && !(owners && lacksRoles)) {

@@ -88,7 +88,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         this.built = session.call(DOING, new ObjectLedger(session)::summary)
                 .filter(summary -> summary.built() && summary.mode().equals(mode()))
                 .isPresent();
-        this.wanted = new WantedObjects(session, rules, warn);
+        this.wanted = new WantedObjects(session, rules, finding -> warn.accept(WantedObjects.brief(finding)));
         try {
             this.builds = new ParallelBuilds(session.settings(), resources);
         } catch (RuntimeException e) {

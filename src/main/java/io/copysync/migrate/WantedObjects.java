@@ -163,7 +163,10 @@ public final class WantedObjects implements AutoCloseable {
         SourceSchema.Description description =
                 source.describe(plans, all ? Scope.ALL : mayBeUnique() ? Scope.INDEXES : Scope.PLAIN_INDEXES, ready);
         List<String> notes = new ArrayList<>();
-        description.untranslated().forEach(warn.andThen(finding -> notes.add(brief(finding))));
+        description
+                .untranslated()
+                .forEach(warn.andThen(
+                        finding -> notes.add(brief(finding).toString().strip())));
         Set<String> left = new HashSet<>();
         List<SchemaObject> chosen = new ArrayList<>();
         for (SchemaObject object : description.objects()) {
@@ -186,11 +189,11 @@ public final class WantedObjects implements AutoCloseable {
         return chosen;
     }
 
-    /** A report has no room for a long script. */
-    private static String brief(Finding finding) {
+    /** A report or a log has no room for a long script. */
+    static Finding brief(Finding finding) {
         return finding.fix().lines().count() > 2
-                ? finding.text() + "\ncopysync check --sql prints what to do."
-                : finding.toString().strip();
+                ? Finding.warning(finding.text(), "copysync check --sql prints what to do.")
+                : finding;
     }
 
     private boolean isSkipped(String id) {

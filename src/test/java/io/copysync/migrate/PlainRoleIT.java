@@ -20,7 +20,8 @@ class PlainRoleIT {
             pair.set("source.url", pair.source.ownerUrl()).set("target.url", target.url("admin", null));
             pair.source.execute("""
                     CREATE ROLE APP; CREATE ROLE APP_web LOGIN IN ROLE APP;
-                    CREATE SCHEMA tools AUTHORIZATION APP; CREATE EXTENSION pg_buffercache SCHEMA tools;
+                    CREATE SCHEMA tools AUTHORIZATION APP; CREATE EXTENSION pg_stat_statements SCHEMA tools;
+                    GRANT SELECT ON ALL TABLES IN SCHEMA tools TO APP_web;
                     CREATE TABLE hits (page text, n serial); ALTER TABLE hits OWNER TO APP; INSERT INTO hits VALUES ('a');
                     CREATE TABLE t (id int PRIMARY KEY); ALTER TABLE t OWNER TO APP;
                     SELECT lo_put(lo_create(5000), 3000000, 'end'); ALTER LARGE OBJECT 5000 OWNER TO APP;
@@ -39,7 +40,7 @@ class PlainRoleIT {
             pair.set("target.skip-objects", "event trigger noting");
             String[] parts = pair.command("check", "--sql=target").out().split("-- ## Only the provider.*", -1);
             target.execute("SET ROLE admin; " + parts[0]);
-            assertThat(parts[1]).contains("CREATE EXTENSION IF NOT EXISTS pg_buffercache SCHEMA tools");
+            assertThat(parts[1]).contains("CREATE EXTENSION IF NOT EXISTS pg_stat_statements SCHEMA tools");
             target.execute(parts[1].replaceAll("GRANT SET ON PARAMETER.*", ""));
 
             pair.command("check").assertExit(0);

@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -53,6 +54,18 @@ public final class RightsCheck {
             FROM pg_extension, unnest(extconfig, extcondition) e (relid, condition)
             JOIN pg_class c ON c.oid = relid JOIN pg_namespace n ON n.oid = c.relnamespace
             WHERE has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') ORDER BY 1, 3, 4""";
+
+    /** The grants on extensions' objects that their own scripts have not made. */
+    private static final String EXTENSION_GRANTS = """
+            SELECT quote_ident(extname), extnamespace::regnamespace::text, quote_ident(name), format('GRANT %s ON %s TO %s%s;', privilege_type, what,
+              CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END) AS statement
+            FROM (SELECT tableoid, oid, relname, relowner, relacl, oid::regclass::text, acldefault('r', relowner) FROM pg_class
+              UNION ALL SELECT tableoid, oid, proname, proowner, proacl, 'ROUTINE ' || oid::regprocedure, acldefault('f', proowner) FROM pg_proc
+              WHERE proacl IS NOT NULL) o (classid, objid, name, owner, acl, what, usual)
+            JOIN pg_depend d USING (classid, objid) JOIN pg_extension x ON x.oid = d.refobjid AND d.deptype = 'e'
+            LEFT JOIN pg_init_privs i ON (i.classoid, i.objoid, i.objsubid) = (o.classid, o.objid, 0), aclexplode(acl) a
+            WHERE grantee <> owner AND NOT coalesce(initprivs, usual) @> makeaclitem(grantee, grantor, privilege_type, false)
+            ORDER BY 1, 4""";
 
     private static final String MAY_WRITE = """
             SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ? AND relname = ?
@@ -179,6 +192,33 @@ public final class RightsCheck {
                                                 data.sequence() ? "SELECT, UPDATE" : "SELECT, INSERT, DELETE",
                                                 Sql.quote(name))
                                 + (data.sequence() ? "" : "\nor leave it out:  --set tables.exclude=" + name)));
+            }
+        }
+        return findings;
+    }
+
+    /** The grants among these objects that are on an extension's tables and functions, which only their owner can repeat. */
+    public List<Finding> toGrantOnExtensions(List<SchemaObject> objects) throws SQLException {
+        if (superuser) {
+            return List.of();
+        }
+        List<String> ids = objects.stream()
+                .map(SchemaObject::id)
+                .filter(id -> id.startsWith("grants on "))
+                .toList();
+        Set<String> present = Set.copyOf(Sql.list(target, EXTENSION_GRANTS, row -> row.getString("statement")));
+        List<Finding> findings = new ArrayList<>();
+        for (List<String> grant : Sql.list(
+                source,
+                EXTENSION_GRANTS,
+                row -> List.of(row.getString(1), row.getString(2), row.getString(3), row.getString(4)))) {
+            String statement = grant.get(3);
+            if (!present.contains(statement)
+                    && ids.stream().anyMatch(id -> (id + "(").contains(" " + grant.get(2) + "("))) {
+                findings.add(Finding.problem(
+                        "The target's role may not repeat a grant on " + grant.get(2)
+                                + ", which belongs to the extension " + grant.get(0) + ".",
+                        toInstall(grant.get(0), grant.get(1)) + " " + statement));
             }
         }
         return findings;
