@@ -38,10 +38,10 @@ class RunbookIT {
             List<String> more = new ArrayList<>(List.of("--set", "name=" + pair.source.name()));
             Dumps.folder().ifPresent(tools -> more.addAll(List.of("--set", "source.pg-bin=" + tools)));
 
-            follow("From PostgreSQL", pair.source.url(), pair.target.url(), more);
+            follow(steps("From PostgreSQL"), pair.source.url(), pair.target.url(), more);
             assertThat(pair.target.value("INSERT INTO t (v) VALUES ('b') RETURNING id"))
                     .isEqualTo("2");
-            follow("The way back", pair.source.url(), pair.target.url(), more);
+            follow(section("\n## The way back\n", "\n## "), pair.source.url(), pair.target.url(), more);
             assertThat(pair.source.value("INSERT INTO t (v) VALUES ('c') RETURNING id"))
                     .isEqualTo("3");
             assertThat(pair.source.rows("SELECT v FROM t ORDER BY id")).containsExactly("a", "b", "c");
@@ -54,17 +54,27 @@ class RunbookIT {
             sync.source("""
                     CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, active tinyint(1) NOT NULL DEFAULT 1, v varchar(9) UNIQUE);
                     INSERT INTO t (v) VALUES ('a'), ('b'); DELETE FROM t WHERE id = 2""");
-            follow("From MySQL or MariaDB", sync.url(), sync.target().url(), List.of());
+            follow(
+                    steps("From MySQL into a translated schema").replace(" --fall-back", ""),
+                    sync.url(),
+                    sync.target().url(),
+                    List.of());
             assertThat(sync.target().rows("INSERT INTO public.t (v) VALUES ('c') RETURNING id, active"))
                     .containsExactly("3|t");
         }
     }
 
+    /** The settings under a heading, and the steps that all ways share. */
+    private static String steps(String heading) throws IOException {
+        return section("\n### " + heading + "\n", "\n##") + section("\n## 2. ", "\n## The way back\n");
+    }
+
+    private static String section(String start, String end) throws IOException {
+        return Files.readString(Path.of("docs/migrate.md")).split(start, -1)[1].split(end, -1)[0];
+    }
+
     /** A plain {@code run} is the service: it stays up beside the later commands, and must end by itself. */
-    private void follow(String heading, String oldUrl, String newUrl, List<String> more) throws IOException {
-        String section = Files.readString(Path.of("docs/migrate.md"))
-                .split("\n## " + heading + "\n", -1)[1]
-                .split("\n## ", -1)[0];
+    private void follow(String section, String oldUrl, String newUrl, List<String> more) throws IOException {
         Path file = folder.resolve("shop.yaml");
         CompletableFuture<Cli.Result> service = null;
         for (MatchResult block : BLOCK.matcher(section).results().toList()) {
@@ -81,7 +91,7 @@ class RunbookIT {
             }
             for (String line : block.group(2).lines().toList()) {
                 String[] arguments = Stream.concat(
-                                Stream.of(line.replaceFirst(" *#.*", "").split(" +", -1))
+                                Stream.of(line.replaceFirst(" *[#>].*", "").split(" +", -1))
                                         .skip(1),
                                 more.stream())
                         .map(word -> word.replace("shop.yaml", file.toString())
