@@ -141,7 +141,8 @@ final class ChunkSpool implements AutoCloseable {
     private void create() throws SQLException {
         if (!table.exists(session.connection())) {
             session.lockSchema();
-            String distribution = target.dialect().distribution(List.of("writer", "number"));
+            String distribution =
+                    target.dialect().heapStorage() + target.dialect().distribution(List.of("writer", "number"));
             session.schema().change(() -> table.create(session.connection(), distribution));
         }
     }
