@@ -47,8 +47,8 @@ class LayoutTest {
         target.encode target.dialect target.schema target target.footprint target.deadletter target.remask
         target.write target.retention target.history target.tables target.cascade target.apply
         target.deadletter.apply target.yugabyte target.wiring target.load origin.move
-        filter pipeline.overlap pipeline snapshot drain migrate.schema migrate.postgres migrate.mysql migrate
-        sync.status sync.context sync.survey sync.round sync
+        filter pipeline.overlap pipeline snapshot drain hook migrate.schema migrate.postgres migrate.mysql migrate
+        cutover.gate sync.wiring sync.status sync.context sync.survey sync.round sync
         admin cleanup tryout verify cutover monitor bench (root) junit connect flink cli""".split("\\s+"))
             .map(name -> name.equals("(root)") ? "io.copysync" : "io.copysync." + name)
             .toList();
@@ -86,6 +86,25 @@ class LayoutTest {
                 JavaClass.Predicates.resideInAnyPackage(
                         "io.copysync.target.apply", "io.copysync.target.write", "io.copysync.target.cascade"),
                 "io.copysync.target.deadletter..");
+    }
+
+    @Test
+    void onlyEntryPointsAndTheWiringKnowOfTheCutover() {
+        refuse(
+                JavaClass.Predicates.resideOutsideOfPackages(
+                        "io.copysync.cutover..", "io.copysync.sync.wiring", "io.copysync.cli"),
+                "io.copysync.cutover..");
+    }
+
+    @Test
+    void aRunKnowsOfAMigrationOnlyAsAHook() {
+        refuse(
+                JavaClass.Predicates.resideInAnyPackage(
+                        "io.copysync.sync",
+                        "io.copysync.sync.context",
+                        "io.copysync.sync.survey",
+                        "io.copysync.sync.round"),
+                "io.copysync.migrate");
     }
 
     /** What a sync learns belongs to that sync, or an embedding program would keep it, and its passwords, for ever. */

@@ -13,8 +13,8 @@ import io.copysync.event.ForeignKey;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.filter.FilteredSnapshot;
+import io.copysync.hook.SyncEnd;
 import io.copysync.ledger.SurveyScreen;
-import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.MigrationForecast;
 import io.copysync.pipeline.BatchQueue;
@@ -29,6 +29,7 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.survey.GeneratedLocale;
 import io.copysync.sync.survey.TableAdoption;
+import io.copysync.sync.wiring.RunHooks;
 import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
@@ -127,7 +128,7 @@ public final class Preflight {
             findings.addAll(new TargetCheck(session, settings).database());
         });
         if (!asIfNew) {
-            new CutoverState(session).refusal().ifPresent(findings::add);
+            RunHooks.endOf(session).map(SyncEnd::refusal).ifPresent(findings::add);
         }
     }
 

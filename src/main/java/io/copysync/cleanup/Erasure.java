@@ -9,7 +9,6 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.ledger.SurveyScreen;
-import io.copysync.migrate.CutoverState;
 import io.copysync.pipeline.Quantities;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
@@ -17,6 +16,7 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.source.wiring.LiveSources;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.sync.wiring.RunHooks;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
@@ -78,9 +78,7 @@ public final class Erasure {
         SurveyScreen.requireRules(session, settings);
         Optional<String> identity = session.call(TableStateStore.READING, store::source);
         List<SourceTable> sources =
-                identity.isEmpty() || new CutoverState(session).mark().isPresent()
-                        ? List.of()
-                        : catchUp(identity.get());
+                identity.isEmpty() || RunHooks.endOf(session).isPresent() ? List.of() : catchUp(identity.get());
         return session.callAmongOthers("Cannot erase the row in the target", () -> {
             DeadLetterCache cache = new DeadLetterCache(session);
             DeadLetterFold letters = cache.current();

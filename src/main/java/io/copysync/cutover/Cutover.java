@@ -5,19 +5,20 @@ import static java.util.stream.Collectors.toSet;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.Settings;
+import io.copysync.cutover.gate.CutoverState;
 import io.copysync.event.Finding;
 import io.copysync.event.TableShare;
-import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.SchemaFollower;
+import io.copysync.migrate.postgres.SourceDump;
 import io.copysync.pipeline.Quantities;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.wiring.LiveSources;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.support.Threads;
 import io.copysync.support.Wait;
-import io.copysync.sync.FinalSync;
 import io.copysync.sync.status.RunningSync;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
@@ -61,8 +62,10 @@ public final class Cutover {
     private final TargetSession session;
     private final CutoverState state;
     private final StepLog log;
+    private final SourceDump dump;
     private final long deadline;
     private final @Nullable ReverseSync reverseSync;
+    private @Nullable Thread prefetch;
 
     private Cutover(TargetSession session, Options options, StepLog log) {
         this.settings = session.settings();
@@ -70,6 +73,7 @@ public final class Cutover {
         this.session = session;
         this.state = new CutoverState(session);
         this.log = log;
+        this.dump = new SourceDump(settings);
         this.deadline = System.nanoTime() + options.timeout().toNanos();
         this.reverseSync = options.fallBack() ? new ReverseSync(settings, session.dialect()) : null;
     }
@@ -89,8 +93,22 @@ public final class Cutover {
     }
 
     private boolean run() {
-        LiveSource.Survey catalog = describeOwnSource();
+        try {
+            return runSteps();
+        } finally {
+            if (prefetch != null) {
+                // It has temporary files to remove.
+                Threads.join(prefetch);
+            }
+        }
+    }
+
+    private boolean runSteps() {
         Optional<CutoverState.Mark> mark = state.mark();
+        if (mark.isEmpty()) {
+            startSlowParts();
+        }
+        LiveSource.Survey catalog = describeOwnSource();
         if (mark.isPresent()) {
             resume(mark.get());
             return true;
@@ -98,7 +116,7 @@ public final class Cutover {
         CutoverObstacles.refuseOtherSettings(session, catalog);
 
         if (options.dryRun()) {
-            new DryRun(session, catalog)
+            new DryRun(session, catalog, dump)
                     .report(options, reverseSync == null ? List.of() : reverseSync.foreseenProblems(), log);
             return true;
         }
@@ -111,8 +129,18 @@ public final class Cutover {
         }
         takeOver();
         try (OutsideTheLog outside = new OutsideTheLog(session);
-                FinalSync sync = new FinalSync(settings)) {
+                FinalSync sync = new FinalSync(settings, dump)) {
             return cutOver(sync, outside);
+        }
+    }
+
+    /** The dump is made, and a running sync steps aside, while the checks run. Neither does harm if those refuse. */
+    private void startSlowParts() {
+        if (MigrationCheck.isDump(settings)) {
+            prefetch = dump.prefetch();
+        }
+        if (!options.dryRun() && !CutoverObstacles.isLoading(session)) {
+            state.begin();
         }
     }
 
@@ -126,7 +154,7 @@ public final class Cutover {
         outside.carryCountersAndViews(tables);
         log.done("Carried " + outside.summary(tables));
 
-        SchemaVerification schema = new SchemaVerification(session);
+        SchemaVerification schema = new SchemaVerification(session, dump);
         sync.objects().filter(SchemaFollower::isComplete).ifPresent(objects -> schema.start());
         List<String> differences = new ArrayList<>();
         if (!options.skipVerify()) {

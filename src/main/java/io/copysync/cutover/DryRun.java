@@ -9,6 +9,7 @@ import io.copysync.event.TableName;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.SchemaRehearsal;
 import io.copysync.migrate.WantedObjects;
+import io.copysync.migrate.postgres.SourceDump;
 import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.SqlErrors;
@@ -37,6 +38,7 @@ final class DryRun {
     private final TargetSession session;
     private final Settings settings;
     private final ShapeRules rules;
+    private final SourceDump dump;
     private final List<TablePlan> tables;
     private final Set<String> problems = new LinkedHashSet<>();
     private final List<String> left = new ArrayList<>();
@@ -45,7 +47,8 @@ final class DryRun {
     private @Nullable SchemaRehearsal schema;
     private @Nullable List<String> leftBehind;
 
-    DryRun(TargetSession session, LiveSource.Survey catalog) {
+    DryRun(TargetSession session, LiveSource.Survey catalog, SourceDump dump) {
+        this.dump = dump;
         this.session = session;
         this.settings = session.settings();
         this.rules = new ShapeRules(settings);
@@ -102,8 +105,9 @@ final class DryRun {
     /** The rehearsal has a session of its own, which is broken if it keeps others waiting. */
     private void examine(boolean rehearse) {
         try (TargetSession trial = session.target().session();
-                WantedObjects wanted =
-                        MigrationCheck.isWanted(settings) ? new WantedObjects(trial, rules, warning -> {}) : null) {
+                WantedObjects wanted = MigrationCheck.isWanted(settings)
+                        ? new WantedObjects(trial, rules, warning -> {}, dump)
+                        : null) {
             if (wanted != null) {
                 wanted.refresh(tables);
                 differences = wanted.differences();
@@ -117,7 +121,7 @@ final class DryRun {
         if (tried != null) {
             problems.addAll(tried.refusals());
             tried.untried().forEach(id -> untried.add(id + ", which depends on what the sync has yet to do"));
-            SchemaVerification verification = new SchemaVerification(session);
+            SchemaVerification verification = new SchemaVerification(session, dump);
             verification.start();
             problems.addAll(verification.differences(tried::touches));
             left.addAll(verification.notes());

@@ -4,7 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.PrivacyKeys;
 import io.copysync.config.Settings;
-import io.copysync.migrate.CutoverState;
+import io.copysync.cutover.gate.CutoverState;
 import io.copysync.pipeline.Quantities;
 import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;

@@ -14,17 +14,18 @@ import io.copysync.config.MigrationKeys;
 import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
+import io.copysync.cutover.gate.CutoverState;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
-import io.copysync.migrate.CutoverState;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.state.TableStateStore;
-import io.copysync.sync.FinalSync;
+import io.copysync.sync.SteppedSync;
+import io.copysync.sync.wiring.RunHooks;
 import io.copysync.target.Target;
 import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
@@ -146,7 +147,7 @@ final class ReverseSync {
         if (inOldPrimary(session -> new CutoverState(session).mark().isPresent())) {
             SyncRemoval.drop(reverse);
         }
-        try (FinalSync sync = new FinalSync(reverse)) {
+        try (SteppedSync sync = new SteppedSync(reverse, RunHooks::of)) {
             sync.startFromEqual(equal);
         }
         inOldPrimary(session -> {

@@ -3,6 +3,7 @@ package io.copysync.cutover;
 import io.copysync.config.Settings;
 import io.copysync.migrate.MigrationCheck;
 import io.copysync.migrate.postgres.DumpComparison;
+import io.copysync.migrate.postgres.SourceDump;
 import io.copysync.pipeline.Quantities;
 import io.copysync.shape.ShapeRules;
 import io.copysync.target.TargetSession;
@@ -16,10 +17,12 @@ final class SchemaVerification {
     private static final String DOING = "Cannot compare the target's schema with the source's";
 
     private final TargetSession session;
+    private final SourceDump dump;
     private @Nullable DumpComparison comparison;
     private List<String> own = List.of();
 
-    SchemaVerification(TargetSession session) {
+    SchemaVerification(TargetSession session, SourceDump dump) {
+        this.dump = dump;
         this.session = session;
     }
 
@@ -29,7 +32,8 @@ final class SchemaVerification {
         if (comparison == null && MigrationCheck.isDump(settings)) {
             comparison = session.call(
                     DOING,
-                    () -> new DumpComparison(settings, new ShapeRules(settings)::wouldInclude, session.connection()));
+                    () -> new DumpComparison(
+                            settings, new ShapeRules(settings)::wouldInclude, dump, session.connection()));
         }
     }
 

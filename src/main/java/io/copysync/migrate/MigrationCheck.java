@@ -70,15 +70,17 @@ public final class MigrationCheck {
 
     /** The source's warnings about data that its log lacks. Where the cutover takes care of it, they say so. */
     public static List<Finding> leftBehind(LiveSource source, Settings settings) {
-        if (!isDump(settings)) {
-            return source.leftBehind();
-        }
         return source.leftBehind().stream()
-                .map(
-                        finding -> Finding.warning(
-                                finding.text(),
-                                "cutover carries unlogged tables, large objects and extensions' own rows, and refreshes materialized views."))
+                .map(warning -> leftBehind(warning, settings))
                 .toList();
+    }
+
+    static Finding leftBehind(Finding warning, Settings settings) {
+        return isDump(settings)
+                ? Finding.warning(
+                        warning.text(),
+                        "cutover carries unlogged tables, large objects and extensions' own rows, and refreshes materialized views.")
+                : warning;
     }
 
     public static boolean isPostgres(Dialect dialect) {

@@ -7,19 +7,19 @@ import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.ValueType;
-import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.hook.RunHook;
+import io.copysync.hook.RunHook.Tables;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
+import io.copysync.migrate.postgres.SourceDump;
 import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
-import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.AfterLoad;
 import io.copysync.state.TableState;
-import io.copysync.target.Resources;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import java.sql.SQLException;
@@ -30,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,16 +44,6 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SchemaFollower.class);
     private static final String DOING = "Cannot compare the target's schema with the source's";
     static final int MOST_PASSES = 10;
-
-    /**
-     * The tables of a survey.
-     *
-     * @param states by target name. A table that needs another copy is marked here and in the target
-     * @param busy those that a running copy is loading
-     * @param renamed the new names of tables that the sync is about to rename
-     */
-    public record Tables(
-            List<TablePlan> plans, Map<TableShare, TableState> states, Set<TableShare> busy, Set<TableName> renamed) {}
 
     private final TargetSession session;
     private final WantedObjects wanted;
@@ -71,15 +60,10 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     private boolean redescribed;
     private volatile @Nullable SchemaDiff latest;
 
-    /** Refuses what {@code check} reports as a problem. The target must have the sync's state. */
-    public SchemaFollower(
-            TargetSession session,
-            Resources resources,
-            ShapeRules rules,
-            Consumer<Finding> warn,
-            BooleanSupplier stopping) {
-        this.session = session;
-        this.stopping = stopping;
+    /** The target must have the sync's state. */
+    SchemaFollower(RunHook.Scope scope, SourceDump dump) {
+        this.session = scope.session();
+        this.stopping = scope.stopping();
         this.subjectToPolicies = session.call(
                 DOING,
                 () -> Sql.exists(
@@ -88,9 +72,10 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         this.built = session.call(DOING, new ObjectLedger(session)::summary)
                 .filter(summary -> summary.built() && summary.mode().equals(mode()))
                 .isPresent();
-        this.wanted = new WantedObjects(session, rules, finding -> warn.accept(WantedObjects.brief(finding)));
+        this.wanted = new WantedObjects(
+                session, scope.rules(), finding -> scope.warn().accept(WantedObjects.brief(finding)), dump);
         try {
-            this.builds = new ParallelBuilds(session.settings(), resources);
+            this.builds = new ParallelBuilds(session.settings(), scope.resources());
         } catch (RuntimeException e) {
             wanted.close();
             throw e;
@@ -99,7 +84,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /** Whether the source's schema has changed since {@link #prepare}. It looks once per {@code source.schema-interval}. */
-    public boolean isOutdated() {
+    boolean isOutdated() {
         try {
             return wanted.isOutdated();
         } catch (CopySyncException e) {
@@ -109,7 +94,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /** Drops the triggers that a cutover which did not end has built, if they fire. The sync would else stop for them. */
-    public void dropFiringTriggers() {
+    void dropFiringTriggers() {
         if (session.firing()
                 && session.call(DOING, new ObjectLedger(session)::entries).values().stream()
                         .anyMatch(entry -> entry.kind() == Kind.TRIGGER && !entry.adopted())) {
@@ -118,7 +103,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /** Reads the source's objects, drops what could reject its rows, and creates what they need. */
-    public void prepare(Tables surveyed) {
+    void prepare(Tables surveyed) {
         tables = surveyed;
         if (tables.busy().isEmpty()) {
             builds.await(stopping);
@@ -160,7 +145,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /** Drops the columns that are out of the source's order, and returns whether it did. The sync must then add and copy them. */
-    public boolean dropMisplacedColumns() {
+    boolean dropMisplacedColumns() {
         if (!wanted.isDump()) {
             return false;
         }
@@ -177,7 +162,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /** Builds the primary keys that a crash or a schema change has left missing, since the stream finds rows by them. */
-    public void buildKeys() {
+    void buildKeys() {
         SchemaDiff diff = requireNonNull(latest);
         scheduler.inParallel(
                 diff.steps().stream()
@@ -187,20 +172,20 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /** Whether {@link #build} has anything to do. */
-    public boolean hasWork() {
+    boolean hasWork() {
         SchemaDiff diff = requireNonNull(latest);
         return !built || diff.steps().stream().anyMatch(step -> isDue(step, diff) && !refused.containsKey(step.id()));
     }
 
     /** Whether the source has been described anew since the last call. */
-    public boolean takeRedescribed() {
+    boolean takeRedescribed() {
         boolean any = redescribed;
         redescribed = false;
         return any;
     }
 
     /** Takes every step that does not wait for the cutover. What the target refuses becomes drift. */
-    public void build() {
+    void build() {
         Map<String, String> refusals = settle(
                 compare(),
                 step -> isDue(step, requireNonNull(latest)) && !refused.containsKey(step.id()),
@@ -221,7 +206,10 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             // No more rows come, and a stage would keep the types of its columns from being dropped.
             session.run(DOING, () -> Sql.execute(session.connection(), "DISCARD TEMP"));
         }
-        settle(compare(), step -> step.kind() != Kind.AT_CUTOVER && step.kind() != Kind.ROW_SECURITY, scheduler::build);
+        settle(
+                unlessComplete(),
+                step -> step.kind() != Kind.AT_CUTOVER && step.kind() != Kind.ROW_SECURITY,
+                scheduler::build);
     }
 
     /** Whether {@link #complete} has nothing to do. */
@@ -232,7 +220,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     /** Takes every step that is left, and returns each difference that remains. The source must be quiet. */
     public List<String> complete() {
         refused.clear();
-        refused.putAll(settle(isComplete() ? requireNonNull(latest) : compare(), step -> true, scheduler::build));
+        refused.putAll(settle(unlessComplete(), step -> true, scheduler::build));
         SchemaDiff diff = requireNonNull(latest);
         storeSummary(diff);
         return diff.steps().stream().map(step -> describe(step, "")).toList();
@@ -253,7 +241,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
      * source may have dropped a constraint, or have done without it for a while. It is built again after the stream has
      * caught up.
      */
-    public boolean removeCauseOf(Throwable rejection) {
+    boolean removeCauseOf(Throwable rejection) {
         if (latest == null) {
             return false;
         }
@@ -378,6 +366,11 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
                 || diff.creationOf(step.object().parent())
                         .filter(readiness()::waitsForCutover)
                         .isPresent();
+    }
+
+    /** Compares afresh, unless the last comparison has left nothing to do. */
+    private SchemaDiff unlessComplete() {
+        return isComplete() ? requireNonNull(latest) : compare();
     }
 
     private SchemaDiff compare() {

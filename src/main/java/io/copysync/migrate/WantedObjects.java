@@ -11,6 +11,7 @@ import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.migrate.postgres.Inventory;
+import io.copysync.migrate.postgres.SourceDump;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SourceSchema;
 import io.copysync.migrate.schema.SourceSchema.Scope;
@@ -50,11 +51,15 @@ public final class WantedObjects implements AutoCloseable {
 
     /** Tells {@code warn} of each object that the target does not get, whenever it reads the source. */
     public WantedObjects(TargetSession session, ShapeRules rules, Consumer<Finding> warn) {
+        this(session, rules, warn, new SourceDump(session.settings()));
+    }
+
+    public WantedObjects(TargetSession session, ShapeRules rules, Consumer<Finding> warn, SourceDump dump) {
         this.session = session;
         this.settings = session.settings();
         this.all = settings.get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL;
         this.warn = warn;
-        this.source = SourceSchemas.open(settings, rules);
+        this.source = SourceSchemas.open(settings, rules, dump);
     }
 
     /** Describes the source again if its schema or the tables have changed, and returns whether it did. */

@@ -7,10 +7,10 @@ import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.drain.Departures;
 import io.copysync.drain.Drains;
+import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
-import io.copysync.migrate.MigrationCheck;
-import io.copysync.migrate.SchemaFollower;
+import io.copysync.hook.RunHook;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -53,6 +53,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,8 +64,7 @@ import org.jspecify.annotations.Nullable;
 final class SyncRun implements Run {
     private static final Duration COPY_POLL = Duration.ofMillis(5);
 
-    private final CutoverGate gate;
-    private final @Nullable SchemaFollower objects;
+    private final List<RunHook> hooks;
     private @Nullable Survey lastSurvey;
     private final SyncContext context;
     private final SyncSignals signals;
@@ -80,8 +81,7 @@ final class SyncRun implements Run {
     private RunState state = new RunState.Following();
 
     /** Connects, takes the sync's name, and makes sure of the source's log. */
-    SyncRun(SyncContext context, CutoverGate gate) {
-        this.gate = gate;
+    SyncRun(SyncContext context, Function<RunHook.Scope, List<RunHook>> features) {
         Settings settings = context.settings();
         this.context = context;
         this.signals = context.signals();
@@ -89,32 +89,32 @@ final class SyncRun implements Run {
         try {
             Target target = keep(Target.open(settings, context.resources()));
             this.session = keep(target.session());
-            gate.pass(session, signals);
+            this.hooks = features.apply(
+                    new RunHook.Scope(session, context.resources(), rules, context.warnings()::log, signals::stopping));
+            hooks.forEach(this::keep);
+            hooks.forEach(RunHook::connected);
             this.source = keep(context.openSource(rules));
             this.store = new TableStateStore(session);
             this.copies = new CopyScheduler(session, source, rules);
             this.departures = new Departures(session, source, rules);
             session.takeName(signals::givesUpName);
-            gate.refuseIfCutOver(session);
+            List<Finding> findings =
+                    hooks.stream().flatMap(hook -> hook.admit().stream()).toList();
             this.admission = new RuleAdmission(session, rules, source, context.warnings()::log);
             this.checks = new SurveyChecks(settings, rules, session, admission, context.warnings()::log);
-            checks.admitSource(MigrationCheck.check(session, rules));
+            checks.admitSource(findings);
             new SourceOwnership(session, source, checks).take();
             session.run(TableStateStore.STORING, () -> SplitWritersUpgrade.run(session, source));
             session.run(TableStateStore.STORING, () -> LastStop.clear(session));
-            MigrationCheck.leftBehind(source, settings).forEach(context.warnings()::log);
-            this.objects = MigrationCheck.isWanted(settings)
-                    ? keep(new SchemaFollower(
-                            session, context.resources(), rules, context.warnings()::log, signals::stopping))
-                    : null;
-            if (objects != null) {
-                objects.dropFiringTriggers();
-            }
+            source.leftBehind().forEach(this::warnOfLeftBehind);
+            hooks.forEach(RunHook::started);
             this.requests = keep(new RequestWatch(
                     context.lookout(),
                     session.state(),
-                    gate.conditions(session),
-                    () -> objects != null && objects.isOutdated()));
+                    hooks.stream()
+                            .flatMap(hook -> hook.wakeConditions().stream())
+                            .toList(),
+                    () -> any(RunHook::wantsRound)));
         } catch (RuntimeException | Error e) {
             opened.forEach(Connections::discard);
             throw e;
@@ -123,9 +123,9 @@ final class SyncRun implements Run {
 
     @Override
     public void run() {
-        // A copy is finished first, since the cutover would have to start it over.
+        // A copy is finished first, since the next run would have to start it over.
         roundsUntil(
-                () -> signals.stopping() || (requests.seen() && beingCopied().isEmpty() && gate.isShut(session)));
+                () -> signals.stopping() || (requests.seen() && beingCopied().isEmpty() && any(RunHook::endsRun)));
     }
 
     @Override
@@ -133,7 +133,7 @@ final class SyncRun implements Run {
         return source.takeGuard();
     }
 
-    /** Catches up, and lets go of the source's log. Only {@link #objects} may be used afterwards. */
+    /** Catches up, and lets go of the source's log. Only the hooks may be used afterwards. */
     Survey catchUpAndCloseSource() {
         CompletableFuture<Void> caughtUp = signals.askCatchUp();
         roundsUntil(caughtUp::isDone);
@@ -160,10 +160,6 @@ final class SyncRun implements Run {
         });
     }
 
-    Optional<SchemaFollower> objects() {
-        return Optional.ofNullable(objects);
-    }
-
     @Override
     public void close() {
         if (state instanceof RunState.Copying copying) {
@@ -179,7 +175,7 @@ final class SyncRun implements Run {
             } catch (LogGap gap) {
                 throw SourceOwnership.explain(gap);
             } catch (NeedsAttentionException e) {
-                if (objects == null || !objects.removeCauseOf(e)) {
+                if (!any(hook -> hook.cures(e))) {
                     throw e;
                 }
             }
@@ -208,11 +204,12 @@ final class SyncRun implements Run {
         if (!(state instanceof RunState.Copying) && !split.toCopy().isEmpty()) {
             startCopy(copies.prepare(split.toCopy(), signals), split.toCopy());
         }
-        if (objects != null && !(state instanceof RunState.Copying)) {
-            objects.buildKeys();
-            if (objects.hasWork()) {
-                // An object may be built once the stream has passed the position at which it was described.
-                state = state.awaited(objects.takeRedescribed(), source::head);
+        if (!(state instanceof RunState.Copying)) {
+            for (RunHook hook : hooks) {
+                RunHook.Goal goal = hook.beforeStream();
+                if (goal != RunHook.Goal.NONE) {
+                    state = state.awaited(goal == RunHook.Goal.NEW, source::head);
+                }
             }
         }
         Optional<String> barrier = serveBarrier();
@@ -248,12 +245,30 @@ final class SyncRun implements Run {
 
     private void startCopy(CopySource from, List<TableBinding> tables) {
         try {
-            state = state.copyStarted(
-                    () -> copies.start(from, tables, context, objects == null ? AfterLoad.NOTHING : objects));
+            state = state.copyStarted(() -> copies.start(from, tables, context, afterLoad()));
         } catch (RuntimeException | Error e) {
             from.abandon();
             throw e;
         }
+    }
+
+    private AfterLoad afterLoad() {
+        return hooks.stream()
+                .flatMap(hook -> hook.afterLoad().stream())
+                .findFirst()
+                .orElse(AfterLoad.NOTHING);
+    }
+
+    private void warnOfLeftBehind(Finding warning) {
+        Finding worded = warning;
+        for (RunHook hook : hooks) {
+            worded = hook.leftBehind(worded);
+        }
+        context.warnings().log(worded);
+    }
+
+    private boolean any(Predicate<RunHook> question) {
+        return hooks.stream().anyMatch(question);
     }
 
     private Set<TableShare> beingCopied() {
@@ -278,19 +293,14 @@ final class SyncRun implements Run {
         TargetTables tables = new TargetTables(session);
         TableReconciler reconciler = new TableReconciler(
                 context.settings(), rules, session, tables, new Drains(source, catalog, plans), states);
-        Set<TableName> renamed = objects == null ? Set.of() : reconciler.renamed(catalog);
-        if (objects != null) {
-            objects.prepare(new SchemaFollower.Tables(plans, states, busy, renamed));
-        }
+        RunHook.Tables surveyed = new RunHook.Tables(plans, states, busy, reconciler.renamed(catalog));
+        hooks.forEach(hook -> hook.beforeTables(surveyed));
         List<TableBinding> departed = departures.bind(catalog, plans, states);
         Set<TableShare> leftAlone = new HashSet<>(busy);
         departed.forEach(table -> leftAlone.add(table.share()));
         List<TableBinding> bindings = reconciler.reconcile(catalog, plans, leftAlone);
-        if (!renamed.isEmpty() && reconciler.renamed(catalog).size() < renamed.size()) {
-            // What belongs to those tables could not be prepared under their old names.
-            return survey(busy);
-        }
-        if (objects != null && objects.dropMisplacedColumns()) {
+        Set<TableName> toRename = reconciler.renamed(catalog);
+        if (any(hook -> hook.afterTables(toRename))) {
             return survey(busy);
         }
         lastSurvey = new Survey(catalog, bindings, departed, List.copyOf(states.values()), tables, checkpoints);
@@ -326,11 +336,10 @@ final class SyncRun implements Run {
             state = state.barrierReached(barrier.get());
         } else if (ending instanceof Ending.CaughtUp) {
             state = state.caughtUp();
-            if (objects != null && objects.hasWork()) {
-                objects.build();
-                if (signals.stopping()) {
-                    return;
-                }
+            hooks.forEach(RunHook::caughtUp);
+            if (signals.stopping()) {
+                // A hook may have left its work undone.
+                return;
             }
             signals.caughtUp(blockedBy(survey.states()));
         }

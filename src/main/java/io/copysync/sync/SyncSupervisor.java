@@ -4,6 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
+import io.copysync.hook.SyncEnded;
 import io.copysync.pipeline.Meters;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.ShapeRules;
@@ -16,6 +17,7 @@ import io.copysync.sync.context.Warnings;
 import io.copysync.sync.status.Lookout;
 import io.copysync.sync.status.StopRecorder;
 import io.copysync.sync.status.SyncHealth;
+import io.copysync.sync.wiring.RunHooks;
 import io.copysync.target.Resources;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -144,18 +146,18 @@ public final class SyncSupervisor {
         while (!signals.stopping()) {
             try (Run run = LiveSources.isOtherConnector(context.settings())
                     ? new ConnectorRun(context)
-                    : new SyncRun(context, CutoverGate.FOR_SERVICE)) {
+                    : new SyncRun(context, RunHooks::of)) {
                 AutoCloseable next = run.takeGuard();
                 Connections.discard(guard);
                 guard = next;
                 retries.connected();
                 context.health().connected();
                 run.run();
-            } catch (SyncWasCutOver e) {
+            } catch (SyncEnded e) {
                 if (!retries.hasConnected()) {
-                    throw new NeedsAttentionException(String.valueOf(e.getMessage()), e);
+                    throw e.asRefusal();
                 }
-                LOG.info("The sync was cut over, and ends here.");
+                LOG.info("{}", e.news());
                 return;
             } catch (TransientException e) {
                 if (!signals.stopping()) {

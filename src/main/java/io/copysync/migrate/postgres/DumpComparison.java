@@ -8,7 +8,6 @@ import io.copysync.config.Glob;
 import io.copysync.config.Keys;
 import io.copysync.config.MigrationKeys;
 import io.copysync.config.ServerUrl;
-import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
@@ -25,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
@@ -72,13 +72,14 @@ public final class DumpComparison {
     private final CompletableFuture<Side> target;
 
     /** Starts both dumps, and returns at once. Neither schema may change from now on. */
-    public DumpComparison(Settings settings, Predicate<TableName> included, Connection target) throws SQLException {
+    public DumpComparison(Settings settings, Predicate<TableName> included, SourceDump source, Connection target)
+            throws SQLException {
         this.settings = settings;
         this.included = included;
         List<TableName> unreadable =
                 Sql.list(target, UNREADABLE, row -> new TableName(row.getString(1), row.getString(2)));
-        this.source = start(Keys.SOURCE_URL, List.of());
-        this.target = start(Keys.TARGET_URL, unreadable);
+        this.source = start(source::entries);
+        this.target = start(() -> new DumpTools(settings, Keys.TARGET_URL).dump(unreadable));
     }
 
     /** Waits for the dumps. The target's connection must be in a transaction, with its search path pinned. */
@@ -215,15 +216,13 @@ public final class DumpComparison {
     }
 
     /** An extension's comment comes from the server's package. */
-    private CompletableFuture<Side> start(Setting<ServerUrl> server, List<TableName> leftOut) {
+    private CompletableFuture<Side> start(Supplier<List<DumpEntry>> entries) {
         return CompletableFuture.supplyAsync(
                 () -> {
-                    List<DumpEntry> dump =
-                            DumpEntry.withRealViews(new DumpTools(settings, server).dump(leftOut), rule -> true)
-                                    .stream()
-                                    .filter(entry -> !entry.isSyncsPublication(settings)
-                                            && !entry.sql().startsWith("COMMENT ON EXTENSION "))
-                                    .toList();
+                    List<DumpEntry> dump = DumpEntry.withRealViews(entries.get(), rule -> true).stream()
+                            .filter(entry -> !entry.isSyncsPublication(settings)
+                                    && !entry.sql().startsWith("COMMENT ON EXTENSION "))
+                            .toList();
                     return new Side(dump, DumpPart.of(dump));
                 },
                 work -> Threads.start("copysync-dump", work));

@@ -56,19 +56,23 @@ public final class PostgresSchema implements SourceSchema {
     private final Settings settings;
     private final ShapeRules rules;
     private final Connection connection;
-    private final DumpTools tools;
+    private final SourceDump dump;
 
-    private PostgresSchema(Settings settings, ShapeRules rules, Connection connection) {
+    private PostgresSchema(Settings settings, ShapeRules rules, SourceDump dump, Connection connection) {
         this.settings = settings;
         this.rules = rules;
         this.connection = connection;
-        this.tools = new DumpTools(settings);
+        this.dump = dump;
     }
 
     public static PostgresSchema open(Settings settings, ShapeRules rules) {
+        return open(settings, rules, new SourceDump(settings));
+    }
+
+    public static PostgresSchema open(Settings settings, ShapeRules rules, SourceDump dump) {
         ServerUrl url = settings.get(Keys.SOURCE_URL);
         try {
-            return new PostgresSchema(settings, rules, Connections.open(url));
+            return new PostgresSchema(settings, rules, dump, Connections.open(url));
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to the source " + url, e);
         }
@@ -84,8 +88,8 @@ public final class PostgresSchema implements SourceSchema {
         if (scope != Scope.ALL) {
             return read(() -> SourceIndexes.describe(connection, tables, scope));
         }
-        List<DumpEntry> dump = tools.dump();
-        return DumpedObjects.describe(dump, read(() -> Inventory.read(connection)), settings, rules::wouldInclude);
+        List<DumpEntry> entries = dump.entries();
+        return DumpedObjects.describe(entries, read(() -> Inventory.read(connection)), settings, rules::wouldInclude);
     }
 
     /** Has none, since its counters are sequences, which the cutover carries as such. */
@@ -101,7 +105,7 @@ public final class PostgresSchema implements SourceSchema {
 
     /** Tells whether pg_dump and pg_restore can be used. */
     public List<Finding> checkTools() {
-        return tools.check(read(() -> connection.getMetaData().getDatabaseMajorVersion()));
+        return new DumpTools(settings).check(read(() -> connection.getMetaData().getDatabaseMajorVersion()));
     }
 
     /** Compares the rights of this source's role, and of a target's, with what a move of the database needs. */

@@ -2,7 +2,7 @@ package io.copysync.sync.status;
 
 import io.copysync.CopySyncException;
 import io.copysync.event.TableShare;
-import io.copysync.migrate.CutoverState;
+import io.copysync.hook.SyncEnd;
 import io.copysync.migrate.ObjectLedger;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
@@ -14,6 +14,7 @@ import io.copysync.state.StateTable;
 import io.copysync.state.TablePhase;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.sync.wiring.RunHooks;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetters;
 import io.copysync.upgrade.SplitWritersUpgrade;
@@ -51,10 +52,7 @@ record StoredStatus(
                         AuditResult.readAll(session),
                         new SyncStatus.Migration(
                                 new ObjectLedger(session).summary().orElse(null),
-                                new CutoverState(session)
-                                        .mark()
-                                        .map(CutoverState.Mark::at)
-                                        .orElse(null)),
+                                RunHooks.endOf(session).map(SyncEnd::at).orElse(null)),
                         new Gaps(session).all(),
                         SplitWritersUpgrade.isNeeded(session),
                         LastStop.read(session).orElse(null)));

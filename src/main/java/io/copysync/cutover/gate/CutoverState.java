@@ -1,7 +1,8 @@
-package io.copysync.migrate;
+package io.copysync.cutover.gate;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Finding;
+import io.copysync.hook.SyncEnd;
 import io.copysync.postgres.Sql;
 import io.copysync.state.TableStateStore;
 import io.copysync.support.StoredFormat;
@@ -52,11 +53,14 @@ public final class CutoverState {
     }
 
     /** Why a sync that was cut over does not run again. */
-    public Optional<Finding> refusal() {
-        return mark().map(mark -> Finding.problem(
-                "The sync '" + session.state().syncName() + "' was cut over at " + mark.at()
-                        + ". The target is the primary now, and a run would overwrite what was written there.",
-                "To sync into it again all the same, remove the sync first:  copysync drop"));
+    public Optional<SyncEnd> end() {
+        return mark().map(mark -> new SyncEnd(
+                mark.at(),
+                "The sync was cut over, and ends here.",
+                Finding.problem(
+                        "The sync '" + session.state().syncName() + "' was cut over at " + mark.at()
+                                + ". The target is the primary now, and a run would overwrite what was written there.",
+                        "To sync into it again all the same, remove the sync first:  copysync drop")));
     }
 
     /** Whether the target's data of this name, which no log carries, is known to be a copy, so that it may be replaced. */

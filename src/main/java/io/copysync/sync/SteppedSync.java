@@ -2,10 +2,10 @@ package io.copysync.sync;
 
 import static java.util.Objects.requireNonNull;
 
-import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.event.TableShare;
-import io.copysync.migrate.SchemaFollower;
+import io.copysync.hook.RunHook;
+import io.copysync.hook.SyncEnded;
 import io.copysync.pipeline.Meters;
 import io.copysync.postgres.Connections;
 import io.copysync.shape.TablePlan;
@@ -25,17 +25,19 @@ import io.copysync.target.Resources;
 import io.copysync.target.TargetSession;
 import io.copysync.target.wiring.Engines;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The sync as its cutover drives it: it catches up when told to, and otherwise holds the sync's name and writes nothing. */
-public final class FinalSync implements AutoCloseable {
+/** A sync that a command drives step by step: it catches up when told to, and otherwise holds the sync's name and writes nothing. */
+public final class SteppedSync implements AutoCloseable {
     private final SyncContext context;
+    private final Function<RunHook.Scope, List<RunHook>> hooks;
     private @Nullable SyncRun run;
     private @Nullable Survey survey;
 
-    public FinalSync(Settings settings) {
+    public SteppedSync(Settings settings, Function<RunHook.Scope, List<RunHook>> hooks) {
+        this.hooks = hooks;
         Meters meters = new Meters(settings, null);
         Resources resources = Engines.newResources();
         this.context = new SyncContext(
@@ -59,7 +61,7 @@ public final class FinalSync implements AutoCloseable {
     }
 
     /**
-     * Applies all that the source has committed by now, and builds what need not wait for the cutover.
+     * Applies all that the source has committed by now. The run's hooks stay open until the next step.
      *
      * @return whether there was any row to apply or to copy
      */
@@ -75,11 +77,6 @@ public final class FinalSync implements AutoCloseable {
         return requireNonNull(survey).bindings().stream()
                 .map(TableBinding::plan)
                 .toList();
-    }
-
-    /** Empty unless {@code target.objects} asks for more than keys. */
-    public Optional<SchemaFollower> objects() {
-        return requireNonNull(run).objects();
     }
 
     /** Names what the source's log shows to have been written since the last catch-up. */
@@ -100,10 +97,10 @@ public final class FinalSync implements AutoCloseable {
     private SyncRun open() {
         close();
         try {
-            run = new SyncRun(context, CutoverGate.FOR_CUTOVER);
+            run = new SyncRun(context, hooks);
             return run;
-        } catch (SyncWasCutOver e) {
-            throw new NeedsAttentionException(String.valueOf(e.getMessage()), e);
+        } catch (SyncEnded e) {
+            throw e.asRefusal();
         }
     }
 }
