@@ -79,7 +79,10 @@ final class ReverseSync {
         return problems(reverse);
     }
 
-    /** The same checks while the target's schema still lags. The tables that the cutover will alter are checked only for triggers. */
+    /**
+     * What would keep the opposite direction from starting, as far as can be told while the target's schema still lags.
+     * The tables that the cutover will alter are checked only for triggers.
+     */
     List<String> foreseenProblems() {
         Map<TableName, String> old = shapes(forward.get(Keys.SOURCE_URL));
         return problemsWithout(shapes(forward.get(Keys.TARGET_URL)).entrySet().stream()

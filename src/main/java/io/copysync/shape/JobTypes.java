@@ -31,7 +31,7 @@ public final class JobTypes {
     }
 
     /**
-     * The same table with each type under its printed name.
+     * Returns the table with each type under its printed name.
      *
      * @throws IllegalArgumentException if a column's type names no type of the target, or several
      */

@@ -2,7 +2,6 @@ package io.copysync.target.tables;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
-import io.copysync.event.Keep;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
@@ -86,7 +85,7 @@ final class TableDdl {
         for (StateTable sync : syncs) {
             if (new KeepingStore(sync)
                     .read(session.connection()).values().stream()
-                            .anyMatch(entry -> entry.keep() != Keep.CURRENT
+                            .anyMatch(entry -> entry.keep().keepsPast()
                                     || !Tenancy.of(entry.share()).ownsTable())) {
                 return false;
             }

@@ -30,7 +30,6 @@ record BinlogEvent(int type, long seconds, long next, int serverId, int flags, b
     public static final int INCIDENT = 26;
     public static final int HEARTBEAT = 27;
     public static final int WRITE_ROWS = 30;
-    static final int UPDATE_ROWS = 31;
     public static final int DELETE_ROWS = 32;
     public static final int GTID = 33;
     public static final int ANONYMOUS_GTID = 34;
