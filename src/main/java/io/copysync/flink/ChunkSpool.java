@@ -29,6 +29,9 @@ final class ChunkSpool implements AutoCloseable {
     private static final String LOCK_KEY = "1668248697, pg_catalog.hashtext(?)";
     private static final int AES_BYTES = 16;
 
+    /** The JVM uses its fast cipher only after thousands of calls, which whole chunks would take gigabytes to reach. */
+    private static final int CIPHER_SLICE = 1024;
+
     private final Target target;
     private final TargetSession session;
     private final SpoolTable table;
@@ -156,7 +159,11 @@ final class ChunkSpool implements AutoCloseable {
                     new SecretKeySpec(Base64.getDecoder().decode(secret), "AES"),
                     new IvParameterSpec(
                             ByteBuffer.allocate(AES_BYTES).putLong(number).array()));
-            return cipher.doFinal(chunk);
+            byte[] result = new byte[chunk.length];
+            for (int at = 0; at < chunk.length; at += CIPHER_SLICE) {
+                cipher.update(chunk, at, Math.min(CIPHER_SLICE, chunk.length - at), result, at);
+            }
+            return result;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);
         }

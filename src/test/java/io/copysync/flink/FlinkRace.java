@@ -9,8 +9,8 @@ import java.sql.Statement;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -37,15 +37,17 @@ public final class FlinkRace {
             FROM (%s) AS keys (id, version)""";
 
     private final Connection connection;
-    private final Map<String, String> sinks = new LinkedHashMap<>();
+    private final boolean hasOnConflict;
+    private final String jdbcSink;
+    private final String ownSink;
 
-    private FlinkRace(Connection connection, String url, String jdbcUrl) {
+    private FlinkRace(Connection connection, String url, String jdbcUrl) throws SQLException {
         this.connection = connection;
-        sinks.put("discard", "'connector' = 'blackhole'");
-        sinks.put("jdbc", """
+        this.hasOnConflict = connection.getMetaData().getDatabaseMajorVersion() >= 10;
+        this.jdbcSink = """
                 'connector' = 'jdbc', 'url' = '%s&reWriteBatchedInserts=true', 'table-name' = 'orders',
-                'sink.buffer-flush.max-rows' = '10000', 'sink.buffer-flush.interval' = '5s'""".formatted(jdbcUrl));
-        sinks.put("copysync", "'connector' = 'copysync', 'target.url' = '" + url + "'");
+                'sink.buffer-flush.max-rows' = '10000', 'sink.buffer-flush.interval' = '5s'""".formatted(jdbcUrl);
+        this.ownSink = "'connector' = 'copysync', 'target.url' = '" + url + "'";
     }
 
     /** Takes a scratch database as {@code postgresql://user@host:port/name}, the number of changes, and that of rounds. */
@@ -74,30 +76,60 @@ public final class FlinkRace {
                 SELECT %2$d + n, 0 FROM %1$s WHERE n %% 5 < 2
                 UNION ALL SELECT n * %3$d %% %2$d, (n %% 5 >= 2)::int FROM %1$s WHERE n %% 5 < 4""".formatted(numbers, changes, PRIME) : "SELECT %d + n, 0 FROM %s".formatted(changes, numbers);
         String wanted = digest(ROWS.formatted(EPOCH, expected));
+        String existing = mixed ? "SELECT n, 0 FROM " + numbers : "SELECT 0, 0 WHERE false";
         Map<String, Double> seconds = new LinkedHashMap<>();
-        for (String sink : sinks.keySet()) {
-            boolean writes = !sink.equals("discard");
-            if (writes) {
-                prepare(mixed ? "SELECT n, 0 FROM " + numbers : "SELECT 0, 0 WHERE false");
-            }
-            seconds.put(sink, time(sinks.get(sink), mixed, changes));
-            if (writes && !digest("SELECT * FROM orders").equals(wanted)) {
-                throw new IllegalStateException(sink + " has left wrong rows");
+        seconds.put("discard", time("'connector' = 'blackhole'", true, mixed, changes));
+        Map<String, Callable<Double>> contestants = new LinkedHashMap<>();
+        contestants.put("server", () -> timeInServer(numbers, mixed, changes));
+        // Greenplum 6 lacks ON CONFLICT, which the JDBC sink uses for every table with a key.
+        if (hasOnConflict || !mixed) {
+            contestants.put("jdbc", () -> time(jdbcSink, hasOnConflict, mixed, changes));
+        }
+        contestants.put("copysync", () -> time(ownSink, true, mixed, changes));
+        for (Map.Entry<String, Callable<Double>> contestant : contestants.entrySet()) {
+            prepare(existing);
+            seconds.put(contestant.getKey(), contestant.getValue().call());
+            if (!digest("SELECT * FROM orders").equals(wanted)) {
+                throw new IllegalStateException(contestant.getKey() + " has left wrong rows");
             }
         }
-        seconds.forEach((sink, time) -> System.out.printf("%s %.1f s, ", sink, time));
-        System.out.printf("%.2fx: %s%n", seconds.get("jdbc") / seconds.get("copysync"), workload);
+        seconds.forEach((name, time) -> System.out.printf("%s %.1f s, ", name, time));
+        System.out.println(workload);
+    }
+
+    /** How long one connection takes for the changes as three statements, from rows that the server has already. */
+    private double timeInServer(String numbers, boolean mixed, long changes) throws SQLException {
+        String added = "SELECT %d + n, 0 FROM %s WHERE n %% 5 < %d".formatted(changes, numbers, mixed ? 2 : 5);
+        String changed = "SELECT n * %d %% %d, (n %% 5 < 4)::int FROM %s WHERE %b AND n %% 5 >= 2"
+                .formatted(PRIME, changes, numbers, mixed);
+        execute(
+                "CREATE TEMP TABLE added (LIKE orders); CREATE TEMP TABLE changed (LIKE orders)",
+                "INSERT INTO added " + ROWS.formatted(EPOCH, added),
+                "INSERT INTO changed " + ROWS.formatted(EPOCH, changed) + " ORDER BY 1",
+                "ANALYZE added; ANALYZE changed");
+        long start = System.nanoTime();
+        execute(
+                "DELETE FROM orders o USING changed c WHERE o.id = c.id AND c.note LIKE '%/0'",
+                "UPDATE orders o SET note = c.note, total = c.total FROM changed c WHERE o.id = c.id AND c.note LIKE '%/1'",
+                "INSERT INTO orders SELECT * FROM added");
+        double seconds = (System.nanoTime() - start) / 1e9;
+        execute("DROP TABLE added, changed");
+        return seconds;
     }
 
     private void prepare(String keys) throws SQLException {
+        execute(
+                "DROP TABLE IF EXISTS orders",
+                "CREATE TABLE orders (id bigint, shop int, note text, total numeric(12, 2), placed timestamp, paid boolean)",
+                "INSERT INTO orders " + ROWS.formatted(EPOCH, keys),
+                "ALTER TABLE orders ADD PRIMARY KEY (id)",
+                "VACUUM ANALYZE orders",
+                "CHECKPOINT");
+    }
+
+    private void execute(String... statements) throws SQLException {
         try (Statement statement = connection.createStatement()) {
-            for (String sql : List.of(
-                    "DROP TABLE IF EXISTS orders",
-                    "CREATE TABLE orders (id bigint, shop int, note text, total numeric(12, 2), placed timestamp, paid boolean)",
-                    "INSERT INTO orders " + ROWS.formatted(EPOCH, keys),
-                    "ALTER TABLE orders ADD PRIMARY KEY (id)",
-                    "VACUUM ANALYZE orders",
-                    "CHECKPOINT")) {
+            for (String sql : statements) {
                 statement.execute(sql);
             }
         }
@@ -113,7 +145,7 @@ public final class FlinkRace {
     }
 
     /** The time from submitting the job to its end. */
-    private static double time(String options, boolean mixed, long changes) throws Exception {
+    private static double time(String options, boolean keyed, boolean mixed, long changes) throws Exception {
         StreamExecutionEnvironment env =
                 StreamExecutionEnvironment.getExecutionEnvironment(Configuration.fromMap(Map.of(
                         "parallelism.default", "2",
@@ -143,10 +175,13 @@ public final class FlinkRace {
                 .build();
         StreamTableEnvironment tables = StreamTableEnvironment.create(env);
         tables.executeSql("""
-                CREATE TABLE orders (id BIGINT, shop INT, note STRING, total DECIMAL(12, 2), placed TIMESTAMP(6), paid BOOLEAN,
-                  PRIMARY KEY (id) NOT ENFORCED) WITH (%s)""".formatted(options));
+                CREATE TABLE orders (id BIGINT, shop INT, note STRING, total DECIMAL(12, 2), placed TIMESTAMP(6), paid BOOLEAN
+                  %s) WITH (%s)""".formatted(keyed ? ", PRIMARY KEY (id) NOT ENFORCED" : "", options));
         tables.createStatementSet()
-                .addInsert("orders", tables.fromChangelogStream(rows, schema, ChangelogMode.all()))
+                .addInsert(
+                        "orders",
+                        tables.fromChangelogStream(
+                                rows, schema, mixed ? ChangelogMode.all() : ChangelogMode.insertOnly()))
                 .attachAsDataStream();
         long start = System.nanoTime();
         env.execute();
