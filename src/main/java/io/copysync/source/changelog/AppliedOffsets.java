@@ -1,5 +1,7 @@
 package io.copysync.source.changelog;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.source.LogIntake;
 import io.copysync.source.changelog.json.BadRecord;
 import io.copysync.support.StoredFormat;
@@ -9,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +32,9 @@ final class AppliedOffsets {
      * @param ranges in ascending order
      * @param firstDigest the digest of the first record, which with the last one's tells this partition from a namesake
      * @param newest the greatest timestamp of its records
+     * @param sparse whether a range has offsets at which no record was shown
      */
-    record Applied(List<Range> ranges, long firstDigest, long lastDigest, long newest) {
+    record Applied(List<Range> ranges, long firstDigest, long lastDigest, long newest, boolean sparse) {
         long last() {
             return ranges.get(ranges.size() - 1).last();
         }
@@ -50,11 +54,12 @@ final class AppliedOffsets {
             boolean extend = unbroken || place.offset() == last() + 1;
             long first = extend ? now.remove(now.size() - 1).first() : place.offset();
             now.add(new Range(first, place.offset()));
+            boolean leavesHoles = (extend && place.offset() != last() + 1) || now.size() > MOST_RANGES;
             if (now.size() > MOST_RANGES) {
                 Range oldest = now.remove(0);
                 now.set(0, new Range(oldest.first(), now.get(0).last()));
             }
-            return new Applied(now, firstDigest, digest, Math.max(newest, place.timestamp()));
+            return new Applied(now, firstDigest, digest, Math.max(newest, place.timestamp()), sparse || leavesHoles);
         }
     }
 
@@ -67,6 +72,11 @@ final class AppliedOffsets {
     private final Set<String> shown = new HashSet<>();
 
     private final Set<String> unsaved = new HashSet<>();
+    /**
+     * The sparse partitions of which this log has repeated offsets, but not yet the last one. Until it does, those records
+     * may be just the ones that a filter kept from the earlier log.
+     */
+    private final Set<String> unconfirmed = new TreeSet<>();
 
     /** The current record's place, if its offset is not beyond those applied. */
     private @Nullable KafkaPlace repeated;
@@ -98,13 +108,23 @@ final class AppliedOffsets {
         boolean unbroken = !shown.add(place.partition());
         if (applied != null && repeated != null) {
             recognized = applied.has(place, digest);
+            if (applied.sparse() && place.offset() < applied.last()) {
+                unconfirmed.add(place.partition());
+            } else {
+                unconfirmed.remove(place.partition());
+            }
             return;
         }
+        requireConfirmed(place.partition());
         partitions.put(
                 place.partition(),
                 applied == null
                         ? new Applied(
-                                List.of(new Range(place.offset(), place.offset())), digest, digest, place.timestamp())
+                                List.of(new Range(place.offset(), place.offset())),
+                                digest,
+                                digest,
+                                place.timestamp(),
+                                false)
                         : applied.with(place, digest, unbroken));
         unsaved.add(place.partition());
     }
@@ -132,6 +152,21 @@ final class AppliedOffsets {
                     + " name of its own, with --set name=NAME.");
         }
         return repeated != null;
+    }
+
+    /** At the end of a log, refuses it if records were skipped that may never have been applied. */
+    void checkEnd() {
+        unconfirmed.forEach(this::requireConfirmed);
+    }
+
+    private void requireConfirmed(String partition) {
+        if (unconfirmed.contains(partition)) {
+            throw new BadRecord(
+                    "this log repeats offsets of " + partition + " without the last record that was applied, so"
+                            + " the records that were skipped may be new. Give each filtered part of a topic a name of its own, with"
+                            + " --set name=NAME. If they were applied, read the topic from offset "
+                            + (requireNonNull(applied(partition)).last() + 1) + ".");
+        }
     }
 
     /** Stores the offsets so far with the intake's next commit. */

@@ -213,6 +213,9 @@ public final class LogReplay {
         }
 
         private boolean finish() {
+            if (repeats > 0) {
+                offsets.checkEnd();
+            }
             if (format != null && tables != null) {
                 if (format.isOpen() && !format.endAtStop(false)) {
                     line = transactionLine;

@@ -78,6 +78,16 @@ class KafkaResumeIT extends Replays {
     }
 
     @Test
+    void anotherFilteredPartOfAPartitionIsRefusedAndTheSamePartIsNot() {
+        String even = record(0, 0) + record(0, 2) + record(0, 4);
+        pipe(even);
+        assertThat(refusal(record(0, 1) + record(0, 3))).contains("t-0", "may be new", "offset 5");
+        assertThat(refusal(record(0, 3) + record(0, 5))).contains("t-0", "may be new", "offset 5");
+        pipe(record(0, 2) + record(0, 4) + record(0, 6));
+        assertThat(values()).isEqualTo("0 2 4 6");
+    }
+
+    @Test
     void aHeldDeleteIsAppliedThoughARepeatedTombstoneFollowsIt() {
         String event =
                 "{'op':'%s','before':%s,'after':%s,'source':{'connector':'postgresql','schema':'shop','table':'t','lsn':1}}";
