@@ -82,6 +82,28 @@ class CheckCommandIT {
     }
 
     @Test
+    void whatOnlyASuperuserCouldDoInTheTargetIsForeseen() {
+        source.execute("""
+                CREATE EXTENSION earthdistance CASCADE; CREATE TABLE places (id int PRIMARY KEY, at earth);
+                CREATE TABLE notes (id int PRIMARY KEY, item int)""");
+        target.execute(ITEMS + """
+                ; CREATE TABLE notes (id int PRIMARY KEY, item int REFERENCES items ON DELETE CASCADE);
+                CREATE TRIGGER own BEFORE UPDATE ON items FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""");
+        String role = target.ownerUrl();
+        assertThat(check(role).assertExit(1).out())
+                .contains(
+                        "may not create the extension earthdistance",
+                        "target.fire-triggers=true",
+                        "the source has no such cascade");
+        assertThat(target.rows("SELECT extname FROM pg_extension")).containsExactly("plpgsql");
+
+        target.execute(check(role, "--sql=target").out());
+        check(role).assertExit(0);
+        command("run", role, "--until-caught-up").assertExit(0);
+        target.execute("REVOKE SET ON PARAMETER session_replication_role FROM " + target.name());
+    }
+
+    @Test
     void aTargetThatCannotBeReachedIsAProblemAndShowsNoPassword() {
         assertThat(check(target.url("nobody", "hunter2")).assertExit(1).out())
                 .contains("Cannot connect to the target", "Tables: 1")

@@ -113,7 +113,8 @@ public final class MySqlSchema implements SourceSchema {
                     .isEmpty()) {
                 out.leave(
                         "The source's user lacks the privilege PROCESS, so cutover cannot see a transaction that is still open. If one commits afterwards, it never reaches the target.",
-                        "Grant that privilege, or close all of the application's connections before the cutover.");
+                        "Run on the source:  GRANT PROCESS ON *.* TO " + account(connection)
+                                + ";\nor close all of the application's connections before the cutover.");
             }
             return out.description();
         });
@@ -184,6 +185,12 @@ public final class MySqlSchema implements SourceSchema {
             }
             throw e;
         }
+    }
+
+    private static String account(Connection connection) throws SQLException {
+        String account = Sql.text(connection, "SELECT CURRENT_USER()");
+        int at = account.lastIndexOf('@');
+        return Names.quote(account.substring(0, at)) + "@" + Names.quote(account.substring(at + 1));
     }
 
     /** Says which tables get nothing, and whether the application had better make them all. */

@@ -46,6 +46,13 @@ public final class Footprints {
         return Optional.ofNullable(stored().get(found.name())).flatMap(footprint -> footprint.in(found, stateOid));
     }
 
+    /** Whether the sync has made a column, also if that or its table has been renamed since. */
+    boolean hasMade(TargetTable found, TargetTable.Attribute column) throws SQLException {
+        return sameTable(found)
+                .filter(own -> own.columns().containsValue(new Footprint.Written(column.number(), true)))
+                .isPresent();
+    }
+
     /**
      * Records that a table takes rows of this shape.
      *

@@ -30,10 +30,7 @@ public final class SignedColumns {
                     && UNSIGNED.matcher(Objects.toString(column.sourceType(), ""))
                             .matches()
                     && PgType.parse(attribute.baseType()).isInteger()
-                    && footprints
-                            .in(found)
-                            .filter(own -> own.made(column.name()))
-                            .isEmpty();
+                    && !footprints.hasMade(found, attribute);
             columns.add(
                     stays
                             ? new Column(

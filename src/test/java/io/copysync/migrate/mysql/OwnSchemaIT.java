@@ -65,7 +65,7 @@ class OwnSchemaIT {
             sync.catchUp();
             sync.syncAndAssertEqual("""
                     INSERT INTO ready VALUES (2147483647);
-                    ALTER TABLE version MODIFY version int unsigned; INSERT INTO version VALUES (1, 4000000000)""");
+                    ALTER TABLE version CHANGE version n int unsigned; INSERT INTO version VALUES (1, 4000000000)""");
             sync.source("INSERT INTO ready VALUES (2147483648)");
             assertThat(sync.tryToCatchUp().assertExit(3).err()).contains("2147483648");
         }
