@@ -36,7 +36,7 @@ public final class SyncSupervisor {
     private final SyncSignals signals = new SyncSignals();
     private volatile @Nullable RuntimeException ended;
 
-    /** The last run's. It stays while no run can start, as when the target is down. */
+    /** The last run's, or one that needs no run. It stays while no run can start, as when the target is down. */
     private @Nullable AutoCloseable guard;
 
     public SyncSupervisor(Settings settings, Resources resources) {
@@ -143,6 +143,9 @@ public final class SyncSupervisor {
 
     private void runWithRetries() {
         RetryPolicy retries = new RetryPolicy(timeouts, System::nanoTime);
+        if (context.ownSource() == null) {
+            guard = LiveSources.guardBeforeFirstRun(context.settings());
+        }
         while (!signals.stopping()) {
             try (Run run = LiveSources.isOtherConnector(context.settings())
                     ? new ConnectorRun(context)

@@ -20,10 +20,10 @@ import org.slf4j.LoggerFactory;
  * Makes a snapshot's sessions give way. A read locks its table against DDL, and once DDL waits for that lock, all of the
  * application's statements queue behind it. A reader cannot notice that, since it may be throttled, or blocked by the
  * target. So a thread with a connection of its own looks twice a second, and ends each session that is in the way.
+ *
+ * <p>A snapshot also holds back vacuum, so all its sessions are ended once no read has moved for the {@link StallLimit}.
  */
 public final class LockWatch implements AutoCloseable {
-    /** Completes {@link Snapshot.Postponed}. */
-    public static final String GAVE_WAY = "another session of the source waited for its lock";
 
     private static final Logger LOG = LoggerFactory.getLogger(LockWatch.class);
     private static final Duration POLL = Duration.ofMillis(500);
@@ -37,6 +37,11 @@ public final class LockWatch implements AutoCloseable {
 
         /** Returns those of the holds that the application may be queuing behind. */
         List<Hold> inTheWay(Connection connection, List<Hold> holds) throws SQLException;
+
+        /** Whether the server is working for any of these reads, although no row may come of it for a long time. */
+        default boolean worksFor(Connection connection, List<Hold> reads) throws SQLException {
+            return false;
+        }
 
         void end(Connection connection, long session) throws SQLException;
     }
@@ -79,15 +84,22 @@ public final class LockWatch implements AutoCloseable {
     }
 
     private final Server server;
+    private final StallLimit limits;
+    private final Duration limit;
     private final Set<Hold> holds = ConcurrentHashMap.newKeySet();
     private final CountDownLatch closed = new CountDownLatch(1);
+    private volatile boolean moved;
+    private volatile boolean stalled;
 
     // Only the watch's thread uses these, once it has started.
     private @Nullable Connection connection;
     private boolean failing;
+    private long movedAt = System.nanoTime();
 
     /** Connects at once, since a source whose application queues soon has no connection left. */
-    public LockWatch(Server server) throws SQLException {
+    public LockWatch(Server server, StallLimit limits) throws SQLException {
+        this.limits = limits;
+        this.limit = limits.take();
         this.server = server;
         this.connection = server.connect();
         Threads.start("copysync-lock-watch", this::watch);
@@ -97,7 +109,29 @@ public final class LockWatch implements AutoCloseable {
     public Hold hold(long session, @Nullable TableName table) {
         Hold hold = new Hold(session, table);
         holds.add(hold);
+        progressed();
         return hold;
+    }
+
+    /** Notes that a read has moved. It is cheap enough for every row. */
+    public void progressed() {
+        if (!moved) {
+            moved = true;
+        }
+    }
+
+    /** Whether the snapshot was given up because nothing was read from it. */
+    public boolean hasStalled() {
+        return stalled;
+    }
+
+    /** Returns what a read must throw if it has failed because a session gave way. */
+    public Snapshot.Postponed postpone(TableName table) {
+        if (!stalled) {
+            return new Snapshot.Postponed(table, "another session of the source waited for its lock");
+        }
+        limits.wasTooShort(limit);
+        return new Snapshot.Postponed(table, "nothing was read from its snapshot for " + limit.toSeconds() + " s");
     }
 
     @Override
@@ -110,6 +144,7 @@ public final class LockWatch implements AutoCloseable {
             try {
                 connection = connection == null ? server.connect() : connection;
                 look(connection);
+                endIfStalled(connection);
                 failing = false;
             } catch (SQLException | CopySyncException e) {
                 Connections.discard(connection);
@@ -122,6 +157,32 @@ public final class LockWatch implements AutoCloseable {
             }
         }
         Connections.discard(connection);
+    }
+
+    private void endIfStalled(Connection open) throws SQLException {
+        List<Hold> reads = holds.stream().filter(hold -> hold.table != null).toList();
+        if (moved || (!reads.isEmpty() && server.worksFor(open, reads))) {
+            moved = false;
+            movedAt = System.nanoTime();
+        } else if (!holds.isEmpty() && System.nanoTime() - movedAt >= limit.toNanos()) {
+            stalled = true;
+            LOG.warn(
+                    "Letting go of a snapshot in the source, since nothing was read from it for {} s",
+                    limit.toSeconds());
+            for (Hold hold : holds) {
+                end(open, hold);
+            }
+        }
+    }
+
+    /** Returns false if the hold was released in time. */
+    private boolean end(Connection open, Hold hold) throws SQLException {
+        if (!hold.giveWay()) {
+            return false;
+        }
+        server.end(open, hold.session);
+        holds.removeIf(other -> other.session == hold.session);
+        return true;
     }
 
     /** A read that has only just begun is left to finish. */
@@ -137,9 +198,7 @@ public final class LockWatch implements AutoCloseable {
         }
         lasting.forEach(hold -> hold.lookedAt = now);
         for (Hold hold : server.inTheWay(open, lasting)) {
-            if (hold.giveWay()) {
-                server.end(open, hold.session);
-                holds.removeIf(other -> other.session == hold.session);
+            if (end(open, hold)) {
                 LOG.warn(
                         "Letting go of {} in the source, since another session waits for it",
                         hold.table == null ? "a snapshot" : hold.table);

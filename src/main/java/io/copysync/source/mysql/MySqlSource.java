@@ -14,6 +14,7 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Outline;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StallLimit;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.mysql.binlog.BinlogStream;
 import io.copysync.source.mysql.binlog.BinlogTimeline;
@@ -55,7 +56,8 @@ public final class MySqlSource implements LiveSource {
             SourceServer server,
             Settings settings,
             Predicate<TableName> tables,
-            BiPredicate<TableName, String> columns) {
+            BiPredicate<TableName, String> columns,
+            StallLimit stalls) {
         CharacterSets charsets = new CharacterSets(server);
         ValueConverters values = new ValueConverters(settings, charsets);
         this.server = server;
@@ -63,7 +65,7 @@ public final class MySqlSource implements LiveSource {
         this.context = new BinlogStream.Context(
                 server, charsets, timeline, values, tables, columns, settings.get(Keys.SCHEMA_INTERVAL));
         this.snapshots = new ConsistentSnapshot.Context(
-                server, values, columns, settings.get(OperationKeys.MAX_SPOOL), timeline::describe);
+                server, values, columns, settings.get(OperationKeys.MAX_SPOOL), stalls, timeline::describe);
         this.detector = new SchemaChangeDetector(
                 server, TransactionReader.ddlLog(server, charsets), timeline, values::mayNull, tables);
     }
@@ -74,10 +76,20 @@ public final class MySqlSource implements LiveSource {
             ServerDriver driver,
             Predicate<TableName> tables,
             BiPredicate<TableName, String> columns) {
+        return open(settings, driver, tables, columns, new StallLimit());
+    }
+
+    static LiveSource open(
+            Settings settings,
+            ServerDriver driver,
+            Predicate<TableName> tables,
+            BiPredicate<TableName, String> columns,
+            StallLimit stalls) {
         if (settings.find(Keys.SOURCE_ENGINE).orElse(Keys.Engine.DEBEZIUM) != Keys.Engine.DEBEZIUM) {
             throw new SettingsException("source.engine=pgoutput reads PostgreSQL only. Remove that setting.");
         }
-        return new MySqlSource(SourceServer.open(settings.get(Keys.SOURCE_URL), driver), settings, tables, columns);
+        return new MySqlSource(
+                SourceServer.open(settings.get(Keys.SOURCE_URL), driver), settings, tables, columns, stalls);
     }
 
     @Override

@@ -16,6 +16,7 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Outline;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StallLimit;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.Catalog;
 import io.copysync.source.postgres.catalog.OutlineReader;
@@ -23,6 +24,7 @@ import io.copysync.source.postgres.slot.LogPositions;
 import io.copysync.source.postgres.slot.Lsn;
 import io.copysync.source.postgres.slot.Publication;
 import io.copysync.source.postgres.slot.PublicationEditor;
+import io.copysync.source.postgres.slot.PublicationMark;
 import io.copysync.source.postgres.slot.Slot;
 import io.copysync.source.postgres.slot.SlotFailover;
 import io.copysync.source.postgres.slot.StandbySource;
@@ -64,13 +66,22 @@ public final class PostgresSource implements LiveSource {
     private final SlotStreamer streamer;
     private final boolean standby;
     private final LogReader reader;
+    private final StallLimit stalls;
+    private final Optional<PublicationMark> mark;
     private volatile @Nullable SourceGuard guard;
     private boolean guardOutlives;
     private boolean awaitsLockedTable;
 
     private PostgresSource(
-            Connection connection, ServerUrl url, Settings settings, Predicate<TableName> included, LogReader reader)
+            Connection connection,
+            ServerUrl url,
+            Settings settings,
+            Predicate<TableName> included,
+            LogReader reader,
+            StallLimit stalls)
             throws SQLException {
+        this.stalls = stalls;
+        this.mark = PublicationMark.of(settings);
         this.connection = connection;
         this.reader = reader;
         this.standby = LogPositions.isStandby(connection);
@@ -87,6 +98,10 @@ public final class PostgresSource implements LiveSource {
 
     /** Connects, and changes nothing. */
     public static PostgresSource open(Settings settings, Predicate<TableName> included, LogReader reader) {
+        return open(settings, included, reader, new StallLimit());
+    }
+
+    static PostgresSource open(Settings settings, Predicate<TableName> included, LogReader reader, StallLimit stalls) {
         ServerUrl url = settings.get(Keys.SOURCE_URL);
         try {
             Connection connection = Connections.open(url);
@@ -98,7 +113,7 @@ public final class PostgresSource implements LiveSource {
             }
             // What is checked on this connection must hold for all the others, so they go to the same server.
             ServerUrl reached = url.hasSeveralHosts() ? url.withHosts(PgDriver.hostOf(connection)) : url;
-            return new PostgresSource(connection, reached, settings, included, reader);
+            return new PostgresSource(connection, reached, settings, included, reader, stalls);
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to the source " + url, e);
         }
@@ -164,13 +179,32 @@ public final class PostgresSource implements LiveSource {
 
     @Override
     public AutoCloseable takeGuard() {
+        if (mark.isPresent()) {
+            call("mark the publication in", () -> {
+                mark.get().put(connection);
+                return true;
+            });
+        }
         guardOutlives = true;
         return startGuard();
     }
 
+    /** Guards the source for a sync that has not reached its target yet, until the result is closed. */
+    public static AutoCloseable guardBeforeFirstRun(Settings settings, Predicate<TableName> included) {
+        Optional<PublicationMark> mark = PublicationMark.of(settings);
+        if (mark.isEmpty()) {
+            return () -> {};
+        }
+        Publication publication = Publication.of(settings);
+        PublicationEditor editor = new PublicationEditor(publication, new Catalog(included, publication.named()));
+        editor.onlyProtect();
+        return SourceGuard.beforeFirstRun(
+                settings.get(Keys.SOURCE_URL), mark.get(), editor, settings.get(Keys.SCHEMA_INTERVAL));
+    }
+
     private SourceGuard startGuard() {
         if (guard == null) {
-            guard = new SourceGuard(slot, identity(), reader, editor, schemaInterval);
+            guard = SourceGuard.ofRun(slot, identity(), reader, editor, schemaInterval);
         }
         return guard;
     }
@@ -208,7 +242,7 @@ public final class PostgresSource implements LiveSource {
             if (standby) {
                 StandbySource.announceWait();
             }
-            Snapshot snapshot = surveyor.snapshot(readers);
+            Snapshot snapshot = surveyor.snapshot(readers, stalls);
             // Only a sync has a guard. A comparison writes no rows, so it may see commits that the standbys lack.
             if (guard != null && !standby) {
                 try (Connection own = Connections.open(slot.url())) {

@@ -1,9 +1,11 @@
 package io.copysync.source.postgres;
 
+import io.copysync.config.ServerUrl;
 import io.copysync.event.Finding;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.postgres.slot.PublicationEditor;
+import io.copysync.source.postgres.slot.PublicationMark;
 import io.copysync.source.postgres.slot.Slot;
 import io.copysync.source.postgres.slot.SlotFailover;
 import io.copysync.source.postgres.slot.SlotRetention;
@@ -25,7 +27,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Protects the source's application from a sync. It has a thread and a connection of its own and never touches the
- * target, so it acts during a long copy, while the target blocks the stream, and between two runs.
+ * target, so it acts during a long copy, while the target blocks the stream, between two runs, and before the first.
  *
  * <p>It cuts the stream when the source shuts down, which would wait for the stream's acknowledgement, and when the stream
  * has become a synchronous standby. It takes a table out of the publication once being in it makes the table's updates
@@ -40,23 +42,49 @@ final class SourceGuard implements AutoCloseable {
         void run(Connection connection) throws SQLException;
     }
 
-    private final Slot slot;
-    private final String identity;
-    private final LogReader reader;
+    /** What a run knows of the source, and a sync that has not reached its target does not. */
+    private record Claim(String identity, LogReader reader) {}
+
+    private final ServerUrl url;
+    private final @Nullable Claim claim;
     private final ScheduledExecutorService thread =
             Executors.newSingleThreadScheduledExecutor(Threads.named("copysync-source-guard"));
     private volatile @Nullable Connection connection;
     private String lastFailure = "";
     private List<Finding> lastDangers = List.of();
 
+    private SourceGuard(ServerUrl url, @Nullable Claim claim) {
+        this.url = url;
+        this.claim = claim;
+    }
+
     /** Leaves the server alone whenever it is not the one with this identity. */
-    SourceGuard(Slot slot, String identity, LogReader reader, PublicationEditor editor, Duration schemaInterval) {
-        this.slot = slot;
-        this.identity = identity;
-        this.reader = reader;
-        repeat(this::disconnectIfSynchronous, STREAM_CHECK_MILLIS);
-        repeat(editor::updateIfDue, Math.max(1, schemaInterval.toMillis()));
-        repeat(this::warnOfDangers, Math.max(1, schemaInterval.toMillis()));
+    static SourceGuard ofRun(
+            Slot slot, String identity, LogReader reader, PublicationEditor editor, Duration schemaInterval) {
+        SourceGuard guard = new SourceGuard(slot.url(), new Claim(identity, reader));
+        long millis = Math.max(1, schemaInterval.toMillis());
+        guard.repeat(open -> disconnectIfSynchronous(open, slot), STREAM_CHECK_MILLIS, STREAM_CHECK_MILLIS);
+        guard.repeat(editor::updateIfDue, millis, millis);
+        guard.repeat(open -> guard.warnOfDangers(open, slot), millis, millis);
+        return guard;
+    }
+
+    /** Acts only while the source shows the mark. It looks early, since a sync that cannot connect soon gives up. */
+    static SourceGuard beforeFirstRun(
+            ServerUrl url, PublicationMark mark, PublicationEditor editor, Duration schemaInterval) {
+        SourceGuard guard = new SourceGuard(url, null);
+        Slot slot = new Slot(url, mark.name(), mark.name());
+        long millis = Math.max(1, schemaInterval.toMillis());
+        guard.repeat(
+                open -> {
+                    if (mark.isPresent(open)) {
+                        editor.updateIfDue(open);
+                        guard.warnOfDangers(open, slot);
+                    }
+                },
+                Math.min(millis, STREAM_CHECK_MILLIS),
+                millis);
+        return guard;
     }
 
     @Override
@@ -71,17 +99,17 @@ final class SourceGuard implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A check reports its own failure.
-    private void repeat(Check check, long millis) {
-        thread.scheduleWithFixedDelay(() -> run(check), millis, millis, TimeUnit.MILLISECONDS);
+    private void repeat(Check check, long firstMillis, long millis) {
+        thread.scheduleWithFixedDelay(() -> run(check), firstMillis, millis, TimeUnit.MILLISECONDS);
     }
 
-    private void disconnectIfSynchronous(Connection open) throws SQLException {
+    private static void disconnectIfSynchronous(Connection open, Slot slot) throws SQLException {
         if (SynchronousStandbys.check(open).filter(Finding::blocking).isPresent()) {
             slot.disconnectReader(open);
         }
     }
 
-    private void warnOfDangers(Connection open) throws SQLException {
+    private void warnOfDangers(Connection open, Slot slot) throws SQLException {
         List<Finding> dangers = Stream.of(SlotRetention.check(open, slot), SlotFailover.checkAwaited(open))
                 .flatMap(Optional::stream)
                 .toList();
@@ -94,8 +122,12 @@ final class SourceGuard implements AutoCloseable {
             Connection open = connection;
             check.run(open == null ? connect() : open);
         } catch (SQLException | RuntimeException e) {
+            // If the source cannot be reached at the start, the first run says why.
+            boolean reached = claim != null || connection != null;
             disconnect();
-            report(e instanceof SQLException sql ? SqlErrors.describe(sql) : e.toString());
+            if (reached) {
+                report(e instanceof SQLException sql ? SqlErrors.describe(sql) : e.toString());
+            }
         }
         // The guard may have been closed while it was connecting.
         if (thread.isShutdown()) {
@@ -106,16 +138,16 @@ final class SourceGuard implements AutoCloseable {
     private Connection connect() throws SQLException {
         Connection open;
         try {
-            open = Connections.open(slot.url());
+            open = Connections.open(url);
         } catch (SQLException e) {
             // A server that shuts down ends its ordinary sessions, refuses new ones, and then waits for its streams.
-            if (SqlErrors.state(e).matches("57P03|08...")) {
-                reader.abort();
+            if (claim != null && SqlErrors.state(e).matches("57P03|08...")) {
+                claim.reader().abort();
             }
             throw e;
         }
         connection = open;
-        if (!identity.equals(PostgresSource.identity(open))) {
+        if (claim != null && !claim.identity().equals(PostgresSource.identity(open))) {
             throw new SQLException("Another database answers at its address.");
         }
         return open;

@@ -3,6 +3,7 @@ package io.copysync.source.wiring;
 import io.copysync.SettingsException;
 import io.copysync.config.DebeziumKeys;
 import io.copysync.config.Keys;
+import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.debezium.DebeziumVersion;
@@ -35,6 +36,13 @@ public final class LiveSources {
             return MySqlSource.open(settings, new DebeziumDriver(settings), rules::includes, rules::includes);
         }
         return PostgresSource.open(settings, rules::includes, reader(settings));
+    }
+
+    /** Starts what protects the source until a run has reached the target. The caller must close it. */
+    public static AutoCloseable guardBeforeFirstRun(Settings settings) {
+        return settings.find(Keys.SOURCE_URL).filter(ServerUrl::isPostgres).isPresent()
+                ? PostgresSource.guardBeforeFirstRun(settings, new ShapeRules(settings)::includes)
+                : () -> {};
     }
 
     /** Whether the source is a Debezium connector that the user names, in place of a URL. */

@@ -4,16 +4,21 @@ import static io.copysync.testing.SyncPair.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.copysync.config.Settings;
 import io.copysync.postgres.Sql;
+import io.copysync.source.debezium.mysql.DebeziumDriver;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StallLimit;
+import io.copysync.support.Wait;
 import io.copysync.sync.SyncSupervisor;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 
@@ -45,6 +50,38 @@ class MySqlLimitsIT extends OnMySql {
         }
         service.awaitCatchUp();
         sync.assertEqual();
+    }
+
+    @Test
+    void aSnapshotLastsWhileItIsReadAndEndsOnceItStandsStill() {
+        sync.source(rows("t", "InnoDB", 10));
+        Settings settings = Settings.of(Map.of("source.url", sync.url()));
+        try (LiveSource source = MySqlSource.open(
+                settings,
+                new DebeziumDriver(settings),
+                table -> true,
+                (table, column) -> true,
+                new StallLimit(Duration.ofSeconds(1)))) {
+            List<SourceTable> tables = source.describe().tables();
+            try (Snapshot snapshot = source.snapshot(2, List.of(tables))) {
+                snapshot.split(tables.get(0), List.of("id"), false, 1)
+                        .get(0)
+                        .read(row -> Wait.sleep(Duration.ofMillis(300)));
+                String open = "SELECT 1 FROM information_schema.innodb_trx WHERE trx_is_read_only = 1";
+                assertThat(sync.sourceRows(open)).hasSize(2);
+                eventually(() -> {
+                    // InnoDB renews this view only after it has gone unread for 100 ms.
+                    Wait.sleep(Duration.ofMillis(150));
+                    assertThat(sync.sourceRows(open)).isEmpty();
+                });
+                assertThatThrownBy(() -> ids(snapshot, tables.get(0)))
+                        .isInstanceOf(Snapshot.Postponed.class)
+                        .hasMessageEndingWith("for 1 s");
+            }
+            try (Snapshot later = source.snapshot(tables)) {
+                assertThat(ids(later, tables.get(0))).hasSize(10);
+            }
+        }
     }
 
     @Test

@@ -2,11 +2,21 @@ package io.copysync.source.postgres;
 
 import static io.copysync.testing.SyncPair.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.copysync.config.ServerUrl;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
+import io.copysync.source.live.LiveSource;
+import io.copysync.source.live.Snapshot;
+import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StallLimit;
+import io.copysync.source.postgres.pgoutput.PgOutputReader;
+import io.copysync.support.Threads;
+import io.copysync.support.Wait;
 import io.copysync.sync.SyncSupervisor;
+import io.copysync.sync.SyncTimeouts;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
 import io.copysync.testing.OwnServer;
@@ -18,6 +28,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterAll;
@@ -145,6 +156,85 @@ class SourceLimitsIT {
         assertThat(pair.source.rows("TABLE pg_publication_rel")).isEmpty();
     }
 
+    @Test
+    void aSyncThatStartsWhileTheTargetIsDownGuardsItsOwnPublicationAndNoOther() throws IOException {
+        String own;
+        try (Proxy proxy = new Proxy(pair.target.url())) {
+            own = proxy.url();
+            pair.set("target.url", own)
+                    .set("source.schema-interval", "100ms")
+                    .syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE sound (id int PRIMARY KEY)");
+        }
+        pair.source.execute("CREATE TABLE later (id int PRIMARY KEY); ALTER TABLE t DROP CONSTRAINT t_pkey");
+        String published = "SELECT string_agg(tablename, ' ' ORDER BY tablename) FROM pg_publication_tables";
+
+        pair.set("target.url", own.replace(pair.target.name() + "?", "another?"))
+                .start();
+        eventually(() -> assertThat(
+                        count(
+                                pair.source,
+                                OURS
+                                        + " AND query LIKE '%found = mark%' AND pid <> pg_backend_pid() AND query_start > backend_start + interval '1 s'"))
+                .isPositive());
+        pair.stop();
+        assertThat(pair.source.value(published)).isEqualTo("sound t");
+
+        pair.set("target.url", own).start();
+        eventually(() -> pair.source.execute("UPDATE t SET id = id"));
+        assertThat(pair.source.value(published)).isEqualTo("sound");
+    }
+
+    @Test
+    void aCopyThatStandsStillLetsGoOfItsSnapshotAndIsFinishedLater() throws SQLException {
+        pair.source.execute(TABLE);
+        pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
+        SyncSupervisor sync = new SyncSupervisor(
+                pair.settings(), Engines.newResources(), SyncTimeouts.DEFAULT, rules -> impatientSource());
+        try {
+            CompletableFuture<Void> ended;
+            try (Connection stall = open(pair.target, "INSERT INTO t VALUES (1)")) {
+                ended = CompletableFuture.runAsync(sync::runUntilCaughtUp, work -> Threads.start("sync", work));
+                awaitLockWait(pair.target);
+                awaitNoSnapshot();
+                stall.rollback();
+            }
+            assertThat(ended).succeedsWithin(Duration.ofSeconds(40));
+        } finally {
+            sync.stop();
+        }
+        pair.target.assertEquals(pair.source);
+    }
+
+    @Test
+    void aSlowReadKeepsItsSnapshotAndOneThatWasGivenUpTooSoonGetsMoreTime() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 10)");
+        try (LiveSource source = impatientSource()) {
+            List<SourceTable> tables = source.describe().tables();
+            SourceTable table = tables.get(0);
+            try (Snapshot snapshot = source.snapshot(tables)) {
+                Snapshot.Part part =
+                        snapshot.split(table, List.of("id"), false, 1).get(0);
+                part.read(row -> Wait.sleep(Duration.ofMillis(350)));
+                assertThat(snapshot.query(table, (open, relation) -> Sql.exists(open, "SELECT pg_sleep(3)")))
+                        .contains(true);
+                // A comparison that has all it needs from the source may wait for the target for any time.
+                assertThat(snapshot.query(table, (open, relation) -> {
+                            awaitNoSnapshot();
+                            return true;
+                        }))
+                        .contains(true);
+                assertThatThrownBy(() -> part.read(row -> {}))
+                        .isInstanceOf(Snapshot.Postponed.class)
+                        .hasMessageEndingWith("for 1 s");
+            }
+            try (Snapshot snapshot = source.snapshot(tables)) {
+                awaitNoSnapshot();
+                assertThatThrownBy(() -> snapshot.query(table, (open, relation) -> true))
+                        .hasMessageEndingWith("for 2 s");
+            }
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"pgoutput", "debezium"})
     void aStalledTargetDoesNotHoldUpTheSourcesShutdown(String engine) throws IOException, SQLException {
@@ -166,6 +256,22 @@ class SourceLimitsIT {
                 stall.rollback();
             }
         }
+    }
+
+    private LiveSource impatientSource() {
+        return PostgresSource.open(
+                pair.settings(),
+                table -> true,
+                new PgOutputReader(pair.settings()),
+                new StallLimit(Duration.ofSeconds(1)));
+    }
+
+    private void awaitNoSnapshot() {
+        eventually(() -> {
+            assertThat(count(pair.source, SLOTS + " AND temporary")).isZero();
+            assertThat(count(pair.source, OURS + " AND backend_xmin IS NOT NULL AND pid <> pg_backend_pid()"))
+                    .isZero();
+        });
     }
 
     private static Connection open(Database database, String sql) throws SQLException {

@@ -13,6 +13,7 @@ import io.copysync.source.live.LockWatch;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.Snapshot.Extent;
 import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StallLimit;
 import io.copysync.source.mysql.catalog.MySqlFingerprint;
 import io.copysync.source.mysql.catalog.TableDefinition;
 import io.copysync.source.mysql.server.BinlogCheckpoint;
@@ -63,6 +64,7 @@ public final class ConsistentSnapshot implements Snapshot {
             ValueConverters values,
             BiPredicate<TableName, String> includesColumn,
             long maxSpool,
+            StallLimit stalls,
             Function<BinlogPosition, BinlogCheckpoint> describe) {}
 
     private static final int TRIES_FOR_ONE_POSITION = 3;
@@ -89,6 +91,9 @@ public final class ConsistentSnapshot implements Snapshot {
     /** The tables that each reader keeps locked against DDL. */
     private final Map<Connection, Map<TableName, LockWatch.Hold>> holds = new ConcurrentHashMap<>();
 
+    /** Each reader's transaction, which holds back the purge of old rows also while it reads nothing. */
+    private final Map<Connection, LockWatch.Hold> transactions = new ConcurrentHashMap<>();
+
     private final @Nullable SpooledTables spooled;
     private final BinlogCheckpoint position;
 
@@ -110,11 +115,12 @@ public final class ConsistentSnapshot implements Snapshot {
         List<TableDefinition> others =
                 tables.stream().filter(table -> !table.transactional()).toList();
         try {
-            this.watch = new LockWatch(new MetadataLocks(server));
+            this.watch = new LockWatch(new MetadataLocks(server), context.stalls());
             opened.push(watch);
             for (int i = 0; i < (transactional.isEmpty() ? 1 : mostReaders); i++) {
                 Connection reader = server.connect();
                 readers.add(reader);
+                transactions.put(reader, watch.hold(MetadataLocks.sessionOf(reader), null));
                 reader.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             }
             Connection holder = others.isEmpty() ? null : lock(others);
@@ -307,7 +313,10 @@ public final class ConsistentSnapshot implements Snapshot {
 
     private void read(TableDefinition table, List<String> columns, String range, Consumer<Row> rows) {
         TableReader selection = new TableReader(table, columns, values);
-        Consumer<@Nullable Object[]> converting = cells -> rows.accept(selection.convert(cells));
+        Consumer<@Nullable Object[]> converting = cells -> {
+            watch.progressed();
+            rows.accept(selection.convert(cells));
+        };
         if (table.transactional()) {
             withTable(table, connection -> {
                 selection.scan(connection, server.flavor(), range, largeRows, converting);
@@ -324,6 +333,7 @@ public final class ConsistentSnapshot implements Snapshot {
         Map<TableName, LockWatch.Hold> held = holdsOf(reader);
         boolean rolledBack = false;
         try {
+            watch.progressed();
             Sql.execute(reader, "SAVEPOINT part");
             MetadataLocks.take(reader, table.name());
             if (!held.containsKey(table.name())) {
@@ -338,7 +348,9 @@ public final class ConsistentSnapshot implements Snapshot {
             return result;
         } catch (SQLException e) {
             if (gaveWay(reader) || ServerErrors.isLockTimeout(e)) {
-                throw new Postponed(table.name(), gaveWay(reader) ? LockWatch.GAVE_WAY : "it is locked in the source");
+                throw gaveWay(reader)
+                        ? watch.postpone(table.name())
+                        : new Postponed(table.name(), "it is locked in the source");
             }
             throw e.getErrorCode() == DEFINITION_CHANGED || ServerErrors.isMissingTable(e)
                     ? new Outdated(table.name())
@@ -370,7 +382,8 @@ public final class ConsistentSnapshot implements Snapshot {
     }
 
     private boolean gaveWay(Connection reader) {
-        return holdsOf(reader).values().stream().anyMatch(LockWatch.Hold::gaveWay);
+        return requireNonNull(transactions.get(reader)).gaveWay()
+                || holdsOf(reader).values().stream().anyMatch(LockWatch.Hold::gaveWay);
     }
 
     /** Whether a reader whose work has failed still has its snapshot. */
@@ -385,6 +398,7 @@ public final class ConsistentSnapshot implements Snapshot {
 
     private void lose(Connection reader) {
         holdsOf(reader).values().forEach(LockWatch.Hold::release);
+        requireNonNull(transactions.get(reader)).release();
         readers.remove(reader);
         Connections.discard(reader);
     }
@@ -399,7 +413,9 @@ public final class ConsistentSnapshot implements Snapshot {
                     return reader;
                 }
             }
-            throw new Postponed(table, "its snapshot has no connection left");
+            throw watch.hasStalled()
+                    ? watch.postpone(table)
+                    : new Postponed(table, "its snapshot has no connection left");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new TransientException("The copy was interrupted.", e);

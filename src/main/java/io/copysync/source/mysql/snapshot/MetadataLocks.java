@@ -1,6 +1,5 @@
 package io.copysync.source.mysql.snapshot;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.event.TableName;
@@ -15,6 +14,7 @@ import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Finds out whether statements queue behind a reader's metadata lock. Seeing the queue itself takes a privilege, so this
@@ -49,12 +49,14 @@ record MetadataLocks(SourceServer server) implements LockWatch.Server {
     public List<LockWatch.Hold> inTheWay(Connection connection, List<LockWatch.Hold> holds) throws SQLException {
         Set<TableName> queued = new HashSet<>();
         for (TableName table :
-                holds.stream().map(hold -> requireNonNull(hold.table())).collect(toSet())) {
+                holds.stream().flatMap(hold -> Stream.ofNullable(hold.table())).collect(toSet())) {
             if (hasQueue(connection, table)) {
                 queued.add(table);
             }
         }
-        return holds.stream().filter(hold -> queued.contains(hold.table())).toList();
+        return holds.stream()
+                .filter(hold -> hold.table() != null && queued.contains(hold.table()))
+                .toList();
     }
 
     private static boolean hasQueue(Connection connection, TableName table) throws SQLException {

@@ -113,8 +113,12 @@ public final class PublicationEditor {
             statements.clear();
             unwanted.keySet().retainAll(view.tables().keySet());
         }
-        unwanted.forEach((oid, name) -> statements.put(oid, publication.named().alter() + "DROP TABLE ONLY " + name));
+        unwanted.forEach((oid, name) -> statements.put(oid, removal() + name));
         return statements;
+    }
+
+    private String removal() {
+        return publication.named().alter() + "DROP TABLE ONLY ";
     }
 
     /** Returns whether the catalog must be read again. */
@@ -131,7 +135,13 @@ public final class PublicationEditor {
                     case "55P03" -> skipped.add(statement.getKey());
                     // The table was dropped or renamed a moment ago, which the next read of the catalog will show.
                     case "42P01", "3F000" -> {}
-                    default -> throw e;
+                    default -> {
+                        // The guard of another instance may have removed the table first.
+                        if (!SqlErrors.state(e).equals("42704")
+                                || !statement.getValue().startsWith(removal())) {
+                            throw e;
+                        }
+                    }
                 }
             }
         }

@@ -20,6 +20,7 @@ import io.copysync.source.live.LargeRows;
 import io.copysync.source.live.LockWatch;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StallLimit;
 import io.copysync.source.postgres.catalog.Catalog;
 import io.copysync.source.postgres.catalog.CatalogTable;
 import io.copysync.source.postgres.slot.Branch;
@@ -104,7 +105,8 @@ public final class ExportedSnapshot implements Snapshot {
     }
 
     /** Waits for the transactions that are open in the source. */
-    public ExportedSnapshot(Slot slot, Catalog catalog, Map<String, CatalogTable> surveyed, int readers)
+    public ExportedSnapshot(
+            Slot slot, Catalog catalog, Map<String, CatalogTable> surveyed, int readers, StallLimit stalls)
             throws SQLException {
         this.largeRows = new LargeRows(readers);
         this.slot = slot;
@@ -125,7 +127,7 @@ public final class ExportedSnapshot implements Snapshot {
                     .get(0);
             this.position = created.get(0);
             this.name = created.get(1);
-            this.watch = new LockWatch(new LockQueues(slot.url()));
+            this.watch = new LockWatch(new LockQueues(slot.url()), stalls);
             this.exported = watch.hold(session, null);
         } catch (SQLException e) {
             Connections.discard(exporter);
@@ -345,6 +347,7 @@ public final class ExportedSnapshot implements Snapshot {
                 if (message == null) {
                     return true;
                 }
+                watch.progressed();
                 Row row = decoder.decode(message);
                 if (row != null) {
                     rows.accept(row);
@@ -408,8 +411,9 @@ public final class ExportedSnapshot implements Snapshot {
                     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " + Sql.literal(name)
                             + "; SET LOCAL row_security = off");
             T result = reading.run(connection);
-            Sql.execute(connection, "COMMIT");
+            // A read that has ended is good, even if its session has given way since.
             if (hold.release()) {
+                Sql.execute(connection, "COMMIT");
                 busy.remove(connection);
                 idle.add(connection);
                 connection = null;
@@ -419,7 +423,7 @@ public final class ExportedSnapshot implements Snapshot {
             throw UnreadableRows.inCopy(table.name(), e).orElseThrow(() -> e);
         } catch (SQLException | RuntimeException e) {
             if (exported.gaveWay() || (hold != null && hold.gaveWay())) {
-                throw new Postponed(table.name(), LockWatch.GAVE_WAY);
+                throw watch.postpone(table.name());
             }
             throw e instanceof SQLException sql ? explain(table.name(), sql) : (RuntimeException) e;
         } finally {

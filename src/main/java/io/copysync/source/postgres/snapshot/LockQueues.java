@@ -23,6 +23,11 @@ record LockQueues(ServerUrl url) implements LockWatch.Server {
               UNION SELECT unnest(pg_blocking_pids(pid)) FROM blocking)
             SELECT pid FROM blocking""";
 
+    /** A statement that computes, or one that has just ended, as between two fetches from a cursor. */
+    private static final String WORKING = """
+            SELECT pid FROM pg_stat_activity WHERE usename = session_user AND (
+              coalesce(wait_event_type, '') NOT IN ('Client', 'Lock') OR state_change > clock_timestamp() - interval '1 s')""";
+
     /** A pooler announces another number at login, so the server is asked. */
     static long sessionOf(Connection connection) throws SQLException {
         return Long.parseLong(Sql.text(connection, "SELECT pg_backend_pid()"));
@@ -37,6 +42,12 @@ record LockQueues(ServerUrl url) implements LockWatch.Server {
     public List<LockWatch.Hold> inTheWay(Connection connection, List<LockWatch.Hold> holds) throws SQLException {
         List<Long> blocking = Sql.list(connection, IN_THE_WAY, row -> row.getLong(1));
         return holds.stream().filter(hold -> blocking.contains(hold.session())).toList();
+    }
+
+    @Override
+    public boolean worksFor(Connection connection, List<LockWatch.Hold> reads) throws SQLException {
+        List<Long> working = Sql.list(connection, WORKING, row -> row.getLong(1));
+        return reads.stream().anyMatch(read -> working.contains(read.session()));
     }
 
     @Override

@@ -12,6 +12,7 @@ import io.copysync.source.live.Drain;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
+import io.copysync.source.live.StallLimit;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.Catalog;
 import io.copysync.source.postgres.catalog.CatalogTable;
@@ -83,10 +84,10 @@ public final class TableSurveyor {
         return requireNonNull(watch).allFit();
     }
 
-    public Snapshot snapshot(int readers) throws SQLException {
+    public Snapshot snapshot(int readers, StallLimit stalls) throws SQLException {
         Map<String, CatalogTable> tables =
                 surveyed.stream().map(Comparison::table).collect(Collectors.toMap(CatalogTable::id, table -> table));
-        return new ExportedSnapshot(slot, catalog, tables, readers);
+        return new ExportedSnapshot(slot, catalog, tables, readers, stalls);
     }
 
     /** See {@link LiveSource#asStored}. */
