@@ -307,7 +307,7 @@ public final class Cutover {
     /** Open transactions are looked for before the log is read, so that one which commits meanwhile shows in the log. */
     private Set<String> written(FinalSync sync, OutsideTheLog outside, Map<String, String> stamps) {
         Set<String> written = new TreeSet<>();
-        if (!outside.sessions(true).isEmpty()) {
+        if (!outside.writers().isEmpty()) {
             written.add("a transaction that is still open");
         }
         outside.stamps(sync.plans()).forEach((name, stamp) -> {
@@ -320,8 +320,7 @@ public final class Cutover {
     }
 
     private static String whoWrites(Set<String> written, OutsideTheLog outside) {
-        Set<String> sessions = new LinkedHashSet<>(outside.sessions(true));
-        sessions.addAll(outside.sessions(false));
+        List<String> sessions = outside.sessions();
         return String.join(", ", written) + "."
                 + (sessions.isEmpty() ? "" : "\nIts sessions are:\n  " + String.join("\n  ", sessions));
     }

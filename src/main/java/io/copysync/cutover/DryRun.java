@@ -93,7 +93,7 @@ final class DryRun {
             log.line("4. End the sync for good" + (options.fallBack() ? ", and prepare the way back" : ""));
             log.list("Differences in the schema:", differences);
             log.list("Not tried:", untried);
-            log.list("Sessions in the source, which must have stopped writing by then:", outside.sessions(false));
+            log.list("Sessions in the source, which must have stopped writing by then:", outside.sessions());
             left.addAll(leftBehind == null ? outside.leftBehind(tables) : leftBehind);
             log.list("Left for you:", Cutover.leftForYou(settings, left));
         }

@@ -55,8 +55,13 @@ final class OutsideTheLog implements AutoCloseable {
         }
     }
 
-    List<String> sessions(boolean writingOnly) {
-        return schema.sessions(writingOnly);
+    List<String> writers() {
+        return schema.sessions(true);
+    }
+
+    /** The source's sessions, those that are writing first. */
+    List<String> sessions() {
+        return Stream.concat(writers().stream(), schema.sessions(false).stream()).distinct().toList();
     }
 
     Map<String, String> stamps(List<TablePlan> tables) {

@@ -53,6 +53,8 @@ public final class MySqlSchema implements SourceSchema {
     private static final String WRITING =
             "id IN (SELECT trx_mysql_thread_id FROM information_schema.innodb_trx WHERE trx_rows_modified > 0)";
 
+    private static final String NO_PROCESS = "The source's user lacks the privilege PROCESS, without which cutover stops,"
+            + " since it cannot see a transaction that is still open.";
     /** MySQL's answer to XA RECOVER from a user without XA_RECOVER_ADMIN. */
     private static final int XA_REFUSED = 1401;
 
@@ -111,11 +113,8 @@ public final class MySqlSchema implements SourceSchema {
             StoredCode.list(server, connection, rules).forEach(finding -> out.leave(finding.text(), finding.fix()));
             if (ifAllowed(connection, "SELECT 1 FROM information_schema.innodb_trx LIMIT 1")
                     .isEmpty()) {
-                out.leave(
-                        "The source's user lacks the privilege PROCESS, so cutover cannot see a transaction that is still open. If one commits afterwards, it never reaches the target.",
-                        "Run on the source:  GRANT PROCESS ON *.* TO " + account(connection)
-                                + ";\nor close all of the application's connections before the cutover.");
-            }
+                out.leave(NO_PROCESS, grantProcess(connection));
+}
             return out.description();
         });
     }
@@ -158,8 +157,10 @@ public final class MySqlSchema implements SourceSchema {
     /** Any session can write any database. A writer is passed over only if its locks prove that it writes others. */
     private List<String> writers(Connection connection) throws SQLException {
         Wait.sleep(TRANSACTIONS_CACHED.minusNanos(System.nanoTime() - askedForWriters));
-        List<String> writers =
-                ifAllowed(connection, SESSIONS.formatted(WRITING)).orElse(List.of());
+        List<String> writers = ifAllowed(connection, SESSIONS.formatted(WRITING)).orElse(null);
+        if (writers == null) {
+            throw new NeedsAttentionException(NO_PROCESS + "\n" + grantProcess(connection));
+        }
         askedForWriters = System.nanoTime();
         if (writers.isEmpty() || server.database().isEmpty()) {
             return writers;
@@ -187,10 +188,10 @@ public final class MySqlSchema implements SourceSchema {
         }
     }
 
-    private static String account(Connection connection) throws SQLException {
+    private static String grantProcess(Connection connection) throws SQLException {
         String account = Sql.text(connection, "SELECT CURRENT_USER()");
         int at = account.lastIndexOf('@');
-        return Names.quote(account.substring(0, at)) + "@" + Names.quote(account.substring(at + 1));
+        return "Run on the source:  GRANT PROCESS ON *.* TO " + Names.quote(account.substring(0, at)) + "@" + Names.quote(account.substring(at + 1)) + ";";
     }
 
     /** Says which tables get nothing, and whether the application had better make them all. */

@@ -1,5 +1,6 @@
 package io.copysync.migrate.mysql;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -203,7 +204,7 @@ class MySqlSchemaIT {
         sync.source("GRANT SELECT ON " + sync.name() + ".* TO " + sync.asNewUser());
         Settings settings = Settings.of(Map.of("source.url", sync.url()));
         try (MySqlSchema limited = MySqlSchema.open(settings, new ShapeRules(settings))) {
-            assertThat(limited.sessions(true)).noneMatch(session -> session.contains(" of root "));
+            assertThatThrownBy(() -> limited.sessions(true)).hasMessageContaining("GRANT PROCESS ON *.* TO ");
             SourceSchema.Description seen = limited.describe(plans, SourceSchema.Scope.ALL);
             assertThat(seen.objects()).hasSameSizeAs(description.objects());
             assertThat(seen.untranslated().toString()).contains("privilege PROCESS", "TRIGGER, EVENT, EXECUTE");
