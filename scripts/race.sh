@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: scripts/race.sh insert|mixed|hot|bank|tables|documents|indexed|waiting|snapshot [CHANGES] [OPTION...]
+# Usage: scripts/race.sh insert|mixed|hot|bank|tables|documents|indexed|waiting|wide|nightly|snapshot [CHANGES] [OPTION...]
 # Times copysync and PostgreSQL's logical replication (15 or later) on one backlog, start-up included. Options go to
 # copysync run, as in: scripts/race.sh waiting 2000000 --set target.writers=8
 # ROUND_TRIP=MS puts that much delay between copysync and the target. It needs Python 3.

@@ -63,6 +63,17 @@ case $workload in
         AS 'BEGIN IF hashint8(id) % 10 = 0 THEN PERFORM pg_catalog.pg_sleep(0.001); END IF; RETURN true; END';
       ALTER TABLE sales ADD CHECK (public.slow_disk(id)) NOT VALID"
     ;;
+  wide)
+    tables=(survey) commits=$((n / 100)) columns="" values=""
+    for group in {1..30}; do
+      columns+=", count$group int, label$group text, share$group numeric, seen$group timestamptz"
+      values+=", k, 'n' || k, k / 3.0, now()"
+    done
+    schema="CREATE TABLE survey (id bigint PRIMARY KEY $columns)"
+    rows="INSERT INTO survey SELECT k $values FROM generate_series(1, $((n / 10))) k"
+    body="UPDATE survey SET count1 = count1 + 1 WHERE $(among 10 $((n / 10)))"
+    ;;
+  nightly) rows=$(add 1 $((n / 2))) commits=1 body="UPDATE sales SET units = units + 1" ;;
   *) echo "There is no workload '$workload'. The first lines of scripts/race.sh list them." >&2 && exit 2 ;;
 esac
 

@@ -24,7 +24,7 @@ public final class OperationKeys {
             "errors.max-dead-letters",
             ValueType.number(1, 1_000_000),
             "1000",
-            "How many changes may be set aside at a time. One more stops the sync. All of them are kept in memory too.");
+            "How many changes may be set aside at a time. One more stops the sync. Their keys are kept in memory.");
     public static final Setting<Long> MAX_SPOOL = new Setting<>(
             "source.max-spool",
             ValueType.BYTES,

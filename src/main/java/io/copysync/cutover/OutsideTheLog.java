@@ -55,13 +55,16 @@ final class OutsideTheLog implements AutoCloseable {
         }
     }
 
+    /** The source's sessions that have written, and not yet committed. */
     List<String> writers() {
         return schema.sessions(true);
     }
 
     /** The source's sessions, those that are writing first. */
     List<String> sessions() {
-        return Stream.concat(writers().stream(), schema.sessions(false).stream()).distinct().toList();
+        return Stream.concat(writers().stream(), schema.sessions(false).stream())
+                .distinct()
+                .toList();
     }
 
     Map<String, String> stamps(List<TablePlan> tables) {

@@ -53,8 +53,9 @@ public final class MySqlSchema implements SourceSchema {
     private static final String WRITING =
             "id IN (SELECT trx_mysql_thread_id FROM information_schema.innodb_trx WHERE trx_rows_modified > 0)";
 
-    private static final String NO_PROCESS = "The source's user lacks the privilege PROCESS, without which cutover stops,"
-            + " since it cannot see a transaction that is still open.";
+    private static final String NO_PROCESS =
+            "The source's user lacks the privilege PROCESS, without which cutover stops,"
+                    + " since it cannot see a transaction that is still open.";
     /** MySQL's answer to XA RECOVER from a user without XA_RECOVER_ADMIN. */
     private static final int XA_REFUSED = 1401;
 
@@ -114,7 +115,7 @@ public final class MySqlSchema implements SourceSchema {
             if (ifAllowed(connection, "SELECT 1 FROM information_schema.innodb_trx LIMIT 1")
                     .isEmpty()) {
                 out.leave(NO_PROCESS, grantProcess(connection));
-}
+            }
             return out.description();
         });
     }
@@ -157,7 +158,8 @@ public final class MySqlSchema implements SourceSchema {
     /** Any session can write any database. A writer is passed over only if its locks prove that it writes others. */
     private List<String> writers(Connection connection) throws SQLException {
         Wait.sleep(TRANSACTIONS_CACHED.minusNanos(System.nanoTime() - askedForWriters));
-        List<String> writers = ifAllowed(connection, SESSIONS.formatted(WRITING)).orElse(null);
+        List<String> writers =
+                ifAllowed(connection, SESSIONS.formatted(WRITING)).orElse(null);
         if (writers == null) {
             throw new NeedsAttentionException(NO_PROCESS + "\n" + grantProcess(connection));
         }
@@ -191,7 +193,8 @@ public final class MySqlSchema implements SourceSchema {
     private static String grantProcess(Connection connection) throws SQLException {
         String account = Sql.text(connection, "SELECT CURRENT_USER()");
         int at = account.lastIndexOf('@');
-        return "Run on the source:  GRANT PROCESS ON *.* TO " + Names.quote(account.substring(0, at)) + "@" + Names.quote(account.substring(at + 1)) + ";";
+        return "Run on the source:  GRANT PROCESS ON *.* TO " + Names.quote(account.substring(0, at)) + "@"
+                + Names.quote(account.substring(at + 1)) + ";";
     }
 
     /** Says which tables get nothing, and whether the application had better make them all. */
