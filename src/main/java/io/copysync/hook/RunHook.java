@@ -36,9 +36,10 @@ public interface RunHook extends AutoCloseable {
      * @param states by target name. A hook that marks a table for another copy does so here and in the target
      * @param busy those that a running copy is loading
      * @param renamed the new names of tables that the sync is about to rename
+     * @param isCurrent asks the source whether its tables are still as the survey saw them
      */
     record Tables(
-            List<TablePlan> plans, Map<TableShare, TableState> states, Set<TableShare> busy, Set<TableName> renamed) {}
+            List<TablePlan> plans, Map<TableShare, TableState> states, Set<TableShare> busy, Set<TableName> renamed, BooleanSupplier isCurrent) {}
 
     /** Whether a hook waits for the stream to catch up. */
     enum Goal {
@@ -80,8 +81,10 @@ public interface RunHook extends AutoCloseable {
         return false;
     }
 
-    /** The source has been surveyed, and the target's tables are about to be fitted to it. */
-    default void beforeTables(Tables tables) {}
+    /** The target's tables are about to be fitted to a survey. Returns whether the survey must be repeated first. */
+    default boolean beforeTables(Tables tables) {
+        return false;
+    }
 
     /**
      * The tables have been fitted. Returns whether the survey must be repeated.

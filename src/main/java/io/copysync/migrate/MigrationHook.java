@@ -53,9 +53,9 @@ public final class MigrationHook implements RunHook {
     }
 
     @Override
-    public void beforeTables(Tables tables) {
+    public boolean beforeTables(Tables tables) {
         renamed = tables.renamed();
-        follower().prepare(tables);
+        return !follower().prepare(tables);
     }
 
     /** What belongs to a renamed table could not be prepared under its old name. */

@@ -55,9 +55,10 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     /** Why the target has refused a step since the source's schema last changed, by the step's id. */
     private final Map<String, String> refused = new HashMap<>();
 
-    private Tables tables = new Tables(List.of(), Map.of(), Set.of(), Set.of());
+    private Tables tables = new Tables(List.of(), Map.of(), Set.of(), Set.of(), () -> true);
     private boolean built;
     private boolean redescribed;
+    private int outdatedSurveys;
     private volatile @Nullable SchemaDiff latest;
 
     /** The target must have the sync's state. */
@@ -102,8 +103,12 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         }
     }
 
-    /** Reads the source's objects, drops what could reject its rows, and creates what they need. */
-    void prepare(Tables surveyed) {
+    /**
+     * Reads the source's objects, drops what could reject its rows, and creates what they need. Returns false, having done
+     * nothing, if a table is to be created and the objects are newer than the survey: the sync would not know that table for
+     * the one that it has surveyed under an older name or shape.
+     */
+    boolean prepare(Tables surveyed) {
         tables = surveyed;
         if (tables.busy().isEmpty()) {
             builds.await(stopping);
@@ -113,6 +118,11 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             redescribed = true;
         }
         SchemaDiff first = compare();
+        boolean createsTable = first.steps().stream().anyMatch(step -> step.verb() == Verb.CREATE && step.kind() == Kind.TABLE);
+        if (createsTable && !tables.isCurrent().getAsBoolean() && ++outdatedSurveys < MOST_PASSES) {
+            return false;
+        }
+        outdatedSurveys = 0;
         boolean altered = undoCutover(first);
         for (Step step : first.steps()) {
             // A new table's default may need a new label, while the loss of one waits for the cutover.
@@ -142,6 +152,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             }
         }
         storeSummary(diff);
+        return true;
     }
 
     /** Drops the columns that are out of the source's order, and returns whether it did. The sync must then add and copy them. */

@@ -293,8 +293,10 @@ final class SyncRun implements Run {
         TargetTables tables = new TargetTables(session);
         TableReconciler reconciler = new TableReconciler(
                 context.settings(), rules, session, tables, new Drains(source, catalog, plans), states);
-        RunHook.Tables surveyed = new RunHook.Tables(plans, states, busy, reconciler.renamed(catalog));
-        hooks.forEach(hook -> hook.beforeTables(surveyed));
+        RunHook.Tables surveyed = new RunHook.Tables(plans, states, busy, reconciler.renamed(catalog), source::isAsSurveyed);
+        if (any(hook -> hook.beforeTables(surveyed))) {
+            return survey(busy);
+        }
         List<TableBinding> departed = departures.bind(catalog, plans, states);
         Set<TableShare> leftAlone = new HashSet<>(busy);
         departed.forEach(table -> leftAlone.add(table.share()));
