@@ -39,7 +39,11 @@ public interface RunHook extends AutoCloseable {
      * @param isCurrent asks the source whether its tables are still as the survey saw them
      */
     record Tables(
-            List<TablePlan> plans, Map<TableShare, TableState> states, Set<TableShare> busy, Set<TableName> renamed, BooleanSupplier isCurrent) {}
+            List<TablePlan> plans,
+            Map<TableShare, TableState> states,
+            Set<TableShare> busy,
+            Set<TableName> renamed,
+            BooleanSupplier isCurrent) {}
 
     /** Whether a hook waits for the stream to catch up. */
     enum Goal {

@@ -118,7 +118,8 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             redescribed = true;
         }
         SchemaDiff first = compare();
-        boolean createsTable = first.steps().stream().anyMatch(step -> step.verb() == Verb.CREATE && step.kind() == Kind.TABLE);
+        boolean createsTable =
+                first.steps().stream().anyMatch(step -> step.verb() == Verb.CREATE && step.kind() == Kind.TABLE);
         if (createsTable && !tables.isCurrent().getAsBoolean() && ++outdatedSurveys < MOST_PASSES) {
             return false;
         }

@@ -14,12 +14,16 @@ import io.copysync.shape.TablePlan;
 import io.copysync.state.StateSession;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
 /** A PostgreSQL source's schema: its indexes or, for {@code target.objects=all}, whatever pg_dump carries. */
 public final class PostgresSchema implements SourceSchema {
+    /** For how long a schema that keeps changing is read again. The next round describes it anew in any case. */
+    private static final Duration SETTLING = Duration.ofSeconds(5);
+
     /** A background worker can write too, and so can another sync whose target this database is. */
     private static final String SESSIONS = """
             SELECT format('process %s of %s%s from %s, %s', pid, usename, ' (' || nullif(application_name, '') || ')',
@@ -88,8 +92,16 @@ public final class PostgresSchema implements SourceSchema {
         if (scope != Scope.ALL) {
             return read(() -> SourceIndexes.describe(connection, tables, scope));
         }
-        List<DumpEntry> entries = dump.entries();
-        return DumpedObjects.describe(entries, read(() -> Inventory.read(connection)), settings, rules::wouldInclude);
+        // An object that is renamed between the dump and the inventory would be built, and never be known to be ours.
+        long deadline = System.nanoTime() + SETTLING.toNanos();
+        while (true) {
+            String before = version();
+            List<DumpEntry> entries = dump.entries();
+            Inventory inventory = read(() -> Inventory.read(connection));
+            if (before.equals(version()) || System.nanoTime() - deadline > 0) {
+                return DumpedObjects.describe(entries, inventory, settings, rules::wouldInclude);
+            }
+        }
     }
 
     /** Has none, since its counters are sequences, which the cutover carries as such. */
