@@ -1,21 +1,20 @@
 package io.copysync.pipeline.overlap;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.time.Duration;
 
 /**
- * Chooses how many batches are under way at a time, from the time that they take. Now and then it tries twice or half as
- * many, and keeps the greater number if a change takes hardly longer with it. So a target that waits for disks or has cores
- * to spare gets many connections, and one that is short of processor time gets one. Any thread may call it.
+ * Chooses how many batches are under way at a time, from the time that they take. It doubles the number while a change takes
+ * hardly longer than with one writer, and else halves it. So a target that waits for disks or has cores to spare gets many
+ * connections, and one that is short of processor time gets one. Any thread may call it.
  */
 public final class Pace {
-    /** Twice the writers pay if a change then takes at most this many times as long. */
-    private static final double WORTH_DOUBLING = 1.45;
+    /** A target that is faster than this nearly keeps up with the source's decoding, and gains more from large batches. */
+    private static final long SLOW_CHANGE = Duration.ofNanos(15_000).toNanos();
+    /** This much of a batch's time may have gone into plans, stages and compiling. */
+    private static final long PREPARING = Duration.ofMillis(250).toNanos();
 
-    private static final int BATCHES_PER_MEASUREMENT = 2;
-    /** The first batch also pays for plans, stages and compiling. */
-    private static final int FIRST_REST = 1;
-
-    private static final int SHORTEST_REST = 4;
+    private static final int SHORTEST_REST = 8;
     private static final int LONGEST_REST = 256;
     private static final int LONGEST_SOLO = 64;
 
@@ -24,16 +23,9 @@ public final class Pace {
     private volatile int writers;
     private final BatchSize size = new BatchSize();
 
-    /** While a number is on trial, the number before it; otherwise 0. */
+    /** The time per change when there was last one writer. */
     @GuardedBy("this")
-    private int writersBefore;
-
-    /** The time per change before the trial. */
-    @GuardedBy("this")
-    private double costBefore;
-
-    @GuardedBy("this")
-    private boolean triesMore = true;
+    private double soloCost;
 
     @GuardedBy("this")
     private int nextRest = SHORTEST_REST;
@@ -48,7 +40,7 @@ public final class Pace {
     private int batches;
 
     @GuardedBy("this")
-    private int batchesUntilTrial = FIRST_REST;
+    private int batchesUntilTrial;
 
     @GuardedBy("this")
     private int soloLeft;
@@ -97,58 +89,46 @@ public final class Pace {
         if (beside > 1) {
             nextSolo = Math.max(1, nextSolo - 1);
         }
-        if (adapts && beside == writers) {
+        batchesUntilTrial = Math.max(0, batchesUntilTrial - 1);
+        if (adapts && writers == 1 && beside == 1) {
+            soloCost = (double) writeNanos / Math.max(1, count);
+            if (writeNanos >= PREPARING + count * SLOW_CHANGE) {
+                tryMore();
+            }
+        } else if (adapts && writers > 1 && beside > writers / 2 && beside <= writers) {
             measure(count, writeNanos);
         }
-        size.committed(count, tables, writeNanos, commitNanos);
+        size.committed(count, tables, writers, writeNanos, commitNanos);
     }
 
     @GuardedBy("this")
     private void measure(int count, long writeNanos) {
-        if (batchesUntilTrial > 0) {
-            batchesUntilTrial--;
-            return;
-        }
         nanos += writeNanos;
         changes += count;
-        if (++batches < BATCHES_PER_MEASUREMENT) {
+        if (++batches < Math.max(2, writers / 2)) {
             return;
         }
         double cost = (double) nanos / changes;
         nanos = 0;
         changes = 0;
         batches = 0;
-        if (writersBefore == 0) {
-            triesMore = writers == 1 || (triesMore && writers < most);
-            startTrial(cost);
-        } else if (!trialPaid(cost)) {
-            writers = writersBefore;
-            rest();
-        } else if (triesMore ? writers < most : writers > 1) {
-            startTrial(cost);
+        // Two writers must do about 1.4 times the work of one, four 2.4 times, and eight 4.2 times.
+        if (cost > soloCost * 1.25 * Math.pow(writers, 0.2)) {
+            writers /= 2;
+            batchesUntilTrial = nextRest;
+            nextRest = Math.min(LONGEST_REST, 2 * nextRest);
+        } else if (cost < soloCost / 2) {
+            // The work has changed, so one writer must be measured again.
+            writers = 1;
         } else {
-            rest();
+            tryMore();
         }
     }
 
     @GuardedBy("this")
-    private void startTrial(double cost) {
-        writersBefore = writers;
-        costBefore = cost;
-        writers = triesMore ? Math.min(most, 2 * writers) : Math.max(1, writers / 2);
-    }
-
-    @GuardedBy("this")
-    private boolean trialPaid(double cost) {
-        return triesMore ? cost <= WORTH_DOUBLING * costBefore : costBefore > WORTH_DOUBLING * cost;
-    }
-
-    /** The next trial goes the other way, which undoes a choice that noise has made. */
-    @GuardedBy("this")
-    private void rest() {
-        writersBefore = 0;
-        triesMore = !triesMore;
-        batchesUntilTrial = nextRest * writers;
-        nextRest = Math.min(LONGEST_REST, 2 * nextRest);
+    private void tryMore() {
+        if (batchesUntilTrial == 0) {
+            writers = Math.min(most, 2 * writers);
+        }
     }
 }

@@ -18,6 +18,14 @@ class PaceTest {
     }
 
     @Test
+    void aTargetThatKeepsUpWithTheSourceGetsOneWriter() {
+        Pace pace = new Pace(8, true);
+        pace.committed(2000, 1, 1, 150 * MILLISECOND, MILLISECOND);
+        pace.committed(200_000, 1, 1, 1000 * MILLISECOND, MILLISECOND);
+        assertThat(pace.writers()).isEqualTo(1);
+    }
+
+    @Test
     void writersAreGivenUpWhenTheTargetGetsBusy() {
         Pace pace = new Pace(8, true);
         assertThat(usualWriters(pace, 64)).isEqualTo(8);
@@ -29,7 +37,7 @@ class PaceTest {
         int[] used = new int[5000];
         for (int batch = 0; batch < used.length; batch++) {
             used[batch] = pace.writers();
-            pace.committed(1000, 1, used[batch], 10 * MILLISECOND * Math.max(1, used[batch] / cores), MILLISECOND);
+            pace.committed(1000, 1, used[batch], 500 * MILLISECOND * Math.max(1, used[batch] / cores), MILLISECOND);
         }
         Arrays.sort(used);
         return used[used.length / 2];
@@ -37,7 +45,7 @@ class PaceTest {
 
     @Test
     void slowRowsGetSmallerBatchesUnlessTablesOrCommitsTakeTheTime() {
-        assertThat(rowsPerBatch(0, 1, 1)).containsOnly(2000);
+        assertThat(rowsPerBatch(0, 1, 1)).containsOnly(15_000);
         assertThat(rowsPerBatch(0, 300, 1)).containsOnly(60_000);
         assertThat(rowsPerBatch(0, 1, 300)).containsOnly(30_000);
     }
