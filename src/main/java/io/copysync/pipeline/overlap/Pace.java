@@ -10,7 +10,7 @@ import java.time.Duration;
  */
 public final class Pace {
     /** A target that is faster than this nearly keeps up with the source's decoding, and gains more from large batches. */
-    private static final long SLOW_CHANGE = Duration.ofNanos(15_000).toNanos();
+    private static final long SLOW_CHANGE = Duration.ofNanos(20_000).toNanos();
     /** This much of a batch's time may have gone into plans, stages and compiling. */
     private static final long PREPARING = Duration.ofMillis(250).toNanos();
 

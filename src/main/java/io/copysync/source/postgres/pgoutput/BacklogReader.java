@@ -118,6 +118,7 @@ final class BacklogReader {
         long size = firstSize;
         long reached = listener.reached();
         boolean pays = true;
+        boolean first = true;
         BacklogChunk next = new BacklogChunk(slot, reached, chunkEnd(reached, size, end), listener.binary());
         try {
             while (next != null) {
@@ -143,7 +144,9 @@ final class BacklogReader {
                             return;
                         }
                     }
-                    pays = always || System.nanoTime() - start < TARGET_IS_THE_LIMIT * chunk.decodingNanos();
+                    // The first chunk may meet a target whose caches and plans are still cold.
+                    pays = always || first || System.nanoTime() - start < TARGET_IS_THE_LIMIT * chunk.decodingNanos();
+                    first = false;
                 }
                 if (next != null && acknowledged.getAsLong() - advanced > LARGEST_CHUNK) {
                     advanced = advance(connection);

@@ -3,8 +3,8 @@ package io.copysync.source.postgres.pgoutput;
 import java.time.Duration;
 
 /**
- * Tells when a stream is limited by what each message costs the source: messages come densely, the reader spends little
- * of its time handing them over, and the target has what was read a moment ago. Times are in nanoseconds.
+ * Tells when a stream is limited by what each message costs the source: messages come densely, and the reader spends little
+ * of its time handing them over. Times are in nanoseconds.
  */
 final class BottleneckGauge {
     private static final long WINDOW = Duration.ofMillis(400).toNanos();
@@ -36,13 +36,11 @@ final class BottleneckGauge {
     boolean sourceIsTheLimit(long start, long end, long reached, long acknowledged) {
         handingOver += end - start;
         long elapsed = end - windowStart;
-        if (elapsed < WINDOW) {
+        // A window lasts until the target has its start. A shorter one could fall between two waits for large batches.
+        if (elapsed < WINDOW || acknowledged < reachedAtStart) {
             return false;
         }
-        boolean limit = end - restsUntil >= 0
-                && messages * SLOWEST_MESSAGE >= elapsed
-                && handingOver < elapsed / 2
-                && acknowledged >= reachedAtStart;
+        boolean limit = end - restsUntil >= 0 && messages * SLOWEST_MESSAGE >= elapsed && handingOver < elapsed / 2;
         if (limit) {
             restsUntil = end + rest;
             rest *= 2;

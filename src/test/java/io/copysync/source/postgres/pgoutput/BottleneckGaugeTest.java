@@ -21,7 +21,18 @@ class BottleneckGaugeTest {
 
     @Test
     void changesThatOnlyPileUpInBatchesDoNotBlameTheSource() {
-        assertThat(secondsOfBlame(200, 0.1, 2000)).isEmpty();
+        BottleneckGauge gauge = new BottleneckGauge(0, 1);
+        for (int i = 0; i < 500_000; i++) {
+            gauge.countMessage();
+        }
+        long filled = 1000 * MILLISECOND;
+        assertThat(gauge.sourceIsTheLimit(filled, filled, 2, 0)).isFalse();
+        assertThat(gauge.sourceIsTheLimit(filled, 4 * filled, 3, 2)).isFalse();
+    }
+
+    @Test
+    void aTargetThatKeepsUpInLargeBatchesBlamesTheSource() {
+        assertThat(secondsOfBlame(200, 0.1, 2000)).startsWith(2L);
     }
 
     @Test
