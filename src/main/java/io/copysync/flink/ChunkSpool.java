@@ -86,9 +86,7 @@ final class ChunkSpool implements AutoCloseable {
 
     /** The writers that have chunks. */
     List<String> writers() {
-        return session.call(
-                doing,
-                () -> Sql.list(session.connection(), "SELECT DISTINCT writer FROM " + table, row -> row.getString(1)));
+        return session.call(doing, () -> Sql.strings(session.connection(), "SELECT DISTINCT writer FROM " + table));
     }
 
     /** Removes a writer's chunks from the first number up to the end, which stays. Returns how many there were. */

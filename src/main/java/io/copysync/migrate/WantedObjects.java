@@ -143,9 +143,7 @@ public final class WantedObjects implements AutoCloseable {
                                     && entry.parent() == null
                                     && synced.contains(entry.table())));
         }
-        Set<String> providers = isDump()
-                ? Set.copyOf(Sql.list(session.connection(), PROVIDERS_COMMENTS, row -> row.getString(1)))
-                : Set.of();
+        Set<String> providers = isDump() ? Set.copyOf(Sql.strings(session.connection(), PROVIDERS_COMMENTS)) : Set.of();
         ledger.keySet().removeAll(providers);
         return new SchemaDiff(
                 objects.stream()

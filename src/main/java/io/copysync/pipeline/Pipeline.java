@@ -215,11 +215,10 @@ public final class Pipeline implements LogIntake, AutoCloseable {
 
     /** The target's schemas that have a type of this name. */
     public List<String> schemasOfType(String name) {
-        return queue.onWriterThread(() -> session.call(
-                "Cannot read the target's types",
-                () -> Sql.list(session.connection(), """
+        return queue.onWriterThread(() ->
+                session.call("Cannot read the target's types", () -> Sql.strings(session.connection(), """
                         SELECT nspname FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
-                        WHERE typname = ?::name AND NOT EXISTS (SELECT 1 FROM pg_type e WHERE e.typarray = t.oid)""", row -> row.getString(1), name)));
+                        WHERE typname = ?::name AND NOT EXISTS (SELECT 1 FROM pg_type e WHERE e.typarray = t.oid)""", name)));
     }
 
     @Override

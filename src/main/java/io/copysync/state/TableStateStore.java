@@ -63,11 +63,11 @@ public final class TableStateStore {
 
     /** The names of all syncs in the target, whether the role may read their state or not. */
     public List<String> syncNames() throws SQLException {
-        return Sql.list(session.connection(), """
+        return Sql.strings(session.connection(), """
         SELECT c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
         WHERE n.nspname = ?::name AND c.relkind = 'r' AND strpos(c.relname, '$') = 0
           AND ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum) = '{key,value}'
-        ORDER BY 1""", row -> row.getString(1), state.schema());
+        ORDER BY 1""", state.schema());
     }
 
     /** Whether no copy is asked for, under way, or yet to join the stream. */

@@ -181,7 +181,7 @@ public final class MySqlSchema implements SourceSchema {
     private static Optional<List<String>> ifAllowed(Connection connection, String query, Object... values)
             throws SQLException {
         try {
-            return Optional.of(Sql.list(connection, query, row -> row.getString(1), values));
+            return Optional.of(Sql.strings(connection, query, values));
         } catch (SQLException e) {
             if (ServerErrors.isDenied(e) || ServerErrors.isMissingTable(e) || e.getErrorCode() == XA_REFUSED) {
                 return Optional.empty();

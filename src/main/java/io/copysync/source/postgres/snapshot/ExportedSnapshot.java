@@ -162,11 +162,8 @@ public final class ExportedSnapshot implements Snapshot {
         try {
             return inSnapshot(plain.get(0), connection -> {
                 Sql.execute(connection, "SET LOCAL lock_timeout = 200");
-                return Set.copyOf(Sql.list(
-                        connection,
-                        SMALL,
-                        row -> row.getString(1),
-                        plain.stream().map(CatalogTable::id).collect(joining(",", "{", "}"))));
+                return Set.copyOf(Sql.strings(
+                        connection, SMALL, plain.stream().map(CatalogTable::id).collect(joining(",", "{", "}"))));
             });
         } catch (Outdated | TransientException e) {
             // A table is locked. Each one's own copy deals with that.
@@ -317,8 +314,7 @@ public final class ExportedSnapshot implements Snapshot {
      */
     private Optional<String> files(SourceTable source) {
         CatalogTable table = requireNonNull(surveyed.get(source.id()));
-        return inSnapshot(table, connection -> Sql.list(connection, FILES, row -> row.getString(1), oids(table)))
-                .stream()
+        return inSnapshot(table, connection -> Sql.strings(connection, FILES, oids(table))).stream()
                 .findFirst();
     }
 
