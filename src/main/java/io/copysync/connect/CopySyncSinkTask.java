@@ -14,8 +14,10 @@ import io.copysync.target.Resources;
 import io.copysync.target.wiring.Engines;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -57,8 +59,8 @@ public final class CopySyncSinkTask extends SinkTask {
     private int failures;
     private boolean keepsNulls;
 
-    /** Whether Connect holds records to deliver again, which no seek removes. */
-    private boolean redelivery;
+    /** The records of a put that has failed. Connect may deliver these very objects again, whatever the seeks. */
+    private final Set<SinkRecord> held = Collections.newSetFromMap(new IdentityHashMap<>());
 
     /** Kafka Connect calls this. */
     public CopySyncSinkTask() {}
@@ -80,7 +82,7 @@ public final class CopySyncSinkTask extends SinkTask {
     public void open(Collection<TopicPartition> partitions) {
         assigned.addAll(partitions);
         disconnect();
-        if (!redelivery) {
+        if (held.isEmpty()) {
             attempt(this::connect);
         }
     }
@@ -94,13 +96,7 @@ public final class CopySyncSinkTask extends SinkTask {
 
     @Override
     public void put(Collection<SinkRecord> records) {
-        // Records that are delivered again may be of a partition that was revoked meanwhile: the worker looks for those
-        // under the name that a transformation gave their topic, and misses them. They say nothing about where to
-        // start.
-        if (!redelivery && !firstOffsets.keySet().containsAll(assigned)) {
-            records.forEach(record ->
-                    firstOffsets.putIfAbsent(PartitionWriter.partitionOf(record), record.originalKafkaOffset()));
-        }
+        noteFirstOffsets(records);
         PartitionWriter current = writer;
         if (current != null) {
             attempt(() -> {
@@ -115,8 +111,9 @@ public final class CopySyncSinkTask extends SinkTask {
         }
         CopySyncException cause = failure;
         failure = null;
-        redelivery = cause != null;
+        held.clear();
         if (cause != null) {
+            held.addAll(records);
             throw retryOrFail(cause);
         }
         context.timeout(POLL_MILLIS);
@@ -140,6 +137,20 @@ public final class CopySyncSinkTask extends SinkTask {
     @Override
     public void stop() {
         disconnect();
+    }
+
+    /**
+     * Only a newly fetched record tells where the consumer has started. A held one may be of a partition that was revoked
+     * meanwhile, since the worker misses it if a transformation has renamed its topic. A rebalance may also drop all held
+     * records, so the put after a failure need not repeat them.
+     */
+    private void noteFirstOffsets(Collection<SinkRecord> records) {
+        if (!firstOffsets.keySet().containsAll(assigned)) {
+            records.stream()
+                    .filter(record -> !held.contains(record))
+                    .forEach(record -> firstOffsets.putIfAbsent(
+                            PartitionWriter.partitionOf(record), record.originalKafkaOffset()));
+        }
     }
 
     private void connect() {

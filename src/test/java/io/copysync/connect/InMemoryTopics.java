@@ -90,6 +90,14 @@ final class InMemoryTopics {
             }
         }
 
+        /** Takes the partitions away and gives them back. A worker then forgets the records that it was to deliver again. */
+        void rebalance() {
+            task.close(assignment());
+            undelivered = null;
+            positions.replaceAll((partition, position) -> 0L);
+            task.open(assignment());
+        }
+
         private List<SinkRecord> fetch() {
             List<SinkRecord> records = new ArrayList<>();
             positions.replaceAll((partition, from) -> {

@@ -134,6 +134,25 @@ class SinkTaskIT {
     }
 
     @Test
+    void aRebalanceAfterAFailedBatchLosesNothingBeforeTheFirstOffsetIsStored() {
+        appendKeyless(FIRST, 1);
+        config.put("target.url", target.ownerUrl());
+        try (Database admin = Database.target()) {
+            String limit = "ALTER DATABASE " + target.name() + " CONNECTION LIMIT ";
+            admin.execute(limit + 0);
+            try (InMemoryTopics.Worker worker = topics.new Worker(config, json(false), FIRST)) {
+                worker.poll();
+                admin.execute(limit + -1);
+                worker.rebalance();
+                worker.poll();
+                appendKeyless(FIRST, 2);
+                worker.drain();
+            }
+        }
+        assertThat(target.rows("TABLE t ORDER BY 1")).containsExactly("1", "2");
+    }
+
+    @Test
     void tasksThatCreateAndAlterOneTableAtOnceDoNotFail() {
         int tasks = 4;
         CyclicBarrier together = new CyclicBarrier(tasks);
