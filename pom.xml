@@ -324,6 +324,10 @@
         <version>3.14.0</version>
         <configuration>
           <proc>none</proc>
+          <!-- Each concatenation would otherwise have the JVM generate classes when it first runs, which slows the start. -->
+          <compilerArgs>
+            <arg>-XDstringConcat=inline</arg>
+          </compilerArgs>
         </configuration>
       </plugin>
       <plugin>

@@ -45,6 +45,9 @@ public final class BatchQueue {
      */
     private static final int MAX_TABLES = 500;
 
+    /** A writer that has nothing to do gets a part of a transaction once that has so many changes. */
+    private static final int PIECE_FOR_IDLE_WRITER = 30_000;
+
     /**
      * The limits of {@link Dialect.Batching}, with the rows that a batch may have while the source is behind.
      *
@@ -139,7 +142,10 @@ public final class BatchQueue {
     }
 
     private void splitIfLarge() {
-        if (transaction.bytes >= limits.bytes()) {
+        if (transaction.bytes >= limits.bytes()
+                || (limits.smallBatches()
+                        && transaction.events.size() % PIECE_FOR_IDLE_WRITER == 0
+                        && writersAreIdle())) {
             cut();
             Batch part = new Batch();
             part.take(transaction);
@@ -155,7 +161,7 @@ public final class BatchQueue {
         }
         Batch full = null;
         synchronized (this) {
-            if (!growing.isComplete() || (!transaction.events.isEmpty() && isIdle(growing))) {
+            if (!growing.isComplete() || (!transaction.events.isEmpty() && onlyMovesPosition(growing))) {
                 growingSince = System.nanoTime();
                 notifyAll();
             }
@@ -262,8 +268,9 @@ public final class BatchQueue {
             if (closed || errand != null) {
                 return null;
             }
-            long delay =
-                    growing.isCurrent ? 0 : Math.max(limits.delay().toNanos(), isIdle(growing) ? IDLE_DELAY_NANOS : 0);
+            long delay = growing.isCurrent
+                    ? 0
+                    : Math.max(limits.delay().toNanos(), onlyMovesPosition(growing) ? IDLE_DELAY_NANOS : 0);
             long left = growing.isComplete() && inBackground == 0
                     ? growingSince + delay - System.nanoTime()
                     : Long.MAX_VALUE;
@@ -286,6 +293,10 @@ public final class BatchQueue {
         notifyAll();
     }
 
+    boolean isSplittingTransaction() {
+        return transactionIsSplit;
+    }
+
     boolean hasFailed() {
         return failure != null;
     }
@@ -295,7 +306,7 @@ public final class BatchQueue {
         return failureWasThrown;
     }
 
-    private static boolean isIdle(Batch batch) {
+    private static boolean onlyMovesPosition(Batch batch) {
         return batch.steps.isEmpty() && batch.offsets.containsKey(LiveSource.STREAM);
     }
 
@@ -335,6 +346,10 @@ public final class BatchQueue {
             ready = batch;
             notifyAll();
         }
+    }
+
+    private synchronized boolean writersAreIdle() {
+        return isWritten() && inBackground == 0;
     }
 
     private synchronized boolean hasRoom() {

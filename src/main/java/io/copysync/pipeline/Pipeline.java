@@ -293,6 +293,11 @@ public final class Pipeline implements LogIntake, AutoCloseable {
         return queue.hasFailed() || owner.stopping().getAsBoolean();
     }
 
+    /** Whether the target has been given changes whose commit has not come. */
+    public boolean hasPartOfTransaction() {
+        return queue.isSplittingTransaction();
+    }
+
     /** When the source committed the current transaction, if it tells. */
     public Optional<Instant> committedAt() {
         return Optional.of(sourceTime).filter(time -> time != 0).map(Instant::ofEpochMilli);

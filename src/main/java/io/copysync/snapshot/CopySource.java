@@ -202,7 +202,8 @@ public final class CopySource {
         try {
             // DDL on another table must not cost the finished ranges. The snapshot notices DDL on these.
             ending = source.stream(
-                    new StreamPlan(from.get(), positions, false, notes, source.head(), Map.of(), false), collector);
+                    new StreamPlan(from.get(), positions, false, notes, source.head(), Map.of(), false, false),
+                    collector);
         } catch (LogGap | NeedsAttentionException e) {
             LOG.info("That part of the log cannot be read: {}", e.getMessage());
             return Map.of();

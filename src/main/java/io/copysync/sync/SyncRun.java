@@ -80,6 +80,9 @@ final class SyncRun implements Run {
     private final RequestWatch requests;
     private RunState state = new RunState.Following();
 
+    /** Whether the last stream has passed on a large transaction too early, so that the next must wait for its commit. */
+    private boolean overtaken;
+
     /** Connects, takes the sync's name, and makes sure of the source's log. */
     SyncRun(SyncContext context, Function<RunHook.Scope, List<RunHook>> features) {
         Settings settings = context.settings();
@@ -329,10 +332,12 @@ final class SyncRun implements Run {
         if (barrier.isPresent()) {
             return stream.exactlyTo(barrier.get(), interrupted);
         }
-        return stream.follow(state instanceof RunState.CatchingUp catchingUp ? catchingUp.goal() : null, interrupted);
+        return stream.follow(
+                state instanceof RunState.CatchingUp catchingUp ? catchingUp.goal() : null, !overtaken, interrupted);
     }
 
     private void streamEnded(Ending ending, Survey survey, Optional<String> barrier) {
+        overtaken = ending instanceof Ending.Overtaken;
         if (ending instanceof Ending.CopyAgain again) {
             copies.copyAgain(again.tableId(), again.reason());
         } else if (ending instanceof Ending.CaughtUp && barrier.isPresent()) {

@@ -6,11 +6,12 @@ import java.time.Duration;
 /**
  * Chooses how many batches are under way at a time, from the time that they take. It doubles the number while a change takes
  * hardly longer than with one writer, and else halves it. So a target that waits for disks or has cores to spare gets many
- * connections, and one that is short of processor time gets one. Any thread may call it.
+ * connections, one that is short of processor time gets two, and one that keeps up gets one. Any thread may call it.
  */
 public final class Pace {
-    /** A target that is faster than this nearly keeps up with the source's decoding, and gains more from large batches. */
-    private static final long SLOW_CHANGE = Duration.ofNanos(20_000).toNanos();
+    /** Writers that together take a change in this time keep up with the source's decoding, and gain more from large batches. */
+    private static final long QUICK_CHANGE = Duration.ofNanos(4000).toNanos();
+
     /** This much of a batch's time may have gone into plans, stages and compiling. */
     private static final long PREPARING = Duration.ofMillis(250).toNanos();
 
@@ -92,7 +93,7 @@ public final class Pace {
         batchesUntilTrial = Math.max(0, batchesUntilTrial - 1);
         if (adapts && writers == 1 && beside == 1) {
             soloCost = (double) writeNanos / Math.max(1, count);
-            if (writeNanos >= PREPARING + count * SLOW_CHANGE) {
+            if (writeNanos >= PREPARING + count * QUICK_CHANGE) {
                 tryMore();
             }
         } else if (adapts && writers > 1 && beside > writers / 2 && beside <= writers) {
@@ -112,15 +113,17 @@ public final class Pace {
         nanos = 0;
         changes = 0;
         batches = 0;
-        // Two writers must do about 1.4 times the work of one, four 2.4 times, and eight 4.2 times.
-        if (cost > soloCost * 1.25 * Math.pow(writers, 0.2)) {
+        // Two writers need only do the work of one, since they gain as soon as the source leaves the cores to them.
+        // Four
+        // must do about 2.4 times as much, and eight 4.2 times.
+        if (cost > soloCost * (writers == 2 ? 2.2 : 1.25 * Math.pow(writers, 0.2))) {
             writers /= 2;
             batchesUntilTrial = nextRest;
             nextRest = Math.min(LONGEST_REST, 2 * nextRest);
         } else if (cost < soloCost / 2) {
             // The work has changed, so one writer must be measured again.
             writers = 1;
-        } else {
+        } else if (cost <= soloCost * 1.45 && cost > writers * QUICK_CHANGE) {
             tryMore();
         }
     }

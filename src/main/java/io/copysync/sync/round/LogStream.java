@@ -67,9 +67,17 @@ public final class LogStream {
         this.hasDeadLetters = !new DeadLetters(session).counts().isEmpty();
     }
 
-    /** Streams until the goal has been passed, or without an end if there is none. */
-    public Ending follow(@Nullable String goal, BooleanSupplier interrupted) {
-        Ending ending = apply(acknowledging(interrupted), goal, source::stream);
+    /**
+     * Streams until the goal has been passed, or without an end if there is none.
+     *
+     * @param mayBeEarly false rules out {@link Ending.Overtaken}
+     */
+    public Ending follow(@Nullable String goal, boolean mayBeEarly, BooleanSupplier interrupted) {
+        boolean early = mayBeEarly
+                && !session.firing()
+                && flowing.stream()
+                        .noneMatch(table -> table.plan().target().keeping().carriesTimes());
+        Ending ending = apply(acknowledging(interrupted), goal, early, source::stream);
         if (ending instanceof Ending.CaughtUp) {
             context.meters().lagClock().caughtUp();
         }
@@ -78,7 +86,7 @@ public final class LogStream {
 
     /** Applies every commit up to a position, and none after it. */
     public Ending exactlyTo(String position, BooleanSupplier interrupted) {
-        return apply(acknowledging(interrupted), position, this::stopAtGoal);
+        return apply(acknowledging(interrupted), position, false, this::stopAtGoal);
     }
 
     /**
@@ -89,7 +97,7 @@ public final class LogStream {
         Pipeline.Owner owner = new Pipeline.Owner(
                 () -> context.signals().stopping() || job.isDone(),
                 offsets -> context.health().committed());
-        return apply(owner, null, source::stream);
+        return apply(owner, null, false, source::stream);
     }
 
     private Pipeline.Owner acknowledging(BooleanSupplier interrupted) {
@@ -104,7 +112,7 @@ public final class LogStream {
         return StopAtPosition.stream(source, plan, intake);
     }
 
-    private StreamPlan plan(@Nullable String goal, Map<String, Drain> drains) {
+    private StreamPlan plan(@Nullable String goal, Map<String, Drain> drains, boolean early) {
         Map<String, String> positions = new HashMap<>();
         flowing.forEach(table -> positions.put(
                 table.source().id(), table.state().phase().appliesAfter().orElseThrow()));
@@ -113,10 +121,11 @@ public final class LogStream {
                 && flowing.stream().noneMatch(table -> StreamFilter.needsText(session.target(), table.plan()))
                 && context.settings().get(OperationKeys.ERROR_POLICY) == OperationKeys.ErrorPolicy.STOP
                 && !hasDeadLetters;
-        return new StreamPlan(from, positions, binary, survey.checkpoints().notes(), goal, drains, true);
+        return new StreamPlan(from, positions, binary, survey.checkpoints().notes(), goal, drains, true, early);
     }
 
-    private Ending apply(Pipeline.Owner owner, @Nullable String goal, BiFunction<StreamPlan, Intake, Ending> read) {
+    private Ending apply(
+            Pipeline.Owner owner, @Nullable String goal, boolean early, BiFunction<StreamPlan, Intake, Ending> read) {
         LOG.info("Streaming {} from {}", Quantities.count(flowing.size(), "table"), from);
         Map<String, Function<Pipeline, Drain>> prepared = new HashMap<>();
         draining()
@@ -128,12 +137,16 @@ public final class LogStream {
         try (pipeline) {
             Map<String, Drain> drains = new HashMap<>();
             prepared.forEach((id, drain) -> drains.put(id, drain.apply(pipeline)));
-            Ending ending = read.apply(plan(goal, drains), pipeline);
+            Ending ending = read.apply(plan(goal, drains, early), pipeline);
             pipeline.flush();
             return ending;
         } catch (LogGap e) {
             return giveUpDrain(e);
         } catch (NeedsAttentionException e) {
+            if (early && pipeline.hasPartOfTransaction()) {
+                // The rejected rows may need a commit that was yet to be read.
+                return new Ending.Overtaken();
+            }
             Optional<TableName> filtered = pipeline.filter().tableToCopyAfter(e);
             for (TableBinding table : flowing) {
                 if (table.state().flows()

@@ -11,7 +11,7 @@ class PaceTest {
     private static final long MILLISECOND = 1_000_000;
 
     @ParameterizedTest
-    @CsvSource({"1, 1", "2, 2", "4, 4", "64, 8"})
+    @CsvSource({"1, 2", "2, 2", "4, 4", "64, 8"})
     void writersAreAddedWhileTheTargetHasCoresForThem(int cores, int expected) {
         Pace pace = new Pace(8, true);
         assertThat(usualWriters(pace, cores)).isEqualTo(expected);
@@ -21,7 +21,7 @@ class PaceTest {
     void aTargetThatKeepsUpWithTheSourceGetsOneWriter() {
         Pace pace = new Pace(8, true);
         pace.committed(2000, 1, 1, 150 * MILLISECOND, MILLISECOND);
-        pace.committed(200_000, 1, 1, 1000 * MILLISECOND, MILLISECOND);
+        pace.committed(200_000, 1, 1, 700 * MILLISECOND, MILLISECOND);
         assertThat(pace.writers()).isEqualTo(1);
     }
 
@@ -29,7 +29,19 @@ class PaceTest {
     void writersAreGivenUpWhenTheTargetGetsBusy() {
         Pace pace = new Pace(8, true);
         assertThat(usualWriters(pace, 64)).isEqualTo(8);
-        assertThat(usualWriters(pace, 1)).isEqualTo(1);
+        assertThat(usualWriters(pace, 1)).isEqualTo(2);
+    }
+
+    @Test
+    void aSecondWriterIsGivenUpIfBothDoLessThanOne() {
+        Pace pace = new Pace(8, true);
+        pace.committed(1000, 1, 1, 500 * MILLISECOND, MILLISECOND);
+        assertThat(pace.writers()).isEqualTo(2);
+
+        pace.committed(1000, 1, 2, 1200 * MILLISECOND, MILLISECOND);
+        pace.committed(1000, 1, 2, 1200 * MILLISECOND, MILLISECOND);
+
+        assertThat(pace.writers()).isEqualTo(1);
     }
 
     /** The median over many batches, on a target whose writers share these cores. */

@@ -7,7 +7,7 @@ import java.time.Duration;
  * of its time handing them over. Times are in nanoseconds.
  */
 final class BottleneckGauge {
-    private static final long WINDOW = Duration.ofMillis(400).toNanos();
+    private static final long WINDOW = Duration.ofMillis(250).toNanos();
 
     /** Sending takes the source a few microseconds a message. At a slower pace, something else takes its time. */
     private static final long SLOWEST_MESSAGE = Duration.ofNanos(30_000).toNanos();

@@ -50,6 +50,14 @@ final class OpenTransaction implements AutoCloseable {
         return !surviving.isEmpty();
     }
 
+    int id() {
+        return id;
+    }
+
+    boolean hasKept() {
+        return spool != null;
+    }
+
     IntStream survivingSubtransactions() {
         return surviving.stream().filter(distance -> distance > 0).map(distance -> id + distance);
     }
@@ -85,10 +93,15 @@ final class OpenTransaction implements AutoCloseable {
         return whyIncomplete;
     }
 
-    @Override
-    public void close() {
+    /** Frees the messages that were kept so far. */
+    void clear() {
         Connections.discard(spool);
         spool = null;
+    }
+
+    @Override
+    public void close() {
+        clear();
     }
 
     /** A subtransaction gets its id after its parent. The subtraction also holds where ids wrap around. */

@@ -18,6 +18,10 @@ record StreamSender(Slot slot, ReplicationStream stream) implements TransactionA
             SELECT 1 FROM unnest(?::xid8[]) AS id
             WHERE coalesce(pg_xact_status(id), '') NOT IN ('committed', 'in progress') LIMIT 1""";
 
+    private static final String COMMITTED = """
+            SELECT 1 FROM (SELECT ?::xid8 AS id) asked
+            WHERE pg_visible_in_snapshot(id, pg_current_snapshot()) AND pg_xact_status(id) = 'committed'""";
+
     @Override
     public boolean sendsEmptyTransactions() {
         return stream.serverVersion() < 15;
@@ -29,13 +33,11 @@ record StreamSender(Slot slot, ReplicationStream stream) implements TransactionA
             return true;
         }
         try (Connection connection = Connections.open(slot.url())) {
-            // The log has only the low half of each id. The whole one is the nearest to the present.
-            long present = Long.parseLong(Sql.text(connection, "SELECT pg_snapshot_xmax(pg_current_snapshot())::text"));
+            long present = presentId(connection);
             while (subtransactions.hasNext()) {
                 StringJoiner ids = new StringJoiner(",", "{", "}");
                 for (int i = 0; i < IDS_PER_QUERY && subtransactions.hasNext(); i++) {
-                    int distance = subtransactions.nextInt() - (int) present;
-                    ids.add(Long.toString(present + distance));
+                    ids.add(wholeId(subtransactions.nextInt(), present));
                 }
                 if (Sql.exists(connection, ROLLED_BACK, ids.toString())) {
                     return false;
@@ -46,8 +48,28 @@ record StreamSender(Slot slot, ReplicationStream stream) implements TransactionA
         }
     }
 
+    /** The answer only saves time, so a source without a connection to spare is no reason to fail. */
+    @Override
+    public boolean hasCommitted(int transaction) {
+        try (Connection connection = Connections.open(slot.url())) {
+            return Sql.exists(connection, COMMITTED, wholeId(transaction, presentId(connection)));
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
     @Override
     public void keepAlive() {
         stream.keepAlive();
+    }
+
+    private static long presentId(Connection connection) throws SQLException {
+        return Long.parseLong(Sql.text(connection, "SELECT pg_snapshot_xmax(pg_current_snapshot())::text"));
+    }
+
+    /** The log has only the low half of each id. The whole one is the nearest to the present. */
+    private static String wholeId(int lowHalf, long present) {
+        int distance = lowHalf - (int) present;
+        return Long.toString(present + distance);
     }
 }

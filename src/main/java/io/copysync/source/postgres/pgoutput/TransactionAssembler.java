@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.PrimitiveIterator;
@@ -19,12 +20,22 @@ import org.jspecify.annotations.Nullable;
  * a large transaction in segments while it is still open, between other transactions. Its messages are kept undecoded,
  * and the decoder gets those that were not rolled back when it commits. Only then is it known which tables' copies hold
  * the transaction already, and whether its schema changes count.
+ *
+ * <p>A reader that is behind gets the segments of a transaction that has long committed. If nothing else went on beside it, it is
+ * probably the next to commit, and its changes are passed on early, so that the target works while the source decodes. Should
+ * another commit come first after all, the stream ends and the intake discards them.
  */
 final class TransactionAssembler implements AutoCloseable {
     /** Each open transaction takes a file and two blocks of heap. */
     private static final int MOST_OPEN = 200;
 
     private static final int MESSAGES_PER_KEEP_ALIVE = 256;
+
+    /** Each question for a transaction's outcome takes a connection. */
+    private static final long NANOS_BETWEEN_QUESTIONS = Duration.ofSeconds(1).toNanos();
+
+    /** A Begin message ends with its transaction's id, after a position and a time. */
+    private static final int BEGIN_ID_AT = 1 + 2 * Long.BYTES;
 
     /** Inside a segment, a message has the id of its subtransaction between its type and its usual content. */
     private static final int ID_AT = 1;
@@ -38,6 +49,9 @@ final class TransactionAssembler implements AutoCloseable {
 
         /** Whether the server's own records show that none of these subtransactions of a commit was rolled back. */
         boolean committed(PrimitiveIterator.OfInt subtransactions) throws SQLException;
+
+        /** Whether a transaction has committed, so that a query sees its schema changes. */
+        boolean hasCommitted(int transaction);
 
         /** Keeps the connection open while nothing is read from it. */
         void keepAlive();
@@ -53,6 +67,15 @@ final class TransactionAssembler implements AutoCloseable {
     private final Map<Integer, OpenTransaction> open = new HashMap<>();
     private @Nullable OpenTransaction segment;
     private @Nullable Missed missed;
+
+    /** The transaction whose changes are passed on before its commit. */
+    private @Nullable OpenTransaction early;
+
+    /** The id of the youngest transaction whose commit this connection has brought. */
+    private @Nullable Integer youngest;
+
+    private boolean segmentIsNew;
+    private long nextQuestion = System.nanoTime();
 
     TransactionAssembler(PgOutputDecoder decoder, LogListener listener, Sender sender, MessageSpool.Disk disk) {
         this.decoder = decoder;
@@ -72,6 +95,11 @@ final class TransactionAssembler implements AutoCloseable {
                 case 'S' -> startSegment(content(message).getInt(), message.get() != 0);
                 case 'A' -> abort(content(message).getInt(), message.getInt());
                 case 'c' -> commit(content(message));
+                case 'B' -> {
+                    if (takeTurn(message.getInt(message.position() + BEGIN_ID_AT))) {
+                        decoder.decode(message);
+                    }
+                }
                 default -> decoder.decode(message);
             }
         } catch (BufferUnderflowException | IndexOutOfBoundsException e) {
@@ -96,6 +124,9 @@ final class TransactionAssembler implements AutoCloseable {
 
     @Override
     public void close() {
+        if (early != null) {
+            listener.overtaken();
+        }
         open.values().forEach(OpenTransaction::close);
         open.clear();
     }
@@ -105,6 +136,7 @@ final class TransactionAssembler implements AutoCloseable {
             abort(id, id);
         }
         segment = first || open.containsKey(id) ? open.computeIfAbsent(id, this::start) : startLate(id);
+        segmentIsNew = true;
     }
 
     private OpenTransaction start(int id) {
@@ -129,14 +161,61 @@ final class TransactionAssembler implements AutoCloseable {
                 transaction.changedBy(message.getInt(start + ID_AT));
                 if (kind == 'T' || listener.follows(Integer.toUnsignedLong(message.getInt(start + CONTENT_AT)))) {
                     UnreadableRows.checkSize(message.remaining());
-                    transaction.keep(message);
+                    passOrKeep(transaction, message);
+                    if (segmentIsNew) {
+                        segmentIsNew = false;
+                        considerEarly(transaction);
+                    }
                 }
             }
-            case 'R' -> transaction.keep(message);
+            case 'R' -> passOrKeep(transaction, message);
             case 'E' -> segment = null;
             case 'Y', 'O', 'M' -> {}
             default -> throw PgOutputDecoder.broken("a message in a segment has the unknown type " + kind);
         }
+    }
+
+    /** A subtransaction may have been rolled back, so its messages wait for the commit, and with them all that follow. */
+    private void passOrKeep(OpenTransaction transaction, ByteBuffer message) throws SQLException {
+        if (transaction == early
+                && message.getInt(message.position() + ID_AT) == transaction.id()
+                && transaction.whyIncomplete() == null
+                && !transaction.hasKept()) {
+            decodeWithoutId(message);
+        } else {
+            transaction.keep(message);
+        }
+    }
+
+    private void considerEarly(OpenTransaction transaction) throws SQLException {
+        boolean alone = open.size() == 1 && (youngest == null || youngest - transaction.id() < 0);
+        if (early != null
+                || !alone
+                || transaction.whyIncomplete() != null
+                || transaction.survivingSubtransactions().findAny().isPresent()
+                || System.nanoTime() - nextQuestion < 0
+                || !listener.takesEarly()) {
+            return;
+        }
+        nextQuestion = System.nanoTime() + NANOS_BETWEEN_QUESTIONS;
+        if (sender.hasCommitted(transaction.id())) {
+            early = transaction;
+            listener.beginEarly(transaction.id());
+            replay(transaction);
+            transaction.clear();
+        }
+    }
+
+    /** Notes that a transaction commits. Returns false, and ends the stream, if another was taken to be the next. */
+    private boolean takeTurn(int id) {
+        if (youngest == null || id - youngest > 0) {
+            youngest = id;
+        }
+        boolean inTurn = early == null || early.id() == id;
+        if (!inTurn) {
+            listener.overtaken();
+        }
+        return inTurn;
     }
 
     /** PostgreSQL 18 also reports rollbacks in transactions that it has not streamed. */
@@ -144,6 +223,9 @@ final class TransactionAssembler implements AutoCloseable {
         OpenTransaction transaction = open.get(id);
         if (transaction != null && subtransaction == id) {
             open.remove(id).close();
+            if (transaction == early) {
+                listener.overtaken();
+            }
         } else if (transaction != null) {
             transaction.rolledBack(subtransaction);
         }
@@ -155,6 +237,9 @@ final class TransactionAssembler implements AutoCloseable {
         long commitLsn = message.getLong();
         long endLsn = message.getLong();
         long timestamp = message.getLong();
+        if (!takeTurn(id)) {
+            return;
+        }
         OpenTransaction transaction = open.containsKey(id) ? requireNonNull(open.get(id)) : startLate(id);
         // The source can stream a subtransaction that it has spilled before, and then not report its rollback.
         if (transaction.whyIncomplete() == null
@@ -169,6 +254,7 @@ final class TransactionAssembler implements AutoCloseable {
             decoder.begin(commitLsn, timestamp, id);
             if (replay(transaction)) {
                 decoder.commit(commitLsn, endLsn, timestamp);
+                early = null;
             }
         }
         abort(id, id);
@@ -181,7 +267,7 @@ final class TransactionAssembler implements AutoCloseable {
             for (byte[] kept = transaction.next(); kept != null; kept = transaction.next()) {
                 ByteBuffer message = ByteBuffer.wrap(kept);
                 if (transaction.survives(message.getInt(ID_AT))) {
-                    decoder.decode(message.put(CONTENT_AT - 1, kept[0]).position(CONTENT_AT - 1));
+                    decodeWithoutId(message);
                 }
                 if (listener.ending() != null) {
                     return false;
@@ -195,6 +281,11 @@ final class TransactionAssembler implements AutoCloseable {
             throw new SQLException(
                     "A large transaction cannot be read back from local disk: " + e.getMessage(), "58030");
         }
+    }
+
+    private void decodeWithoutId(ByteBuffer message) throws SQLException {
+        int start = message.position() + CONTENT_AT - 1;
+        decoder.decode(message.put(start, message.get(message.position())).position(start));
     }
 
     private static ByteBuffer content(ByteBuffer message) {

@@ -32,6 +32,11 @@ abstract sealed class FollowedTable permits StreamedTable, DrainedTable {
         return commit < position;
     }
 
+    /** Whether all commits from this one on are read alike, so that a transaction's position need not be known. */
+    boolean isSettledAt(long commit) {
+        return !hasCommit(commit);
+    }
+
     void announce(Relation relation) {
         announced = relation;
         partition = null;

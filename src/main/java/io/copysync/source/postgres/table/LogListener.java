@@ -30,6 +30,7 @@ public final class LogListener {
     private final Intake intake;
     private final boolean binary;
     private final boolean watchesCatalog;
+    private final boolean takesEarly;
     private final long goal;
     private final long checkNanos;
     private @Nullable FollowedTable justAnnounced;
@@ -57,6 +58,7 @@ public final class LogListener {
         this.intake = intake;
         this.binary = binary;
         this.watchesCatalog = plan.watchesCatalog();
+        this.takesEarly = plan.early() && plan.drains().isEmpty();
         this.goal = plan.goal() == null ? Long.MAX_VALUE : Lsn.parse(plan.goal());
         this.checkNanos = checkInterval.toNanos();
         this.reached = Lsn.parse(plan.from());
@@ -91,6 +93,26 @@ public final class LogListener {
         commit = commitLsn;
         transaction = transactionId;
         intake.committedAt(epochMillis);
+    }
+
+    /** Whether the next transaction may start with {@link #beginEarly}. */
+    public boolean takesEarly() {
+        return takesEarly && tables.values().stream().allMatch(table -> table.isSettledAt(reached));
+    }
+
+    /**
+     * Starts a transaction that has committed, though its commit is yet to be read. Either {@link #begin} follows its changes,
+     * with the same id, or {@link #overtaken} does.
+     */
+    public void beginEarly(int transactionId) {
+        begin(Long.MAX_VALUE, 0, transactionId);
+    }
+
+    /** Ends the stream, since the transaction that was begun early cannot be the next to end. */
+    public void overtaken() {
+        if (ending == null) {
+            ending = new Ending.Overtaken();
+        }
     }
 
     /** Takes a relation's shape. A partition is announced right after its root, and may be a followed table by now. */

@@ -32,6 +32,11 @@ final class StreamedTable extends FollowedTable {
     }
 
     @Override
+    boolean isSettledAt(long commit) {
+        return super.isSettledAt(commit) && commit >= known.fingerprint().changedAt();
+    }
+
+    @Override
     @Nullable
     Route route(long commit) {
         if (unsurveyed != null && commit >= known.fingerprint().changedAt()) {

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The source streams a transaction of a few hundred rows here, since it has the least memory for decoding. */
 class LargeTransactionsIT {
@@ -137,7 +138,8 @@ class LargeTransactionsIT {
     @Test
     void aTransactionBeyondTheDiskLimitIsFetchedWholeInItsPlace() {
         pair.set("source.max-spool", "64KB").syncAndAssertEqual(KEYLESS);
-        pair.source.execute(MANY_ROWS);
+        pair.source.execute("BEGIN; SAVEPOINT s;" + MANY_ROWS + "COMMIT");
+
         assertThat(pair.syncAndAssertEqual("DELETE FROM t WHERE v < 10")).isZero();
         eventually(() -> assertThat(slotStatistic("spill_bytes")).isPositive());
     }
@@ -171,6 +173,40 @@ class LargeTransactionsIT {
         }
         pair.source.execute("INSERT INTO t VALUES ('after')");
         pair.awaitEqual();
+    }
+
+    @Test
+    void aCommittedTransactionIsAppliedWhileTheSourceDecodesItsRest() {
+        // A transaction that had to wait for its commit would not fit, and the source would have to spill it.
+        pair.set("source.max-spool", "64KB").set("batch.max-bytes", "256KB").syncAndAssertEqual(KEYLESS);
+        pair.target.execute("ALTER TABLE t ADD written_by bigint DEFAULT txid_current()");
+
+        pair.syncAndAssertEqual(
+                "BEGIN;" + MANY_ROWS + "DELETE FROM t WHERE v < 10; SAVEPOINT s; DELETE FROM t WHERE v < 20;"
+                        + "ROLLBACK TO s; DELETE FROM t WHERE v = 30; INSERT INTO t VALUES (30); COMMIT");
+
+        assertThat(pair.target.value("SELECT count(DISTINCT written_by) FROM t"))
+                .isEqualTo("1");
+        awaitStreamed();
+        assertThat(slotStatistic("spill_bytes")).isZero();
+    }
+
+    /** The large transaction takes a key or a value that the other one has yet to free. */
+    @ParameterizedTest
+    @ValueSource(strings = {"INSERT INTO t VALUES (-1, 0)", "UPDATE t SET v = -2 WHERE id = -2"})
+    void anotherCommitInTheMiddleOfALargeTransactionIsAppliedFirst(String first) throws SQLException {
+        pair.source.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, v int UNIQUE DEFERRABLE INITIALLY DEFERRED);
+                INSERT INTO t VALUES (0, 0), (-2, NULL)""");
+        pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, v int UNIQUE)");
+        pair.set("batch.max-bytes", "256KB").syncAndAssertEqual();
+        try (Connection large = pair.source.connect()) {
+            Sql.execute(large, "BEGIN;" + first + "; INSERT INTO t SELECT g, g FROM generate_series(1, 20000) g");
+            pair.source.execute("DELETE FROM t WHERE id = 0");
+            Sql.execute(large, "INSERT INTO t VALUES (0, NULL); COMMIT");
+        }
+
+        assertThat(pair.syncAndAssertEqual("UPDATE t SET v = -v WHERE id = 7")).isZero();
     }
 
     /** Commits a row and waits for it. Unlike a catch-up, that leaves the service on its connection. */
