@@ -112,7 +112,7 @@ final class ColumnRules {
         return new Rule<>(
                 rule.setting(),
                 rule.pattern(),
-                new TypeChoice(type, rule.value().zone()));
+                new TypeChoice(type, rule.value().zone(), rule.value().microseconds()));
     }
 
     private static <T> List<Rule<T>> read(Settings settings, Setting<T> setting) {

@@ -74,6 +74,12 @@ final class ColumnTyping {
         if (!usual.contains(family) || (family == Family.TEXT && !to.base().equals("character"))) {
             return Optional.empty();
         }
+        if (family == Family.INTERVAL) {
+            throw new NeedsAttentionException(place + " is a BIGINT, which has no unit, and " + target + "." + name
+                    + " is " + found
+                    + ".\nIf it counts microseconds, as Django's DurationField does:  --set 'column." + place + ".type="
+                    + TypeChoice.MICROSECONDS + "'");
+        }
         if (family == Family.INSTANT) {
             throw new NeedsAttentionException(
                     place + " is a DATETIME, which has no time zone, and " + target + "." + name + " is " + found
@@ -94,7 +100,12 @@ final class ColumnTyping {
             return Set.of();
         }
         return switch (own.kind()) {
-            case INTEGER -> own.name().equals("tinyint") ? Set.of(Family.BOOLEAN) : Set.of();
+            case INTEGER ->
+                switch (own.name()) {
+                    case "tinyint" -> Set.of(Family.BOOLEAN);
+                    case "bigint" -> Set.of(Family.INTERVAL);
+                    default -> Set.of();
+                };
             case BIT -> own.length() == 1 ? Set.of(Family.BOOLEAN) : Set.of();
             case ENUM -> Set.of(Family.NAMED);
             case SET -> Set.of(Family.ARRAY);

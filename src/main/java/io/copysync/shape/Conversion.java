@@ -47,8 +47,6 @@ record Conversion(
     /** This text is stored with the table, which is copied again if it changes. */
     @Override
     public String toString() {
-        return mask != null
-                ? mask
-                : to.type() + (to.zone() == null ? "" : " at " + to.zone().getId());
+        return mask != null ? mask : to.toString();
     }
 }

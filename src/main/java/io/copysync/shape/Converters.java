@@ -58,6 +58,9 @@ final class Converters {
 
     /** Throws {@link Unsafe} if there is none. */
     UnaryOperator<Object> into(TypeChoice choice) {
+        if (choice.microseconds()) {
+            return new NumberConverters(from, key).intoInterval();
+        }
         PgType to = PgType.parse(choice.type());
         UnaryOperator<Object> converter = to.family().isDated()
                 ? new DateConverters(from, key).into(to.family(), choice.zone())

@@ -9,6 +9,8 @@ import io.copysync.postgres.UnfitValue;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.MathContext;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
@@ -58,6 +60,13 @@ final class NumberConverters {
         UnaryOperator<Object> finite =
                 family == Family.DECIMAL ? number::apply : value -> floating(number.apply(value), single);
         return value -> isNotFinite(value) ? value.toString() : finite.apply(value);
+    }
+
+    /** Takes microseconds. PostgreSQL reads the ISO 8601 form in which Java prints a duration. */
+    UnaryOperator<Object> intoInterval() {
+        Function<Object, BigDecimal> number = reader();
+        return value -> Duration.of(whole(number.apply(value), Long.SIZE), ChronoUnit.MICROS)
+                .toString();
     }
 
     static Boolean flag(Object value) {

@@ -225,6 +225,9 @@ public final class ShapeRules {
 
     /** Values for a type with a stated zone are read as they are on the other side of that conversion. */
     private static String untypedInput(TypeChoice choice) {
+        if (choice.microseconds()) {
+            return "bigint";
+        }
         if (choice.zone() != null) {
             return PgType.parse(choice.type()).family() == Family.TIMESTAMP
                     ? "timestamp with time zone"

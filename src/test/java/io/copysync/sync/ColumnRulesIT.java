@@ -132,6 +132,27 @@ class ColumnRulesIT {
     }
 
     @Test
+    void microsecondsGoIntoAnIntervalOnceTheirUnitIsStated() {
+        try (MySqlSync sync = new MySqlSync()) {
+            sync.source("""
+                    CREATE TABLE t (id int PRIMARY KEY, took bigint);
+                    INSERT INTO t VALUES (1, 0), (2, 93600000001), (3, -1), (4, -3723500000), (5, NULL)""");
+            sync.inTarget("CREATE SCHEMA " + sync.name() + "; CREATE TABLE ~.t (id int PRIMARY KEY, took interval)");
+            String rule = "column." + sync.name() + ".t.took.type=interval in microseconds";
+            assertThat(sync.tryToCatchUp().assertExit(3).err()).contains(rule);
+
+            sync.with(rule).catchUp();
+            sync.source("INSERT INTO t VALUES (6, 3155760000999999)");
+            sync.catchUp();
+
+            assertThat(sync.targetRows("SELECT took FROM ~.t WHERE took IS NOT NULL ORDER BY id"))
+                    .containsExactly(
+                            "00:00:00", "26:00:00.000001", "-00:00:00.000001", "-01:02:03.5", "876600:00:00.999999");
+            sync.command("verify").assertExit(0);
+        }
+    }
+
+    @Test
     void anEnumIsCreatedAndFollowsItsLabels() {
         try (MySqlSync sync = new MySqlSync().with("type.enum=enum", "type.set=enum[]")) {
             sync.source(

@@ -49,7 +49,8 @@ public final class TableAdoption {
                 !tenancy.ownsTable() && tenancy.canTellRowsIn(found.attributes().keySet());
         if (!fixes.isEmpty() && !shared) {
             throw new NeedsAttentionException(table.name() + " exists in the target, but its columns cannot hold the"
-                    + " source's rows. If the application can fill it there by itself, as it can a search index, add it to tables.exclude.\nRun on the target:  "
+                    + " source's rows. If the application can fill it there by itself, as it can a search index, add it to tables.exclude,"
+                    + " and have it filled after the cutover (Wagtail: manage.py update_index).\nRun on the target:  "
                     + String.join(";\n                    ", fixes) + ";");
         }
         refuseMigrations(session, table, found, settings);
