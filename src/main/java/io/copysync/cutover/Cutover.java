@@ -36,6 +36,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -104,10 +105,12 @@ public final class Cutover {
 
     private boolean runSteps() {
         Optional<CutoverState.Mark> mark = state.mark();
+        Optional<String> owned = session.call(TableStateStore.READING, new TableStateStore(session)::source);
+        CompletableFuture<LiveSource.Survey> described = Threads.supply("copysync-survey", () -> describeSource(owned));
         if (mark.isEmpty()) {
             startSlowParts();
         }
-        LiveSource.Survey catalog = describeOwnSource();
+        LiveSource.Survey catalog = Threads.await("The survey", described);
         if (mark.isPresent()) {
             resume(mark.get());
             return true;
@@ -219,8 +222,8 @@ public final class Cutover {
         }
     }
 
-    private LiveSource.Survey describeOwnSource() {
-        Optional<String> owned = session.call(TableStateStore.READING, new TableStateStore(session)::source);
+    /** Refuses a source other than the one that the sync has stored as its own. */
+    private LiveSource.Survey describeSource(Optional<String> owned) {
         try (LiveSource source = LiveSources.open(settings)) {
             if (!owned.equals(Optional.of(source.identity()))) {
                 throw new NeedsAttentionException(

@@ -1,7 +1,5 @@
 package io.copysync.migrate;
 
-import static java.util.Objects.requireNonNull;
-
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.migrate.SchemaDiff.Step;
@@ -21,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -88,11 +85,7 @@ final class ParallelBuilds implements AutoCloseable {
             return Map.of();
         }
         Map<String, SQLException> refusals = new HashMap<>();
-        try {
-            builds.forEach((id, build) -> build.join().ifPresent(refusal -> refusals.put(id, refusal)));
-        } catch (CompletionException e) {
-            throw Threads.failure("A build", requireNonNull(e.getCause()));
-        }
+        builds.forEach((id, build) -> Threads.await("A build", build).ifPresent(refusal -> refusals.put(id, refusal)));
         if (builds.size() > refusals.size()) {
             LOG.info(
                     "Built {} in the target: {}",

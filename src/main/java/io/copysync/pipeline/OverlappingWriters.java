@@ -1,7 +1,5 @@
 package io.copysync.pipeline;
 
-import static java.util.Objects.requireNonNull;
-
 import io.copysync.config.Keys;
 import io.copysync.config.Settings;
 import io.copysync.event.Change;
@@ -24,7 +22,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -250,11 +247,7 @@ final class OverlappingWriters implements BatchApplier {
     }
 
     private void awaitOldest() {
-        try {
-            underWay.getFirst().committed.join();
-        } catch (CompletionException e) {
-            throw Threads.failure("A writer", requireNonNull(e.getCause()));
-        }
+        Threads.await("A writer", underWay.getFirst().committed);
         underWay.removeFirst();
     }
 }

@@ -1,6 +1,5 @@
 package io.copysync.snapshot;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.NeedsAttentionException;
@@ -37,7 +36,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -138,11 +136,7 @@ public final class CopySource {
         if (!snapshot.isDone()) {
             take();
         }
-        try {
-            return snapshot.join();
-        } catch (CompletionException e) {
-            throw Threads.failure("The copy", requireNonNull(e.getCause()));
-        }
+        return Threads.await("The copy", snapshot);
     }
 
     /** The time as of which the snapshot's rows count as committed. */

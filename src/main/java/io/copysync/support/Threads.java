@@ -1,10 +1,15 @@
 package io.copysync.support;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.NeedsAttentionException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** Starts and awaits the sync's threads. */
 public final class Threads {
@@ -14,6 +19,20 @@ public final class Threads {
         Thread thread = named(name).newThread(work);
         thread.start();
         return thread;
+    }
+
+    /** Computes a result on a thread of its own. */
+    public static <T> CompletableFuture<T> supply(String name, Supplier<T> work) {
+        return CompletableFuture.supplyAsync(work, task -> start(name, task));
+    }
+
+    /** Waits for a result, or throws the {@link #failure} of the work that has this subject. */
+    public static <T> T await(String subject, CompletableFuture<T> result) {
+        try {
+            return result.join();
+        } catch (CompletionException e) {
+            throw failure(subject, requireNonNull(e.getCause()));
+        }
     }
 
     /** Makes daemon threads, which do not keep an embedding program alive. */

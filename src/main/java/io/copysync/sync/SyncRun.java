@@ -51,7 +51,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -140,11 +139,7 @@ final class SyncRun implements Run {
     Survey catchUpAndCloseSource() {
         CompletableFuture<Void> caughtUp = signals.askCatchUp();
         roundsUntil(caughtUp::isDone);
-        try {
-            caughtUp.join();
-        } catch (CompletionException e) {
-            throw Threads.failure("The sync", requireNonNull(e.getCause()));
-        }
+        Threads.await("The sync", caughtUp);
         Connections.discard(requests);
         source.close();
         return requireNonNull(lastSurvey);

@@ -13,7 +13,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,21 +35,11 @@ final class ChecksumDiff {
 
     Verdict compare(TableName table, ChecksumRanges ranges) {
         CompletableFuture<Map<Long, RowDigests.Checksum>> inTarget =
-                CompletableFuture.supplyAsync(() -> target.checksums(ranges), work -> {
-                    if (source.connection().equals(target.connection())) {
-                        work.run();
-                    } else {
-                        Threads.start("copysync-verify", work);
-                    }
-                });
-        Map<Long, RowDigests.Checksum> wanted;
-        Map<Long, RowDigests.Checksum> found;
-        try {
-            wanted = source.checksums(ranges);
-            found = inTarget.join();
-        } catch (CompletionException e) {
-            throw e.getCause() instanceof RuntimeException cause ? cause : e;
-        }
+                source.connection().equals(target.connection())
+                        ? CompletableFuture.completedFuture(target.checksums(ranges))
+                        : Threads.supply("copysync-verify", () -> target.checksums(ranges));
+        Map<Long, RowDigests.Checksum> wanted = source.checksums(ranges);
+        Map<Long, RowDigests.Checksum> found = Threads.await("The comparison", inTarget);
 
         Set<Long> differing = new TreeSet<>(wanted.keySet());
         differing.addAll(found.keySet());

@@ -5,13 +5,16 @@ import io.copysync.event.UserType;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SearchPath;
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.source.live.Snapshot;
+import io.copysync.support.Threads;
 import io.copysync.target.schema.UserTypes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -92,17 +95,31 @@ final class JointComparison {
         if (!TableComparison.printAlike(source, snapshots.target())) {
             return List.of();
         }
-        List<RowDigests.Checksum> wanted = RowDigests.totals(
-                IntStream.range(0, group.size())
-                        .mapToObj(i -> group.get(i).inSource(source, relations.get(i)))
-                        .toList(),
-                MOST_ROWS + 1);
-        List<RowDigests.Checksum> found =
-                RowDigests.totals(group.stream().map(TableComparison::stored).toList(), MOST_ROWS + 1);
+        CompletableFuture<List<RowDigests.Checksum>> inTarget = Threads.supply("copysync-verify", () -> stored(group));
+        List<RowDigests.Checksum> wanted;
+        List<RowDigests.Checksum> found;
+        try {
+            wanted = RowDigests.totals(
+                    IntStream.range(0, group.size())
+                            .mapToObj(i -> group.get(i).inSource(source, relations.get(i)))
+                            .toList(),
+                    MOST_ROWS + 1);
+        } finally {
+            // The target's connection must be free again, whatever has become of the source's.
+            found = Threads.await("The comparison", inTarget);
+        }
         return IntStream.range(0, group.size())
                 .filter(i -> wanted.get(i).rows() <= MOST_ROWS && wanted.get(i).equals(found.get(i)))
                 .mapToObj(i -> new Verdict(
                         group.get(i).source().table().name(), wanted.get(i).rows(), 0, 0, 0, 0, List.of(), null))
                 .toList();
+    }
+
+    private static List<RowDigests.Checksum> stored(List<TableComparison> group) {
+        try {
+            return RowDigests.totals(group.stream().map(TableComparison::stored).toList(), MOST_ROWS + 1);
+        } catch (SQLException e) {
+            throw SqlErrors.explain("Cannot read the target's tables", e);
+        }
     }
 }

@@ -1,6 +1,5 @@
 package io.copysync.migrate.postgres;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -22,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -84,8 +82,8 @@ public final class DumpComparison {
 
     /** Waits for the dumps. The target's connection must be in a transaction, with its search path pinned. */
     public Result result(Connection inTarget) throws SQLException {
-        Side wanted = await(source);
-        Side found = await(target);
+        Side wanted = Threads.await("The dump", source);
+        Side found = Threads.await("The dump", target);
         if (texts(wanted).equals(texts(found)) && columns(wanted, found).equals(columns(found, wanted))) {
             return new Result(List.of(), List.of());
         }
@@ -217,22 +215,12 @@ public final class DumpComparison {
 
     /** An extension's comment comes from the server's package. */
     private CompletableFuture<Side> start(Supplier<List<DumpEntry>> entries) {
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    List<DumpEntry> dump = DumpEntry.withRealViews(entries.get(), rule -> true).stream()
-                            .filter(entry -> !entry.isSyncsPublication(settings)
-                                    && !entry.sql().startsWith("COMMENT ON EXTENSION "))
-                            .toList();
-                    return new Side(dump, DumpPart.of(dump));
-                },
-                work -> Threads.start("copysync-dump", work));
-    }
-
-    private static Side await(CompletableFuture<Side> side) {
-        try {
-            return side.join();
-        } catch (CompletionException e) {
-            throw Threads.failure("The dump", requireNonNull(e.getCause()));
-        }
+        return Threads.supply("copysync-dump", () -> {
+            List<DumpEntry> dump = DumpEntry.withRealViews(entries.get(), rule -> true).stream()
+                    .filter(entry ->
+                            !entry.isSyncsPublication(settings) && !entry.sql().startsWith("COMMENT ON EXTENSION "))
+                    .toList();
+            return new Side(dump, DumpPart.of(dump));
+        });
     }
 }
