@@ -41,31 +41,7 @@ class LargeTransactionsIT {
     @MethodSource("seeds")
     void interleavedTransactionsArriveWholeAndOnceThroughRollbacksDdlAndRestarts(long seed) throws SQLException {
         Random random = new Random(seed);
-        pair.source.execute("""
-                CREATE TABLE events (tx bigint DEFAULT txid_current(), v int); ALTER TABLE events REPLICA IDENTITY FULL;
-                CREATE TABLE commits (id int PRIMARY KEY, last bigint); INSERT INTO commits VALUES (1, 0);
-                CREATE TABLE parts (id serial, twice int GENERATED ALWAYS AS (2 * v) STORED, session int, v int, PRIMARY KEY (id, session)) PARTITION BY LIST (session);
-                CREATE TABLE left_out (v int);""" + KEYLESS);
-        for (int session = 0; session < SESSIONS; session++) {
-            pair.source.execute("""
-                    CREATE TABLE parts_# PARTITION OF parts FOR VALUES IN (#);
-                    CREATE TABLE own_# (id serial PRIMARY KEY, %s, v int, body text);
-                    ALTER TABLE own_# ALTER body SET STORAGE EXTERNAL, REPLICA IDENTITY %s""".formatted(
-                            String.join(
-                                    ", ",
-                                    LongStream.range(0, 20)
-                                            .mapToObj(n -> "n" + n + " int")
-                                            .toList()),
-                            session == 0 ? "FULL" : "DEFAULT")
-                    .replace("#", "" + session));
-        }
-        pair.source.execute("CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_partition_root)");
-        pair.set("source.publication", "everything")
-                .set("tables.exclude", "left_out")
-                .set("batch.max-bytes", "256KB");
-        pair.target.execute("CREATE TABLE left_out (v int)");
-        pair.syncAndAssertEqual();
-        pair.target.execute("ALTER TABLE events ADD written_by bigint DEFAULT txid_current()");
+        syncTablesOfSessions();
 
         List<SyncSupervisor> runs = new ArrayList<>(List.of(pair.start()));
         pair.settle();
@@ -92,10 +68,34 @@ class LargeTransactionsIT {
         pair.source.execute("TRUNCATE left_out");
 
         pair.awaitEqual();
-        assertThat(pair.target.rows("SELECT tx FROM events GROUP BY tx HAVING count(DISTINCT written_by) > 1"))
-                .isEmpty();
+        assertTransactionsWereWhole();
         assertThat(runs).allMatch(run -> run.meters().rowsCopied() == 0, "no copy has mended anything");
         awaitStreamed();
+    }
+
+    /** One session does most of the work, so that its transactions are passed on early, and are overtaken at times. */
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void backlogsOfLargeTransactionsArriveWholeAndOnce(long seed) throws SQLException {
+        Random random = new Random(seed);
+        syncTablesOfSessions();
+        try (Connection first = pair.source.connect();
+                Connection second = pair.source.connect()) {
+            Session busy = new Session(1, first, random);
+            Session rare = new Session(2, second, random);
+            for (int round = 0; round < 6; round++) {
+                for (int step = 0; step < 8; step++) {
+                    (random.nextInt(8) == 0 ? rare : busy).step();
+                }
+                for (Session session : round % 3 == 0 ? List.of(rare, busy) : List.of(busy, rare)) {
+                    session.commit();
+                }
+                assertThat(pair.syncAndAssertEqual("TRUNCATE left_out"))
+                        .as("rows copied")
+                        .isZero();
+            }
+        }
+        assertTransactionsWereWhole();
     }
 
     @Test
@@ -209,10 +209,43 @@ class LargeTransactionsIT {
         assertThat(pair.syncAndAssertEqual("UPDATE t SET v = -v WHERE id = 7")).isZero();
     }
 
+    private void syncTablesOfSessions() {
+        pair.source.execute("""
+                CREATE TABLE events (tx bigint DEFAULT txid_current(), v int); ALTER TABLE events REPLICA IDENTITY FULL;
+                CREATE TABLE commits (id int PRIMARY KEY, last bigint); INSERT INTO commits VALUES (1, 0);
+                CREATE TABLE parts (id serial, twice int GENERATED ALWAYS AS (2 * v) STORED, session int, v int, PRIMARY KEY (id, session)) PARTITION BY LIST (session);
+                CREATE TABLE left_out (v int);""" + KEYLESS);
+        for (int session = 0; session < SESSIONS; session++) {
+            pair.source.execute("""
+                    CREATE TABLE parts_# PARTITION OF parts FOR VALUES IN (#);
+                    CREATE TABLE own_# (id serial PRIMARY KEY, %s, v int, body text);
+                    ALTER TABLE own_# ALTER body SET STORAGE EXTERNAL, REPLICA IDENTITY %s""".formatted(
+                            String.join(
+                                    ", ",
+                                    LongStream.range(0, 20)
+                                            .mapToObj(n -> "n" + n + " int")
+                                            .toList()),
+                            session == 0 ? "FULL" : "DEFAULT")
+                    .replace("#", "" + session));
+        }
+        pair.source.execute("CREATE PUBLICATION everything FOR ALL TABLES WITH (publish_via_partition_root)");
+        pair.set("source.publication", "everything")
+                .set("tables.exclude", "left_out")
+                .set("batch.max-bytes", "256KB");
+        pair.target.execute("CREATE TABLE left_out (v int)");
+        pair.syncAndAssertEqual();
+        pair.target.execute("ALTER TABLE events ADD written_by bigint DEFAULT txid_current()");
+    }
+
     /** Commits a row and waits for it. Unlike a catch-up, that leaves the service on its connection. */
     private void commitBeside(int value) {
         pair.source.execute("INSERT INTO t VALUES (" + value + ")");
         pair.awaitInTarget("SELECT count(*) FROM t WHERE v = " + value, "1");
+    }
+
+    private void assertTransactionsWereWhole() {
+        assertThat(pair.target.rows("SELECT tx FROM events GROUP BY tx HAVING count(DISTINCT written_by) > 1"))
+                .isEmpty();
     }
 
     private void cutTheStream() {
