@@ -117,8 +117,7 @@ public final class Preflight {
     private void checkTarget(TargetSession session) {
         Target target = session.target();
         dialect = target.dialect().name();
-        findings.addAll(target.dialect()
-                .inspect(BatchQueue.limits(settings, target.dialect()).usual()));
+        findings.addAll(target.dialect().inspect(BatchQueue.limits(target).usual()));
         session.run(TableStateStore.READING, () -> {
             TableStateStore store = new TableStateStore(session);
             known = !asIfNew && store.exists()

@@ -7,6 +7,7 @@ import io.copysync.config.Settings;
 import io.copysync.event.Change;
 import io.copysync.event.Position;
 import io.copysync.source.live.LiveSource;
+import io.copysync.target.Target;
 import io.copysync.target.apply.Step;
 import io.copysync.target.cascade.TargetCascade;
 import io.copysync.target.dialect.Dialect;
@@ -53,8 +54,10 @@ public final class BatchQueue {
      *
      * @param smallBatches whether small batches do no harm. A current one then waits only while the target is busy, and
      *     one that is to overlap with others may be cut early
+     * @param earlyPieces whether an idle writer may get a piece of a transaction that is smaller than {@code bytes}
      */
-    public record Limits(int rows, int rowsWhenBehind, long bytes, Duration delay, boolean smallBatches) {
+    public record Limits(
+            int rows, int rowsWhenBehind, long bytes, Duration delay, boolean smallBatches, boolean earlyPieces) {
         public Dialect.Batching usual() {
             return new Dialect.Batching(rows, bytes, delay);
         }
@@ -106,8 +109,13 @@ public final class BatchQueue {
         this.prepare = prepare;
     }
 
-    /** The user's limits, with the dialect's for those that are not set. The default size also depends on the heap. */
-    public static Limits limits(Settings settings, Dialect dialect) {
+    /**
+     * The user's limits, with the dialect's for those that are not set. The default size also depends on the heap.
+     * Where foreign keys fire, a transaction stays in one piece for as long as it can, since only there do parents go first.
+     */
+    public static Limits limits(Target target) {
+        Settings settings = target.settings();
+        Dialect dialect = target.dialect();
         Dialect.Batching usual = dialect.batching();
         return new Limits(
                 settings.find(Keys.MAX_ROWS).orElse(usual.rows()),
@@ -115,7 +123,8 @@ public final class BatchQueue {
                 settings.find(Keys.MAX_BYTES)
                         .orElse(Math.min(usual.bytes(), Runtime.getRuntime().maxMemory() / 12)),
                 settings.find(Keys.MAX_DELAY).orElse(usual.delay()),
-                dialect.takesSmallBatches() && !settings.isGiven(Keys.MAX_DELAY));
+                dialect.takesSmallBatches() && !settings.isGiven(Keys.MAX_DELAY),
+                dialect.takesSmallBatches() && !settings.isGiven(Keys.MAX_BYTES) && !target.firing());
     }
 
     void whileBlocked(Runnable action) {
@@ -143,7 +152,7 @@ public final class BatchQueue {
 
     private void splitIfLarge() {
         if (transaction.bytes >= limits.bytes()
-                || (limits.smallBatches()
+                || (limits.earlyPieces()
                         && transaction.events.size() % PIECE_FOR_IDLE_WRITER == 0
                         && writersAreIdle())) {
             cut();

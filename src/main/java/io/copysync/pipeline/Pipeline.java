@@ -107,8 +107,7 @@ public final class Pipeline implements LogIntake, AutoCloseable {
         this.writer = Engines.writer(session, tables, checkpoints, mode);
         this.meters = meters;
         this.owner = owner;
-        this.queue = new BatchQueue(
-                BatchQueue.limits(settings, session.dialect()), writer::mustLeadBatch, this::prepare, this::rowsWanted);
+        this.queue = new BatchQueue(BatchQueue.limits(target), writer::mustLeadBatch, this::prepare, this::rowsWanted);
         this.shaper = new ChangeShaper(rules, filter, queue, this::lookUp);
         if (screen != null) {
             shaper.checkRules(settings, screen, checkpoints.notes());

@@ -89,6 +89,19 @@ class BatchQueueTest {
     }
 
     @Test
+    void onlyAnIdleWriterGetsAPieceOfATransactionThatWouldFitABatch() throws InterruptedException {
+        BatchQueue queue = queue(100, ANY_SIZE, NEVER);
+        for (int i = 0; i < 70_000; i++) {
+            queue.add(insert(TABLE));
+        }
+        assertThat(queue.next().changes).isEqualTo(30_000);
+
+        queue.commit(new Position("log", "end"), 0);
+
+        assertThat(queue.next().changes).isEqualTo(40_000);
+    }
+
+    @Test
     void aBatchIsCutAtFiveHundredTablesWhoseDefinitionsDoNotSplitIt() throws InterruptedException {
         BatchQueue queue = queue(10_000, ANY_SIZE, NEVER);
         for (int i = 0; i < 600; i++) {
@@ -137,7 +150,10 @@ class BatchQueueTest {
 
     private static BatchQueue queue(int rows, long bytes, Duration delay) {
         return new BatchQueue(
-                new BatchQueue.Limits(rows, 4 * rows, bytes, delay, true), step -> false, batch -> {}, () -> rows * 4);
+                new BatchQueue.Limits(rows, 4 * rows, bytes, delay, true, true),
+                step -> false,
+                batch -> {},
+                () -> rows * 4);
     }
 
     private static void commitInserts(BatchQueue queue, int count, String offset) {
