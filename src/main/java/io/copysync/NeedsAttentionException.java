@@ -1,14 +1,14 @@
 package io.copysync;
 
 import io.copysync.event.TableName;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
 
 /** A person must act, and a restart will not help. The command line exits with 3. */
 @SuppressWarnings("InvalidBlockTag") // Error Prone does not know that Javadoc allows @hidden on members.
 public final class NeedsAttentionException extends CopySyncException {
     private static final long serialVersionUID = 1L;
 
-    private transient @Nullable TableName table;
+    private final ArrayList<TableName> tables = new ArrayList<>();
 
     public NeedsAttentionException(String message) {
         super(message, null);
@@ -19,12 +19,12 @@ public final class NeedsAttentionException extends CopySyncException {
     }
 
     /**
-     * Notes the table whose row has caused this, and returns this.
+     * Notes a table whose row may have caused this, and returns this.
      *
      * @hidden
      */
     public NeedsAttentionException inRowOf(TableName name) {
-        table = name;
+        tables.add(name);
         return this;
     }
 
@@ -34,6 +34,6 @@ public final class NeedsAttentionException extends CopySyncException {
      * @hidden
      */
     public boolean isInRowOf(TableName name) {
-        return name.equals(table);
+        return tables.contains(name) || (getCause() instanceof NeedsAttentionException cause && cause.isInRowOf(name));
     }
 }

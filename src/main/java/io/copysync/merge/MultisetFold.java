@@ -29,7 +29,8 @@ final class MultisetFold {
                 Row before = update.before();
                 if (before == null) {
                     throw new NeedsAttentionException(table.name() + " has no key, and an update of it lacks the old"
-                            + " row.\nName its key:  --set table." + table.name() + ".key=COLUMN");
+                                    + " row.\nName its key:  --set table." + table.name() + ".key=COLUMN")
+                            .inRowOf(table.name());
                 }
                 remove(before);
                 add(update.after().over(before));

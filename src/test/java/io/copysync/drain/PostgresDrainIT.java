@@ -100,6 +100,23 @@ class PostgresDrainIT {
     }
 
     @Test
+    void resyncGetsARenamedTablePastARejectedRowWhileOthersFlow() {
+        pair.set("table.orders.rename", "sales");
+        pair.source.execute("CREATE TABLE other (id int PRIMARY KEY)");
+        startOrders();
+        pair.target.execute("ALTER TABLE sales ADD CHECK (state <> 'bad')");
+        commit(
+                "INSERT INTO orders (id, state) VALUES (9, 'bad'); UPDATE orders SET state = 'good'; INSERT INTO other VALUES (1)");
+        pair.catchUp().assertExit(3);
+
+        pair.command("resync", "orders").assertExit(0);
+
+        assertThat(pair.target.rows("SELECT state FROM sales WHERE id = 9")).containsExactly("good");
+        assertThat(pair.target.rows("SELECT id FROM other")).containsExactly("1");
+        assertThat(pair.json(0, "status").at("/gaps/0/table").asText()).isEqualTo("public.sales");
+    }
+
+    @Test
     void eachShardKeepsItsBacklogWhenTheSecondGainsAColumn() {
         pair.set("table.s*.orders.rename", "public.orders").set("table.s*.orders.origin", "{schema}");
         String shard =

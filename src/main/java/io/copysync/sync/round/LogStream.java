@@ -173,15 +173,16 @@ public final class LogStream {
 
     /**
      * {@code resync} is the way past log that cannot be read, so a table for which it was asked goes without the rest of its
-     * log. That is one which the failure names, or any if it can concern no other. Otherwise this throws the failure.
+     * log. That is one whose row has failed, or any if it can concern no other. Otherwise this throws the failure.
      */
     private Ending giveUpDrain(RuntimeException failure) {
         List<TableBinding> asked =
                 draining().stream().filter(table -> table.state().isResynced()).toList();
         boolean blamesLog = !(failure.getCause() instanceof SQLException cause) || SqlErrors.blamesData(cause);
         return asked.stream()
-                .filter(table -> String.valueOf(failure.getMessage())
-                        .contains(table.state().source() + " "))
+                .filter(table -> failure instanceof NeedsAttentionException stop
+                        && (stop.isInRowOf(table.state().source())
+                                || stop.isInRowOf(table.share().table())))
                 .findFirst()
                 .or(() -> asked.stream()
                         .filter(table -> asked.size() == flowing.size())

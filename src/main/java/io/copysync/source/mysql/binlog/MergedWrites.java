@@ -78,11 +78,13 @@ final class MergedWrites {
             List<String> names = reached.stream()
                     .map(table -> table.definition().name().toString())
                     .toList();
-            throw new NeedsAttentionException(
+            NeedsAttentionException failure = new NeedsAttentionException(
                     ("A change before %s went through the MERGE table %s, so the binlog does not tell which table it reached."
                                     + "\nLet the application write to its members directly, and then run:  copysync resync %s"
                                     + "\nor leave them out:  --set tables.exclude=%2$s,%4$s")
                             .formatted(commit, name, String.join(" ", names), String.join(",", names)));
+            reached.forEach(table -> failure.inRowOf(table.definition().name()));
+            throw failure;
         }
         Optional<RowImages> images = RowImages.of(tableMap);
         // A MERGE table has the same columns as its members.

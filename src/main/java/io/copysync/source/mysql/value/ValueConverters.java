@@ -72,12 +72,13 @@ public final class ValueConverters {
                                     : Objects.toString(row[i], "?")))
                     .collect(joining(", "));
             return new NeedsAttentionException("%s.%s holds %s in %s, which PostgreSQL cannot store."
-                            .formatted(
-                                    table.name(),
-                                    column,
-                                    getMessage(),
-                                    key.isEmpty() || hidesKey ? "a row" : "the row " + key)
-                    + "\nCorrect it in the source, and run:  copysync resync " + table.name() + fix);
+                                    .formatted(
+                                            table.name(),
+                                            column,
+                                            getMessage(),
+                                            key.isEmpty() || hidesKey ? "a row" : "the row " + key)
+                            + "\nCorrect it in the source, and run:  copysync resync " + table.name() + fix)
+                    .inRowOf(table.name());
         }
     }
 

@@ -87,21 +87,24 @@ public final class UnreadableRows {
 
     /** The cause is not attached, since callers take a data error in the chain of causes for a rejection by the target. */
     private static NeedsAttentionException explain(@Nullable TableName table, Throwable cause, String afterwards) {
+        NeedsAttentionException failure = new NeedsAttentionException(message(table, cause, afterwards));
+        return table == null ? failure : failure.inRowOf(table);
+    }
+
+    private static String message(@Nullable TableName table, Throwable cause, String afterwards) {
         String name = table == null ? "a table" : table.toString();
         String exclude = "or leave the table out:  --set tables.exclude=" + (table == null ? "TABLE" : table);
         if (cause instanceof SQLException sql && isBadText(sql)) {
-            return new NeedsAttentionException(
-                    "A row of " + name + " in the source has text that cannot be read as UTF-8: "
-                            + SqlErrors.describe(sql) + "\nCorrect or delete the row in the source, " + exclude
-                            + afterwards);
+            return "A row of " + name + " in the source has text that cannot be read as UTF-8: "
+                    + SqlErrors.describe(sql) + "\nCorrect or delete the row in the source, " + exclude + afterwards;
         }
         String detail = cause instanceof SQLException sql
                 ? SqlErrors.describe(sql)
                 : "The Java heap of " + (Runtime.getRuntime().maxMemory() >> 20) + " MB ran out.";
-        return new NeedsAttentionException("A row of " + name + " in the source is too large to read: " + detail
+        return "A row of " + name + " in the source is too large to read: " + detail
                 + "\nGive Java a heap of four times the row's size, as with JAVA_OPTS=-Xmx4g. PostgreSQL"
                 + " cannot send a row of more than 1 GB."
-                + "\nOtherwise shorten or delete the row in the source, " + exclude + afterwards);
+                + "\nOtherwise shorten or delete the row in the source, " + exclude + afterwards;
     }
 
     /**
