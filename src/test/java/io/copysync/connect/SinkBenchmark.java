@@ -18,7 +18,7 @@ import java.util.Objects;
 import java.util.function.Function;
 
 /**
- * DebeziumTimes this sink and Debezium's JDBC sink on the same topics, on one worker. Arguments: the plugin archive, a folder
+ * Times this sink and Debezium's JDBC sink on the same topics, on one worker. Arguments: the plugin archive, a folder
  * with the JDBC sink's jars, an empty folder to work in, and the number of changes.
  */
 final class SinkBenchmark {

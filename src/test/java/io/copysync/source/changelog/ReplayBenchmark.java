@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 
 /**
- * DebeziumTimes {@code replay} of Debezium JSON, in a JVM of its own with a heap of 256 MB, against what it cannot do without:
+ * Times {@code replay} of Debezium JSON, in a JVM of its own with a heap of 256 MB, against what it cannot do without:
  * Jackson tokenizing the file, and COPY loading the same rows. Takes the row counts with and without schemas.
  */
 public final class ReplayBenchmark {

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
- * DebeziumTimes a whole sync against Debezium's own connector with a consumer that discards everything. Each runs in a new JVM,
+ * Times a whole sync against Debezium's own connector with a consumer that discards everything. Each runs in a new JVM,
  * and its time includes the start.
  */
 public final class DebeziumRace {
