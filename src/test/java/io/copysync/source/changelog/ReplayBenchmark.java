@@ -108,7 +108,9 @@ public final class ReplayBenchmark {
                         "--target",
                         target.url(),
                         "--set",
-                        "replay.time-unit.placed=microseconds")
+                        "replay.time-unit.placed=microseconds",
+                        "--set",
+                        "replay.decimals.total=2")
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start()
