@@ -113,9 +113,8 @@ public final class Pace {
         nanos = 0;
         changes = 0;
         batches = 0;
-        // Two writers need only do the work of one, since they gain as soon as the source leaves the cores to them.
-        // Four
-        // must do about 2.4 times as much, and eight 4.2 times.
+        // Two writers need only do nearly the work of one, in case the source soon leaves the cores to them.
+        // Four must do about 2.4 times as much, and eight 4.2 times.
         if (cost > soloCost * (writers == 2 ? 2.2 : 1.25 * Math.pow(writers, 0.2))) {
             writers /= 2;
             batchesUntilTrial = nextRest;
