@@ -15,10 +15,15 @@ import org.jspecify.annotations.Nullable;
  * few bytes that follow the start which all values share. Nothing but speed may depend on the order.
  */
 public final class KeyOrder {
+    private static final int SAMPLE = 256;
+
     private KeyOrder() {}
 
-    /** Rows with equal values keep their order. */
+    /** Rows with equal values keep their order. A list that is in order as far as a sample shows is returned as it is. */
     public static <T> List<T> sort(List<T> rows, Function<T, @Nullable Object> value) {
+        if (rows.size() > SAMPLE && seemsSorted(rows, value)) {
+            return rows;
+        }
         byte[][] values = new byte[rows.size()][];
         int shared = Integer.MAX_VALUE;
         for (int i = 0; i < values.length; i++) {
@@ -39,6 +44,16 @@ public final class KeyOrder {
             sorted.add(rows.get((int) (rank & placeBits)));
         }
         return sorted;
+    }
+
+    private static <T> boolean seemsSorted(List<T> rows, Function<T, @Nullable Object> value) {
+        int step = rows.size() / SAMPLE;
+        for (int i = step; i < rows.size(); i += step) {
+            if (Arrays.compareUnsigned(bytes(value.apply(rows.get(i - step))), bytes(value.apply(rows.get(i)))) > 0) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static long rank(byte[] value, int from) {

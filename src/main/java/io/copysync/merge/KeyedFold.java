@@ -29,6 +29,9 @@ final class KeyedFold {
         boolean mayReplace;
     }
 
+    /** Fewer rows hardly share a page of an index. */
+    private static final int FEWEST_SORTED = 2500;
+
     private final Table table;
     private final RowKeys keys;
     private final ApplyMode mode;
@@ -67,7 +70,13 @@ final class KeyedFold {
                 updates.add(state.row);
             }
         }
-        return new Folded(table, truncated, deletes, moves, updates, inserts);
+        return new Folded(table, truncated, inKeyOrder(deletes), moves, inKeyOrder(updates), inserts);
+    }
+
+    /** A batch is folded while the target works on the one before, whereas it would wait for a sort by the writer. */
+    private List<Row> inKeyOrder(List<Row> rows) {
+        int column = table.keyIndexes()[0];
+        return rows.size() < FEWEST_SORTED ? rows : KeyOrder.sort(rows, row -> row.get(column));
     }
 
     private void update(@Nullable Row before, Row after) {

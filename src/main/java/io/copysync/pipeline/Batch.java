@@ -45,6 +45,9 @@ final class Batch {
     /** When the source committed its last transaction, in epoch milliseconds; 0 if unknown. */
     long sourceTime;
 
+    /** Counts the batches that reach an offset, in their order. */
+    long number;
+
     private final Set<TableName> tables = new HashSet<>();
     private @Nullable Table lastTable;
 

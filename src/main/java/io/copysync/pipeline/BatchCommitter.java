@@ -4,20 +4,37 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.merge.Folded;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;
+import java.time.Duration;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
-/** Takes a batch through a writer, commits it with the sync's checkpoint, and reports that. Any thread may call it. */
+/**
+ * Takes a batch through a writer, commits it with the sync's checkpoint, and reports what is durable. Any thread may call it.
+ *
+ * <p>While another batch waits, a commit need not wait for the target's disk. If the server crashes, the batch is lost
+ * together with its checkpoint, and the source, which was not told of it, sends it again.
+ */
 final class BatchCommitter {
+    /** The source keeps its log, and listeners hear nothing, until a commit is durable. */
+    private static final long NANOS_BETWEEN_REPORTS = Duration.ofSeconds(5).toNanos();
+
     private final ApplyMode mode;
     private final Meters meters;
     private final Consumer<Map<String, String>> stored;
+    private final Predicate<Batch> durableWithNext;
+    private volatile long reportedAt = System.nanoTime() - NANOS_BETWEEN_REPORTS;
 
-    /** Tells {@code stored} the offsets of each batch, once they are durable. */
-    BatchCommitter(ApplyMode mode, Meters meters, Consumer<Map<String, String>> stored) {
+    /**
+     * @param stored is told the offsets that are durable
+     * @param durableWithNext tells the batches that a later commit on the same stream will make durable
+     */
+    BatchCommitter(
+            ApplyMode mode, Meters meters, Consumer<Map<String, String>> stored, Predicate<Batch> durableWithNext) {
         this.mode = mode;
         this.meters = meters;
         this.stored = stored;
+        this.durableWithNext = durableWithNext;
     }
 
     /** Applies each batch on this one writer. */
@@ -64,6 +81,11 @@ final class BatchCommitter {
     long finish(BatchWriter writer, Batch batch, long writeNanos) {
         meters.took("write", writeNanos);
         long start = System.nanoTime();
+        boolean deferred =
+                batch.isComplete() && start - reportedAt < NANOS_BETWEEN_REPORTS && durableWithNext.test(batch);
+        if (deferred) {
+            writer.commitWithoutWaiting();
+        }
         writer.remember(batch.notes);
         if (!batch.isComplete()) {
             return 0;
@@ -72,7 +94,10 @@ final class BatchCommitter {
         long took = System.nanoTime() - start;
         meters.took("commit", took);
         meters.committed(batch.sourceTime);
-        stored.accept(batch.offsets);
+        if (!deferred) {
+            reportedAt = start;
+            stored.accept(batch.offsets);
+        }
         return took;
     }
 }

@@ -84,6 +84,9 @@ public final class BatchQueue {
     private long growingSince;
 
     @GuardedBy("this")
+    private long lastNumber;
+
+    @GuardedBy("this")
     private boolean writing;
 
     @GuardedBy("this")
@@ -302,6 +305,11 @@ public final class BatchQueue {
         notifyAll();
     }
 
+    /** Whether a later batch has been cut, which will commit an offset unless the pipeline fails. */
+    synchronized boolean isFollowed(Batch batch) {
+        return batch.number < lastNumber;
+    }
+
     boolean isSplittingTransaction() {
         return transactionIsSplit;
     }
@@ -345,6 +353,7 @@ public final class BatchQueue {
     private synchronized Batch takeGrowing() {
         Batch batch = growing;
         growing = new Batch();
+        batch.number = batch.offsets.isEmpty() ? 0 : ++lastNumber;
         return batch;
     }
 

@@ -80,7 +80,7 @@ final class OrderedBatch {
         }
         long writing = System.nanoTime() - start - waited;
         long committing = committer.finish(writer, batch, writing);
-        pace.committed(batch.changes, tables.size(), beside, writing, committing);
+        pace.committed(batch.changes, batch.bytes, tables.size(), beside, writing, committing);
     }
 
     /**

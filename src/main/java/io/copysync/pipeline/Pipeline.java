@@ -24,6 +24,7 @@ import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;
+import io.copysync.target.dialect.Dialect;
 import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.tables.TargetTables;
@@ -116,7 +117,8 @@ public final class Pipeline implements LogIntake, AutoCloseable {
                     () -> tables.masks().sweepWritten(rules));
         }
         Consumer<Map<String, String>> stored = owner.stored().andThen(target.hooks()::committed);
-        BatchCommitter committer = new BatchCommitter(mode, meters, stored);
+        boolean defers = mayOverlap && target.dialect().has(Dialect.Trait.ASYNCHRONOUS_COMMITS);
+        BatchCommitter committer = new BatchCommitter(mode, meters, stored, batch -> defers && queue.isFollowed(batch));
         this.applier = mayOverlap && target.overlapsBatches()
                 ? new OverlappingWriters(
                         session,

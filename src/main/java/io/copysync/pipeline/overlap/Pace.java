@@ -6,11 +6,16 @@ import java.time.Duration;
 /**
  * Chooses how many batches are under way at a time, from the time that they take. It doubles the number while a change takes
  * hardly longer than with one writer, and else halves it. So a target that waits for disks or has cores to spare gets many
- * connections, one that is short of processor time gets two, and one that keeps up gets one. Any thread may call it.
+ * connections, and one that keeps up or is short of processor time gets one. Any thread may call it.
  */
 public final class Pace {
-    /** Writers that together take a change in this time keep up with the source's decoding, and gain more from large batches. */
-    private static final long QUICK_CHANGE = Duration.ofNanos(4000).toNanos();
+    /**
+     * Twice what a source takes to decode a change, and each of its bytes, in nanoseconds. Writers that together are this quick
+     * nearly keep up with it, and gain more from large batches than from further connections.
+     */
+    private static final long QUICK_CHANGE = 3000;
+
+    private static final long QUICK_BYTE = 16;
 
     /** This much of a batch's time may have gone into plans, stages and compiling. */
     private static final long PREPARING = Duration.ofMillis(250).toNanos();
@@ -86,24 +91,26 @@ public final class Pace {
      * @param beside how many batches were under way when it started, itself included
      * @param writeNanos without its wait for the batch before it
      */
-    public synchronized void committed(int count, int tables, int beside, long writeNanos, long commitNanos) {
+    public synchronized void committed(
+            int count, long bytes, int tables, int beside, long writeNanos, long commitNanos) {
         if (beside > 1) {
             nextSolo = Math.max(1, nextSolo - 1);
         }
         batchesUntilTrial = Math.max(0, batchesUntilTrial - 1);
+        long quick = count * QUICK_CHANGE + bytes * QUICK_BYTE;
         if (adapts && writers == 1 && beside == 1) {
             soloCost = (double) writeNanos / Math.max(1, count);
-            if (writeNanos >= PREPARING + count * QUICK_CHANGE) {
+            if (writeNanos >= PREPARING + quick) {
                 tryMore();
             }
         } else if (adapts && writers > 1 && beside > writers / 2 && beside <= writers) {
-            measure(count, writeNanos);
+            measure(count, writeNanos, writeNanos > writers * quick);
         }
         size.committed(count, tables, writers, writeNanos, commitNanos);
     }
 
     @GuardedBy("this")
-    private void measure(int count, long writeNanos) {
+    private void measure(int count, long writeNanos, boolean slow) {
         nanos += writeNanos;
         changes += count;
         if (++batches < Math.max(2, writers / 2)) {
@@ -113,16 +120,15 @@ public final class Pace {
         nanos = 0;
         changes = 0;
         batches = 0;
-        // Two writers need only do nearly the work of one, in case the source soon leaves the cores to them.
-        // Four must do about 2.4 times as much, and eight 4.2 times.
-        if (cost > soloCost * (writers == 2 ? 2.2 : 1.25 * Math.pow(writers, 0.2))) {
+        // Two writers must do about 1.4 times the work of one, four 2.4 times, and eight 4.2 times.
+        if (cost > soloCost * 1.25 * Math.pow(writers, 0.2)) {
             writers /= 2;
             batchesUntilTrial = nextRest;
             nextRest = Math.min(LONGEST_REST, 2 * nextRest);
         } else if (cost < soloCost / 2) {
             // The work has changed, so one writer must be measured again.
             writers = 1;
-        } else if (cost <= soloCost * 1.45 && cost > writers * QUICK_CHANGE) {
+        } else if (slow) {
             tryMore();
         }
     }

@@ -174,6 +174,11 @@ public class BatchWriter {
         }
     }
 
+    /** Lets the batch's commit return before it is durable. The caller must not report it until a later one is. */
+    public void commitWithoutWaiting() {
+        inBatch(() -> "a batch", () -> begin().send("SET LOCAL synchronous_commit = off"));
+    }
+
     /** Commits all that was written, with an offset per stream. */
     public void commit(Map<String, String> offsets) {
         if (wroteRows && session.target().firingUnasked()) {

@@ -20,6 +20,8 @@ public interface Dialect {
         CONCURRENT_COPY,
         /** A small transaction costs little more than its rows, and leaves the storage as a large one would. */
         CHEAP_COMMITS,
+        /** A commit need not wait for the disk, since a later one that waits makes it durable too. */
+        ASYNCHRONOUS_COMMITS,
         /** A primary key is best built after the first load. */
         KEY_AFTER_LOAD,
         /** A table that is empty can lose its indexes for a load, and get them back in the same transaction. */

@@ -15,6 +15,7 @@ final class PostgresDialect extends BaseDialect {
                         Trait.TRANSACTIONAL_DDL,
                         Trait.CONCURRENT_COPY,
                         Trait.CHEAP_COMMITS,
+                        Trait.ASYNCHRONOUS_COMMITS,
                         Trait.KEY_AFTER_LOAD,
                         Trait.INDEXES_AFTER_LOAD,
                         Trait.ADVISORY_LOCKS,

@@ -11,7 +11,7 @@ class PaceTest {
     private static final long MILLISECOND = 1_000_000;
 
     @ParameterizedTest
-    @CsvSource({"1, 2", "2, 2", "4, 4", "64, 8"})
+    @CsvSource({"1, 1", "2, 2", "4, 4", "64, 8"})
     void writersAreAddedWhileTheTargetHasCoresForThem(int cores, int expected) {
         Pace pace = new Pace(8, true);
         assertThat(usualWriters(pace, cores)).isEqualTo(expected);
@@ -20,8 +20,9 @@ class PaceTest {
     @Test
     void aTargetThatKeepsUpWithTheSourceGetsOneWriter() {
         Pace pace = new Pace(8, true);
-        pace.committed(2000, 1, 1, 150 * MILLISECOND, MILLISECOND);
-        pace.committed(200_000, 1, 1, 700 * MILLISECOND, MILLISECOND);
+        pace.committed(2000, 0, 1, 1, 150 * MILLISECOND, MILLISECOND);
+        pace.committed(200_000, 200_000 * 150, 1, 1, 900 * MILLISECOND, MILLISECOND);
+        pace.committed(50_000, 50_000 * 1500, 1, 1, 900 * MILLISECOND, MILLISECOND);
         assertThat(pace.writers()).isEqualTo(1);
     }
 
@@ -29,19 +30,7 @@ class PaceTest {
     void writersAreGivenUpWhenTheTargetGetsBusy() {
         Pace pace = new Pace(8, true);
         assertThat(usualWriters(pace, 64)).isEqualTo(8);
-        assertThat(usualWriters(pace, 1)).isEqualTo(2);
-    }
-
-    @Test
-    void aSecondWriterIsGivenUpIfBothDoLessThanOne() {
-        Pace pace = new Pace(8, true);
-        pace.committed(1000, 1, 1, 500 * MILLISECOND, MILLISECOND);
-        assertThat(pace.writers()).isEqualTo(2);
-
-        pace.committed(1000, 1, 2, 1200 * MILLISECOND, MILLISECOND);
-        pace.committed(1000, 1, 2, 1200 * MILLISECOND, MILLISECOND);
-
-        assertThat(pace.writers()).isEqualTo(1);
+        assertThat(usualWriters(pace, 1)).isEqualTo(1);
     }
 
     /** The median over many batches, on a target whose writers share these cores. */
@@ -49,7 +38,7 @@ class PaceTest {
         int[] used = new int[5000];
         for (int batch = 0; batch < used.length; batch++) {
             used[batch] = pace.writers();
-            pace.committed(1000, 1, used[batch], 500 * MILLISECOND * Math.max(1, used[batch] / cores), MILLISECOND);
+            pace.committed(1000, 0, 1, used[batch], 500 * MILLISECOND * Math.max(1, used[batch] / cores), MILLISECOND);
         }
         Arrays.sort(used);
         return used[used.length / 2];
@@ -76,7 +65,7 @@ class PaceTest {
         for (int batch = 0; batch < sizes.length; batch++) {
             sizes[batch] = pace.rows();
             long nanos = fixedMillis * MILLISECOND + sizes[batch] * MILLISECOND / 10;
-            pace.committed(sizes[batch], tables, 1, nanos, commitMillis * MILLISECOND);
+            pace.committed(sizes[batch], 0, tables, 1, nanos, commitMillis * MILLISECOND);
         }
         return Arrays.copyOfRange(sizes, 20, sizes.length);
     }

@@ -93,15 +93,11 @@ final class OpenTransaction implements AutoCloseable {
         return whyIncomplete;
     }
 
-    /** Frees the messages that were kept so far. */
-    void clear() {
-        Connections.discard(spool);
-        spool = null;
-    }
-
+    /** Frees the messages that were kept so far. More may be kept afterwards. */
     @Override
     public void close() {
-        clear();
+        Connections.discard(spool);
+        spool = null;
     }
 
     /** A subtransaction gets its id after its parent. The subtraction also holds where ids wrap around. */

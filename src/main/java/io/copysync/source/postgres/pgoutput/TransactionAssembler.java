@@ -202,7 +202,7 @@ final class TransactionAssembler implements AutoCloseable {
             early = transaction;
             listener.beginEarly(transaction.id());
             replay(transaction);
-            transaction.clear();
+            transaction.close();
         }
     }
 
