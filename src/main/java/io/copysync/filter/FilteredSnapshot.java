@@ -64,6 +64,12 @@ public final class FilteredSnapshot implements Snapshot {
         return snapshot.smallAmong(tables);
     }
 
+    @Override
+    public void readTogether(List<SourceTable> tables, Runnable reading) {
+        snapshot.readTogether(
+                tables.stream().filter(table -> !isFiltered(table)).toList(), reading);
+    }
+
     /** A filtered table is read only as a whole, so an interrupted copy of it starts over. */
     @Override
     public Optional<Extent> extent(SourceTable table) {

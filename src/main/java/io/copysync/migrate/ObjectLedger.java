@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.copysync.event.TableName;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
-import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.support.StoredFormat;
 import java.sql.SQLException;
@@ -100,21 +99,10 @@ public final class ObjectLedger {
         session.state().put(session.connection(), OBJECT + hash(entry.id()), ENTRY_FORMAT.write(entry));
     }
 
-    /** Takes two round trips for any number of entries. */
     void putAll(List<Entry> entries) throws SQLException {
-        if (entries.isEmpty()) {
-            return;
-        }
         Map<String, String> rows = new LinkedHashMap<>();
         entries.forEach(entry -> rows.put(OBJECT + hash(entry.id()), ENTRY_FORMAT.write(entry)));
-        Object keys = rows.keySet().toArray(String[]::new);
-        String table = session.state().table();
-        Sql.update(session.connection(), "DELETE FROM " + table + " WHERE key = ANY (?::text[])", keys);
-        Sql.update(
-                session.connection(),
-                "INSERT INTO " + table + " SELECT unnest(?::text[]), unnest(?::text[])",
-                keys,
-                rows.values().toArray(String[]::new));
+        session.state().putAll(session.connection(), rows);
     }
 
     void remove(String id) throws SQLException {

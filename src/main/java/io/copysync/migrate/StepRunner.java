@@ -118,11 +118,7 @@ final class StepRunner {
                 .toList();
         return attempt(steps.get(0), () -> {
                     execute(steps.stream().map(step -> step.object().create()).collect(joining("\n")));
-                    session.catalog().withPrefetched(tables, () -> {
-                        for (TableName table : tables) {
-                            Footprints.recordCreation(session, table);
-                        }
-                    });
+                    Footprints.recordCreation(session, tables);
                     ledger.putAll(steps.stream()
                             .map(step -> ObjectLedger.Entry.of(step.object(), null, false))
                             .toList());
@@ -214,7 +210,7 @@ final class StepRunner {
         TableName table = step.object().table();
         // A partition's object names the root of its tree as its table.
         if (step.verb() == Verb.CREATE && table != null && step.id().equals(SchemaObject.tableId(table))) {
-            Footprints.recordCreation(session, table);
+            Footprints.recordCreation(session, List.of(table));
         }
         ObjectLedger.Entry stored = step.stored();
         boolean adopted = step.verb() == Verb.CHANGE && (stored == null || stored.adopted());

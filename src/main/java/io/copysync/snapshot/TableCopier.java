@@ -134,9 +134,13 @@ final class TableCopier {
         names.forEach(name -> statements.add("ANALYZE " + Sql.quote(name)));
         session.catalog().withPrefetched(names, () -> {
             SnapshotLoader loader = new SnapshotLoader(session);
-            for (SnapshotLoader.Load load : whole(batch, true)) {
-                loader.append(load, null);
-            }
+            snapshot.readTogether(
+                    batch.stream().map(TableBinding::source).toList(),
+                    () -> session.run(doing(batch.get(0)), () -> {
+                        for (SnapshotLoader.Load load : whole(batch, true)) {
+                            loader.append(load, null);
+                        }
+                    }));
             for (TableBinding table : batch) {
                 if (lacksKey(session, table)) {
                     statements.addAll(session.dialect()
@@ -150,8 +154,11 @@ final class TableCopier {
         for (TableBinding table : batch) {
             ranges.forget(session, table);
             FinishedCopy.record(session, table.plan().target(), false);
-            new TableStateStore(session).put(table.state().copiedAt(snapshot.position(), false));
         }
+        new TableStateStore(session)
+                .putAll(batch.stream()
+                        .map(table -> table.state().copiedAt(snapshot.position(), false))
+                        .toList());
         session.execute(String.join("; ", statements) + "; SET LOCAL lock_timeout = 0");
         fence.check(session);
     }

@@ -31,6 +31,7 @@ public final class StateTable {
     private final String schema;
     private final String name;
     private final String table;
+    private final ParsedRows<StoredTableState> tableStates = new ParsedRows<>();
 
     public StateTable(String schema, String name) {
         this.schema = schema;
@@ -142,6 +143,10 @@ public final class StateTable {
         return get(connection, key).map(text -> format.read(text, place(key)));
     }
 
+    ParsedRows<StoredTableState> tableStates() {
+        return tableStates;
+    }
+
     /** Names a row for a message. */
     public String place(String key) {
         return "The row '" + key + "' of " + table + " in the target";
@@ -172,6 +177,22 @@ public final class StateTable {
             Sql.update(connection, "DELETE FROM " + table + " WHERE key = ?", key);
         } else if (Sql.update(connection, "UPDATE " + table + " SET value = ? WHERE key = ?", value, key) == 0) {
             insert(connection, key, value);
+        }
+    }
+
+    /** Stores any number of values in at most two round trips. */
+    public void putAll(Connection connection, Map<String, String> rows) throws SQLException {
+        if (rows.isEmpty()) {
+            return;
+        }
+        String given = "(SELECT unnest(?::text[]) AS key, unnest(?::text[]) AS value) AS given";
+        Object keys = rows.keySet().toArray(String[]::new);
+        Object values = rows.values().toArray(String[]::new);
+        String update = "UPDATE %s AS s SET value = given.value FROM %s WHERE s.key = given.key";
+        if (Sql.update(connection, update.formatted(table, given), keys, values) < rows.size()) {
+            String insert =
+                    "INSERT INTO %s SELECT * FROM %s WHERE NOT EXISTS (SELECT 1 FROM %1$s AS s WHERE s.key = given.key)";
+            Sql.update(connection, insert.formatted(table, given), keys, values);
         }
     }
 

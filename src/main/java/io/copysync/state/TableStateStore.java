@@ -94,8 +94,8 @@ public final class TableStateStore {
     /** The tables of any sync in the target, by target name. */
     public static Map<TableShare, TableState> read(Connection connection, StateTable state) throws SQLException {
         Map<TableShare, TableState> tables = new LinkedHashMap<>();
-        Collection<StoredTableState> all =
-                state.under(connection, TABLE, FORMAT).values();
+        Collection<StoredTableState> all = state.tableStates()
+                .parse(state.under(connection, TABLE), (key, text) -> FORMAT.read(text, state.place(TABLE + key)));
         Set<TableShare> known = all.stream().anyMatch(StoredTableState::mayHideOrigin)
                 ? new KeepingStore(state).read(connection).keySet()
                 : Set.of();
@@ -139,6 +139,13 @@ public final class TableStateStore {
     public void put(TableState table) throws SQLException {
         state.put(
                 session.connection(), TABLE + StateTable.key(table.target()), FORMAT.write(StoredTableState.of(table)));
+    }
+
+    public void putAll(Collection<TableState> tables) throws SQLException {
+        Map<String, String> rows = new LinkedHashMap<>();
+        tables.forEach(
+                table -> rows.put(TABLE + StateTable.key(table.target()), FORMAT.write(StoredTableState.of(table))));
+        state.putAll(session.connection(), rows);
     }
 
     /** Keeps others from storing this table's state until the transaction ends. */

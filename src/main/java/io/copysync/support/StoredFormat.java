@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.copysync.NeedsAttentionException;
 import java.io.UncheckedIOException;
@@ -48,16 +49,12 @@ public final class StoredFormat<T> {
     }
 
     public String write(T value) {
-        return tree(value).toString();
+        return write(Json.MAPPER.writer(), value);
     }
 
     /** Writes only ASCII, for a value that may hold a character which the target's encoding lacks. */
     public String writeAscii(T value) {
-        try {
-            return Json.MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(tree(value));
-        } catch (JsonProcessingException e) {
-            throw new UncheckedIOException(e);
-        }
+        return write(Json.MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII), value);
     }
 
     /**
@@ -73,9 +70,12 @@ public final class StoredFormat<T> {
     /** Is empty where {@link #read} would refuse the text, for a caller that knows a better fix. */
     public Optional<T> parse(String text) {
         try {
+            if (version == UNNUMBERED) {
+                return Optional.ofNullable(Json.MAPPER.readValue(text, type));
+            }
             if (Json.MAPPER.readTree(text) instanceof ObjectNode fields) {
                 JsonNode found = fields.remove(versionField);
-                if ((found == null ? UNNUMBERED : found.asInt(-1)) == version) {
+                if (found != null && found.asInt(-1) == version) {
                     return Optional.of(Json.MAPPER.treeToValue(fields, type));
                 }
             }
@@ -94,11 +94,18 @@ public final class StoredFormat<T> {
         return new NeedsAttentionException(place + " was edited, or written by a later release.\n" + fix);
     }
 
-    private ObjectNode tree(T value) {
-        ObjectNode fields = Json.MAPPER.createObjectNode();
-        if (version != UNNUMBERED) {
-            fields.put(versionField, version);
+    private String write(ObjectWriter writer, T value) {
+        try {
+            return writer.writeValueAsString(version == UNNUMBERED ? value : numbered(value));
+        } catch (JsonProcessingException e) {
+            throw new UncheckedIOException(e);
         }
-        return fields.setAll(Json.MAPPER.<ObjectNode>valueToTree(value));
+    }
+
+    private ObjectNode numbered(T value) {
+        return Json.MAPPER
+                .createObjectNode()
+                .put(versionField, version)
+                .setAll(Json.MAPPER.<ObjectNode>valueToTree(value));
     }
 }

@@ -121,6 +121,11 @@ public interface Snapshot extends AutoCloseable {
         return Optional.empty();
     }
 
+    /** Runs an action that reads these {@linkplain #smallAmong small} tables on this thread. They may share a transaction and its locks. */
+    default void readTogether(List<SourceTable> tables, Runnable reading) {
+        reading.run();
+    }
+
     /**
      * Limits all further reading of a table in parts to the rows that meet a condition in PostgreSQL's SQL. Returns false
      * for any other kind of server.

@@ -212,15 +212,17 @@ public final class CopyScheduler {
         Checkpoints checkpoints = session.readCheckpoints();
         String checkpoint = checkpoints.offset(LiveSource.STREAM).orElseThrow();
         boolean goesBack = source.compare(oldestCopy, checkpoint) < 0;
+        List<TableState> moved = new ArrayList<>();
         for (TableState table : tables) {
             if (table.phase().awaitsJoin()) {
-                store.put(table.joinStream());
+                moved.add(table.joinStream());
             } else if (goesBack
                     && table.phase().isStreamed()
                     && source.compare(table.phase().appliesAfter().orElseThrow(), checkpoint) < 0) {
-                store.put(table.skipTo(checkpoint));
+                moved.add(table.skipTo(checkpoint));
             }
         }
+        store.putAll(moved);
         if (goesBack) {
             session.transaction().commit(checkpoints, Map.of(LiveSource.STREAM, oldestCopy));
         }

@@ -78,11 +78,13 @@ public final class SurveyChecks {
         Map<TableShare, TableState> states =
                 session.call(TableStateStore.READING, () -> store.exists() ? store.tables() : Map.of());
         Remasking masks = new TargetTables(session).masks();
+        Set<TableName> present = session.call("Cannot read the target's tables", session.catalog()::relations);
         for (TablePlan plan : admit(catalog, states)) {
             Table table = plan.target();
             session.run("Cannot read " + table.name() + " in the target", () -> {
                 masks.requireAgreement(plan);
-                Optional<TargetTable> found = session.table(table.name());
+                Optional<TargetTable> found =
+                        present.contains(table.name()) ? session.table(table.name()) : Optional.empty();
                 if (found.isPresent() && !states.containsKey(table.share())) {
                     TableAdoption.decide(session, table, found.get(), settings);
                 }

@@ -1,5 +1,6 @@
 package io.copysync.sync.survey;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
@@ -11,7 +12,6 @@ import io.copysync.event.TableShare;
 import io.copysync.origin.Tenancy;
 import io.copysync.origin.move.ShardMove;
 import io.copysync.pipeline.Quantities;
-import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
@@ -51,6 +51,9 @@ public final class TableReconciler {
     private final TableStateStore store;
     private final Drains drains;
     private final Map<TableShare, TableState> states;
+    /** The tables that this has created many at a time, which fit their plans already. */
+    private final Set<TableShare> created = new HashSet<>();
+
     private int uncommitted;
 
     /** Takes the stored states by target name, and keeps that map up to date. */
@@ -188,6 +191,9 @@ public final class TableReconciler {
         TableShare name = plan.target().share();
         boolean sharesCommit = renamed == null && !states.containsKey(name) && isPlain(plan);
         try {
+            if (created.contains(name)) {
+                return binding(source, plan, requireNonNull(states.get(name)));
+            }
             if (!sharesCommit && uncommitted > 0) {
                 commit();
             }
@@ -212,31 +218,33 @@ public final class TableReconciler {
             if (store(now) && (!sharesCommit || ++uncommitted == NEW_TABLES_PER_COMMIT)) {
                 commit();
             }
-            List<String> types = source.binaryTypes();
-            return new TableBinding(
-                    source,
-                    plan,
-                    now,
-                    types != null && !plan.needsText() && tables.takesBinary(plan.target(), plan.binaryTypes(types)));
+            return binding(source, plan, now);
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot prepare " + name + " in the target", e);
         }
     }
 
+    private TableBinding binding(SourceTable source, TablePlan plan, TableState state) throws SQLException {
+        List<String> types = source.binaryTypes();
+        return new TableBinding(
+                source,
+                plan,
+                state,
+                types != null && !plan.needsText() && tables.takesBinary(plan.target(), plan.binaryTypes(types)));
+    }
+
     private void createPlainTables(LiveSource.Survey survey, List<TablePlan> plans) throws SQLException {
-        Set<TableName> present = Set.copyOf(Sql.list(
-                session.connection(),
-                "SELECT schemaname, tablename FROM pg_tables",
-                row -> new TableName(row.getString(1), row.getString(2))));
+        Set<TableName> present = session.catalog().relations();
         Map<TablePlan, SourceTable> missing = new LinkedHashMap<>();
         for (int i = 0; i < plans.size(); i++) {
             if (isPlain(plans.get(i)) && !present.contains(plans.get(i).target().name())) {
                 missing.put(plans.get(i), survey.tables().get(i));
             }
         }
-        new FirstTables(session, tables.footprints())
-                .create(missing)
-                .forEach(state -> states.put(state.target(), state));
+        new FirstTables(session).create(missing).forEach(state -> {
+            states.put(state.target(), state);
+            created.add(state.target());
+        });
     }
 
     /** Whether taking up a new table alters no other, and needs no second session, which would wait for this one. */

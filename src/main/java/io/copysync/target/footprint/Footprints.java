@@ -1,10 +1,12 @@
 package io.copysync.target.footprint;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
+import io.copysync.shape.TablePlan;
 import io.copysync.state.StateTable;
 import io.copysync.support.StoredFormat;
 import io.copysync.target.TargetSession;
@@ -77,20 +79,41 @@ public final class Footprints {
         put(next);
     }
 
-    /** Records a table that the sync has just created from the source's own DDL, before it is fed. */
-    public static void recordCreation(TargetSession session, TableName table) throws SQLException {
-        Optional<TargetTable> created = existing(session, table);
-        if (created.isPresent()) {
+    /** Records tables that the sync has just created from the source's own DDL, before they are fed. */
+    public static void recordCreation(TargetSession session, List<TableName> tables) throws SQLException {
+        writeAll(session, created(session, tables).values());
+    }
+
+    /** Records tables that the sync has just created for these plans. */
+    public static void recordFirstFeeds(TargetSession session, List<TablePlan> plans) throws SQLException {
+        Map<TableName, Footprint> created = created(
+                session, plans.stream().map(plan -> plan.target().name()).toList());
+        writeAll(
+                session,
+                plans.stream()
+                        .map(plan -> requireNonNull(created.get(plan.target().name()))
+                                .fed(plan.target(), plan.source().name(), Map.of()))
+                        .toList());
+    }
+
+    /** Leaves out a name that a view or a foreign table has. */
+    private static Map<TableName, Footprint> created(TargetSession session, List<TableName> tables)
+            throws SQLException {
+        long stateOid = oidOf(session, session.state());
+        Map<TableName, Footprint> created = new HashMap<>();
+        session.catalog().tables(tables).forEach((name, table) -> {
             Map<String, Footprint.Written> columns = new LinkedHashMap<>();
-            created.get()
-                    .attributes()
-                    .forEach((name, column) -> columns.put(name, new Footprint.Written(column.number(), true)));
-            StateTable state = session.state();
-            write(
-                    session,
-                    state,
-                    new Footprint(table, created.get().oid(), oidOf(session, state), true, columns, List.of()));
-        }
+            table.attributes()
+                    .forEach((column, made) -> columns.put(column, new Footprint.Written(made.number(), true)));
+            created.put(name, new Footprint(name, table.oid(), stateOid, true, columns, List.of()));
+        });
+        return created;
+    }
+
+    private static void writeAll(TargetSession session, Collection<Footprint> footprints) throws SQLException {
+        Map<String, String> rows = new LinkedHashMap<>();
+        footprints.forEach(footprint -> rows.put(PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint)));
+        session.state().putAll(session.connection(), rows);
     }
 
     /** Reads a table from the catalog. Empty also if a view or a foreign table has the name. */
@@ -105,16 +128,12 @@ public final class Footprints {
 
     public void put(Footprint footprint) throws SQLException {
         stored().put(footprint.table(), footprint);
-        write(session, state, footprint);
+        state.put(session.connection(), PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint));
     }
 
     public void remove(TableName table) throws SQLException {
         stored().remove(table);
         state.put(session.connection(), PREFIX + Sql.quote(table), null);
-    }
-
-    private static void write(TargetSession session, StateTable state, Footprint footprint) throws SQLException {
-        state.put(session.connection(), PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint));
     }
 
     private static long oidOf(TargetSession session, StateTable state) throws SQLException {

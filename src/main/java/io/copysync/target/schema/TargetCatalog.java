@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Reads the target's catalog for one session, in its open transaction. Only the thread that has the session may call it.
@@ -66,13 +67,26 @@ public final class TargetCatalog {
         return known != null ? Optional.of(known) : TableQueries.read(session.connection(), session.dialect(), name);
     }
 
+    /** Reads many tables in a few round trips. It leaves out each name that is missing or is not a table's. */
+    public Map<TableName, TargetTable> tables(Collection<TableName> names) throws SQLException {
+        return TableQueries.readAll(session.connection(), session.dialect(), names);
+    }
+
+    /** The names of all tables, views, indexes and other relations, in one query. */
+    public Set<TableName> relations() throws SQLException {
+        return Set.copyOf(Sql.list(
+                session.connection(),
+                "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace",
+                row -> new TableName(row.getString(1), row.getString(2))));
+    }
+
     /**
      * Reads these tables in a few round trips, and runs an action during which {@link #table} answers from the result.
      * That ends early with {@link #mayHaveChanged}.
      */
     public void withPrefetched(Collection<TableName> names, StateSession.Action action) throws SQLException {
         if (!names.isEmpty()) {
-            prefetched = TableQueries.readAll(session.connection(), session.dialect(), names);
+            prefetched = tables(names);
         }
         try {
             action.run();

@@ -93,6 +93,9 @@ public final class ExportedSnapshot implements Snapshot {
     private final Queue<Connection> idle = new ConcurrentLinkedQueue<>();
     private final Set<Connection> busy = ConcurrentHashMap.newKeySet();
 
+    /** By table id, the connection whose transaction has locked and checked the table for {@link #readTogether}. */
+    private final Map<String, Connection> sharing = new ConcurrentHashMap<>();
+
     private final AtomicInteger reads = new AtomicInteger();
     private @Nullable Map<Long, CatalogTable> standingAlone;
 
@@ -152,10 +155,8 @@ public final class ExportedSnapshot implements Snapshot {
 
     @Override
     public Set<String> smallAmong(List<SourceTable> tables) {
-        List<CatalogTable> plain = tables.stream()
-                .map(table -> requireNonNull(surveyed.get(table.id())))
-                .filter(table -> !table.partitioned())
-                .toList();
+        List<CatalogTable> plain =
+                surveyed(tables).stream().filter(table -> !table.partitioned()).toList();
         if (plain.isEmpty()) {
             return Set.of();
         }
@@ -239,7 +240,7 @@ public final class ExportedSnapshot implements Snapshot {
                 .collect(joining(" OR ", "(", ")"));
         String select = "SELECT %s FROM %s WHERE %s".formatted(Sql.quote(columns), relation(table), pages)
                 + conditions.getOrDefault(source.id(), "");
-        return rows -> inSnapshot(table, connection -> {
+        Part alone = rows -> inSnapshot(table, connection -> {
             String byKey = keys == null ? "" : " AND " + KeyCondition.of(connection, source, keys);
             lock(connection, table);
             if (conditions.containsKey(source.id())) {
@@ -248,6 +249,40 @@ public final class ExportedSnapshot implements Snapshot {
             String pinned = SearchPath.openToRead(connection) ? " AND " + SearchPath.PINNED_FOR_ROWS : "";
             return copy(connection, table.name(), select + byKey + pinned, layout, rows);
         });
+        return rows -> {
+            Connection shared = sharing.get(source.id());
+            if (shared == null || keys != null) {
+                alone.read(rows);
+                return;
+            }
+            try {
+                copy(shared, table.name(), select, layout, rows);
+            } catch (SQLException e) {
+                throw explain(table.name(), e);
+            }
+        };
+    }
+
+    @Override
+    public void readTogether(List<SourceTable> sources, Runnable reading) {
+        // A read that has opened the search path pins it again before its rows, so it can have no successor.
+        boolean done = !sources.isEmpty()
+                && inSnapshot(surveyed(sources).get(0), connection -> {
+                    if (SearchPath.openToRead(connection)) {
+                        return false;
+                    }
+                    lockAll(connection, surveyed(sources));
+                    sources.forEach(source -> sharing.put(source.id(), connection));
+                    try {
+                        reading.run();
+                        return true;
+                    } finally {
+                        sources.forEach(source -> sharing.remove(source.id()));
+                    }
+                });
+        if (!done) {
+            reading.run();
+        }
     }
 
     @Override
@@ -262,27 +297,12 @@ public final class ExportedSnapshot implements Snapshot {
 
     @Override
     public <T> Optional<T> query(List<SourceTable> sources, JointQuery<T> query) {
-        List<CatalogTable> tables = sources.stream()
-                .map(source -> requireNonNull(surveyed.get(source.id())))
-                .toList();
-        List<String> relations = tables.stream().map(ExportedSnapshot::relation).toList();
+        List<CatalogTable> tables = surveyed(sources);
         return Optional.of(inSnapshot(tables.get(0), connection -> {
-            Sql.execute(connection, "LOCK TABLE " + String.join(", ", relations) + " IN ACCESS SHARE MODE NOWAIT");
-            for (CatalogTable table : tables) {
-                CatalogTable then = asOfSnapshot(connection, table);
-                if (then == null || !then.isLike(table)) {
-                    throw new Outdated(table.name());
-                }
-            }
-            if (Sql.exists(
-                    connection,
-                    ANY_TOUCHED,
-                    tables.stream().map(CatalogTable::id).collect(joining(",", "{", "}")),
-                    tables.stream().map(table -> Sql.quote(table.name())).toArray(String[]::new))) {
-                throw new Outdated(tables.get(0).name());
-            }
+            lockAll(connection, tables);
             SearchPath.openToRead(connection);
-            return query.run(connection, relations);
+            return query.run(
+                    connection, tables.stream().map(ExportedSnapshot::relation).toList());
         }));
     }
 
@@ -365,6 +385,35 @@ public final class ExportedSnapshot implements Snapshot {
                 || !Sql.exists(connection, UNTOUCHED, oids(table), Sql.quote(table.name()), table.oid())) {
             throw new Outdated(table.name());
         }
+    }
+
+    /** Does what {@link #lock} does for tables that are not partitioned. It fails where it would wait with the others locked. */
+    private void lockAll(Connection connection, List<CatalogTable> tables) throws SQLException {
+        Sql.execute(
+                connection,
+                tables.stream()
+                        .map(ExportedSnapshot::relation)
+                        .collect(joining(", ", "LOCK TABLE ", " IN ACCESS SHARE MODE NOWAIT")));
+        reads.addAndGet(tables.size());
+        for (CatalogTable table : tables) {
+            CatalogTable then = asOfSnapshot(connection, table);
+            if (then == null || !then.isLike(table)) {
+                throw new Outdated(table.name());
+            }
+        }
+        if (Sql.exists(
+                connection,
+                ANY_TOUCHED,
+                tables.stream().map(CatalogTable::id).collect(joining(",", "{", "}")),
+                tables.stream().map(table -> Sql.quote(table.name())).toArray(String[]::new))) {
+            throw new Outdated(tables.get(0).name());
+        }
+    }
+
+    private List<CatalogTable> surveyed(List<SourceTable> sources) {
+        return sources.stream()
+                .map(source -> requireNonNull(surveyed.get(source.id())))
+                .toList();
     }
 
     private @Nullable CatalogTable asOfSnapshot(Connection connection, CatalogTable table) throws SQLException {
