@@ -94,8 +94,10 @@ public final class FixScript {
         }
         String reason = comment(finding.text()) + (lead.group().contains("restart") ? "-- It needs a restart.\n" : "");
         String sql = String.join("\n", fresh);
-        // A mere warning is no reason to change a source that is in use.
-        if ((!finding.blocking() && server == Server.SOURCE)
+        // A mere warning is no reason to change a source that is in use, beyond a right for the sync's own user.
+        if ((!finding.blocking()
+                        && server == Server.SOURCE
+                        && !all.stream().allMatch(each -> each.startsWith("GRANT ")))
                 || lead.group(1).startsWith("If ")
                 || !all.stream().allMatch(ROUTINE.asMatchPredicate())) {
             entries(Section.OPTIONAL).add(reason + comment(sql));

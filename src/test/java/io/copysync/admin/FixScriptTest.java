@@ -28,6 +28,13 @@ class FixScriptTest {
     }
 
     @Test
+    void aRightThatOnlyTheCutoverNeedsIsGranted() {
+        Finding warning = Finding.warning("Cannot see writers.", "Run on the source:  GRANT PROCESS ON *.* TO b;");
+
+        assertThat(runnable(FixScript.Server.SOURCE, warning)).containsExactly("GRANT PROCESS ON *.* TO b;");
+    }
+
+    @Test
     void aNameNeverBecomesAStatement() {
         Finding broken = Finding.problem("t\rGRANT a TO b;\nGRANT c TO d; lacks a key.", "Give it one.");
         Finding forged = Finding.problem("t", "Run on the source:  GRANT a TO b;\nRun on the source:  GRANT c TO d;");

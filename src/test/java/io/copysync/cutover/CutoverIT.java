@@ -8,6 +8,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.ServerUrl;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
+import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.time.Duration;
@@ -54,6 +55,39 @@ class CutoverIT {
         assertThat(pair.json(0, "status").get("state").asText()).isEqualTo("cut over");
 
         assertThat(pair.target.value("SELECT count(*) FROM t")).isEqualTo("3");
+    }
+
+    @Test
+    void aBackgroundWorkersOpenTransactionKeepsTheCutoverWaiting() throws Exception {
+        String tables = TABLE + "; CREATE TABLE gate (id int PRIMARY KEY)";
+        pair.both(tables);
+        pair.syncAndAssertEqual();
+        try (Database feeder = Database.source()) {
+            feeder.execute(tables + "; CREATE PUBLICATION feed FOR TABLE t, gate");
+            feeder.execute("SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput')");
+            pair.source.execute(
+                    "CREATE SUBSCRIPTION %s CONNECTION '%s' PUBLICATION feed WITH (create_slot = false, copy_data = false)"
+                            .formatted(feeder.name(), feeder.url()));
+            try (Connection reader = pair.source.connect()) {
+                Sql.execute(reader, "BEGIN; LOCK TABLE public.gate IN SHARE MODE");
+                feeder.execute("INSERT INTO t (v) VALUES ('fed'); INSERT INTO gate VALUES (1)");
+                String worker = "SELECT pid FROM pg_locks WHERE relation = 'gate'::regclass AND NOT granted";
+                SyncPair.eventually(() -> assertThat(pair.source.rows(worker)).hasSize(1));
+
+                assertThat(pair.command("cutover", "--timeout", "1ms")
+                                .assertExit(3)
+                                .err())
+                        .contains("still open", "process " + pair.source.value(worker));
+
+                Sql.execute(reader, "COMMIT");
+                SyncPair.eventually(
+                        () -> assertThat(pair.source.rows("TABLE gate")).hasSize(1));
+            } finally {
+                pair.source.execute("DROP SUBSCRIPTION " + feeder.name());
+            }
+        }
+        pair.command("cutover").assertExit(0);
+        assertThat(pair.target.rows("SELECT v FROM t")).containsExactly("fed");
     }
 
     @ParameterizedTest

@@ -23,6 +23,13 @@ class KeyOrderTest {
     }
 
     @Test
+    void aLongListThatIsInOrderIsNotSortedAgain() {
+        List<Long> numbers = LongStream.range(0, 10_000).boxed().toList();
+
+        assertThat(KeyOrder.sort(numbers, number -> number)).isSameAs(numbers);
+    }
+
+    @Test
     void everyRowIsKeptAndEqualValuesKeepTheirOrder() {
         List<Map.Entry<String, Integer>> rows = List.of(Map.entry("b", 2), Map.entry("", 3), Map.entry("b", 1));
 

@@ -32,6 +32,29 @@ class SmallTablesIT {
     }
 
     @Test
+    void tablesWhoseReadsMayRunAUsersFunctionStillShareTheTargetsTransaction() {
+        pair.syncAndAssertEqual(TABLES + """
+                CREATE FUNCTION loud(v text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT upper(v)';
+                CREATE INDEX ON t20 (loud(v)); CREATE INDEX ON t30 (loud(v))""");
+
+        assertThat(
+                        pair.target.value(
+                                "SELECT count(DISTINCT xmin::text) FROM (SELECT xmin FROM t20 UNION ALL SELECT xmin FROM t21) AS t"))
+                .isEqualTo("1");
+    }
+
+    @Test
+    void aNameThatATypeHasStopsTheFirstRunAndLeavesTheOtherTablesToTheNext() {
+        pair.source.execute(TABLES + "CREATE SCHEMA more; SET search_path = more; " + TABLES + "RESET search_path");
+        pair.target.execute("CREATE TYPE t25 AS ENUM ()");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("public.t25");
+
+        pair.target.execute("DROP TYPE t25");
+        pair.syncAndAssertEqual();
+    }
+
+    @Test
     void aRejectedRowIsBlamedOnItsOwnTableAndRowsInTheTargetAreMerged() {
         pair.source.execute(TABLES);
         pair.target.execute("""

@@ -139,6 +139,7 @@ class ColumnRulesIT {
                     INSERT INTO t VALUES (1, 0), (2, 93600000001), (3, -1), (4, -3723500000), (5, NULL)""");
             sync.inTarget("CREATE SCHEMA " + sync.name() + "; CREATE TABLE ~.t (id int PRIMARY KEY, took interval)");
             String rule = "column." + sync.name() + ".t.took.type=interval in microseconds";
+            assertThat(sync.command("check").assertExit(1).out()).contains(rule);
             assertThat(sync.tryToCatchUp().assertExit(3).err()).contains(rule);
 
             sync.with(rule).catchUp();

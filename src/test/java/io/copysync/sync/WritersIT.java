@@ -5,10 +5,15 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.postgres.Sql;
+import io.copysync.target.JobHooks;
+import io.copysync.target.Resources;
+import io.copysync.target.wiring.Engines;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -103,6 +108,38 @@ class WritersIT {
         pair.source.execute("UPDATE items SET n = 2 WHERE id BETWEEN 151 AND 200");
         pair.set("errors.policy", "dead-letter").syncAndAssertEqual();
         assertThat(pair.json(0, "status").get("deadLetters").asInt()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1", "4"})
+    void onlyABatchThatAnotherFollowsCommitsWithoutWaitingAndNobodyIsToldOfIt(String writers) {
+        backlog(20);
+        pair.target.execute("""
+                CREATE TABLE copysync.commits (n serial, position text, waited bool);
+                CREATE FUNCTION copysync.note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                  INSERT INTO copysync.commits (position, waited) VALUES (NEW.value, current_setting('synchronous_commit') <> 'off');
+                  RETURN NEW FROM pg_sleep(0.02); END $$;
+                CREATE TRIGGER note AFTER UPDATE ON copysync.%s FOR EACH ROW WHEN (NEW.key = 'offset/log') EXECUTE FUNCTION copysync.note();
+                ALTER TABLE copysync.%1$s ENABLE ALWAYS TRIGGER note""".formatted(pair.source.name()));
+        String start = pair.target.value(
+                "SELECT value FROM copysync.%s WHERE key = 'offset/log'".formatted(pair.source.name()));
+        List<String> told = new CopyOnWriteArrayList<>();
+        Resources listening = Engines.newResources()
+                .withHooks(JobHooks.NONE.withListener(
+                        positions -> told.add(positions.get(0).offset())));
+
+        new SyncSupervisor(pair.set("target.writers", writers).settings(), listening).runUntilCaughtUp();
+
+        List<String> durable = pair.target.rows("SELECT position FROM copysync.commits WHERE waited ORDER BY n");
+        assertThat(durable)
+                .first()
+                .as("the stored checkpoint is made durable before the source is told of it")
+                .isEqualTo(start);
+        assertThat(told).isEqualTo(durable.subList(1, durable.size()));
+        assertThat(pair.target.rows("SELECT waited FROM copysync.commits ORDER BY n"))
+                .contains("f")
+                .endsWith("t");
+        pair.target.assertEquals(pair.source);
     }
 
     /** Leaves transactions of one batch each unread, which change different rows. Returns where the first ends. */
