@@ -66,7 +66,8 @@ public final class Fold {
 
         Folded fold(ApplyMode mode) {
             boolean keyed = !table.key().isEmpty();
-            if ((mode == ApplyMode.EXACT || !keyed) && inserted.size() == changes.size()) {
+            if (inserted.size() == changes.size()
+                    && (mode == ApplyMode.EXACT || !keyed || RowKeys.countUp(table, inserted))) {
                 return new Folded(table, truncated, List.of(), List.of(), List.of(), inserted);
             }
             return keyed

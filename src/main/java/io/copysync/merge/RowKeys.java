@@ -43,6 +43,23 @@ public final class RowKeys {
         return Arrays.asList(parts);
     }
 
+    /** Whether the key starts with an integer that grows from row to row, which shows cheaply that no key comes twice. */
+    static boolean countUp(Table table, List<Row> rows) {
+        int column = table.keyIndexes()[0];
+        if (!PgType.parse(table.columns().get(column).type()).isInteger()) {
+            return false;
+        }
+        long last = Long.MIN_VALUE;
+        for (Row row : rows) {
+            Object value = row.get(column);
+            if (!(value instanceof Long || value instanceof Integer) || ((Number) value).longValue() <= last) {
+                return false;
+            }
+            last = ((Number) value).longValue();
+        }
+        return true;
+    }
+
     /** Returns an object that is equal only for rows whose values are all spelled identically. */
     static Object exact(Row row) {
         return Stream.of(row.values())

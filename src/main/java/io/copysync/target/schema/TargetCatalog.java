@@ -31,6 +31,15 @@ public final class TargetCatalog {
             AND NOT EXISTS (SELECT 1 FROM pg_publication_tables
               WHERE tablename = relname AND schemaname = (SELECT nspname FROM pg_namespace WHERE oid = relnamespace))""";
 
+    private static final String ESTIMATES = """
+            WITH RECURSIVE tree (id) AS (SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = id)
+            SELECT nspname, relname, greatest(reltuples, 0)::bigint, relpages * current_setting('block_size')::bigint
+            FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE relkind = 'r' AND NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""";
+
+    /** The size that a table or partition had when it was last analyzed. */
+    public record Estimate(TableName table, long rows, long bytes) {}
+
     /** What the catalog needs of its session. */
     public interface Session extends StateSession {
         Dialect dialect();
@@ -160,14 +169,13 @@ public final class TargetCatalog {
         return owns(table) && holds(table, "pg_catalog.has_schema_privilege(relnamespace, 'CREATE')");
     }
 
-    /** How many rows the planner believes that a table has. */
-    public long estimatedRows(TableName table) throws SQLException {
-        return number(table, "reltuples");
-    }
-
-    /** The size that a table had when it was last analyzed. */
-    public long analyzedBytes(TableName table) throws SQLException {
-        return number(table, "relpages * pg_catalog.current_setting('block_size')::bigint");
+    /** What the planner believes of a table or, if it has partitions, of each that holds rows. */
+    public List<Estimate> estimates(TableName table) throws SQLException {
+        return Sql.list(
+                session.connection(),
+                ESTIMATES,
+                row -> new Estimate(new TableName(row.getString(1), row.getString(2)), row.getLong(3), row.getLong(4)),
+                Sql.quote(table));
     }
 
     public long bytes(TableName table) throws SQLException {
@@ -178,13 +186,6 @@ public final class TargetCatalog {
     /** The session's role, quoted. */
     public String role() throws SQLException {
         return Sql.quote(Sql.text(session.connection(), "SELECT current_user"));
-    }
-
-    private long number(TableName table, String expression) throws SQLException {
-        return Long.parseLong(Sql.text(
-                session.connection(),
-                "SELECT (" + expression + ")::bigint FROM pg_catalog.pg_class WHERE oid = ?::regclass",
-                Sql.quote(table)));
     }
 
     private boolean holds(TableName table, String condition) throws SQLException {

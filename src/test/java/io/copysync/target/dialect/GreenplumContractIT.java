@@ -230,19 +230,27 @@ class GreenplumContractIT {
         assertThat(target.rows("SELECT relid FROM pg_appendonly")).isEmpty();
     }
 
-    @Test
-    void aBulkTableIsAnalyzedAsItGrowsAndIndexedOnceFewOfItsRowsChange() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBulkTableIsAnalyzedAsItGrowsAndIndexedOnceFewOfItsRowsChange(boolean partitioned) {
         settings.add("target.write-mode=bulk");
+        if (partitioned) {
+            settings.addAll(List.of(
+                    "table.*.partition-by=RANGE (id)",
+                    "table.*.partitions=FROM (0) TO (50000); FROM (900000) TO (990000)"));
+        }
         String indexes = "SELECT count(*) FROM pg_index WHERE indrelid = 't'::regclass";
         sync("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (0, 0)");
         sync("INSERT INTO t SELECT g, g FROM generate_series(1, 120000) g");
         sync("UPDATE t SET n = 0 WHERE id % 10 = 0");
-        assertThat(target.value("SELECT reltuples > 100000 FROM pg_class WHERE oid = 't'::regclass"))
+        assertThat(
+                        target.value(
+                                "SELECT sum(reltuples) > 100000 FROM pg_class WHERE relname ~ '^t(_|$)' AND relkind = 'r' AND NOT relhassubclass"))
                 .isEqualTo("t");
         assertThat(target.value(indexes)).isEqualTo("0");
 
         sync("UPDATE t SET n = -1 WHERE id < 20; DELETE FROM t WHERE id = 500");
-        sync("UPDATE t SET id = -id WHERE id < 20; ALTER TABLE t ALTER id TYPE bigint");
+        sync("UPDATE t SET id = -id WHERE id < 20; ALTER TABLE t ALTER " + (partitioned ? "n" : "id") + " TYPE bigint");
         assertThat(target.value(indexes)).isEqualTo("1");
     }
 
