@@ -23,8 +23,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts batches at source commits, by rows, bytes, tables or age, and hands them from the source's thread to the writer's. At
- * most one batch waits between them, since a longer queue would only give the garbage collector more to copy.
+ * Cuts batches at source commits, by rows, bytes, tables or age, and hands them from the source's thread to the writer's. The
+ * source's thread adds no change while a batch waits, since a longer queue would only give the garbage collector more to copy.
  */
 public final class BatchQueue {
     private static final long KEEP_ALIVE_MILLIS = 1000;
@@ -71,6 +71,7 @@ public final class BatchQueue {
     // Only the source's thread uses these.
     private final SourceTransaction transaction = new SourceTransaction();
     private boolean transactionIsSplit;
+    private boolean mayBeWaiting;
     private boolean failureWasThrown;
     private Runnable keepAlive = () -> {};
 
@@ -140,6 +141,10 @@ public final class BatchQueue {
     }
 
     void add(Change change) {
+        if (mayBeWaiting) {
+            await(this::hasRoom);
+            mayBeWaiting = false;
+        }
         transaction.add(change);
         splitIfLarge();
     }
@@ -364,6 +369,7 @@ public final class BatchQueue {
             ready = batch;
             notifyAll();
         }
+        mayBeWaiting = true;
     }
 
     private synchronized boolean writersAreIdle() {
