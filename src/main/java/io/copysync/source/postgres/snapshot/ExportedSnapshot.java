@@ -2,7 +2,6 @@ package io.copysync.source.postgres.snapshot;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
@@ -40,10 +39,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.copy.CopyOut;
 import org.postgresql.core.Query;
 
@@ -63,23 +59,12 @@ public final class ExportedSnapshot implements Snapshot {
     private static final String SMALL =
             "SELECT oid FROM unnest(?::oid[]) AS oid WHERE pg_table_size(oid) <= 1024 * 1024";
 
-    /** From this many reads on, one look at the catalog of all tables is cheaper than one for each. */
-    private static final int READS_ONE_BY_ONE = 10;
-
     private static final String FILES = """
             SELECT encode(sha256(string_agg(oid || ':' || relfilenode, ' ' ORDER BY oid)::bytea), 'hex')
             FROM pg_class WHERE oid = ANY (?::oid[]) AND relkind = 'r'
             HAVING bool_and(relam = (SELECT oid FROM pg_am WHERE amname = 'heap'))""";
-    private static final String UNTOUCHED = """
-            SELECT 1 FROM pg_class WHERE oid = ANY (?::oid[])
-            HAVING bool_and(relfilenode = coalesce(pg_relation_filenode(oid), 0)) AND ?::regclass = ?::oid""";
-
-    private static final String ANY_TOUCHED = """
-            SELECT 1 FROM unnest(?::oid[], ?::text[]) AS wanted (id, name) LEFT JOIN pg_class c ON c.oid = id
-            WHERE c.relfilenode IS DISTINCT FROM pg_relation_filenode(id) OR name::regclass <> id""";
-
     private final Slot slot;
-    private final Catalog catalog;
+    private final TableLocks locks;
     private final Map<String, CatalogTable> surveyed;
     private final Connection exporter;
     private final LockWatch watch;
@@ -96,9 +81,6 @@ public final class ExportedSnapshot implements Snapshot {
     /** By table id, the connection whose transaction has locked and checked the table for {@link #readTogether}. */
     private final Map<String, Connection> sharing = new ConcurrentHashMap<>();
 
-    private final AtomicInteger reads = new AtomicInteger();
-    private @Nullable Map<Long, CatalogTable> standingAlone;
-
     private record Size(long rows, long bytes) {
         static final Size UNKNOWN = new Size(0, 0);
     }
@@ -113,7 +95,7 @@ public final class ExportedSnapshot implements Snapshot {
             throws SQLException {
         this.largeRows = new LargeRows(readers);
         this.slot = slot;
-        this.catalog = catalog;
+        this.locks = new TableLocks(catalog, surveyed.values());
         this.surveyed = surveyed;
         this.exporter = slot.connect(Map.of());
         String temporary = "copysync_copy_" + UUID.randomUUID().toString().replace("-", "");
@@ -238,11 +220,11 @@ public final class ExportedSnapshot implements Snapshot {
         String pages = subset.ranges().stream()
                 .map(range -> range.condition(keys == null ? "ctid" : "coalesce(ctid)", page -> "'(" + page + ",0)'"))
                 .collect(joining(" OR ", "(", ")"));
-        String select = "SELECT %s FROM %s WHERE %s".formatted(Sql.quote(columns), relation(table), pages)
+        String select = "SELECT %s FROM %s WHERE %s".formatted(Sql.quote(columns), TableLocks.relation(table), pages)
                 + conditions.getOrDefault(source.id(), "");
         Part alone = rows -> inSnapshot(table, connection -> {
             String byKey = keys == null ? "" : " AND " + KeyCondition.of(connection, source, keys);
-            lock(connection, table);
+            locks.lock(connection, table);
             if (conditions.containsKey(source.id())) {
                 return copyFiltered(connection, table.name(), select + byKey, layout, rows);
             }
@@ -271,7 +253,7 @@ public final class ExportedSnapshot implements Snapshot {
                     if (SearchPath.openToRead(connection)) {
                         return false;
                     }
-                    lockAll(connection, surveyed(sources));
+                    locks.lockAll(connection, surveyed(sources));
                     sources.forEach(source -> sharing.put(source.id(), connection));
                     try {
                         reading.run();
@@ -289,9 +271,9 @@ public final class ExportedSnapshot implements Snapshot {
     public <T> Optional<T> query(SourceTable source, Query<T> query) {
         CatalogTable table = requireNonNull(surveyed.get(source.id()));
         return Optional.of(inSnapshot(table, connection -> {
-            lock(connection, table);
+            locks.lock(connection, table);
             SearchPath.openToRead(connection);
-            return query.run(connection, relation(table));
+            return query.run(connection, TableLocks.relation(table));
         }));
     }
 
@@ -299,10 +281,10 @@ public final class ExportedSnapshot implements Snapshot {
     public <T> Optional<T> query(List<SourceTable> sources, JointQuery<T> query) {
         List<CatalogTable> tables = surveyed(sources);
         return Optional.of(inSnapshot(tables.get(0), connection -> {
-            lockAll(connection, tables);
+            locks.lockAll(connection, tables);
             SearchPath.openToRead(connection);
             return query.run(
-                    connection, tables.stream().map(ExportedSnapshot::relation).toList());
+                    connection, tables.stream().map(TableLocks::relation).toList());
         }));
     }
 
@@ -325,7 +307,7 @@ public final class ExportedSnapshot implements Snapshot {
                 table,
                 connection -> connection.getMetaData().getDatabaseMajorVersion() < 14
                         ? OptionalLong.empty()
-                        : OptionalLong.of(Long.parseLong(Sql.text(connection, PAGES, oids(table)))));
+                        : OptionalLong.of(Long.parseLong(Sql.text(connection, PAGES, TableLocks.oids(table)))));
     }
 
     /**
@@ -334,7 +316,7 @@ public final class ExportedSnapshot implements Snapshot {
      */
     private Optional<String> files(SourceTable source) {
         CatalogTable table = requireNonNull(surveyed.get(source.id()));
-        return inSnapshot(table, connection -> Sql.strings(connection, FILES, oids(table))).stream()
+        return inSnapshot(table, connection -> Sql.strings(connection, FILES, TableLocks.oids(table))).stream()
                 .findFirst();
     }
 
@@ -374,74 +356,10 @@ public final class ExportedSnapshot implements Snapshot {
         }
     }
 
-    /** Locks the table against DDL, and checks that it has had none. After a rewrite or TRUNCATE, an older snapshot would see no rows. */
-    private void lock(Connection connection, CatalogTable table) throws SQLException {
-        Sql.execute(
-                connection,
-                "%s; SELECT 1 FROM %s LIMIT 0; %s".formatted(SearchPath.OPEN, relation(table), SearchPath.PIN));
-        CatalogTable then = asOfSnapshot(connection, table);
-        if (then == null
-                || !then.isLike(table)
-                || !Sql.exists(connection, UNTOUCHED, oids(table), Sql.quote(table.name()), table.oid())) {
-            throw new Outdated(table.name());
-        }
-    }
-
-    /** Does what {@link #lock} does for tables that are not partitioned. It fails where it would wait with the others locked. */
-    private void lockAll(Connection connection, List<CatalogTable> tables) throws SQLException {
-        Sql.execute(
-                connection,
-                tables.stream()
-                        .map(ExportedSnapshot::relation)
-                        .collect(joining(", ", "LOCK TABLE ", " IN ACCESS SHARE MODE NOWAIT")));
-        reads.addAndGet(tables.size());
-        for (CatalogTable table : tables) {
-            CatalogTable then = asOfSnapshot(connection, table);
-            if (then == null || !then.isLike(table)) {
-                throw new Outdated(table.name());
-            }
-        }
-        if (Sql.exists(
-                connection,
-                ANY_TOUCHED,
-                tables.stream().map(CatalogTable::id).collect(joining(",", "{", "}")),
-                tables.stream().map(table -> Sql.quote(table.name())).toArray(String[]::new))) {
-            throw new Outdated(tables.get(0).name());
-        }
-    }
-
     private List<CatalogTable> surveyed(List<SourceTable> sources) {
         return sources.stream()
                 .map(source -> requireNonNull(surveyed.get(source.id())))
                 .toList();
-    }
-
-    private @Nullable CatalogTable asOfSnapshot(Connection connection, CatalogTable table) throws SQLException {
-        if (!standsAlone(table) || reads.incrementAndGet() <= READS_ONE_BY_ONE) {
-            return catalog.tables(connection, table.oid()).get(table.oid());
-        }
-        synchronized (reads) {
-            if (standingAlone == null) {
-                standingAlone = catalog.tablesAmong(
-                        connection,
-                        surveyed.values().stream()
-                                .filter(ExportedSnapshot::standsAlone)
-                                .map(CatalogTable::oid)
-                                .collect(toSet()));
-            }
-            return standingAlone.get(table.oid());
-        }
-    }
-
-    /** Whether its description comes from the snapshot alone. The names of types and the text of expressions are always today's. */
-    private static boolean standsAlone(CatalogTable table) {
-        return !table.partitioned()
-                && table.columns().needs().isEmpty()
-                && table.attributes().stream().allMatch(column -> column.computed() == CatalogTable.Computed.NO);
-    }
-
-    private static String relation(CatalogTable table) {
-        return (table.partitioned() ? "" : "ONLY ") + Sql.quote(table.name());
     }
 
     private <T> T inSnapshot(CatalogTable table, Reading<T> reading) {
@@ -496,11 +414,5 @@ public final class ExportedSnapshot implements Snapshot {
         return snapshotIsGone
                 ? new TransientException(doing + ": " + SqlErrors.describe(e), e)
                 : SqlErrors.explain(doing, e);
-    }
-
-    private static String oids(CatalogTable table) {
-        return Stream.concat(Stream.of(table.oid()), table.partitions().stream().map(CatalogTable.Partition::oid))
-                .map(String::valueOf)
-                .collect(joining(",", "{", "}"));
     }
 }
