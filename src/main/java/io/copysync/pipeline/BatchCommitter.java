@@ -6,6 +6,8 @@ import io.copysync.target.apply.BatchWriter;
 import io.copysync.target.apply.Step;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -23,10 +25,11 @@ final class BatchCommitter {
     private final Meters meters;
     private final Consumer<Map<String, String>> stored;
     private final Predicate<Batch> durableWithNext;
+    private final Queue<Map<String, String>> unreported = new ConcurrentLinkedQueue<>();
     private volatile long reportedAt = System.nanoTime() - NANOS_BETWEEN_REPORTS;
 
     /**
-     * @param stored is told the offsets that are durable
+     * @param stored is told the offsets of each batch, in order, once they are durable
      * @param durableWithNext tells the batches that a later commit on the same stream will make durable
      */
     BatchCommitter(
@@ -94,9 +97,12 @@ final class BatchCommitter {
         long took = System.nanoTime() - start;
         meters.took("commit", took);
         meters.committed(batch.sourceTime);
+        unreported.add(batch.offsets);
         if (!deferred) {
             reportedAt = start;
-            stored.accept(batch.offsets);
+            while (!unreported.isEmpty()) {
+                stored.accept(unreported.remove());
+            }
         }
         return took;
     }

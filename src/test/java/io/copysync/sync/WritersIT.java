@@ -112,7 +112,7 @@ class WritersIT {
 
     @ParameterizedTest
     @ValueSource(strings = {"1", "4"})
-    void onlyABatchThatAnotherFollowsCommitsWithoutWaitingAndNobodyIsToldOfIt(String writers) {
+    void onlyABatchThatAnotherFollowsCommitsWithoutWaitingAndIsReportedOnceALaterOneIsDurable(String writers) {
         backlog(20);
         pair.target.execute("""
                 CREATE TABLE copysync.commits (n serial, position text, waited bool);
@@ -124,9 +124,11 @@ class WritersIT {
         String start = pair.target.value(
                 "SELECT value FROM copysync.%s WHERE key = 'offset/log'".formatted(pair.source.name()));
         List<String> told = new CopyOnWriteArrayList<>();
-        Resources listening = Engines.newResources()
-                .withHooks(JobHooks.NONE.withListener(
-                        positions -> told.add(positions.get(0).offset())));
+        String durableSince = "SELECT 1 FROM copysync.commits WHERE waited AND n > 1 AND position::pg_lsn >= '%s'";
+        Resources listening = Engines.newResources().withHooks(JobHooks.NONE.withListener(positions -> {
+            String position = positions.get(0).offset();
+            told.add(pair.target.rows(durableSince.formatted(position)).isEmpty() ? "too early" : position);
+        }));
 
         new SyncSupervisor(pair.set("target.writers", writers).settings(), listening).runUntilCaughtUp();
 
@@ -135,7 +137,7 @@ class WritersIT {
                 .first()
                 .as("the stored checkpoint is made durable before the source is told of it")
                 .isEqualTo(start);
-        assertThat(told).isEqualTo(durable.subList(1, durable.size()));
+        assertThat(told).isEqualTo(pair.target.rows("SELECT position FROM copysync.commits WHERE n > 1 ORDER BY n"));
         assertThat(pair.target.rows("SELECT waited FROM copysync.commits ORDER BY n"))
                 .contains("f")
                 .endsWith("t");

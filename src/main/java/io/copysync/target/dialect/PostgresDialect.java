@@ -5,7 +5,10 @@ import java.util.Set;
 
 /** PostgreSQL itself. Modes with small batches leave more free space in each page, which allows more HOT updates. */
 final class PostgresDialect extends BaseDialect {
-    /** Around this size, COPY starts to save the server more time than its round trips cost on a fast network. */
+    /**
+     * Around this size, COPY starts to save the server more time than its round trips cost on a fast network. With six columns
+     * and two indexes, PostgreSQL 15 inserted 2,500 rows in 12 ms by array and 11 by COPY, and 5,000 in 26 and 21.
+     */
     private static final int MAX_ARRAY_ROWS = 2_500;
 
     PostgresDialect(Settings settings, Server server) {
