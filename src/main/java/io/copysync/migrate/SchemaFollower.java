@@ -295,19 +295,32 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             return;
         }
         SchemaDiff diff = requireNonNull(latest);
-        List<Step> indexes = diff.steps().stream()
-                .filter(step ->
-                        step.verb() == Verb.CREATE && table.equals(step.object().table()))
-                .filter(step -> step.kind() == Kind.KEY || step.kind() == Kind.UNIQUE || step.kind() == Kind.INDEX)
-                .sorted(Comparator.comparing(Step::kind))
-                .toList();
-        builds.start(indexes, diff);
+        builds.start(indexesOf(List.of(table), diff), diff);
+    }
+
+    @Override
+    public void loadedSmall(TargetSession worker, List<TableName> loaded) {
+        SchemaDiff diff = requireNonNull(latest);
+        List<Step> indexes = indexesOf(loaded, diff);
+        if (!new StepRunner(worker, diff).indexTogether(indexes)) {
+            builds.start(indexes, diff);
+        }
     }
 
     @Override
     public void close() {
         builds.close();
         wanted.close();
+    }
+
+    private static List<Step> indexesOf(List<TableName> loaded, SchemaDiff diff) {
+        return diff.steps().stream()
+                .filter(step -> step.kind() == Kind.KEY || step.kind() == Kind.UNIQUE || step.kind() == Kind.INDEX)
+                .filter(step -> step.verb() == Verb.CREATE
+                        && loaded.stream()
+                                .anyMatch(table -> table.equals(step.object().table())))
+                .sorted(Comparator.comparing(Step::kind))
+                .toList();
     }
 
     private interface Pass {

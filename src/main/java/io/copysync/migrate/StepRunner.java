@@ -3,6 +3,7 @@ package io.copysync.migrate;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.CopySyncException;
 import io.copysync.event.TableName;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
@@ -119,11 +120,37 @@ final class StepRunner {
         return attempt(steps.get(0), () -> {
                     execute(steps.stream().map(step -> step.object().create()).collect(joining("\n")));
                     Footprints.recordCreation(session, tables);
-                    ledger.putAll(steps.stream()
-                            .map(step -> ObjectLedger.Entry.of(step.object(), null, false))
-                            .toList());
+                    recordNew(steps);
                 })
                 .isEmpty();
+    }
+
+    /**
+     * Builds small tables' new keys and indexes in one transaction. Returns false, with none built, if one needs more than its
+     * own statement, if a table is in use, or if the target refuses any.
+     */
+    boolean indexTogether(List<Step> steps) {
+        if (!steps.stream()
+                .allMatch(
+                        step -> step.stored() == null && !step.object().create().startsWith("SET "))) {
+            return false;
+        }
+        try {
+            session.run(
+                    "Cannot build indexes in the target",
+                    () -> session.runUsersDdl(true, () -> {
+                        // Nobody must queue for long behind a request for a lock, or behind the other tables' locks.
+                        session.execute(SETTINGS + "; SET LOCAL lock_timeout = 50");
+                        execute(steps.stream()
+                                .map(step -> step.object().create())
+                                .collect(joining(";\n")));
+                        recordNew(steps);
+                    }));
+            return true;
+        } catch (CopySyncException e) {
+            LOG.debug("Building {} indexes one by one", steps.size(), e);
+            return false;
+        }
     }
 
     /** Drops an object and keeps its entry, so that it counts as missing and is built again. */
@@ -161,6 +188,12 @@ final class StepRunner {
                     sql.contains(";") ? "DO " + Sql.literal("BEGIN EXECUTE " + Sql.literal(sql) + "; END") : sql;
             OwnerLoan.around(session, sql, () -> session.schema().alter(statement));
         }
+    }
+
+    private void recordNew(List<Step> steps) throws SQLException {
+        ledger.putAll(steps.stream()
+                .map(step -> ObjectLedger.Entry.of(step.object(), null, false))
+                .toList());
     }
 
     private void drop(Step step) throws SQLException {

@@ -119,10 +119,9 @@ final class TableCopier {
             appendEach(session, batch, e);
             return;
         }
-        for (TableBinding table : batch) {
-            progress.ends(table);
-            afterLoad.loaded(table.share().table());
-        }
+        batch.forEach(progress::ends);
+        afterLoad.loadedSmall(
+                session, batch.stream().map(table -> table.share().table()).toList());
     }
 
     private void appendAndFinish(TargetSession session, List<TableBinding> batch) throws SQLException {

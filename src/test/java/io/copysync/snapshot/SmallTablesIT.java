@@ -55,6 +55,18 @@ class SmallTablesIT {
     }
 
     @Test
+    void theirIndexesShareTransactionsToo() {
+        pair.set("target.objects", "indexes");
+        pair.syncAndAssertEqual(TABLES
+                + IntStream.range(10, 40)
+                        .mapToObj("CREATE INDEX i%d ON t%<d (v);"::formatted)
+                        .collect(joining()));
+        String indexes = "SELECT count(*), count(DISTINCT xmin::text) FROM pg_class WHERE relname ~ '^i\\d'";
+
+        assertThat(pair.target.value(indexes)).isEqualTo("30|2");
+    }
+
+    @Test
     void aRejectedRowIsBlamedOnItsOwnTableAndRowsInTheTargetAreMerged() {
         pair.source.execute(TABLES);
         pair.target.execute("""
