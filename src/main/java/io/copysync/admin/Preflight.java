@@ -60,7 +60,15 @@ public final class Preflight {
      *
      * @param dialect null if the target was not reached
      */
-    public record Report(boolean ready, @Nullable String dialect, int tables, List<Finding> findings) {}
+    public record Report(boolean ready, @Nullable String dialect, int tables, List<Finding> findings) {
+        public Report withWarnings(List<Finding> more) {
+            return new Report(
+                    ready,
+                    dialect,
+                    tables,
+                    Stream.concat(findings.stream(), more.stream()).toList());
+        }
+    }
 
     /** What the target has stored of this sync. */
     private record Known(

@@ -9,6 +9,7 @@ import io.copysync.admin.Preflight;
 import io.copysync.config.IdleSettings;
 import io.copysync.config.Settings;
 import io.copysync.config.ValueType;
+import io.copysync.cutover.WayBackForecast;
 import io.copysync.event.Finding;
 import io.copysync.tryout.Tryout;
 import java.io.PrintWriter;
@@ -71,6 +72,9 @@ final class CheckCommand implements Callable<Integer> {
         }
         IdleSettings.warn(settings, IdleSettings.Job.SYNC);
         Preflight.Report report = Preflight.check(settings);
+        if (report.ready() && sql == null) {
+            report = report.withWarnings(WayBackForecast.of(settings));
+        }
         if (json) {
             Reports.json(spec.commandLine().getOut(), report);
         } else if (sql != null) {

@@ -3,8 +3,13 @@ package io.copysync.cutover;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.migrate.Dumps;
+import io.copysync.postgres.Sql;
+import io.copysync.testing.OwnServer;
 import io.copysync.testing.SyncPair;
+import java.nio.file.Path;
+import java.sql.Connection;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The cutover of a sync with {@code target.objects=all}, and its dry run. */
 class WholeDatabaseCutoverIT {
@@ -144,6 +149,39 @@ class WholeDatabaseCutoverIT {
                             "division by zero");
             assertThat(pair.target.rows("SELECT 1 FROM pg_class WHERE relname IN ('fine', 'shares')"))
                     .isEmpty();
+        }
+    }
+
+    @Test
+    void checkWarnsBeforeTheFirstCopyOfWhatTheWayBackLacks() {
+        try (SyncPair pair = Dumps.pair()) {
+            pair.source.execute("CREATE TABLE t (id int PRIMARY KEY)");
+            assertThat(pair.command("check").assertExit(0).out()).doesNotContain("--fall-back");
+
+            pair.set("target.url", pair.target.ownerUrl()).set("target.owners", "false");
+
+            assertThat(pair.command("check").assertExit(0).out()).contains("For --fall-back", "REPLICATION");
+        }
+    }
+
+    @Test
+    void aRoleThatOwnsOnlyASyncsStateOrTempObjectsNeedNotExistInTheOtherServer(@TempDir Path folder) throws Exception {
+        try (OwnServer other = OwnServer.logical(folder.resolve("data"));
+                SyncPair pair = Dumps.pair().set("target.url", other.url());
+                Connection session = pair.source.connect()) {
+            String role = "only_" + pair.source.name();
+            pair.source.execute(
+                    "CREATE TABLE t (id int PRIMARY KEY); CREATE ROLE %s; CREATE SCHEMA copysync AUTHORIZATION %1$s"
+                            .formatted(role));
+            Sql.execute(
+                    session,
+                    "SET ROLE " + role
+                            + "; CREATE TABLE copysync.other (key text); CREATE TEMP TABLE stage (id int); CREATE TYPE pg_temp.row AS (id int)");
+
+            pair.command("check").assertExit(0);
+
+            pair.source.execute("GRANT SELECT ON t TO " + role);
+            assertThat(pair.command("check").assertExit(1).out()).contains("lacks the role " + role);
         }
     }
 

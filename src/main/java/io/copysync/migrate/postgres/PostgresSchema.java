@@ -36,15 +36,22 @@ public final class PostgresSchema implements SourceSchema {
               ELSE backend_xid IS NOT NULL OR NOT ? AND coalesce(backend_type, 'client backend') = 'client backend' END
             UNION ALL SELECT format('the prepared transaction %L of %s', gid, owner) FROM pg_prepared_xacts WHERE database = current_database()""";
 
-    /** The bootstrap superuser's objects have no row in pg_shdepend, so the usual catalogs are read too. */
+    /**
+     * The bootstrap superuser's objects have no row in pg_shdepend, so the usual catalogs are read too. A dump has neither
+     * temporary objects nor the state of a sync that writes this database.
+     */
     private static final String ROLES = """
-            SELECT rolname, rolcanlogin FROM pg_roles WHERE rolname !~ '^pg_' AND oid IN (
-              SELECT refobjid FROM pg_shdepend WHERE refclassid = 'pg_authid'::regclass AND (? OR deptype = 'r')
-                AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
-                AND NOT (classid = 'pg_publication'::regclass AND objid IN (SELECT oid FROM pg_publication WHERE pubname = ?))
-              UNION SELECT owner FROM (SELECT tableoid, oid, relowner FROM pg_class WHERE relpersistence <> 't' AND relkind IN ('r', 'p', 'v', 'm')
-                  UNION ALL SELECT tableoid, oid, proowner FROM pg_proc) o (classid, objid, owner)
-                WHERE ? AND objid >= 16384 AND NOT EXISTS (SELECT 1 FROM pg_depend d WHERE (d.classid, d.objid, d.deptype) = (o.classid, o.objid, 'e')))
+            WITH undumped AS (SELECT tableoid, oid FROM pg_namespace WHERE nspname ~ '^(pg_temp_|copysync$)')
+            SELECT rolname, rolcanlogin FROM pg_roles WHERE rolname !~ '^pg_' AND oid IN (SELECT role FROM (
+                SELECT classid, objid, refobjid FROM pg_shdepend WHERE refclassid = 'pg_authid'::regclass AND (? OR deptype = 'r')
+                  AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+                  AND NOT (classid = 'pg_publication'::regclass AND objid IN (SELECT oid FROM pg_publication WHERE pubname = ?))
+                UNION SELECT * FROM (SELECT tableoid, oid, relowner FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm')
+                    UNION ALL SELECT tableoid, oid, proowner FROM pg_proc) o (classid, objid, owner)
+                  WHERE ? AND objid >= 16384 AND NOT EXISTS (SELECT 1 FROM pg_depend d WHERE (d.classid, d.objid, d.deptype) = (o.classid, o.objid, 'e'))
+              ) named (classid, objid, role)
+              WHERE (classid, objid) NOT IN (TABLE undumped
+                UNION ALL SELECT classid, objid FROM pg_depend WHERE (refclassid, refobjid) IN (TABLE undumped)))
             ORDER BY 1""";
 
     private static final String LOCALE = """
