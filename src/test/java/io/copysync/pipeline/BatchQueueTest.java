@@ -135,6 +135,16 @@ class BatchQueueTest {
     }
 
     @Test
+    void aCommitThatFillsABatchIsBlockedWhileAnotherWaits() {
+        BatchQueue queue = queue(100, 1, NEVER);
+        RuntimeException failure = new IllegalStateException("the target is gone");
+        queue.whileBlocked(() -> queue.fail(failure));
+        queue.add(insert(TABLE));
+
+        assertThatThrownBy(() -> queue.commit(new Position("log", "blocks"), 0)).isSameAs(failure);
+    }
+
+    @Test
     void aLookUpRunsOnTheWritersThreadAndItsFailureGoesToTheCaller() throws Exception {
         BatchQueue queue = queue(1, ANY_SIZE, NEVER);
         FutureTask<Batch> next = new FutureTask<>(queue::next);

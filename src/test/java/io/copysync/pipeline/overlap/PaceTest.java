@@ -33,6 +33,18 @@ class PaceTest {
         assertThat(usualWriters(pace, 1)).isEqualTo(1);
     }
 
+    @Test
+    void aSecondWriterIsGivenUpIfBothDoLessThanOne() {
+        Pace pace = new Pace(8, true);
+        pace.committed(1000, 0, 1, 1, 500 * MILLISECOND, MILLISECOND);
+        assertThat(pace.writers()).isEqualTo(2);
+
+        pace.committed(1000, 0, 1, 2, 1200 * MILLISECOND, MILLISECOND);
+        pace.committed(1000, 0, 1, 2, 1200 * MILLISECOND, MILLISECOND);
+
+        assertThat(pace.writers()).isEqualTo(1);
+    }
+
     /** The median over many batches, on a target whose writers share these cores. */
     private static int usualWriters(Pace pace, int cores) {
         int[] used = new int[5000];
