@@ -15,7 +15,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,10 +31,16 @@ public final class Catalog {
     /**
      * The catalog at one moment.
      *
-     * @param from every schema change that was committed before this position is in it
+     * @param from every schema change that was committed before this position is in it, if it sees that transaction
      * @param until none that was committed after this position is
+     * @param sees tells by its id whether it sees a transaction. A commit is in the log a moment before that, or for as long as
+     *     it waits for a standby
      */
-    public record View(Map<Long, CatalogTable> tables, long from, long until) {}
+    public record View(Map<Long, CatalogTable> tables, long from, long until, IntPredicate sees) {
+        boolean covers(long commit, int transaction) {
+            return commit < from && sees.test(transaction);
+        }
+    }
 
     private final Predicate<TableName> included;
     private final PublicationName publication;
@@ -51,11 +59,25 @@ public final class Catalog {
         long from = Long.parseLong(Sql.text(connection, LOG_END));
         Sql.execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
         try {
-            long until = Long.parseLong(Sql.text(connection, LOG_END));
-            return new View(tables(connection, oid), from, until);
+            List<String> moment = Sql.list(
+                            connection,
+                            LOG_END + ", pg_current_snapshot()::text",
+                            row -> List.of(row.getString(1), row.getString(2)))
+                    .get(0);
+            return new View(tables(connection, oid), from, Long.parseLong(moment.get(0)), sees(moment.get(1)));
         } finally {
             Connections.discard(() -> Sql.execute(connection, "ROLLBACK"));
         }
+    }
+
+    /** Takes a snapshot as {@code xmin:xmax:running,...}. The log has only the low half of each id, which wraps around. */
+    private static IntPredicate sees(String snapshot) {
+        List<Integer> ids = Stream.of(snapshot.split("[:,]"))
+                .map(id -> (int) Long.parseLong(id))
+                .toList();
+        int firstUnseen = ids.get(1);
+        Set<Integer> running = Set.copyOf(ids.subList(2, ids.size()));
+        return transaction -> transaction - firstUnseen < 0 && !running.contains(transaction);
     }
 
     /** Reads the included tables, or the one with this OID, in the caller's transaction. */

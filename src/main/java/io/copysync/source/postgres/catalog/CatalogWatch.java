@@ -1,5 +1,7 @@
 package io.copysync.source.postgres.catalog;
 
+import io.copysync.support.Wait;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -11,11 +13,14 @@ public final class CatalogWatch {
     /** Reading one table costs about as much as reading this many more of them in the same queries. */
     private static final int TABLES_PER_READ = 20;
 
+    /** The stream answers nothing meanwhile, so this is well below the usual {@code wal_sender_timeout}. */
+    private static final Duration VISIBILITY_WAIT = Duration.ofSeconds(5);
+
     /** Reads all tables, or the one with this OID. */
     private final Function<@Nullable Long, Catalog.View> reader;
 
-    /** For each table that was read alone since the last full read, the position up to which it is known to fit. */
-    private final Map<Long, Long> fitUntil = new HashMap<>();
+    /** The tables that were read alone since the last full read, and were found to fit. */
+    private final Map<Long, Catalog.View> seenAlone = new HashMap<>();
 
     private Catalog.View seen;
 
@@ -36,24 +41,44 @@ public final class CatalogWatch {
                 && now.tables().values().stream().allMatch(this::fits);
         if (fit) {
             seen = now;
-            fitUntil.clear();
+            seenAlone.clear();
         }
         return fit;
     }
 
-    /** Whether the survey knows all of a table's schema changes up to a commit. It reads the catalog only if it must. */
-    public boolean fitsAt(long oid, long commit) {
-        if (commit < fitUntil.getOrDefault(oid, seen.from())) {
+    /**
+     * Whether the survey knows all of a table's schema changes up to a commit. It reads the catalog only if it must. The answer
+     * is also false if no query sees the commit within a few seconds.
+     */
+    public boolean fitsAt(long oid, long commit, int transaction) {
+        if (latest(oid).covers(commit, transaction)) {
             return true;
         }
-        if (fitUntil.size() > seen.tables().size() / TABLES_PER_READ) {
+        long deadline = System.nanoTime() + VISIBILITY_WAIT.toNanos();
+        for (Duration pause = Duration.ofMillis(1);
+                fitsNow(oid) && System.nanoTime() - deadline < 0;
+                pause = pause.multipliedBy(2)) {
+            if (latest(oid).sees().test(transaction)) {
+                return true;
+            }
+            Wait.sleep(pause);
+        }
+        return false;
+    }
+
+    private Catalog.View latest(long oid) {
+        return seenAlone.getOrDefault(oid, seen);
+    }
+
+    private boolean fitsNow(long oid) {
+        if (seenAlone.size() > seen.tables().size() / TABLES_PER_READ) {
             return allFit();
         }
         Catalog.View now = reader.apply(oid);
         CatalogTable table = now.tables().get(oid);
         boolean fit = table != null && fits(table);
         if (fit) {
-            fitUntil.put(oid, now.from());
+            seenAlone.put(oid, now);
         }
         return fit;
     }

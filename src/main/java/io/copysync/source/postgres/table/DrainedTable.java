@@ -49,7 +49,7 @@ final class DrainedTable extends FollowedTable {
     @Nullable
     Ending resolve(CatalogWatch watch, long commit, int transaction, boolean binary) {
         Relation relation = requireNonNull(announced);
-        if (!drain.hasDeparted() && !watch.fitsAt(relation.oid(), commit)) {
+        if (!drain.hasDeparted() && !watch.fitsAt(relation.oid(), commit, transaction)) {
             return new Ending.SchemaChanged();
         }
         // The rules for another name may hide what those for this one let through.

@@ -54,7 +54,7 @@ final class StreamedTable extends FollowedTable {
                 && announcedPartitions.add(surveyed.oid())
                 && announced != null
                 && announced.equals(checked);
-        if (!routine && !watch.fitsAt(known.table().oid(), commit)) {
+        if (!routine && !watch.fitsAt(known.table().oid(), commit, transaction)) {
             return new Ending.SchemaChanged();
         }
         checked = announced;

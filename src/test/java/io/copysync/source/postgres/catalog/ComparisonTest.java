@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.event.Column;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -79,14 +80,27 @@ class ComparisonTest {
     void oneReadOfTheCatalogCoversEveryEarlierCommit() {
         CatalogTable table = new TableSketch().build();
         List<Long> reads = new ArrayList<>();
-        CatalogWatch watch = new CatalogWatch(new Catalog.View(Map.of(1L, table), 100, 100), oid -> {
-            reads.add(oid);
-            return new Catalog.View(Map.of(1L, table), 500, 500);
-        });
+        CatalogWatch watch =
+                new CatalogWatch(new Catalog.View(Map.of(1L, table), 100, 100, transaction -> true), oid -> {
+                    reads.add(oid);
+                    return new Catalog.View(Map.of(1L, table), 500, 500, transaction -> true);
+                });
         for (long commit = 0; commit < 500; commit++) {
-            assertThat(watch.fitsAt(1, commit)).isTrue();
+            assertThat(watch.fitsAt(1, commit, 7)).isTrue();
         }
         assertThat(reads).containsExactly(1L);
+    }
+
+    @Test
+    void aReadThatDoesNotSeeTheTransactionYetIsRepeated() {
+        Map<Long, CatalogTable> tables = Map.of(1L, new TableSketch().build());
+        Catalog.View early = new Catalog.View(tables, 100, 100, transaction -> false);
+        Iterator<Catalog.View> reads = List.of(early, new Catalog.View(Map.of(), 100, 100, transaction -> true))
+                .iterator();
+
+        assertThat(new CatalogWatch(early, oid -> reads.next()).fitsAt(1, 50, 7))
+                .isFalse();
+        assertThat(reads.hasNext()).isFalse();
     }
 
     private static String reason(Consumer<TableSketch> change) {

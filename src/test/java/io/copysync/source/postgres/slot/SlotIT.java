@@ -7,12 +7,14 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.config.ServerUrl;
 import io.copysync.postgres.EmbeddedServer;
 import io.copysync.postgres.Sql;
+import io.copysync.sync.SyncSupervisor;
 import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -133,6 +135,29 @@ class SlotIT {
             setStandbys("");
         }
         assertThat(pair.syncAndAssertEqual()).isZero();
+    }
+
+    /** A commit that waits for a standby is in the log, but no query sees it yet. */
+    @Test
+    void aColumnThatTheLogShowsBeforeTheCatalogDoesNeedsNoCopy() {
+        pair.syncAndAssertEqual("CREATE TABLE late (id int PRIMARY KEY); INSERT INTO late VALUES (1)");
+        SyncSupervisor service = pair.start();
+        service.catchUp().join();
+        CompletableFuture<Void> commit;
+        try {
+            setStandbys("absent");
+            commit = CompletableFuture.runAsync(() -> pair.source.execute(
+                    "SET synchronous_commit = on; ALTER TABLE late ADD n int; INSERT INTO late VALUES (2, 2)"));
+            SyncPair.eventually(() -> assertThat(pair.source.value("""
+                SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'
+                AND NOT EXISTS (SELECT FROM pg_stat_replication WHERE sent_lsn < pg_current_wal_flush_lsn())""")).isEqualTo("1"));
+        } finally {
+            setStandbys("");
+        }
+        commit.join();
+
+        pair.awaitEqual();
+        assertThat(service.meters().rowsCopied()).isZero();
     }
 
     private void setStandbys(String names) {

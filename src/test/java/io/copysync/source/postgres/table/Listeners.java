@@ -17,7 +17,7 @@ public final class Listeners {
     /** For a source whose one table has the OID 1, and is {@code t (id int PRIMARY KEY, v text)}. */
     public static LogListener ofOneTable(boolean binary, Intake intake) {
         CatalogTable table = new TableSketch().build();
-        Catalog.View catalog = new Catalog.View(Map.of(1L, table), 0, 0);
+        Catalog.View catalog = new Catalog.View(Map.of(1L, table), 0, 0, transaction -> true);
         return new LogListener(
                 Map.of(1L, new StreamedTable(Comparison.fresh(table), 0)),
                 Map.of(),
