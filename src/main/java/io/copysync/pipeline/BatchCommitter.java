@@ -87,7 +87,7 @@ final class BatchCommitter {
         boolean deferred =
                 batch.isComplete() && start - reportedAt < NANOS_BETWEEN_REPORTS && durableWithNext.test(batch);
         if (deferred) {
-            writer.commitWithoutWaiting();
+            writer.deferDurability();
         }
         writer.remember(batch.notes);
         if (!batch.isComplete()) {

@@ -137,27 +137,26 @@ public final class TableStateStore {
     }
 
     public void put(TableState table) throws SQLException {
-        state.put(
-                session.connection(), TABLE + StateTable.key(table.target()), FORMAT.write(StoredTableState.of(table)));
+        state.put(session.connection(), key(table.target()), FORMAT.write(StoredTableState.of(table)));
     }
 
     public void putAll(Collection<TableState> tables) throws SQLException {
         Map<String, String> rows = new LinkedHashMap<>();
-        tables.forEach(
-                table -> rows.put(TABLE + StateTable.key(table.target()), FORMAT.write(StoredTableState.of(table))));
+        tables.forEach(table -> rows.put(key(table.target()), FORMAT.write(StoredTableState.of(table))));
         state.putAll(session.connection(), rows);
     }
 
     /** Keeps others from storing this table's state until the transaction ends. */
     public void lock(TableShare table) throws SQLException {
-        Sql.update(
-                session.connection(),
-                "UPDATE " + state.table() + " SET value = value WHERE key = ?",
-                TABLE + StateTable.key(table));
+        Sql.update(session.connection(), "UPDATE " + state.table() + " SET value = value WHERE key = ?", key(table));
     }
 
     public void remove(TableShare table) throws SQLException {
-        state.put(session.connection(), TABLE + StateTable.key(table), null);
+        state.put(session.connection(), key(table), null);
         new Gaps(session).forget(table);
+    }
+
+    private static String key(TableShare table) {
+        return TABLE + StateTable.key(table);
     }
 }

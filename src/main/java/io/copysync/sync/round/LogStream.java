@@ -21,7 +21,6 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.LogGap;
 import io.copysync.source.live.StreamPlan;
-import io.copysync.state.Checkpoints;
 import io.copysync.state.TableStateStore;
 import io.copysync.sync.context.SyncContext;
 import io.copysync.sync.survey.Survey;
@@ -103,12 +102,10 @@ public final class LogStream {
     }
 
     private Pipeline.Owner acknowledging(BooleanSupplier interrupted) {
-        // An earlier stream may have ended before its last commit was durable. Storing the checkpoint again waits for
-        // that.
+        // An earlier stream may have ended before its last commit was durable, which a further commit waits for.
         session.run(
                 TableStateStore.STORING,
-                () -> session.state()
-                        .replace(session.connection(), Checkpoints.OFFSET + LiveSource.STREAM, from, from));
+                () -> session.transaction().commit(survey.checkpoints(), Map.of(LiveSource.STREAM, from)));
         source.acknowledge(from);
         return new Pipeline.Owner(() -> context.signals().stopping() || interrupted.getAsBoolean(), offsets -> {
             source.acknowledge(requireNonNull(offsets.get(LiveSource.STREAM)));

@@ -175,7 +175,7 @@ public class BatchWriter {
     }
 
     /** Lets the batch's commit return before it is durable. The caller must not report it until a later one is. */
-    public void commitWithoutWaiting() {
+    public void deferDurability() {
         inBatch(() -> "a batch", () -> begin().send("SET LOCAL synchronous_commit = off"));
     }
 
@@ -210,6 +210,7 @@ public class BatchWriter {
         List<TableName> changed = changed(definitions);
         if (!changed.isEmpty()) {
             inBatch(() -> "the table " + changed.get(0), () -> {
+                takeTurnAtDefining();
                 session.withPrefetched(changed, () -> definitions.forEach(this::define));
                 claim(definitions, changed);
             });
@@ -233,6 +234,13 @@ public class BatchWriter {
         tables.follow(step.table(), step.source());
     }
 
+    /** Writers that share a name must each find a table, and what is stored about it, as the last one left both. */
+    private void takeTurnAtDefining() throws SQLException {
+        if (session.sharesName()) {
+            session.lockSchema();
+        }
+    }
+
     /** Records that a log or job writes these tables. A live sync claims its tables when it adopts them. */
     protected final void claim(List<Step.Define> definitions, List<TableName> changed) throws SQLException {
         List<TableName> names = definitions.stream()
@@ -243,9 +251,7 @@ public class BatchWriter {
                 .distinct()
                 .toList();
         if (mode == ApplyMode.UPSERT && !names.isEmpty()) {
-            if (session.sharesName()) {
-                session.lockSchema();
-            }
+            takeTurnAtDefining();
             new TableClaims(session.state()).claimShared(session.connection(), names);
         }
     }

@@ -112,7 +112,7 @@ public final class Footprints {
 
     private static void writeAll(TargetSession session, Collection<Footprint> footprints) throws SQLException {
         Map<String, String> rows = new LinkedHashMap<>();
-        footprints.forEach(footprint -> rows.put(PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint)));
+        footprints.forEach(footprint -> rows.put(key(footprint.table()), FORMAT.write(footprint)));
         session.state().putAll(session.connection(), rows);
     }
 
@@ -128,12 +128,16 @@ public final class Footprints {
 
     public void put(Footprint footprint) throws SQLException {
         stored().put(footprint.table(), footprint);
-        state.put(session.connection(), PREFIX + Sql.quote(footprint.table()), FORMAT.write(footprint));
+        state.put(session.connection(), key(footprint.table()), FORMAT.write(footprint));
     }
 
     public void remove(TableName table) throws SQLException {
         stored().remove(table);
-        state.put(session.connection(), PREFIX + Sql.quote(table), null);
+        state.put(session.connection(), key(table), null);
+    }
+
+    private static String key(TableName table) {
+        return PREFIX + Sql.quote(table);
     }
 
     private static long oidOf(TargetSession session, StateTable state) throws SQLException {
