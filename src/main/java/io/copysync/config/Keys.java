@@ -129,7 +129,7 @@ public final class Keys {
             BYTES,
             "64MB",
             "From this much unread log on, pgoutput catches up by SQL, which takes two temporary slots and temporary files in"
-                    + " the source. Unless this is set, it does so only while the source is the limit.");
+                    + " the source. Unless this is set, it does so only for small changes, and while the target keeps up.");
 
     private Keys() {}
 

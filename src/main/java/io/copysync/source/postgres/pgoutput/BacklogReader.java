@@ -33,8 +33,8 @@ final class BacklogReader {
     /** Writing a chunk takes about this many times as long as decoding it, so the next is ready in time. */
     private static final double GROWTH = 1.6;
 
-    /** If writing a chunk takes this many times as long as decoding it, the stream would keep the target as busy. */
-    private static final int TARGET_IS_THE_LIMIT = 3;
+    /** If writing a chunk takes this many times as long as decoding it, the source has time enough for the stream. */
+    private static final int TARGET_IS_THE_LIMIT = 8;
 
     private final Slot slot;
     private final PgOutputDecoder decoder;

@@ -58,7 +58,7 @@ public final class PgOutputReader implements LogReader {
         PgOutputDecoder decoder = new PgOutputDecoder(listener, commits);
         BacklogReader backlog =
                 new BacklogReader(slot, decoder, listener, () -> acknowledged, largeBacklog, backlogAlwaysBySql);
-        BottleneckGauge gauge = new BottleneckGauge(System.nanoTime(), listener.reached());
+        MessageGauge gauge = new MessageGauge(System.nanoTime());
         boolean bySql = backlogAlwaysBySql && backlog.isReadable();
         do {
             close();
@@ -92,7 +92,7 @@ public final class PgOutputReader implements LogReader {
 
     /** Reads from a new connection until it must be left. Returns whether that is in order to read a backlog by SQL. */
     private boolean stream(
-            Slot slot, LogListener listener, PgOutputDecoder decoder, BottleneckGauge gauge, BacklogReader backlog)
+            Slot slot, LogListener listener, PgOutputDecoder decoder, MessageGauge gauge, BacklogReader backlog)
             throws SQLException {
         boolean takesOpen = committedOnlyPast == null && maxSpool >= MessageSpool.BLOCK;
         ReplicationStream started =
@@ -143,14 +143,14 @@ public final class PgOutputReader implements LogReader {
     }
 
     /** Passes on what one connection brings, and watches whether SQL would bring it faster. */
-    private final class Receiver implements ReplicationStream.Handler {
+    private static final class Receiver implements ReplicationStream.Handler {
         private final TransactionAssembler assembler;
         private final LogListener listener;
-        private final BottleneckGauge gauge;
+        private final MessageGauge gauge;
         private final BacklogReader backlog;
         private boolean prefersSql;
 
-        Receiver(TransactionAssembler assembler, LogListener listener, BottleneckGauge gauge, BacklogReader backlog) {
+        Receiver(TransactionAssembler assembler, LogListener listener, MessageGauge gauge, BacklogReader backlog) {
             this.assembler = assembler;
             this.listener = listener;
             this.gauge = gauge;
@@ -159,18 +159,16 @@ public final class PgOutputReader implements LogReader {
 
         @Override
         public void message(ByteBuffer message) throws SQLException {
-            if (!listener.inTransaction()) {
-                assembler.accept(message);
-            } else if (message.get(message.position()) != 'C') {
-                gauge.countMessage();
-                assembler.accept(message);
-            } else {
-                long start = System.nanoTime();
-                assembler.accept(message);
-                prefersSql = !assembler.hasOpenTransactions()
-                        && gauge.sourceIsTheLimit(start, System.nanoTime(), listener.reached(), acknowledged)
-                        && backlog.isReadable();
+            boolean inTransaction = listener.inTransaction();
+            boolean commits = inTransaction && message.get(message.position()) == 'C';
+            if (inTransaction && !commits) {
+                gauge.count(message.remaining());
             }
+            assembler.accept(message);
+            prefersSql = commits
+                    && !assembler.hasOpenTransactions()
+                    && gauge.favorsSql(System::nanoTime)
+                    && backlog.isReadable();
         }
 
         @Override

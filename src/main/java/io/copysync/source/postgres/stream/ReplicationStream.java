@@ -28,6 +28,14 @@ public final class ReplicationStream implements AutoCloseable {
     private static final int DATA_HEADER = 1 + 3 * Long.BYTES;
     private static final int MESSAGES_PER_CLOCK_READ = 256;
 
+    /**
+     * The source sends nothing of a large transaction until it has decoded this much. With its default of 64 MB, it and the
+     * target would wait for each other. A value that someone has chosen stays.
+     */
+    private static final String SMALL_SEGMENTS = """
+        SELECT set_config(name, '16MB', false) FROM pg_settings
+        WHERE name = 'logical_decoding_work_mem' AND source = 'default'""";
+
     /** Takes what the server sends. */
     public interface Handler {
         /** Takes a message of the output plugin, from the buffer's position on. */
@@ -67,6 +75,7 @@ public final class ReplicationStream implements AutoCloseable {
             Map<String, String> options = new TreeMap<>(slot.pluginOptions(binary));
             if (takesOpen && serverVersion >= 14) {
                 options.putAll(Map.of("proto_version", "2", "streaming", "on"));
+                Sql.execute(opened, SMALL_SEGMENTS);
             }
             String command = options.entrySet().stream()
                     .map(option -> option.getKey() + " '" + option.getValue().replace("'", "''") + "'")
