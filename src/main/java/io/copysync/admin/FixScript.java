@@ -71,6 +71,16 @@ public final class FixScript {
         return text + (script.sections.isEmpty() ? "\n-- Nothing to do.\n" : "");
     }
 
+    /** Turns a fix for a sync in the opposite direction into one for this direction that holds under a condition. */
+    public static String onOtherServer(String condition, String fix) {
+        Matcher lead = LEAD.matcher(fix);
+        if (!lead.lookingAt()) {
+            return fix;
+        }
+        String other = lead.group(2).equals("source") ? "target" : "source";
+        return condition + ", run on the " + other + fix.substring(lead.end(2));
+    }
+
     private void add(Finding finding) {
         Matcher lead = LEAD.matcher(finding.fix());
         // A second lead would be part of a name.

@@ -72,8 +72,9 @@ final class CheckCommand implements Callable<Integer> {
         }
         IdleSettings.warn(settings, IdleSettings.Job.SYNC);
         Preflight.Report report = Preflight.check(settings);
-        if (report.ready() && sql == null) {
-            report = report.withWarnings(WayBackForecast.of(settings));
+        if (report.ready()) {
+            report = report.withWarnings(
+                    sql == null ? WayBackForecast.warnings(settings) : WayBackForecast.fixes(settings));
         }
         if (json) {
             Reports.json(spec.commandLine().getOut(), report);

@@ -127,7 +127,7 @@ public final class Cutover {
                 .map(Finding::toString)
                 .toList());
         if (reverseSync != null) {
-            refuse(reverseSync.problemsOfServers());
+            refuse(reverseSync.worded(reverseSync.problemsOfServers()));
         }
         takeOver();
         try (OutsideTheLog outside = new OutsideTheLog(session);

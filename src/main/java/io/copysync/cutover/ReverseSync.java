@@ -76,7 +76,7 @@ final class ReverseSync {
 
     /** What would keep the opposite direction from starting, once the two schemas are equal. Changes nothing. */
     List<String> problems() {
-        return problems(reverse);
+        return worded(problems(reverse));
     }
 
     /**
@@ -85,22 +85,22 @@ final class ReverseSync {
      */
     List<String> foreseenProblems() {
         Map<TableName, String> old = shapes(forward.get(Keys.SOURCE_URL));
-        return problemsWithout(shapes(forward.get(Keys.TARGET_URL)).entrySet().stream()
+        return worded(problemsWithout(shapes(forward.get(Keys.TARGET_URL)).entrySet().stream()
                 .filter(table ->
                         MigrationCheck.isDump(forward) && !table.getValue().equals(old.get(table.getKey())))
                 .map(table -> table.getKey().toString().replaceAll("[,\\s]", "*"))
-                .toList());
+                .toList()));
     }
 
-    /** What can be told without a look at each table. */
-    List<String> problemsOfServers() {
+    /** What can be told without a look at each table. "Source" and "target" are those of the opposite direction. */
+    List<Finding> problemsOfServers() {
         return problemsWithout(List.of("*"));
     }
 
-    private List<String> problemsWithout(List<String> tables) {
+    private List<Finding> problemsWithout(List<String> tables) {
         String excluded = Stream.concat(forward.get(Keys.EXCLUDE).stream(), tables.stream())
                 .collect(joining(","));
-        List<String> problems = problems(tables.isEmpty() ? reverse : reverse.with(Keys.EXCLUDE.key(), excluded));
+        List<Finding> problems = problems(tables.isEmpty() ? reverse : reverse.with(Keys.EXCLUDE.key(), excluded));
         if (problems.isEmpty()) {
             problems.addAll(problemsOfRun());
         }
@@ -108,7 +108,7 @@ final class ReverseSync {
     }
 
     /** The way back is prepared with keys alone, but then runs with the user's own settings. */
-    private List<String> problemsOfRun() {
+    private List<Finding> problemsOfRun() {
         Settings settings =
                 reverse.with(MigrationKeys.OBJECTS.key(), ValueType.word(forward.get(MigrationKeys.OBJECTS)));
         ShapeRules rules = new ShapeRules(settings);
@@ -124,25 +124,30 @@ final class ReverseSync {
             return Stream.concat(
                             MigrationCheck.check(session, rules).stream(), MigrationCheck.forCutover(session).stream())
                     .filter(Finding::blocking)
-                    .map(finding -> withHosts(finding.toString()))
                     .toList();
         } catch (NeedsAttentionException e) {
-            return List.of(withHosts(String.valueOf(e.getMessage())));
+            String[] lines = (e.getMessage() + "\n").split("\n", 2);
+            return List.of(Finding.problem(lines[0], lines[1]));
         }
     }
 
-    private List<String> problems(Settings settings) {
-        List<String> problems = new ArrayList<>();
-        Preflight.checkAsIfNew(settings).findings().stream()
-                .filter(Finding::blocking)
-                .forEach(finding -> problems.add(withHosts(finding.toString())));
+    private List<Finding> problems(Settings settings) {
+        List<Finding> problems =
+                new ArrayList<>(Preflight.checkAsIfNew(settings).findings());
+        problems.removeIf(finding -> !finding.blocking());
         if (problems.isEmpty()
                 && inOldPrimary(session -> session.call(TableStateStore.READING, new TableStateStore(session)::exists)
                         && new CutoverState(session).mark().isEmpty())) {
-            problems.add("The source is itself the target of a sync named '" + forward.get(Keys.NAME)
-                    + "', so --fall-back cannot use that name.\nRemove that sync with copysync drop.");
+            problems.add(Finding.problem(
+                    "The target is itself fed by a sync named '" + forward.get(Keys.NAME)
+                            + "', so --fall-back cannot use that name.",
+                    "Remove that sync with copysync drop."));
         }
         return problems;
+    }
+
+    List<String> worded(List<Finding> problems) {
+        return problems.stream().map(problem -> withHosts(problem).toString()).toList();
     }
 
     /** @param equal the tables that need no copy */
@@ -160,13 +165,15 @@ final class ReverseSync {
     }
 
     /** Source and target swap on the way back, so a message names the servers. */
-    private String withHosts(String problem) {
+    Finding withHosts(Finding problem) {
         String from = place(reverse.get(Keys.SOURCE_URL));
         String to = place(reverse.get(Keys.TARGET_URL));
-        return "For --fall-back, whose source is " + from + " and whose target is " + to + ": "
-                + problem.strip()
+        return Finding.problem(
+                "For --fall-back, whose source is " + from + " and whose target is " + to + ": " + problem.text(),
+                problem.fix()
+                        .strip()
                         .replace(" on the source:", " on " + from + ":")
-                        .replace(" on the target:", " on " + to + ":");
+                        .replace(" on the target:", " on " + to + ":"));
     }
 
     private static String place(ServerUrl url) {

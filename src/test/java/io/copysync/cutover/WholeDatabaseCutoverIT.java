@@ -161,6 +161,10 @@ class WholeDatabaseCutoverIT {
             pair.set("target.url", pair.target.ownerUrl()).set("target.owners", "false");
 
             assertThat(pair.command("check").assertExit(0).out()).contains("For --fall-back", "REPLICATION");
+            assertThat(pair.command("check", "--sql=target").assertExit(0).out())
+                    .containsPattern("\n-- ALTER ROLE .* REPLICATION;");
+            assertThat(pair.command("check", "--sql=source").assertExit(0).out())
+                    .doesNotContain("--fall-back");
         }
     }
 
