@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.slf4j.Logger;
@@ -130,6 +131,19 @@ class RandomMigrationIT {
             pair.target.assertEquals(pair.source);
             String counters = "SELECT schemaname, sequencename, last_value FROM pg_sequences ORDER BY 1, 2";
             assertThat(pair.target.rows(counters)).isEqualTo(pair.source.rows(counters));
+        }
+    }
+
+    @Test
+    void aSequenceThatIsRenamedAndThenMovedWithItsTableLeavesNoneBehind() {
+        try (SyncPair pair = Dumps.pair()) {
+            pair.syncAndAssertEqual(START);
+            pair.syncAndAssertEqual("ALTER SEQUENCE t0_id_seq RENAME TO counter; ALTER TABLE t0 SET SCHEMA s0");
+            pair.source.execute("ALTER SEQUENCE s0.t1_id_seq OWNED BY NONE");
+
+            pair.command("cutover").assertExit(0);
+
+            Dumps.assertSameSchema(pair);
         }
     }
 

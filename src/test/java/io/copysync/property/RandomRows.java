@@ -34,9 +34,11 @@ final class RandomRows {
                 .inSource("SELECT id FROM " + databases.only(table))
                 .forEach(row -> present.add(Integer.valueOf(row.get(0))));
         StringJoiner sql = new StringJoiner("; ");
-        // A kept delete has the last values that its row had, even inside a transaction, where the model cannot see
-        // them.
-        for (int left = rules.has(Feature.KEPT_DELETES) ? 0 : random.nextInt(3); left >= 0; left--) {
+        // The model cannot see inside a transaction. There a kept delete gets its last values, and a row that is
+        // deleted
+        // and inserted anew loses the target's own.
+        boolean single = rules.has(Feature.KEPT_DELETES) || rules.has(Feature.OWN_COLUMN);
+        for (int left = single ? 0 : random.nextInt(3); left >= 0; left--) {
             sql.add(statement(table, present));
         }
         return sql.toString();

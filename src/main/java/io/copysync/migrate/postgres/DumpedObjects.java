@@ -196,6 +196,11 @@ final class DumpedObjects {
         if (entry.type().equals("COMMENT")) {
             return entry.sql().replaceFirst("(?s) IS E?'.*", " IS NULL");
         }
+        if (entry.type().equals("SEQUENCE OWNED BY")) {
+            // A sequence that is gone from the source must not move to another schema with its table, where it would be
+            // lost.
+            return entry.sql().replaceFirst("(?s)^(ALTER SEQUENCE (?:\"[^\"]*+\"|[^\" ])++) .*", "$1 OWNED BY NONE");
+        }
         if (!entry.type().endsWith("ACL")) {
             return "";
         }
