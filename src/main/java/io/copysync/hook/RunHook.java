@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 
 /**
  * A feature's part in one run of a live sync. The run calls these methods on its own thread, in the order in which they stand
- * here. Those from {@link #beforeTables} on are called in each round.
+ * here. Those from {@link #beforeTypeRenames} on are called in each round.
  */
 public interface RunHook extends AutoCloseable {
     /** What a run lends its hooks. */
@@ -84,6 +84,9 @@ public interface RunHook extends AutoCloseable {
     default boolean endsRun() {
         return false;
     }
+
+    /** The source has renamed types, and the target's are about to follow. */
+    default void beforeTypeRenames(Set<String> oldNames, Tables tables) {}
 
     /** The target's tables are about to be fitted to a survey. Returns whether the survey must be repeated first. */
     default boolean beforeTables(Tables tables) {

@@ -53,6 +53,11 @@ public final class MigrationHook implements RunHook {
     }
 
     @Override
+    public void beforeTypeRenames(Set<String> oldNames, Tables tables) {
+        follower().dropNamedAfter(oldNames, tables);
+    }
+
+    @Override
     public boolean beforeTables(Tables tables) {
         renamed = tables.renamed();
         return !follower().prepare(tables);

@@ -104,11 +104,20 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /**
-     * Reads the source's objects, drops what could reject its rows, and creates what they need. Returns false, having done
-     * nothing, if a table is to be created and the objects are newer than the survey: the sync would not know that table for
-     * the one that it has surveyed under an older name or shape.
+     * Drops the objects whose ids name a type that is about to be renamed, such as functions that take it. The ledger would else
+     * lose track of them. Those that the source still has are built again.
      */
-    boolean prepare(Tables surveyed) {
+    void dropNamedAfter(Set<String> types, Tables surveyed) {
+        refresh(surveyed);
+        settle(
+                compare(),
+                step -> step.verb() == Verb.DROP
+                        && types.stream().anyMatch(type -> step.id().contains(type))
+                        && !step.id().matches("(?s)(type|domain|table|column|sequence) .*"),
+                (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
+    }
+
+    private void refresh(Tables surveyed) {
         tables = surveyed;
         if (tables.busy().isEmpty()) {
             builds.await(stopping);
@@ -117,10 +126,20 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             refused.clear();
             redescribed = true;
         }
+    }
+
+    /**
+     * Reads the source's objects, drops what could reject its rows, and creates what they need. Returns false, having done
+     * nothing, if a table or type is to be created and the objects are newer than the survey: the sync would not know it for
+     * the one that it has surveyed under an older name or shape.
+     */
+    boolean prepare(Tables surveyed) {
+        refresh(surveyed);
         SchemaDiff first = compare();
-        boolean createsTable =
-                first.steps().stream().anyMatch(step -> step.verb() == Verb.CREATE && step.kind() == Kind.TABLE);
-        if (createsTable && !tables.isCurrent().getAsBoolean() && ++outdatedSurveys < MOST_PASSES) {
+        boolean creates = first.steps().stream()
+                .anyMatch(step ->
+                        step.verb() == Verb.CREATE && (step.kind() == Kind.TABLE || step.kind() == Kind.STRUCTURE));
+        if (creates && !tables.isCurrent().getAsBoolean() && ++outdatedSurveys < MOST_PASSES) {
             return false;
         }
         outdatedSurveys = 0;

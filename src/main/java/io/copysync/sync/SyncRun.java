@@ -38,6 +38,7 @@ import io.copysync.sync.survey.SourceOwnership;
 import io.copysync.sync.survey.Survey;
 import io.copysync.sync.survey.SurveyChecks;
 import io.copysync.sync.survey.TableReconciler;
+import io.copysync.sync.survey.TypeRenames;
 import io.copysync.target.Target;
 import io.copysync.target.TargetSession;
 import io.copysync.target.tables.TargetTables;
@@ -288,11 +289,17 @@ final class SyncRun implements Run {
         LiveSource.Survey catalog = admission.admit(source.survey(stored), stored);
         List<TablePlan> plans = checks.admit(catalog, states);
         admission.save();
+
         TargetTables tables = new TargetTables(session);
         TableReconciler reconciler = new TableReconciler(
                 context.settings(), rules, session, tables, new Drains(source, catalog, plans), states);
         RunHook.Tables surveyed =
                 new RunHook.Tables(plans, states, busy, reconciler.renamed(catalog), source::isAsSurveyed);
+        TypeRenames typeRenames = new TypeRenames(session, catalog, plans, states.keySet());
+        if (!typeRenames.oldNames().isEmpty()) {
+            hooks.forEach(hook -> hook.beforeTypeRenames(typeRenames.oldNames(), surveyed));
+            typeRenames.run();
+        }
         if (any(hook -> hook.beforeTables(surveyed))) {
             return survey(busy);
         }

@@ -207,6 +207,14 @@ class SurveyScreenTest {
         List<Column> columns =
                 outline.columns().stream().map(name -> Column.of(name, "text")).toList();
         return new SourceTable(
-                outline.id(), new Table(outline.name(), columns, List.of()), "", Map.of(), null, null, List.of(), null);
+                outline.id(),
+                new Table(outline.name(), columns, List.of()),
+                "",
+                Map.of(),
+                null,
+                null,
+                List.of(),
+                null,
+                Map.of());
     }
 }

@@ -83,12 +83,29 @@ class SchemaTypesIT {
     }
 
     @Test
-    void aTypeThatIsRenamedOrReplacedStopsTheSyncUntilTheSqlIsRun() {
+    void aTypeThatIsRenamedOrMovedIsFollowedWithoutACopy() {
+        pair.syncAndAssertEqual("""
+            CREATE SCHEMA shop; CREATE TYPE shop.mood AS ENUM ('a'); CREATE TYPE pair AS (k int);
+            CREATE TABLE t (id int PRIMARY KEY, m shop.mood[], p pair); INSERT INTO t VALUES (1, '{a}', ROW(1))""");
+
+        assertThat(pair.syncAndAssertEqual("""
+            INSERT INTO t VALUES (2, '{a}', ROW(2)); ALTER SCHEMA shop RENAME TO "My.shop";
+            ALTER TYPE "My.shop".mood RENAME TO "a""b"; ALTER TYPE pair RENAME TO couple;
+            INSERT INTO t VALUES (3, '{a}', ROW(3))""")).isZero();
+
+        assertThat(pair.target.rows("SELECT DISTINCT pg_typeof(m), pg_typeof(p) FROM t"))
+                .containsExactly("\"My.shop\".\"a\"\"b\"[]|couple");
+    }
+
+    @Test
+    void aTypeThatIsReplacedOrIsRenamedWhileOthersUseItStopsTheSyncUntilTheSqlIsRun() {
         pair.syncAndAssertEqual("""
                 CREATE TYPE mood AS ENUM ('a'); CREATE DOMAIN code AS int;
                 CREATE TABLE t (id int PRIMARY KEY, m mood, c code); INSERT INTO t VALUES (1, 'a', 7)""");
+        pair.target.execute("CREATE TABLE own (m mood)");
         pair.source.execute("ALTER TYPE mood RENAME TO temper");
         runFix(pair.catchUp().assertExit(3).err());
+        pair.target.execute("DROP TABLE own");
         pair.syncAndAssertEqual();
         pair.source.execute("""
                 ALTER TABLE t ALTER c TYPE text; DROP DOMAIN code; CREATE DOMAIN code AS text;

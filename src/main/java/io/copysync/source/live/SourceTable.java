@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param binaryTypes per column the {@link BinaryValue#type} that the source can send, or null if it cannot
  * @param foreignKeys those whose child is this table, and whose actions the log shows as changes
  * @param logLacks why the log may lack some of its changes since the stored fingerprint, or null
+ * @param renamedTypes new name by old name, for its columns' types since the stored fingerprint
  */
 public record SourceTable(
         String id,
@@ -25,7 +26,8 @@ public record SourceTable(
         @Nullable String copyAgain,
         @Nullable List<String> binaryTypes,
         List<ForeignKey> foreignKeys,
-        @Nullable String logLacks) {
+        @Nullable String logLacks,
+        Map<String, String> renamedTypes) {
     public SourceTable(
             String id,
             Table table,
@@ -34,6 +36,6 @@ public record SourceTable(
             @Nullable String copyAgain,
             @Nullable List<String> binaryTypes,
             List<ForeignKey> foreignKeys) {
-        this(id, table, fingerprint, renamedColumns, copyAgain, binaryTypes, foreignKeys, null);
+        this(id, table, fingerprint, renamedColumns, copyAgain, binaryTypes, foreignKeys, null, Map.of());
     }
 }

@@ -160,6 +160,11 @@ public final class SchemaPlanner {
                 copyBecause = "the target lacks the values of " + name;
             }
         }
+        if (present.attributes().values().stream()
+                .anyMatch(column ->
+                        now.source().renamedTypes().containsKey(column.type().replace("[]", "")))) {
+            copyBecause = "one of its types could not be renamed";
+        }
         if (!table.keeping().columns().stream().map(Column::name).allMatch(old.all()::contains)) {
             copyBecause = "its keep or timestamps rule has changed";
         }

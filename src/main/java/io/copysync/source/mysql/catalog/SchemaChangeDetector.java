@@ -40,7 +40,8 @@ public final class SchemaChangeDetector {
                     copyAgain,
                     null,
                     List.copyOf(fingerprint.table().foreignKeys().values()),
-                    logLacks);
+                    logLacks,
+                    Map.of());
         }
     }
 

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fingerprint the one to store now
  * @param renamed new column name by old
+ * @param renamedTypes new type name by old
  * @param copyAgain why rows may have changed unseen, or null
  * @param logLacks why the log may lack changes that were made in the usual way, or null
  */
@@ -22,11 +23,12 @@ public record Comparison(
         Table shape,
         Fingerprint fingerprint,
         Map<String, String> renamed,
+        Map<String, String> renamedTypes,
         @Nullable String copyAgain,
         @Nullable String logLacks) {
 
     public static Comparison fresh(CatalogTable table) {
-        return new Comparison(table, table.toTable(), Fingerprint.of(table), Map.of(), null, null);
+        return new Comparison(table, table.toTable(), Fingerprint.of(table), Map.of(), Map.of(), null, null);
     }
 
     /**
@@ -40,14 +42,20 @@ public record Comparison(
             CatalogTable table, Fingerprint old, long fileNode, @Nullable Long applied, long readAt) {
         Fingerprint now = Fingerprint.of(table);
         Map<String, String> renamed = new LinkedHashMap<>();
+        Map<String, String> renamedTypes = new LinkedHashMap<>();
         old.columns().forEach((number, column) -> {
             Fingerprint.Attribute present = now.columns().get(number);
             if (present != null && !present.name().equals(column.name())) {
                 renamed.put(column.name(), present.name());
             }
+            if (present != null
+                    && present.typeOid() == column.typeOid()
+                    && !present.type().equals(column.type())) {
+                renamedTypes.put(withoutBrackets(column.type()), withoutBrackets(present.type()));
+            }
         });
         if (applied == null) {
-            return new Comparison(table, table.toTable(), now, renamed, null, null);
+            return new Comparison(table, table.toTable(), now, renamed, renamedTypes, null, null);
         }
         Fingerprint.Shape baseline = old.shapeAt(applied, now);
         UnloggedChanges changes = new UnloggedChanges(table, old, now, baseline, fileNode);
@@ -56,7 +64,11 @@ public record Comparison(
         Fingerprint stored = now.since(baseline, old.columnsAt(applied), reshaped ? readAt : old.changedAt());
         String logLacks =
                 changes.mayHaveBeenUnpublished() ? "it may have been out of the publication for a time" : null;
-        return new Comparison(table, table.toTable(), stored, renamed, reason, logLacks);
+        return new Comparison(table, table.toTable(), stored, renamed, renamedTypes, reason, logLacks);
+    }
+
+    private static String withoutBrackets(String type) {
+        return type.replaceFirst("\\[]$", "");
     }
 
     /** Whether the log may still hold rows with other columns, whose values and defaults may exist only as text. */
@@ -76,6 +88,7 @@ public record Comparison(
                 copyAgain,
                 binaryTypes.contains("") ? null : binaryTypes,
                 foreignKeys,
-                logLacks);
+                logLacks,
+                renamedTypes);
     }
 }

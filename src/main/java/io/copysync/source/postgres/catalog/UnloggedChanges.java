@@ -59,7 +59,11 @@ record UnloggedChanges(
         Fingerprint.Attribute before = old.columns().get(attribute.number());
         Column column = attribute.column();
         boolean inBaseline = attribute.number() <= baseline.last();
-        if (before == null ? attribute.filledInPartitions() : !TypeWidths.holds(column.type(), before.type())) {
+        // A column that was not altered has the same type, even if that has another name.
+        boolean unknown = before == null
+                ? attribute.filledInPartitions()
+                : !before.stamp().equals(attribute.stamp()) && !TypeWidths.holds(column.type(), before.type());
+        if (unknown) {
             return Optional.of("the values of " + column.name() + " are not known");
         }
         if (inBaseline && attribute.carried() != baseline.carried().contains(attribute.number())) {
