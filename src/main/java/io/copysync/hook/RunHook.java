@@ -85,8 +85,8 @@ public interface RunHook extends AutoCloseable {
         return false;
     }
 
-    /** The source has renamed types, and the target's are about to follow. */
-    default void beforeTypeRenames(Set<String> oldNames, Tables tables) {}
+    /** The target's types are about to get these new names, by their old ones. */
+    default void beforeTypeRenames(Map<String, String> newNames, Tables tables) {}
 
     /** The target's tables are about to be fitted to a survey. Returns whether the survey must be repeated first. */
     default boolean beforeTables(Tables tables) {

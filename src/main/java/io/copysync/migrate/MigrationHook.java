@@ -10,6 +10,7 @@ import io.copysync.migrate.postgres.SourceDump;
 import io.copysync.postgres.Connections;
 import io.copysync.snapshot.AfterLoad;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -53,8 +54,8 @@ public final class MigrationHook implements RunHook {
     }
 
     @Override
-    public void beforeTypeRenames(Set<String> oldNames, Tables tables) {
-        follower().dropNamedAfter(oldNames, tables);
+    public void beforeTypeRenames(Map<String, String> newNames, Tables tables) {
+        follower().expectTypeRenames(newNames, tables);
     }
 
     @Override
@@ -66,7 +67,9 @@ public final class MigrationHook implements RunHook {
     /** What belongs to a renamed table could not be prepared under its old name. */
     @Override
     public boolean afterTables(Set<TableName> toRename) {
-        return toRename.size() < renamed.size() || follower().dropMisplacedColumns();
+        return toRename.size() < renamed.size()
+                || follower().dropMisplacedColumns()
+                || follower().retriesPartitions();
     }
 
     @Override

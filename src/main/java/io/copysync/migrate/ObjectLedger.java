@@ -54,6 +54,10 @@ public final class ObjectLedger {
                     adopted);
         }
 
+        Entry renamed(String from, String to) {
+            return new Entry(id.replace(from, to), kind, table, parent, digest, drop.replace(from, to), seen, adopted);
+        }
+
         boolean isFor(SchemaObject object) {
             return digest.equals(hash(object.create()));
         }

@@ -4,6 +4,7 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
+import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
@@ -12,11 +13,30 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Attaches and detaches partitions. Where that moves or removes rows, their table is copied again. */
 final class PartitionSteps {
     private static final String ROWS_DO_NOT_FIT = "23514";
+
+    private static final String NAME = "((?:\"[^\"]*+\"|[^\" ])++)";
+    private static final Pattern ATTACH = Pattern.compile("ALTER TABLE ONLY " + NAME + " ATTACH PARTITION " + NAME);
+
+    /** Takes the parent and the partition. There are none while the parent has yet to get one of the partition's columns. */
+    private static final String COLUMNS_OF_PARENT = """
+        WITH tables AS (SELECT to_regclass(?) AS parent, to_regclass(?) AS child),
+        columns AS (SELECT * FROM pg_attribute, tables WHERE attrelid IN (parent, child) AND attnum > 0 AND NOT attisdropped)
+        SELECT format(CASE WHEN c.attname IS NULL THEN 'ALTER TABLE %s ADD %I %s%s%s' ELSE 'ALTER TABLE %s ALTER %I TYPE %s%s' END,
+          p.child, p.attname, format_type(p.atttypid, p.atttypmod),
+          (SELECT format(' COLLATE %s.%I', collnamespace::regnamespace, collname) FROM pg_collation WHERE oid = p.attcollation),
+          (SELECT ' GENERATED ALWAYS AS (' || pg_get_expr(adbin, adrelid) || ') STORED' FROM pg_attrdef
+           WHERE (adrelid, adnum) = (p.attrelid, p.attnum) AND to_jsonb(p) ->> 'attgenerated' = 's'))
+        FROM columns p LEFT JOIN columns c ON c.attrelid = c.child AND c.attname = p.attname
+        WHERE p.attrelid = p.parent AND (c.atttypid, c.atttypmod) IS DISTINCT FROM (p.atttypid, p.atttypmod)
+          AND NOT EXISTS (SELECT attname FROM columns WHERE attrelid = child EXCEPT SELECT attname FROM columns WHERE attrelid = parent)
+        ORDER BY p.attnum""";
 
     private final TargetSession session;
     private final SchemaDiff diff;
@@ -50,15 +70,28 @@ final class PartitionSteps {
                             Objects.equals(part.object().parent(), step.object().parent()))
                     .forEach(runner::run);
         }
-        Optional<SQLException> refusal = runner.run(step);
+        Optional<SQLException> refusal = runner.run(step, () -> fitToParent(step));
         if (refusal.filter(cause -> SqlErrors.state(cause).equals(ROWS_DO_NOT_FIT))
                 .isEmpty()) {
             return refusal;
         }
         // The stream has yet to move rows out of the default partition, or out of the table that is attached.
         copyAgain(step.object().table());
-        return runner.run(
-                step, () -> runner.execute(Objects.toString(step.object().alter(), "")));
+        return runner.run(step, () -> {
+            runner.execute(Objects.toString(step.object().alter(), ""));
+            fitToParent(step);
+        });
+    }
+
+    /** The target's parent keeps the columns that the source has dropped, and for a time their wider types. */
+    private void fitToParent(Step step) throws SQLException {
+        Matcher attach = ATTACH.matcher(step.object().create());
+        if (attach.find()) {
+            for (String statement :
+                    Sql.strings(session.connection(), COLUMNS_OF_PARENT, attach.group(1), attach.group(2))) {
+                runner.execute(statement);
+            }
+        }
     }
 
     private void copyAgain(@Nullable TableName table) {

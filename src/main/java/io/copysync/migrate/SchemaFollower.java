@@ -23,11 +23,13 @@ import io.copysync.state.TableState;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -59,6 +61,8 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     private boolean built;
     private boolean redescribed;
     private int outdatedSurveys;
+    private boolean partitionRefused;
+    private boolean partitionsRetried;
     private volatile @Nullable SchemaDiff latest;
 
     /** The target must have the sync's state. */
@@ -104,17 +108,22 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     }
 
     /**
-     * Drops the objects whose ids name a type that is about to be renamed, such as functions that take it. The ledger would else
-     * lose track of them. Those that the source still has are built again.
+     * Keeps the ledger from losing track of types that are about to be renamed. The objects whose ids name one, such as
+     * functions that take it, are dropped. Those that the source still has are built again.
      */
-    void dropNamedAfter(Set<String> types, Tables surveyed) {
+    void expectTypeRenames(Map<String, String> newNames, Tables surveyed) {
         refresh(surveyed);
         settle(
                 compare(),
                 step -> step.verb() == Verb.DROP
-                        && types.stream().anyMatch(type -> step.id().contains(type))
-                        && !step.id().matches("(?s)(type|domain|table|column|sequence) .*"),
+                        && newNames.keySet().stream().anyMatch(type -> step.id().contains(type))
+                        && !step.id().matches("(?s)(type|table|column|sequence) .*"),
                 (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
+        Map<String, ObjectLedger.Entry> ledger = requireNonNull(latest).ledger();
+        List<ObjectLedger.Entry> renamed = new ArrayList<>();
+        newNames.forEach((from, to) -> Optional.ofNullable(ledger.get("type " + from))
+                .ifPresent(entry -> renamed.add(entry.renamed(from, to))));
+        session.run(DOING, () -> new ObjectLedger(session).putAll(renamed));
     }
 
     private void refresh(Tables surveyed) {
@@ -154,6 +163,8 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
                 step -> readiness().comesBeforeRows(step) && !isInTheWay(step),
                 (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
         SchemaDiff diff = requireNonNull(latest);
+        partitionRefused = diff.steps().stream()
+                .anyMatch(step -> step.kind() == Kind.PARTITION && refusals.containsKey(step.id()));
         for (Step step : diff.steps()) {
             if (step.verb() == Verb.CHANGE && step.kind() == Kind.COLUMN && !refused.containsKey(step.id())) {
                 new StepRunner(session, diff).makeWayFor(step);
@@ -173,6 +184,12 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         }
         storeSummary(diff);
         return true;
+    }
+
+    /** Whether to {@link #prepare} once more, since a partition that was refused may fit its parent's new columns. */
+    boolean retriesPartitions() {
+        partitionsRetried = partitionRefused && !partitionsRetried;
+        return partitionsRetried;
     }
 
     /** Drops the columns that are out of the source's order, and returns whether it did. The sync must then add and copy them. */

@@ -77,6 +77,7 @@ final class SyncRun implements Run {
     private final SurveyChecks checks;
     private final CopyScheduler copies;
     private final Departures departures;
+    private final TypeRenames typeRenames;
     private final RequestWatch requests;
     private RunState state = new RunState.Following();
 
@@ -100,6 +101,7 @@ final class SyncRun implements Run {
             this.store = new TableStateStore(session);
             this.copies = new CopyScheduler(session, source, rules);
             this.departures = new Departures(session, source, rules);
+            this.typeRenames = new TypeRenames(session);
             session.takeName(signals::givesUpName);
             List<Finding> findings =
                     hooks.stream().flatMap(hook -> hook.admit().stream()).toList();
@@ -295,11 +297,11 @@ final class SyncRun implements Run {
                 context.settings(), rules, session, tables, new Drains(source, catalog, plans), states);
         RunHook.Tables surveyed =
                 new RunHook.Tables(plans, states, busy, reconciler.renamed(catalog), source::isAsSurveyed);
-        TypeRenames typeRenames = new TypeRenames(session, catalog, plans, states.keySet());
-        if (!typeRenames.oldNames().isEmpty()) {
-            hooks.forEach(hook -> hook.beforeTypeRenames(typeRenames.oldNames(), surveyed));
-            typeRenames.run();
-        }
+        typeRenames.follow(
+                catalog,
+                plans,
+                states.keySet(),
+                newNames -> hooks.forEach(hook -> hook.beforeTypeRenames(newNames, surveyed)));
         if (any(hook -> hook.beforeTables(surveyed))) {
             return survey(busy);
         }

@@ -15,6 +15,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -102,7 +103,23 @@ class RandomMigrationIT {
             ALTER VIEW {view} RENAME id TO c{n}
             DROP MATERIALIZED VIEW {materialized view}
             CREATE INDEX i{n} ON {materialized view} (id)
-            CREATE STATISTICS {schema}.x{n} ON id, {column} FROM {table}""".lines().toList();
+            CREATE STATISTICS {schema}.x{n} ON id, {column} FROM {table}
+            CREATE TABLE {schema}.t{n} (id int PRIMARY KEY DEFAULT {n}, c0 int) PARTITION BY RANGE (id)
+            CREATE TABLE {schema}.t{n} PARTITION OF {partitioned} FOR VALUES FROM (0) TO (1000)
+            CREATE TABLE {schema}.t{n} PARTITION OF {partitioned} DEFAULT
+            CREATE INDEX i{n} ON {partitioned} (c0)
+            ALTER TABLE {partitioned} RENAME TO t{n}
+            ALTER TABLE {partitioned} ADD c{n} int DEFAULT {n}
+            ALTER DOMAIN {domain} RENAME TO d{n}
+            ALTER TABLE {table} ADD c{n} {enum}[]
+            ALTER TABLE {table} ALTER {number} SET NOT NULL
+            ALTER TABLE {table} ADD CONSTRAINT k{n} CHECK ({number} < 0) NOT VALID; ALTER TABLE {table} DROP CONSTRAINT k{n}
+            ALTER TABLE {table} ADD CONSTRAINT k{n} CHECK (id > -{n}) NOT VALID
+            ALTER TABLE {table} VALIDATE CONSTRAINT {constraint}
+            CREATE OR REPLACE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM {n}; RETURN NEW; END'
+            CREATE FUNCTION f{n}(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1'; CREATE INDEX ON {table} (f{n}(id))
+            DROP TYPE {enum} CASCADE
+            DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();
 
     private static final String RELATIONS = """
             SELECT oid::regclass::text FROM pg_class WHERE relkind = '%s' AND oid >= 16384 AND relpersistence = 'p'""";
@@ -116,6 +133,7 @@ class RandomMigrationIT {
             Map.entry("any index", RELATIONS.formatted("i") + " AND relname !~ '^pg_toast'"),
             Map.entry("domain", "SELECT oid::regtype::text FROM pg_type WHERE typtype = 'd' AND oid >= 16384"),
             Map.entry("function", "SELECT oid::regprocedure::text FROM pg_proc WHERE oid >= 16384"),
+            Map.entry("partitioned", RELATIONS.formatted("p")),
             Map.entry("sequence", RELATIONS.formatted("S")),
             Map.entry("schema", "SELECT nspname::text FROM pg_namespace WHERE nspname ~ '^(public|s\\d+)$'"),
             Map.entry("own schema", "SELECT nspname::text FROM pg_namespace WHERE nspname ~ '^s\\d+$'"),
@@ -188,6 +206,36 @@ class RandomMigrationIT {
             pair.command("cutover").assertExit(0);
 
             Dumps.assertSameSchema(pair);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ADD n int",
+                "DROP v",
+                "RENAME v TO w",
+                "ALTER v TYPE bigint",
+                "DROP v, ADD n int",
+                "ALTER v TYPE smallint",
+                "DROP g",
+                "DROP note"
+            })
+    void aNewPartitionOfATableWhoseColumnsHaveChangedTakesItsRows(String change) {
+        try (SyncPair pair = Dumps.pair()) {
+            pair.syncAndAssertEqual("""
+                CREATE TABLE t (id int PRIMARY KEY, v int, note text COLLATE "C" NOT NULL DEFAULT '',
+                      g int GENERATED ALWAYS AS (id + 1) STORED) PARTITION BY RANGE (id);
+                CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (10); INSERT INTO t VALUES (1, 1)""");
+            pair.source.execute(
+                    "ALTER TABLE t " + change + "; CREATE TABLE t2 PARTITION OF t FOR VALUES FROM (10) TO (20)");
+            pair.source.execute("INSERT INTO t VALUES (11)");
+            pair.settle();
+
+            pair.command("cutover").assertExit(0);
+
+            Dumps.assertSameSchema(pair);
+            pair.target.assertEquals(pair.source);
         }
     }
 

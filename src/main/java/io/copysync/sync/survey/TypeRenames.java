@@ -1,5 +1,7 @@
 package io.copysync.sync.survey;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.event.UserType;
@@ -17,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
@@ -38,36 +41,50 @@ public final class TypeRenames {
 
     private final TargetSession session;
 
-    /** By its old name, each type that can be renamed. */
-    private final Map<String, UserType> renames = new LinkedHashMap<>();
+    /** The present name of each type that was renamed since the tables' states were stored, by the name that those have. */
+    private final Map<String, String> ahead = new HashMap<>();
 
-    /** Plans the renames. {@code own} has the tables of this sync. */
-    public TypeRenames(TargetSession session, LiveSource.Survey survey, List<TablePlan> plans, Set<TableShare> own) {
+    public TypeRenames(TargetSession session) {
         this.session = session;
-        Map<String, UserType> wanted = new HashMap<>();
-        plans.forEach(plan -> plan.target().types().forEach(type -> wanted.put(type.name(), type)));
+    }
+
+    /**
+     * Must come before anything creates the types that the target lacks.
+     *
+     * @param own the tables of this sync
+     * @param announce is given the new name of each type by its old one, unless there is none
+     */
+    public void follow(
+            LiveSource.Survey survey,
+            List<TablePlan> plans,
+            Set<TableShare> own,
+            Consumer<Map<String, String>> announce) {
         Map<String, String> inSource = new LinkedHashMap<>();
         survey.tables().forEach(table -> inSource.putAll(table.renamedTypes()));
-        inSource.forEach((from, to) -> {
+        ahead.keySet().retainAll(inSource.keySet());
+        if (inSource.isEmpty() || !session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
+            return;
+        }
+        Map<String, UserType> wanted = new HashMap<>();
+        plans.forEach(plan -> plan.target().types().forEach(type -> wanted.put(type.name(), type)));
+        Map<String, String> newNames = new LinkedHashMap<>();
+        inSource.forEach((stored, to) -> {
+            String from = ahead.getOrDefault(stored, stored);
             UserType type = wanted.get(to);
             if (type != null
                     && !(type instanceof UserType.FromExtension)
                     && !wanted.containsKey(from)
-                    && session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)
                     && isUsedOnlyBy(own, from)) {
-                renames.put(from, type);
+                newNames.put(from, to);
+                ahead.put(stored, to);
             }
         });
-    }
-
-    public Set<String> oldNames() {
-        return renames.keySet();
-    }
-
-    /** Must come before anything creates the types that the target lacks. */
-    public void run() {
-        renames.forEach(
-                (from, to) -> session.run("Cannot rename the type " + from + " in the target", () -> rename(from, to)));
+        if (!newNames.isEmpty()) {
+            announce.accept(newNames);
+        }
+        newNames.forEach((from, to) -> session.run(
+                "Cannot rename the type " + from + " in the target",
+                () -> rename(from, requireNonNull(wanted.get(to)))));
     }
 
     private boolean isUsedOnlyBy(Set<TableShare> tables, String type) {
