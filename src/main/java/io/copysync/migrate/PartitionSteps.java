@@ -38,6 +38,15 @@ final class PartitionSteps {
           AND NOT EXISTS (SELECT attname FROM columns WHERE attrelid = child EXCEPT SELECT attname FROM columns WHERE attrelid = parent)
         ORDER BY p.attnum""";
 
+    private static final Pattern ATTACH_INDEX = Pattern.compile("ALTER INDEX " + NAME + " ATTACH PARTITION " + NAME);
+
+    /** Takes the wanted index, its parent, and the id of its partition. */
+    private static final String RENAME_OF_ATTACHED_INDEX = """
+        SELECT format('ALTER INDEX %s RENAME TO %I', indexrelid::regclass, (parse_ident(wanted))[2])
+        FROM (SELECT ?::text AS wanted) w, pg_inherits JOIN pg_index ON indexrelid = inhrelid
+        JOIN pg_class c ON c.oid = indrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE inhparent = to_regclass(?) AND 'table ' || nspname || '.' || relname = ? AND to_regclass(wanted) IS NULL""";
+
     private final TargetSession session;
     private final SchemaDiff diff;
     private final StepRunner runner;
@@ -81,6 +90,30 @@ final class PartitionSteps {
             runner.execute(Objects.toString(step.object().alter(), ""));
             fitToParent(step);
         });
+    }
+
+    /**
+     * Gives the source's name to each index of a partition that is attached under another, since the server lets none be
+     * dropped. Returns whether there was any.
+     */
+    boolean renameIndexes() {
+        boolean any = false;
+        for (Step step : diff.steps()) {
+            Matcher attach = ATTACH_INDEX.matcher(step.object().create());
+            if (step.verb() == Verb.CREATE && attach.lookingAt()) {
+                for (String rename : session.call(
+                        "Cannot read the target's indexes",
+                        () -> Sql.strings(
+                                session.connection(),
+                                RENAME_OF_ATTACHED_INDEX,
+                                attach.group(2),
+                                attach.group(1),
+                                Objects.toString(step.object().parent(), "")))) {
+                    any |= runner.alter(step, rename).isEmpty();
+                }
+            }
+        }
+        return any;
     }
 
     /** The target's parent keeps the columns that the source has dropped, and for a time their wider types. */

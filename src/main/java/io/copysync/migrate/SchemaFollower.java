@@ -368,7 +368,8 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         Map<String, String> refusals = new LinkedHashMap<>();
         List<String> before = List.of();
         for (int passes = 0; ; passes++) {
-            SchemaDiff diff = passes == 0 ? first : compare();
+            SchemaDiff found = passes == 0 ? first : compare();
+            SchemaDiff diff = new PartitionSteps(session, found, tables.states()).renameIndexes() ? compare() : found;
             List<Step> steps = diff.steps().stream().filter(chosen).toList();
             List<String> now = steps.stream().map(Step::toString).toList();
             if (steps.isEmpty() || now.equals(before) || passes == MOST_PASSES || stopping.getAsBoolean()) {

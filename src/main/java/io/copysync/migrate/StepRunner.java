@@ -153,6 +153,11 @@ final class StepRunner {
         }
     }
 
+    /** Runs a statement that prepares a step, and returns why the target has refused it, if it has. */
+    Optional<SQLException> alter(Step step, String sql) {
+        return attempt(step, () -> execute(sql));
+    }
+
     /** Drops an object and keeps its entry, so that it counts as missing and is built again. */
     Optional<SQLException> dropForNow(Step step, StateSession.Action first) {
         return attempt(step, () -> {

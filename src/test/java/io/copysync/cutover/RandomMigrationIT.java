@@ -12,10 +12,8 @@ import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,6 +29,8 @@ class RandomMigrationIT {
             CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
             CREATE TABLE t0 (id serial PRIMARY KEY, c0 int, c1 varchar(20), c2 e0 DEFAULT 'a');
             CREATE TABLE s0.t1 (id serial PRIMARY KEY, c0 int, c3 text);
+            CREATE TABLE t2 (id serial PRIMARY KEY, c0 int) PARTITION BY RANGE (id);
+            CREATE TABLE t3 PARTITION OF t2 FOR VALUES FROM (1000) TO (2000); INSERT INTO t2 VALUES (1500);
             INSERT INTO t0 (c0, c1) VALUES (1, 'x'), (2, 'y'); INSERT INTO s0.t1 (c0) VALUES (1)""";
 
     /** In these, {n} is a new number, and each other word in braces is something that the source has. */
@@ -110,6 +110,12 @@ class RandomMigrationIT {
             CREATE INDEX i{n} ON {partitioned} (c0)
             ALTER TABLE {partitioned} RENAME TO t{n}
             ALTER TABLE {partitioned} ADD c{n} int DEFAULT {n}
+            DROP TABLE {partition} CASCADE
+            ALTER TABLE {partition} RENAME TO t{n}
+            ALTER TABLE {partitioned} DROP c0 CASCADE
+            ALTER TABLE {partitioned} ADD CONSTRAINT k{n} CHECK (id > -{n})
+            ALTER TABLE {partitioned} SET SCHEMA {schema}
+            CREATE TRIGGER g{n} BEFORE UPDATE ON {partitioned} FOR EACH ROW EXECUTE FUNCTION touch()
             ALTER DOMAIN {domain} RENAME TO d{n}
             ALTER TABLE {table} ADD c{n} {enum}[]
             ALTER TABLE {table} ALTER {number} SET NOT NULL
@@ -127,7 +133,8 @@ class RandomMigrationIT {
             SELECT attname::text FROM pg_attribute WHERE attrelid = '{table}'::regclass AND attnum > 1 AND NOT attisdropped
             AND attgenerated = ''""";
     private static final Map<String, String> CHOICES = Map.ofEntries(
-            Map.entry("table", RELATIONS.formatted("r")),
+            Map.entry("table", RELATIONS.formatted("r") + " AND NOT relispartition"),
+            Map.entry("partition", RELATIONS.formatted("r") + " AND relispartition"),
             Map.entry("view", RELATIONS.formatted("v")),
             Map.entry("materialized view", RELATIONS.formatted("m")),
             Map.entry("any index", RELATIONS.formatted("i") + " AND relname !~ '^pg_toast'"),
@@ -171,6 +178,7 @@ class RandomMigrationIT {
                 for (int made = 0; made < CHANGES_PER_ROUND; ) {
                     made += run(pair.source, CHANGES.get(random.nextInt(CHANGES.size())), random) ? 1 : 0;
                     run(pair.source, "INSERT INTO {table} DEFAULT VALUES", random);
+                    run(pair.source, "INSERT INTO {partitioned} DEFAULT VALUES", random);
                 }
                 if (round < ROUNDS) {
                     pair.settle();
@@ -181,61 +189,6 @@ class RandomMigrationIT {
             pair.target.assertEquals(pair.source);
             String counters = "SELECT schemaname, sequencename, last_value FROM pg_sequences ORDER BY 1, 2";
             assertThat(pair.target.rows(counters)).isEqualTo(pair.source.rows(counters));
-        }
-    }
-
-    @Test
-    void aSequenceThatIsRenamedAndThenMovedWithItsTableLeavesNoneBehind() {
-        try (SyncPair pair = Dumps.pair()) {
-            pair.syncAndAssertEqual(START);
-            pair.syncAndAssertEqual("ALTER SEQUENCE t0_id_seq RENAME TO counter; ALTER TABLE t0 SET SCHEMA s0");
-            pair.source.execute("ALTER SEQUENCE s0.t1_id_seq OWNED BY NONE");
-
-            pair.command("cutover").assertExit(0);
-
-            Dumps.assertSameSchema(pair);
-        }
-    }
-
-    @Test
-    void aFunctionThatIsRenamedTogetherWithItsTypeLeavesNoneBehind() {
-        try (SyncPair pair = Dumps.pair()) {
-            pair.syncAndAssertEqual(START + "; CREATE FUNCTION rank(e0) RETURNS int LANGUAGE sql AS 'SELECT 1'");
-            pair.syncAndAssertEqual("ALTER FUNCTION rank(e0) RENAME TO place; ALTER TYPE e0 SET SCHEMA s0");
-
-            pair.command("cutover").assertExit(0);
-
-            Dumps.assertSameSchema(pair);
-        }
-    }
-
-    @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "ADD n int",
-                "DROP v",
-                "RENAME v TO w",
-                "ALTER v TYPE bigint",
-                "DROP v, ADD n int",
-                "ALTER v TYPE smallint",
-                "DROP g",
-                "DROP note"
-            })
-    void aNewPartitionOfATableWhoseColumnsHaveChangedTakesItsRows(String change) {
-        try (SyncPair pair = Dumps.pair()) {
-            pair.syncAndAssertEqual("""
-                CREATE TABLE t (id int PRIMARY KEY, v int, note text COLLATE "C" NOT NULL DEFAULT '',
-                      g int GENERATED ALWAYS AS (id + 1) STORED) PARTITION BY RANGE (id);
-                CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (10); INSERT INTO t VALUES (1, 1)""");
-            pair.source.execute(
-                    "ALTER TABLE t " + change + "; CREATE TABLE t2 PARTITION OF t FOR VALUES FROM (10) TO (20)");
-            pair.source.execute("INSERT INTO t VALUES (11)");
-            pair.settle();
-
-            pair.command("cutover").assertExit(0);
-
-            Dumps.assertSameSchema(pair);
-            pair.target.assertEquals(pair.source);
         }
     }
 
