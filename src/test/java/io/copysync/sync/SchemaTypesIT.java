@@ -98,6 +98,15 @@ class SchemaTypesIT {
     }
 
     @Test
+    void aLongerTypeIsNoRenameAndNeedsNoCopy() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v varchar(5)); INSERT INTO t VALUES (1, 'a')");
+
+        assertThat(pair.syncAndAssertEqual(
+                        "ALTER TABLE t ALTER v TYPE varchar(9); INSERT INTO t VALUES (2, 'abcdefghi')"))
+                .isZero();
+    }
+
+    @Test
     void aTypeThatIsReplacedOrIsRenamedWhileOthersUseItStopsTheSyncUntilTheSqlIsRun() {
         pair.syncAndAssertEqual("""
                 CREATE TYPE mood AS ENUM ('a'); CREATE DOMAIN code AS int;

@@ -5,6 +5,7 @@ import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.origin.Tenancy;
+import io.copysync.postgres.PgType;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
@@ -161,8 +162,9 @@ public final class SchemaPlanner {
             }
         }
         if (present.attributes().values().stream()
-                .anyMatch(column ->
-                        now.source().renamedTypes().containsKey(column.type().replace("[]", "")))) {
+                .anyMatch(column -> now.source()
+                        .renamedTypes()
+                        .containsKey(PgType.parse(column.type()).base()))) {
             copyBecause = "one of its types could not be renamed";
         }
         if (!table.keeping().columns().stream().map(Column::name).allMatch(old.all()::contains)) {

@@ -2,6 +2,7 @@ package io.copysync.source.postgres.catalog;
 
 import io.copysync.event.ForeignKey;
 import io.copysync.event.Table;
+import io.copysync.postgres.PgType;
 import io.copysync.source.live.SourceTable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -48,10 +49,12 @@ public record Comparison(
             if (present != null && !present.name().equals(column.name())) {
                 renamed.put(column.name(), present.name());
             }
-            if (present != null
-                    && present.typeOid() == column.typeOid()
-                    && !present.type().equals(column.type())) {
-                renamedTypes.put(withoutBrackets(column.type()), withoutBrackets(present.type()));
+            if (present != null && present.typeOid() == column.typeOid()) {
+                PgType before = PgType.parse(column.type());
+                String after = PgType.parse(present.type()).base();
+                if (before.isQualified() && !before.base().equals(after)) {
+                    renamedTypes.put(before.base(), after);
+                }
             }
         });
         if (applied == null) {
@@ -65,10 +68,6 @@ public record Comparison(
         String logLacks =
                 changes.mayHaveBeenUnpublished() ? "it may have been out of the publication for a time" : null;
         return new Comparison(table, table.toTable(), stored, renamed, renamedTypes, reason, logLacks);
-    }
-
-    private static String withoutBrackets(String type) {
-        return type.replaceFirst("\\[]$", "");
     }
 
     /** Whether the log may still hold rows with other columns, whose values and defaults may exist only as text. */
