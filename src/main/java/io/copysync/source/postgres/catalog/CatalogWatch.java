@@ -55,11 +55,10 @@ public final class CatalogWatch {
             return true;
         }
         long deadline = System.nanoTime() + VISIBILITY_WAIT.toNanos();
-        for (Duration pause = Duration.ofMillis(1);
-                fitsNow(oid) && System.nanoTime() - deadline < 0;
-                pause = pause.multipliedBy(2)) {
-            if (latest(oid).sees().test(transaction)) {
-                return true;
+        for (Duration pause = Duration.ofMillis(1); fitsNow(oid); pause = pause.multipliedBy(2)) {
+            boolean visible = latest(oid).sees().test(transaction);
+            if (visible || System.nanoTime() - deadline >= 0) {
+                return visible;
             }
             Wait.sleep(pause);
         }
