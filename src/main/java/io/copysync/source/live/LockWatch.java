@@ -92,6 +92,7 @@ public final class LockWatch implements AutoCloseable {
     private volatile boolean stalled;
 
     // Only the watch's thread uses these, once it has started.
+    private final Thread thread;
     private @Nullable Connection connection;
     private boolean failing;
     private long movedAt = System.nanoTime();
@@ -102,7 +103,7 @@ public final class LockWatch implements AutoCloseable {
         this.limit = limits.take();
         this.server = server;
         this.connection = server.connect();
-        Threads.start("copysync-lock-watch", this::watch);
+        this.thread = Threads.start("copysync-lock-watch", this::watch);
     }
 
     /** Watches a session, by the server's number for it, until the hold is released. */
@@ -137,6 +138,7 @@ public final class LockWatch implements AutoCloseable {
     @Override
     public void close() {
         closed.countDown();
+        Threads.endsWithin(thread, POLL);
     }
 
     private void watch() {

@@ -47,8 +47,8 @@ final class SourceGuard implements AutoCloseable {
 
     private final ServerUrl url;
     private final @Nullable Claim claim;
-    private final ScheduledExecutorService thread =
-            Executors.newSingleThreadScheduledExecutor(Threads.named("copysync-source-guard"));
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(this::newThread);
+    private volatile @Nullable Thread thread;
     private volatile @Nullable Connection connection;
     private String lastFailure = "";
     private List<Finding> lastDangers = List.of();
@@ -89,18 +89,21 @@ final class SourceGuard implements AutoCloseable {
 
     @Override
     public void close() {
-        thread.shutdownNow();
+        timer.shutdownNow();
         disconnect();
-        try {
-            boolean unused = thread.awaitTermination(1, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        // An executor counts as terminated a moment before its thread has ended.
+        Optional.ofNullable(thread).ifPresent(started -> Threads.endsWithin(started, Duration.ofSeconds(1)));
+    }
+
+    private Thread newThread(Runnable work) {
+        Thread made = Threads.named("copysync-source-guard").newThread(work);
+        thread = made;
+        return made;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A check reports its own failure.
     private void repeat(Check check, long firstMillis, long millis) {
-        thread.scheduleWithFixedDelay(() -> run(check), firstMillis, millis, TimeUnit.MILLISECONDS);
+        timer.scheduleWithFixedDelay(() -> run(check), firstMillis, millis, TimeUnit.MILLISECONDS);
     }
 
     private static void disconnectIfSynchronous(Connection open, Slot slot) throws SQLException {
@@ -130,7 +133,7 @@ final class SourceGuard implements AutoCloseable {
             }
         }
         // The guard may have been closed while it was connecting.
-        if (thread.isShutdown()) {
+        if (timer.isShutdown()) {
             disconnect();
         }
     }
@@ -154,7 +157,7 @@ final class SourceGuard implements AutoCloseable {
     }
 
     private void report(String failure) {
-        if (!thread.isShutdown() && !failure.equals(lastFailure)) {
+        if (!timer.isShutdown() && !failure.equals(lastFailure)) {
             LOG.warn("Cannot check the source's settings and publication, and will try again: {}", failure);
         }
         lastFailure = failure;
