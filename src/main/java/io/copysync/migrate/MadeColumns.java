@@ -42,21 +42,11 @@ final class MadeColumns {
     List<ObjectLedger.Entry> strays(Inventory target, Predicate<String> known) throws SQLException {
         List<ObjectLedger.Entry> strays = new ArrayList<>();
         for (SchemaObject object : target.objects()) {
-            TableName table = object.table();
-            boolean isTable = object.id().equals(SchemaObject.tableId(table));
-            String prefix = SchemaObject.columnId(table, "");
-            if (table != null
-                    && (isTable || object.id().startsWith(prefix))
-                    && !known.test(object.id())
-                    && footprint(table)
-                            .filter(made -> isTable
-                                    ? made.made()
-                                    : made.made(object.id().substring(prefix.length())))
-                            .isPresent()) {
+            if (!known.test(object.id()) && isMade(object)) {
                 strays.add(new ObjectLedger.Entry(
                         object.id(),
-                        isTable ? SchemaObject.Kind.TABLE : SchemaObject.Kind.COLUMN,
-                        table,
+                        object.kind() == SchemaObject.Kind.COLUMN ? object.kind() : SchemaObject.Kind.TABLE,
+                        object.table(),
                         object.parent(),
                         "",
                         object.drop(),
@@ -65,6 +55,16 @@ final class MadeColumns {
             }
         }
         return strays;
+    }
+
+    /** Whether the sync has made each of these objects of the target. It can tell for tables that are no partitions, and their columns. */
+    boolean areMade(List<SchemaObject> objects) throws SQLException {
+        for (SchemaObject object : objects) {
+            if (!isMade(object)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /**
@@ -103,6 +103,21 @@ final class MadeColumns {
             }
         }
         return misplaced;
+    }
+
+    private boolean isMade(SchemaObject object) throws SQLException {
+        TableName table = object.table();
+        if (table == null) {
+            return false;
+        }
+        if (object.id().equals(SchemaObject.tableId(table))) {
+            return footprint(table).filter(Footprint::made).isPresent();
+        }
+        String prefix = SchemaObject.columnId(table, "");
+        return object.id().startsWith(prefix)
+                && footprint(table)
+                        .filter(made -> made.made(object.id().substring(prefix.length())))
+                        .isPresent();
     }
 
     private static List<String> afterLongestOrderedStart(List<String> wanted, List<String> found) {

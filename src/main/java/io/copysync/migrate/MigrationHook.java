@@ -74,7 +74,7 @@ public final class MigrationHook implements RunHook {
 
     @Override
     public Optional<AfterLoad> afterLoad() {
-        return Optional.of(follower());
+        return Optional.of(follower().afterLoad());
     }
 
     /** An object may be built once the stream has passed the position at which it was described. */

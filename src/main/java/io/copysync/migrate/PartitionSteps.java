@@ -4,12 +4,14 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
+import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -69,7 +71,14 @@ final class PartitionSteps {
         if (step.verb() != Verb.CREATE) {
             ObjectLedger.Entry stored = step.stored();
             copyAgain(stored == null ? step.object().table() : stored.table());
+            if (leavesOwnTree(step) && dropTable(step)) {
+                return Optional.empty();
+            }
             return step.verb() == Verb.DROP ? runner.run(step) : runner.dropForNow(step, () -> {});
+        }
+        if (wasOwnTable(step) && dropTable(step)) {
+            copyAgain(step.object().table());
+            return Optional.empty();
         }
         if (indexed) {
             // The server would otherwise create the partition's indexes, under names of its own choice.
@@ -114,6 +123,42 @@ final class PartitionSteps {
             }
         }
         return any;
+    }
+
+    /** Whether the sync has made every table of the tree that the target's partition is in. */
+    private boolean leavesOwnTree(Step step) {
+        TableName root = diff.target().find(step.id()).map(SchemaObject::table).orElse(null);
+        return root != null && isOwnTree(root);
+    }
+
+    /** Whether the table to attach is one that the sync has made as no partition, and is not copying now. */
+    private boolean wasOwnTable(Step step) {
+        SchemaObject table =
+                diff.target().find(Objects.toString(step.object().parent(), "")).orElse(null);
+        TableName name = table == null ? null : table.table();
+        if (table == null || name == null || !isOwnTree(name)) {
+            return false;
+        }
+        TableState state = states.get(TableShare.whole(name));
+        return (state == null || !state.isCopying())
+                && session.call(
+                        "Cannot read the target's tables", () -> new MadeColumns(session).areMade(List.of(table)));
+    }
+
+    private boolean isOwnTree(TableName root) {
+        return diff.target().objects().stream()
+                .filter(object -> object.id().startsWith("table ") && root.equals(object.table()))
+                .map(table -> diff.ledger().get(table.id()))
+                .allMatch(entry -> entry != null && !entry.adopted());
+    }
+
+    /**
+     * A table's columns and constraints go their own ways while it is outside its tree, and its rows are copied again anyway.
+     * So it is dropped, and created anew if the source has it. Returns false if something of the target's own depends on it.
+     */
+    private boolean dropTable(Step step) {
+        ObjectLedger.Entry table = diff.ledger().get(step.object().parent());
+        return table != null && runner.run(SchemaDiff.dropOf(table)).isEmpty();
     }
 
     /** The target's parent keeps the columns that the source has dropped, and for a time their wider types. */

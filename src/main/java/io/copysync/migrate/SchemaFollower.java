@@ -17,15 +17,14 @@ import io.copysync.migrate.postgres.SourceDump;
 import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
-import io.copysync.shape.TablePlan;
 import io.copysync.snapshot.AfterLoad;
 import io.copysync.state.TableState;
 import io.copysync.target.TargetSession;
-import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.ColumnConflict;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +41,7 @@ import org.slf4j.LoggerFactory;
  * writes rows, and {@link #build} once the stream has passed the position at which it prepared. Each call compares afresh,
  * so it goes on from wherever a crash left the target.
  */
-public final class SchemaFollower implements AfterLoad, AutoCloseable {
+public final class SchemaFollower implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SchemaFollower.class);
     private static final String DOING = "Cannot compare the target's schema with the source's";
     static final int MOST_PASSES = 10;
@@ -51,11 +50,15 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
     private final WantedObjects wanted;
     private final ParallelBuilds builds;
     private final StepScheduler scheduler;
+    private final Obstacles obstacles;
     private final BooleanSupplier stopping;
     private final boolean subjectToPolicies;
 
     /** Why the target has refused a step since the source's schema last changed, by the step's id. */
     private final Map<String, String> refused = new HashMap<>();
+
+    /** The fixes of columns that have been run since then. One that is asked for again has not helped. */
+    private final Set<String> triedFixes = new HashSet<>();
 
     private Tables tables = new Tables(List.of(), Map.of(), Set.of(), Set.of(), () -> true);
     private boolean built;
@@ -86,6 +89,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             throw e;
         }
         this.scheduler = new StepScheduler(session, builds, stopping);
+        this.obstacles = new Obstacles(session, this::compare);
     }
 
     /** Whether the source's schema has changed since {@link #prepare}. It looks once per {@code source.schema-interval}. */
@@ -103,7 +107,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         if (session.firing()
                 && session.call(DOING, new ObjectLedger(session)::entries).values().stream()
                         .anyMatch(entry -> entry.kind() == Kind.TRIGGER && !entry.adopted())) {
-            undoCutover(session.call(DOING, wanted::compare));
+            obstacles.undoCutover(session.call(DOING, wanted::compare), readiness());
         }
     }
 
@@ -133,6 +137,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         }
         if (wanted.refresh(tables.plans())) {
             refused.clear();
+            triedFixes.clear();
             redescribed = true;
         }
     }
@@ -152,7 +157,7 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
             return false;
         }
         outdatedSurveys = 0;
-        boolean altered = undoCutover(first);
+        boolean altered = obstacles.undoCutover(first, readiness());
         for (Step step : first.steps()) {
             // A new table's default may need a new label, while the loss of one waits for the cutover.
             altered |= step.changesEnum()
@@ -194,19 +199,10 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
 
     /** Drops the columns that are out of the source's order, and returns whether it did. The sync must then add and copy them. */
     boolean dropMisplacedColumns() {
-        if (!wanted.isDump()) {
-            return false;
-        }
-        List<TablePlan> idle = tables.plans().stream()
-                .filter(plan -> !tables.busy().contains(plan.target().share()))
-                .toList();
-        boolean any = false;
-        for (ObjectLedger.Entry column : session.call(DOING, () -> new MadeColumns(session).misplaced(idle))) {
-            any |= new StepRunner(session, compare())
-                    .run(SchemaDiff.dropOf(column))
-                    .isEmpty();
-        }
-        return any;
+        return wanted.isDump()
+                && obstacles.dropMisplacedColumns(tables.plans().stream()
+                        .filter(plan -> !tables.busy().contains(plan.target().share()))
+                        .toList());
     }
 
     /** Builds the primary keys that a crash or a schema change has left missing, since the stream finds rows by them. */
@@ -284,79 +280,28 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         return wanted.hasChanged();
     }
 
-    /**
-     * Removes the cause of a rejected row, where that is this class's own doing, and returns whether to try again. The
-     * source may have dropped a constraint, or have done without it for a while. It is built again after the stream has
-     * caught up.
-     */
-    boolean removeCauseOf(Throwable rejection) {
+    /** Removes the cause of a stop, where that is the sync's own doing, and returns whether to try again. */
+    boolean removeCauseOf(Throwable stop) {
         if (latest == null) {
             return false;
         }
         if (wanted.isOutdatedNow()) {
             return true;
         }
-        SchemaDiff diff = compare();
-        for (String id : RejectingObjects.of(rejection)) {
-            ObjectLedger.Entry entry = diff.ledger().get(id);
-            if (entry != null
-                    && entry.kind() != Kind.KEY
-                    && StepReadiness.SCAN.contains(entry.kind())
-                    && diff.target().has(id)
-                    && new StepRunner(session, diff)
-                            .dropForNow(SchemaDiff.dropOf(entry), () -> {})
-                            .isEmpty()) {
-                LOG.info("Dropped the {} until the stream has caught up, since it rejects a row of the source", id);
-                return true;
-            }
+        if (stop.getCause() instanceof ColumnConflict conflict) {
+            return wanted.isDump() && triedFixes.add(conflict.fix()) && obstacles.resolve(conflict);
         }
-        return false;
+        return obstacles.dropRejecting(stop);
     }
 
-    @Override
-    public boolean readsTables() {
-        return MigrationCheck.isPostgres(session.dialect());
-    }
-
-    @Override
-    public boolean buildsKeys() {
-        return wanted.isDump();
-    }
-
-    /** The snapshot is newer than the description, so its rows satisfy the unique indexes too. */
-    @Override
-    public void loaded(TableName table) {
-        if (session.dialect().has(Dialect.Trait.ONLINE_INDEX_BUILDS)) {
-            // A build would keep the other copies from their DDL, so it waits for build().
-            return;
-        }
-        SchemaDiff diff = requireNonNull(latest);
-        builds.start(indexesOf(List.of(table), diff), diff);
-    }
-
-    @Override
-    public void loadedSmall(TargetSession worker, List<TableName> loaded) {
-        SchemaDiff diff = requireNonNull(latest);
-        List<Step> indexes = indexesOf(loaded, diff);
-        if (!new StepRunner(worker, diff).indexTogether(indexes)) {
-            builds.start(indexes, diff);
-        }
+    AfterLoad afterLoad() {
+        return new LoadedIndexes(session.dialect(), wanted.isDump(), builds, () -> requireNonNull(latest));
     }
 
     @Override
     public void close() {
         builds.close();
         wanted.close();
-    }
-
-    private static List<Step> indexesOf(List<TableName> loaded, SchemaDiff diff) {
-        return diff.steps().stream()
-                .filter(step -> step.kind() == Kind.KEY || step.kind() == Kind.UNIQUE || step.kind() == Kind.INDEX)
-                .filter(step -> step.verb() == Verb.CREATE
-                        && loaded.stream()
-                                .anyMatch(table -> table.equals(step.object().table())))
-                .sorted(Comparator.comparing(Step::kind))
-                .toList();
     }
 
     private interface Pass {
@@ -384,35 +329,12 @@ public final class SchemaFollower implements AfterLoad, AutoCloseable {
         }
     }
 
-    /** Drops what a cutover that did not end has built, since it would act on synced rows. Returns whether there was any. */
-    private boolean undoCutover(SchemaDiff diff) {
-        boolean any = false;
-        for (ObjectLedger.Entry entry : diff.ledger().values()) {
-            if (readiness().disturbsSync(entry.kind())
-                    && !entry.adopted()
-                    && diff.target().has(entry.id())) {
-                new StepRunner(session, diff)
-                        .run(SchemaDiff.dropOf(entry))
-                        // A publication takes its memberships with it.
-                        .filter(refusal -> !Set.of("42704", "42P01").contains(SqlErrors.state(refusal)))
-                        .ifPresent(refusal -> {
-                            throw SqlErrors.explain(
-                                    "Cannot drop the " + entry.id() + ", which would act on synced rows", refusal);
-                        });
-                any = true;
-            }
-        }
-        return any;
-    }
-
     /** A running copy must keep its partitions, and a table that the sync renames must not be created anew. */
     private boolean isInTheWay(Step step) {
         TableName table = step.object().table();
         return table != null
                 && ((step.verb() == Verb.CREATE && tables.renamed().contains(table))
-                        || (step.kind() == Kind.PARTITION
-                                && table != null
-                                && tables.busy().contains(TableShare.whole(table))));
+                        || (step.kind() == Kind.PARTITION && tables.busy().contains(TableShare.whole(table))));
     }
 
     private boolean isDue(Step step, SchemaDiff diff) {

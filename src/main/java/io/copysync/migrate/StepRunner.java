@@ -174,6 +174,16 @@ final class StepRunner {
         return attempt(step, () -> dropDependents(step.id()));
     }
 
+    /** Runs SQL that alters or drops columns of one table. The views and triggers on them count as missing afterwards. */
+    Optional<SQLException> alterColumns(List<SchemaObject> columns, String sql) {
+        return attempt(new Step(Verb.CHANGE, columns.get(0), null), () -> {
+            for (SchemaObject column : columns) {
+                dropDependents(column.id());
+            }
+            execute(sql);
+        });
+    }
+
     /** Gives an enum the labels that it lacks. It may still differ afterwards. */
     Optional<SQLException> addLabels(Step step) {
         return attempt(step, () -> execute(Objects.toString(step.object().alter(), "")));

@@ -16,6 +16,23 @@ public sealed interface Rename {
     /** The statements that make it. There are none if its subject is missing, or a name on the way is taken. */
     List<String> statements(TargetSession session) throws SQLException;
 
+    /** The statements that make it where nothing is in the way, and the new schema exists. */
+    List<String> statements();
+
+    Rename reversed();
+
+    /** The statements that move and rename a {@code TABLE} or a {@code TYPE}. Each name is a quoted schema and a quoted name. */
+    static List<String> moving(String kind, List<String> from, List<String> to) {
+        List<String> statements = new ArrayList<>();
+        if (!from.get(0).equals(to.get(0))) {
+            statements.add("ALTER %s %s.%s SET SCHEMA %s".formatted(kind, from.get(0), from.get(1), to.get(0)));
+        }
+        if (!from.get(1).equals(to.get(1))) {
+            statements.add("ALTER %s %s.%s RENAME TO %s".formatted(kind, to.get(0), from.get(1), to.get(1)));
+        }
+        return statements;
+    }
+
     record OfTable(TableName from, TableName to) implements Rename {
         @Override
         public TableName table() {
@@ -39,13 +56,22 @@ public sealed interface Rename {
             if (!session.catalog().hasSchema(to.schema())) {
                 statements.add(UserTypes.createSchema(to.schema()));
             }
-            if (!from.equals(halfway)) {
-                statements.add("ALTER TABLE " + Sql.quote(from) + " SET SCHEMA " + Sql.quote(to.schema()));
-            }
-            if (!halfway.equals(to)) {
-                statements.add("ALTER TABLE " + Sql.quote(halfway) + " RENAME TO " + Sql.quote(to.name()));
-            }
+            statements.addAll(statements());
             return statements;
+        }
+
+        @Override
+        public List<String> statements() {
+            return moving("TABLE", parts(from), parts(to));
+        }
+
+        @Override
+        public Rename reversed() {
+            return new OfTable(to, from);
+        }
+
+        private static List<String> parts(TableName name) {
+            return List.of(Sql.quote(name.schema()), Sql.quote(name.name()));
         }
     }
 
@@ -55,10 +81,18 @@ public sealed interface Rename {
             Set<String> columns = session.table(table)
                     .map(found -> found.attributes().keySet())
                     .orElse(Set.of());
-            return columns.contains(from) && !columns.contains(to)
-                    ? List.of("ALTER TABLE %s RENAME COLUMN %s TO %s"
-                            .formatted(Sql.quote(table), Sql.quote(from), Sql.quote(to)))
-                    : List.of();
+            return columns.contains(from) && !columns.contains(to) ? statements() : List.of();
+        }
+
+        @Override
+        public List<String> statements() {
+            return List.of("ALTER TABLE %s RENAME COLUMN %s TO %s"
+                    .formatted(Sql.quote(table), Sql.quote(from), Sql.quote(to)));
+        }
+
+        @Override
+        public Rename reversed() {
+            return new OfColumn(table, to, from);
         }
     }
 }

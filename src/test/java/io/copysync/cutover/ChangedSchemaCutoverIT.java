@@ -1,5 +1,7 @@
 package io.copysync.cutover;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.copysync.migrate.Dumps;
 import io.copysync.testing.SyncPair;
 import org.junit.jupiter.api.Test;
@@ -52,6 +54,55 @@ class ChangedSchemaCutoverIT {
         pair.settle();
 
         assertCutsOver();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE t DETACH PARTITION t1; ALTER TABLE t1 DROP v, DROP CONSTRAINT small, ADD w date; INSERT INTO t1 VALUES (500)",
+                "DROP TABLE t1 CASCADE; CREATE TABLE t1 (id text PRIMARY KEY); INSERT INTO t1 VALUES ('a')",
+                "ALTER TABLE u DROP extra, ADD CONSTRAINT small CHECK (id < 100); ALTER TABLE t ATTACH PARTITION u FOR VALUES FROM (10) TO (20)",
+                "ALTER TABLE t DETACH PARTITION t1; ALTER TABLE t1 ADD w int; CREATE TABLE p (LIKE t1 INCLUDING ALL) PARTITION BY LIST (id); ALTER TABLE p ATTACH PARTITION t1 DEFAULT"
+            })
+    void aTableMayLeaveOrJoinAPartitionedOne(String change) {
+        pair.syncAndAssertEqual("""
+            CREATE TABLE t (id int PRIMARY KEY CONSTRAINT small CHECK (id < 100), v int) PARTITION BY RANGE (id);
+            CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (10); INSERT INTO t VALUES (1, 1);
+            CREATE VIEW first AS SELECT id FROM t1;
+            CREATE TABLE u (v int, extra text, id int PRIMARY KEY); INSERT INTO u VALUES (2, 'x', 11)""");
+        pair.source.execute(change);
+        pair.settle();
+        assertCutsOver();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE t ALTER at TYPE timestamptz",
+                "ALTER TABLE t ALTER id DROP DEFAULT, ALTER id TYPE uuid USING md5(id::text)::uuid",
+                "ALTER TABLE t DROP g; ALTER TABLE t ALTER v TYPE bigint",
+                "ALTER TABLE t DROP g; ALTER TABLE t ADD g int GENERATED ALWAYS AS (v * 3) STORED",
+                "ALTER TABLE t DROP at; ALTER TABLE t ADD at int GENERATED ALWAYS AS (v * 3) STORED",
+                "ALTER TABLE t ALTER g DROP EXPRESSION; UPDATE t SET g = 7",
+                "CREATE SCHEMA s; ALTER TABLE t RENAME at TO day; ALTER TABLE t ALTER day TYPE int USING 5; ALTER TABLE t SET SCHEMA s"
+            })
+    void aColumnThatCannotHoldItsNewValuesIsReplaced(String change) {
+        pair.syncAndAssertEqual("""
+            CREATE TABLE t (id serial PRIMARY KEY, at timestamp, v int, g int GENERATED ALWAYS AS (v + 1) STORED, note text);
+            CREATE VIEW whole AS SELECT id, at, v, g FROM t; INSERT INTO t (at, v, note) VALUES (now(), 1, 'a')""");
+        pair.source.execute("DROP VIEW whole; " + change);
+        pair.settle();
+        assertCutsOver();
+    }
+
+    @Test
+    void aGeneratedColumnThatSomeoneHasAddedInTheTargetIsNotDropped() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");
+        pair.target.execute("ALTER TABLE t ADD mine int GENERATED ALWAYS AS (v + 1) STORED");
+        pair.source.execute("ALTER TABLE t ALTER v TYPE bigint");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("DROP COLUMN \"mine\"");
+        assertThat(pair.target.rows("SELECT mine FROM t")).containsExactly("2");
     }
 
     private void assertCutsOver() {

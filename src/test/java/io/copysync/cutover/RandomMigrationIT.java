@@ -124,6 +124,19 @@ class RandomMigrationIT {
             ALTER TABLE {table} VALIDATE CONSTRAINT {constraint}
             CREATE OR REPLACE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM {n}; RETURN NEW; END'
             CREATE FUNCTION f{n}(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT $1'; CREATE INDEX ON {table} (f{n}(id))
+            ALTER TABLE {partitioned} DETACH PARTITION {partition}
+            ALTER TABLE {partitioned} ATTACH PARTITION {table} FOR VALUES FROM (0) TO (1000)
+            CREATE TABLE t{n} (LIKE {partitioned} INCLUDING ALL); ALTER TABLE {partitioned} ATTACH PARTITION t{n} FOR VALUES FROM ({n}000) TO ({n}999)
+            DROP TABLE {partition} CASCADE; CREATE TABLE {partition} (id serial PRIMARY KEY, c1 text)
+            ALTER TABLE {table} ALTER {number} DROP DEFAULT, ALTER {number} TYPE boolean USING {number} > 0
+            ALTER TABLE {table} ALTER {number} DROP DEFAULT, ALTER {number} TYPE uuid USING md5({number}::text)::uuid
+            ALTER TABLE {table} DROP {column} CASCADE; ALTER TABLE {table} ADD {column} date
+            ALTER TABLE {table} DROP {column} CASCADE; ALTER TABLE {table} ADD {column} int GENERATED ALWAYS AS (id + {n}) STORED
+            ALTER TABLE {table} ADD c{n} bigint GENERATED ALWAYS AS ({number} + 1) STORED
+            ALTER TABLE {table} DROP {generated} CASCADE
+            ALTER TABLE {table} DROP {generated} CASCADE; ALTER TABLE {table} ADD {generated} int GENERATED ALWAYS AS (id * {n}) STORED
+            ALTER TABLE {table} ALTER {generated} DROP EXPRESSION
+            ALTER TABLE {table} RENAME {generated} TO c{n}
             DROP TYPE {enum} CASCADE
             DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();
 
@@ -146,6 +159,7 @@ class RandomMigrationIT {
             Map.entry("own schema", "SELECT nspname::text FROM pg_namespace WHERE nspname ~ '^s\\d+$'"),
             Map.entry("enum", "SELECT oid::regtype::text FROM pg_type WHERE typtype = 'e'"),
             Map.entry("column", COLUMNS),
+            Map.entry("generated", COLUMNS.replace("attgenerated = ''", "attgenerated <> ''")),
             Map.entry("number", COLUMNS + " AND atttypid = 'int'::regtype"),
             Map.entry("label column", COLUMNS + " AND atttypid >= 16384"),
             Map.entry(

@@ -3,6 +3,7 @@ package io.copysync.sync;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.testing.SyncPair;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -121,6 +122,44 @@ class SchemaTypesIT {
                 ALTER TABLE t ALTER c TYPE code USING '007'""");
         runFix(pair.catchUp().assertExit(3).err());
         runFix(pair.catchUp().assertExit(3).err());
+        pair.syncAndAssertEqual();
+    }
+
+    @Test
+    void aPlainColumnThatTakesAGeneratedOnesNameGetsTheSourcesValues() {
+        pair.syncAndAssertEqual(
+                "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id + 1) STORED); INSERT INTO t VALUES (1)");
+        pair.source.execute("ALTER TABLE t DROP g");
+        pair.settle();
+        pair.source.execute("ALTER TABLE t ADD g int; UPDATE t SET g = 77");
+
+        String stop = pair.catchUp().assertExit(3).err();
+        pair.target.execute(stop.split("adds it again:", -1)[1]);
+        pair.syncAndAssertEqual();
+        assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("77");
+    }
+
+    @Test
+    void aReadyTableMayComputeAPlainColumnOnlyIfThatIsLeftOut() {
+        pair.source.execute("CREATE TABLE t (id int PRIMARY KEY, g int); INSERT INTO t VALUES (1, 77)");
+        pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id + 1) STORED)");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("public.t.g is generated in the target");
+        pair.set("table.t.exclude-columns", "g").settle();
+        assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("2");
+    }
+
+    @Test
+    void theSqlOfAStopRunsAlthoughItsTableAndColumnWereRenamedWithIt() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a int); INSERT INTO t VALUES (1, 1)");
+        pair.source.execute("""
+                ALTER TABLE t RENAME a TO b; ALTER TABLE t ALTER b TYPE boolean USING b > 0;
+                CREATE SCHEMA s; ALTER TABLE t RENAME TO u; ALTER TABLE u SET SCHEMA s""");
+
+        String stop = pair.catchUp().assertExit(3).err();
+        for (String label : List.of("Run before it:", "Run on the target:", "and after it:")) {
+            pair.target.execute(stop.split(label, -1)[1].lines().findFirst().orElseThrow());
+        }
         pair.syncAndAssertEqual();
     }
 

@@ -29,6 +29,8 @@ public final class Inventory {
     /** What {@link #readIndexes} gives as the definition of an index whose build has failed. */
     public static final String UNFINISHED = "unfinished";
 
+    private static final long PG_CLASS = 1259;
+
     private static final String ALL = resource("inventory.sql");
     private static final String VERSION = resource("version.sql");
 
@@ -135,7 +137,13 @@ public final class Inventory {
         return byId.values().stream().map(Item::object).toList();
     }
 
-    Optional<SchemaObject> find(String id) {
+    /** A column by its table's OID and its number. */
+    public Optional<SchemaObject> column(long table, int number) {
+        return Optional.ofNullable(byAddress.get(new Address(PG_CLASS, table, number)))
+                .map(Item::object);
+    }
+
+    public Optional<SchemaObject> find(String id) {
         return Optional.ofNullable(byId.get(id)).map(Item::object);
     }
 

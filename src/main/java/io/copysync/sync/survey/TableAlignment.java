@@ -2,6 +2,7 @@ package io.copysync.sync.survey;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.drain.Drains;
 import io.copysync.shape.ShapeRules;
@@ -57,7 +58,13 @@ final class TableAlignment {
             define(change, ownRows);
             return TableState.firstCopy(source, plan, ownRows, change.lacksKey());
         }
-        define(change, before.ownRows());
+        try {
+            define(change, before.ownRows());
+        } catch (NeedsAttentionException stop) {
+            throw session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)
+                    ? UndoneRenames.explain(stop, before.target().table(), change)
+                    : stop;
+        }
         TableState.Shape old = before.columns();
         for (Map.Entry<String, String> rename : change.renames().entrySet()) {
             old = old.renaming(rename.getKey(), rename.getValue());

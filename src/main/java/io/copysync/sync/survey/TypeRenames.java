@@ -9,6 +9,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
+import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.UserTypes;
@@ -108,12 +109,8 @@ public final class TypeRenames {
         if (!session.catalog().hasSchema(to.schema())) {
             statements.add(UserTypes.createSchema(to.schema()));
         }
-        if (!before.group(1).equals(after.group(1))) {
-            statements.add("ALTER TYPE " + from + " SET SCHEMA " + after.group(1));
-        }
-        if (!before.group(2).equals(after.group(2))) {
-            statements.add("ALTER TYPE " + after.group(1) + "." + before.group(2) + " RENAME TO " + after.group(2));
-        }
+        statements.addAll(Rename.moving(
+                "TYPE", List.of(before.group(1), before.group(2)), List.of(after.group(1), after.group(2))));
         session.transaction()
                 .attempt(() -> session.schema().run(statements), e -> !SqlErrors.isKnownToPass(e))
                 .ifPresent(e -> LOG.warn("The type {} keeps its name in the target: {}", from, SqlErrors.describe(e)));

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Plans the statements that make an existing table hold a source table's rows. It is pure, and never drops a column. */
 public final class Evolution {
@@ -103,10 +104,14 @@ public final class Evolution {
 
     private void refuseUncomputed(TargetTable.Attribute attribute, Column column) {
         if (column.generation() != null) {
-            throw new NeedsAttentionException(
+            throw ColumnConflict.refusal(
                     found.name() + "." + column.name() + " is generated in the source, but not"
                             + " in the target. Leave it out with table.*.exclude-columns, or free its name, and copysync adds it again."
-                            + RUN + KeptValues.freeName(wanted, found, attribute));
+                            + RUN,
+                    wanted,
+                    found,
+                    List.of(attribute),
+                    KeptValues.freeName(wanted, found, attribute));
         }
     }
 
@@ -129,17 +134,20 @@ public final class Evolution {
         }
         boolean holds = holds(attribute, column);
         if (!holds && !TypeWidths.holds(column.createdType(), attribute.type())) {
-            throw new NeedsAttentionException(
-                    KeptValues.areIn(wanted) ? cannotHoldBoth(attribute, column) : cannotHold(attribute, column));
+            throw KeptValues.areIn(wanted)
+                    ? new NeedsAttentionException(cannotHoldBoth(attribute, column))
+                    : cannotHold(attribute, column);
         }
-        String dependents = freeDependents(attribute);
-        if (!dependents.isEmpty()) {
-            throw new NeedsAttentionException(
+        if (!dependents(attribute).isEmpty()) {
+            throw ColumnConflict.refusal(
                     ("%s.%s must become %s in the target, which a generated column prevents. Free its name, and copysync"
                                             + " adds it again if the source has it.")
                                     .formatted(found.name(), column.name(), column.declaredType())
-                            + RUN
-                            + dependents.strip());
+                            + RUN,
+                    wanted,
+                    found,
+                    dependents(attribute),
+                    freeDependents(attribute).strip());
         }
         return alterType(
                 attribute,
@@ -224,7 +232,7 @@ public final class Evolution {
         return freeDependents(attribute) + (attribute.filled() ? alterColumn(attribute, filling) : "");
     }
 
-    private String cannotHold(TargetTable.Attribute attribute, Column column) {
+    private NeedsAttentionException cannotHold(TargetTable.Attribute attribute, Column column) {
         // The text of one composite is no value of another that has other attributes.
         Optional<String> conversion = TypeEvolution.isReplacedComposite(attribute.baseType(), column, wanted.types())
                 ? Optional.empty()
@@ -241,19 +249,30 @@ public final class Evolution {
         fix.append(String.join(
                 "; ",
                 alterType(attribute, column, "TYPE " + column.declaredType() + " USING " + conversion.orElse("NULL"))));
-        return "%s.%s is %s in the target, which cannot hold the source's %s.%s%s%s;"
-                .formatted(found.name(), column.name(), attribute.type(), column.type(), loss, RUN, fix);
+        return ColumnConflict.refusal(
+                "%s.%s is %s in the target, which cannot hold the source's %s.%s%s"
+                        .formatted(found.name(), column.name(), attribute.type(), column.type(), loss, RUN),
+                wanted,
+                found,
+                Stream.concat(dependents(attribute).stream(), Stream.of(attribute))
+                        .toList(),
+                fix + ";");
+    }
+
+    private String freeDependents(TargetTable.Attribute attribute) {
+        return dependents(attribute).stream()
+                .map(other -> KeptValues.freeName(wanted, found, other) + " ")
+                .collect(joining());
     }
 
     /** PostgreSQL refuses to change the type of a column that a generated column reads. */
-    private String freeDependents(TargetTable.Attribute attribute) {
+    private List<TargetTable.Attribute> dependents(TargetTable.Attribute attribute) {
         Pattern reference = Pattern.compile("(?<![\\w$:.'\"])(%s|%s)(?![\\w$(.'\"])"
                 .formatted(Pattern.quote(attribute.name()), Pattern.quote(Sql.quote(attribute.name()))));
         return found.attributes().values().stream()
                 .filter(other -> other.generation() != null
                         && reference.matcher(other.generation()).find())
-                .map(other -> KeptValues.freeName(wanted, found, other) + " ")
-                .collect(joining());
+                .toList();
     }
 
     private String recovery() {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param source the table's name in the source, which per-table settings use
  * @param renames the new name by the old, in the order in which they are made
  * @param loosened columns that must take NULL from now on
- * @param recomputed generated columns whose expression in the source has changed
+ * @param recomputed columns that the source may compute in another way than the target
  * @param altersTypes whether the source's changes to its types are repeated, which may discard values until the copy
  * @param droppedKey the name of a primary key that stood for the old key
  * @param lacksKey whether the primary key is left to be built after the copy
@@ -51,10 +51,16 @@ public record SchemaChange(
                     && attribute != null
                     && attribute.generated()
                     && !Objects.equals(attribute.generation(), column.generation())) {
-                throw new NeedsAttentionException(
-                        "The source computes %s.%s in another way now.\nRun on the target, and copysync adds it again:  %s"
-                                .formatted(
-                                        table.name(), column.name(), KeptValues.freeName(table, renamed, attribute)));
+                String problem = column.generation() == null
+                        ? "%s.%s is generated in the target, but not in the source. Leave it out with table.*.exclude-columns, or free its name."
+                        : "The source computes %s.%s in another way now.";
+                throw ColumnConflict.refusal(
+                        problem.formatted(table.name(), column.name())
+                                + "\nRun on the target, and copysync adds it again:  ",
+                        table,
+                        renamed,
+                        List.of(attribute),
+                        KeptValues.freeName(table, renamed, attribute));
             }
         }
         if (refusal != null) {

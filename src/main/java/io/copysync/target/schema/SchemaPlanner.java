@@ -75,9 +75,17 @@ public final class SchemaPlanner {
                     && !table.key().isEmpty();
             return fitting(table, source, List.of(), old != null, keyLater);
         }
-        return old == null || !old.isAdopted()
-                ? fitting(table, source, List.of(), false, false)
-                : new SchemaPlanner(now, found.table().get(), found.renamedAhead()).follow(old);
+        SchemaPlanner planner = new SchemaPlanner(now, found.table().get(), found.renamedAhead());
+        return old == null || !old.isAdopted() ? planner.adopt() : planner.follow(old);
+    }
+
+    private SchemaChange adopt() {
+        List<String> recomputed = table.columns().stream()
+                .filter(this::isComputedOnlyInTarget)
+                .map(Column::name)
+                .toList();
+        return new SchemaChange(
+                table, now.source().table().name(), Map.of(), List.of(), recomputed, false, null, false, null, null);
     }
 
     private SchemaChange follow(TableState before) {
@@ -183,9 +191,19 @@ public final class SchemaPlanner {
 
     private List<String> recomputed(TableState.Shape old) {
         return table.columns().stream()
-                .filter(column -> !Objects.equals(old.generated().get(column.name()), column.generation()))
+                .filter(column -> !Objects.equals(old.generated().get(column.name()), column.generation())
+                        || isComputedOnlyInTarget(column))
                 .map(Column::name)
                 .toList();
+    }
+
+    /** The target would discard the source's values. MySQL's generated columns look like plain ones, so none of its count. */
+    private boolean isComputedOnlyInTarget(Column column) {
+        TargetTable.Attribute attribute = present.attributes().get(column.name());
+        return attribute != null
+                && attribute.generated()
+                && column.generation() == null
+                && now.source().table().columns().stream().allMatch(each -> each.sourceType() == null);
     }
 
     private void refuseNewKeyOfSharedTable() {

@@ -1,0 +1,101 @@
+package io.copysync.migrate;
+
+import io.copysync.migrate.schema.SchemaObject;
+import io.copysync.migrate.schema.SchemaObject.Kind;
+import io.copysync.postgres.SqlErrors;
+import io.copysync.shape.TablePlan;
+import io.copysync.target.TargetSession;
+import io.copysync.target.schema.ColumnConflict;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Removes what the sync itself has built in the target, where that keeps the source's rows out. Each method returns whether it did. */
+final class Obstacles {
+    private static final Logger LOG = LoggerFactory.getLogger(Obstacles.class);
+    private static final String DOING = "Cannot read what the sync has made in the target";
+
+    private final TargetSession session;
+    private final Supplier<SchemaDiff> compare;
+
+    Obstacles(TargetSession session, Supplier<SchemaDiff> compare) {
+        this.session = session;
+        this.compare = compare;
+    }
+
+    /** Drops what a cutover that did not end has built, since it would act on synced rows. */
+    boolean undoCutover(SchemaDiff diff, StepReadiness readiness) {
+        boolean any = false;
+        for (ObjectLedger.Entry entry : diff.ledger().values()) {
+            if (readiness.disturbsSync(entry.kind())
+                    && !entry.adopted()
+                    && diff.target().has(entry.id())) {
+                new StepRunner(session, diff)
+                        .run(SchemaDiff.dropOf(entry))
+                        // A publication takes its memberships with it.
+                        .filter(refusal -> !Set.of("42704", "42P01").contains(SqlErrors.state(refusal)))
+                        .ifPresent(refusal -> {
+                            throw SqlErrors.explain(
+                                    "Cannot drop the " + entry.id() + ", which would act on synced rows", refusal);
+                        });
+                any = true;
+            }
+        }
+        return any;
+    }
+
+    /** Drops the columns that are out of the source's order. The sync must then add and copy them. */
+    boolean dropMisplacedColumns(List<TablePlan> plans) {
+        boolean any = false;
+        for (ObjectLedger.Entry column : session.call(DOING, () -> new MadeColumns(session).misplaced(plans))) {
+            any |= new StepRunner(session, compare.get())
+                    .run(SchemaDiff.dropOf(column))
+                    .isEmpty();
+        }
+        return any;
+    }
+
+    /**
+     * Drops the constraint that has rejected a row. The source may have dropped it, or have done without it for a while. It
+     * is built again after the stream has caught up.
+     */
+    boolean dropRejecting(Throwable rejection) {
+        SchemaDiff diff = compare.get();
+        for (String id : RejectingObjects.of(rejection)) {
+            ObjectLedger.Entry entry = diff.ledger().get(id);
+            if (entry != null
+                    && entry.kind() != Kind.KEY
+                    && StepReadiness.SCAN.contains(entry.kind())
+                    && diff.target().has(id)
+                    && new StepRunner(session, diff)
+                            .dropForNow(SchemaDiff.dropOf(entry), () -> {})
+                            .isEmpty()) {
+                LOG.info("Dropped the {} until the stream has caught up, since it rejects a row of the source", id);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Runs the fix that a person would else be given, if the sync has made all columns that it touches. */
+    boolean resolve(ColumnConflict conflict) {
+        SchemaDiff diff = compare.get();
+        List<SchemaObject> columns = conflict.columns().stream()
+                .flatMap(number -> diff.target().column(conflict.table(), number).stream())
+                .toList();
+        if (columns.size() < conflict.columns().size()
+                || !session.call(DOING, () -> new MadeColumns(session).areMade(columns))) {
+            return false;
+        }
+        Optional<SQLException> refusal = new StepRunner(session, diff).alterColumns(columns, conflict.fix());
+        refusal.ifPresentOrElse(
+                cause -> LOG.warn(
+                        "The target refuses to alter the {}: {}", columns.get(0).id(), SqlErrors.describe(cause)),
+                () -> LOG.info("In the target: {}", conflict.fix()));
+        return refusal.isEmpty();
+    }
+}
