@@ -125,10 +125,10 @@ final class PartitionSteps {
         return any;
     }
 
-    /** Whether the sync has made every table of the tree that the target's partition is in. */
+    /** Whether the sync has made every partition of the tree that the target's partition is in. */
     private boolean leavesOwnTree(Step step) {
         TableName root = diff.target().find(step.id()).map(SchemaObject::table).orElse(null);
-        return root != null && isOwnTree(root);
+        return root != null && madeAllPartitions(root);
     }
 
     /** Whether the table to attach is one that the sync has made as no partition, and is not copying now. */
@@ -136,7 +136,7 @@ final class PartitionSteps {
         SchemaObject table =
                 diff.target().find(Objects.toString(step.object().parent(), "")).orElse(null);
         TableName name = table == null ? null : table.table();
-        if (table == null || name == null || !isOwnTree(name)) {
+        if (table == null || name == null || !madeAllPartitions(name)) {
             return false;
         }
         TableState state = states.get(TableShare.whole(name));
@@ -145,10 +145,11 @@ final class PartitionSteps {
                         "Cannot read the target's tables", () -> new MadeColumns(session).areMade(List.of(table)));
     }
 
-    private boolean isOwnTree(TableName root) {
+    private boolean madeAllPartitions(TableName root) {
         return diff.target().objects().stream()
                 .filter(object -> object.id().startsWith("table ") && root.equals(object.table()))
-                .map(table -> diff.ledger().get(table.id()))
+                .filter(table -> !table.id().equals(SchemaObject.tableId(root)))
+                .map(partition -> diff.ledger().get(partition.id()))
                 .allMatch(entry -> entry != null && !entry.adopted());
     }
 

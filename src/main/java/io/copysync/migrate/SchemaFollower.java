@@ -50,7 +50,7 @@ public final class SchemaFollower implements AutoCloseable {
     private final WantedObjects wanted;
     private final ParallelBuilds builds;
     private final StepScheduler scheduler;
-    private final Obstacles obstacles;
+    private final BuiltObstacles obstacles;
     private final BooleanSupplier stopping;
     private final boolean subjectToPolicies;
 
@@ -89,7 +89,7 @@ public final class SchemaFollower implements AutoCloseable {
             throw e;
         }
         this.scheduler = new StepScheduler(session, builds, stopping);
-        this.obstacles = new Obstacles(session, this::compare);
+        this.obstacles = new BuiltObstacles(session, this::compare);
     }
 
     /** Whether the source's schema has changed since {@link #prepare}. It looks once per {@code source.schema-interval}. */
@@ -289,7 +289,7 @@ public final class SchemaFollower implements AutoCloseable {
             return true;
         }
         if (stop.getCause() instanceof ColumnConflict conflict) {
-            return wanted.isDump() && triedFixes.add(conflict.fix()) && obstacles.resolve(conflict);
+            return wanted.isDump() && triedFixes.addAll(conflict.fixes()) && obstacles.resolve(conflict);
         }
         return obstacles.dropRejecting(stop);
     }

@@ -60,7 +60,7 @@ class ChangedSchemaCutoverIT {
     @ValueSource(
             strings = {
                 "ALTER TABLE t DETACH PARTITION t1; ALTER TABLE t1 DROP v, DROP CONSTRAINT small, ADD w date; INSERT INTO t1 VALUES (500)",
-                "DROP TABLE t1 CASCADE; CREATE TABLE t1 (id text PRIMARY KEY); INSERT INTO t1 VALUES ('a')",
+                "ALTER TABLE t RENAME TO s; DROP TABLE t1 CASCADE; CREATE TABLE t1 (id text PRIMARY KEY); INSERT INTO t1 VALUES ('a')",
                 "ALTER TABLE u DROP extra, ADD CONSTRAINT small CHECK (id < 100); ALTER TABLE t ATTACH PARTITION u FOR VALUES FROM (10) TO (20)",
                 "ALTER TABLE t DETACH PARTITION t1; ALTER TABLE t1 ADD w int; CREATE TABLE p (LIKE t1 INCLUDING ALL) PARTITION BY LIST (id); ALTER TABLE p ATTACH PARTITION t1 DEFAULT"
             })
@@ -83,12 +83,14 @@ class ChangedSchemaCutoverIT {
                 "ALTER TABLE t DROP g; ALTER TABLE t ALTER v TYPE bigint",
                 "ALTER TABLE t DROP g; ALTER TABLE t ADD g int GENERATED ALWAYS AS (v * 3) STORED",
                 "ALTER TABLE t DROP at; ALTER TABLE t ADD at int GENERATED ALWAYS AS (v * 3) STORED",
+                "ALTER TABLE t DROP v CASCADE; ALTER TABLE t ADD v int GENERATED ALWAYS AS (id * 3) STORED",
+                "ALTER TABLE t DROP note; ALTER TABLE t ADD note date",
                 "ALTER TABLE t ALTER g DROP EXPRESSION; UPDATE t SET g = 7",
                 "CREATE SCHEMA s; ALTER TABLE t RENAME at TO day; ALTER TABLE t ALTER day TYPE int USING 5; ALTER TABLE t SET SCHEMA s"
             })
     void aColumnThatCannotHoldItsNewValuesIsReplaced(String change) {
         pair.syncAndAssertEqual("""
-            CREATE TABLE t (id serial PRIMARY KEY, at timestamp, v int, g int GENERATED ALWAYS AS (v + 1) STORED, note text);
+            CREATE TABLE t (id serial PRIMARY KEY, at timestamp, v int, g int GENERATED ALWAYS AS (v + 1) STORED, note varchar(9));
             CREATE VIEW whole AS SELECT id, at, v, g FROM t; INSERT INTO t (at, v, note) VALUES (now(), 1, 'a')""");
         pair.source.execute("DROP VIEW whole; " + change);
         pair.settle();

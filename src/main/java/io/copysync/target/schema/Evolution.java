@@ -14,8 +14,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Plans the statements that make an existing table hold a source table's rows. It is pure, and never drops a column. */
 public final class Evolution {
@@ -110,8 +108,8 @@ public final class Evolution {
                             + RUN,
                     wanted,
                     found,
-                    List.of(attribute),
-                    KeptValues.freeName(wanted, found, attribute));
+                    attribute,
+                    List.of(KeptValues.freeName(wanted, found, attribute)));
         }
     }
 
@@ -138,7 +136,7 @@ public final class Evolution {
                     ? new NeedsAttentionException(cannotHoldBoth(attribute, column))
                     : cannotHold(attribute, column);
         }
-        if (!dependents(attribute).isEmpty()) {
+        if (!found.readersOf(attribute).isEmpty()) {
             throw ColumnConflict.refusal(
                     ("%s.%s must become %s in the target, which a generated column prevents. Free its name, and copysync"
                                             + " adds it again if the source has it.")
@@ -146,8 +144,8 @@ public final class Evolution {
                             + RUN,
                     wanted,
                     found,
-                    dependents(attribute),
-                    freeDependents(attribute).strip());
+                    attribute,
+                    List.of(KeptValues.freeReaders(wanted, found, attribute).strip()));
         }
         return alterType(
                 attribute,
@@ -229,7 +227,8 @@ public final class Evolution {
 
     private String beforeRetyping(TargetTable.Attribute attribute) {
         String filling = attribute.filling() == TargetTable.Filling.DEFAULT ? "DROP DEFAULT; " : "DROP IDENTITY; ";
-        return freeDependents(attribute) + (attribute.filled() ? alterColumn(attribute, filling) : "");
+        return KeptValues.freeReaders(wanted, found, attribute)
+                + (attribute.filled() ? alterColumn(attribute, filling) : "");
     }
 
     private NeedsAttentionException cannotHold(TargetTable.Attribute attribute, Column column) {
@@ -237,42 +236,30 @@ public final class Evolution {
         Optional<String> conversion = TypeEvolution.isReplacedComposite(attribute.baseType(), column, wanted.types())
                 ? Optional.empty()
                 : UsingExpression.of(Sql.quote(column.name()), attribute.baseType(), column.createdType());
-        StringBuilder fix = new StringBuilder(beforeRetyping(attribute));
         String loss = mayRound(attribute, column) ? " To let it round instead:  --set values.rounding=round" : "";
-        if (conversion.isEmpty() && isInKey(attribute)) {
-            loss = " No cast converts its values, so the fix removes the table's rows." + recovery();
-            fix.append("DELETE FROM ").append(found.only()).append("; ");
-        } else if (conversion.isEmpty()) {
-            loss = " No cast converts its values, so the fix empties the column." + recovery();
-            fix.append(attribute.notNull() ? alterColumn(attribute, "DROP NOT NULL; ") : "");
+        String emptying = attribute.notNull() ? alterColumn(attribute, "DROP NOT NULL; ") : "";
+        if (isInKey(attribute)) {
+            emptying = "DELETE FROM " + found.only() + "; ";
         }
-        fix.append(String.join(
-                "; ",
-                alterType(attribute, column, "TYPE " + column.declaredType() + " USING " + conversion.orElse("NULL"))));
+        if (conversion.isEmpty()) {
+            loss = " No cast converts its values, so the fix "
+                    + (isInKey(attribute) ? "removes the table's rows." : "empties the column.") + recovery();
+        }
+        List<String> fixes = new ArrayList<>();
+        conversion.ifPresent(using -> fixes.add(beforeRetyping(attribute) + retyping(attribute, column, using)));
+        fixes.add(beforeRetyping(attribute) + emptying + retyping(attribute, column, "NULL"));
         return ColumnConflict.refusal(
                 "%s.%s is %s in the target, which cannot hold the source's %s.%s%s"
                         .formatted(found.name(), column.name(), attribute.type(), column.type(), loss, RUN),
                 wanted,
                 found,
-                Stream.concat(dependents(attribute).stream(), Stream.of(attribute))
-                        .toList(),
-                fix + ";");
+                attribute,
+                fixes);
     }
 
-    private String freeDependents(TargetTable.Attribute attribute) {
-        return dependents(attribute).stream()
-                .map(other -> KeptValues.freeName(wanted, found, other) + " ")
-                .collect(joining());
-    }
-
-    /** PostgreSQL refuses to change the type of a column that a generated column reads. */
-    private List<TargetTable.Attribute> dependents(TargetTable.Attribute attribute) {
-        Pattern reference = Pattern.compile("(?<![\\w$:.'\"])(%s|%s)(?![\\w$(.'\"])"
-                .formatted(Pattern.quote(attribute.name()), Pattern.quote(Sql.quote(attribute.name()))));
-        return found.attributes().values().stream()
-                .filter(other -> other.generation() != null
-                        && reference.matcher(other.generation()).find())
-                .toList();
+    private String retyping(TargetTable.Attribute attribute, Column column, String using) {
+        return String.join("; ", alterType(attribute, column, "TYPE " + column.declaredType() + " USING " + using))
+                + ";";
     }
 
     private String recovery() {

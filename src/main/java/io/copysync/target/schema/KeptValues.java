@@ -1,5 +1,7 @@
 package io.copysync.target.schema;
 
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
@@ -42,7 +44,7 @@ public final class KeptValues {
         String alter = "ALTER TABLE " + Sql.quote(found.name()) + " ";
         String name = Sql.quote(column.name());
         if (!areIn(wanted)) {
-            return alter + "DROP COLUMN " + name + ";";
+            return freeReaders(wanted, found, column) + alter + "DROP COLUMN " + name + ";";
         }
         String unused = IntStream.iterate(1, number -> number + 1)
                 .mapToObj(number -> "old" + number + "_" + column.name())
@@ -52,5 +54,12 @@ public final class KeptValues {
         return (column.generated() ? alter + "ALTER COLUMN " + name + " DROP EXPRESSION; " : "")
                 + (column.notNull() ? alter + "ALTER COLUMN " + name + " DROP NOT NULL; " : "")
                 + alter + "RENAME COLUMN " + name + " TO " + Sql.quote(unused) + ";";
+    }
+
+    /** The SQL that frees the names of the generated columns which read this one. Each statement ends with a space. */
+    static String freeReaders(Table wanted, TargetTable found, TargetTable.Attribute column) {
+        return found.readersOf(column).stream()
+                .map(reader -> freeName(wanted, found, reader) + " ")
+                .collect(joining());
     }
 }

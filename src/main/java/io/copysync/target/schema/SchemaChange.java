@@ -59,8 +59,8 @@ public record SchemaChange(
                                 + "\nRun on the target, and copysync adds it again:  ",
                         table,
                         renamed,
-                        List.of(attribute),
-                        KeptValues.freeName(table, renamed, attribute));
+                        attribute,
+                        List.of(KeptValues.freeName(table, renamed, attribute)));
             }
         }
         if (refusal != null) {

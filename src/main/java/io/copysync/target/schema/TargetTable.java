@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -222,5 +223,15 @@ public record TargetTable(
     /** The table's name for a statement that must leave out the rows of tables that inherit from it. */
     public String only() {
         return (partitioned() ? "" : "ONLY ") + Sql.quote(name);
+    }
+
+    /** The generated columns that read this one. They keep it from being dropped, and from changing its type. */
+    public List<Attribute> readersOf(Attribute column) {
+        Pattern reference = Pattern.compile("(?<![\\w$:.'\"])(%s|%s)(?![\\w$(.'\"])"
+                .formatted(Pattern.quote(column.name()), Pattern.quote(Sql.quote(column.name()))));
+        return attributes.values().stream()
+                .filter(other -> other.generation() != null
+                        && reference.matcher(other.generation()).find())
+                .toList();
     }
 }

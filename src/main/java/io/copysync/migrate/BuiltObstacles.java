@@ -15,14 +15,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Removes what the sync itself has built in the target, where that keeps the source's rows out. Each method returns whether it did. */
-final class Obstacles {
-    private static final Logger LOG = LoggerFactory.getLogger(Obstacles.class);
+final class BuiltObstacles {
+    private static final Logger LOG = LoggerFactory.getLogger(BuiltObstacles.class);
     private static final String DOING = "Cannot read what the sync has made in the target";
 
     private final TargetSession session;
     private final Supplier<SchemaDiff> compare;
 
-    Obstacles(TargetSession session, Supplier<SchemaDiff> compare) {
+    BuiltObstacles(TargetSession session, Supplier<SchemaDiff> compare) {
         this.session = session;
         this.compare = compare;
     }
@@ -91,11 +91,14 @@ final class Obstacles {
                 || !session.call(DOING, () -> new MadeColumns(session).areMade(columns))) {
             return false;
         }
-        Optional<SQLException> refusal = new StepRunner(session, diff).alterColumns(columns, conflict.fix());
-        refusal.ifPresentOrElse(
-                cause -> LOG.warn(
-                        "The target refuses to alter the {}: {}", columns.get(0).id(), SqlErrors.describe(cause)),
-                () -> LOG.info("In the target: {}", conflict.fix()));
-        return refusal.isEmpty();
+        for (String fix : conflict.fixes()) {
+            Optional<SQLException> refusal = new StepRunner(session, diff).alterColumns(columns, fix);
+            if (refusal.isEmpty()) {
+                LOG.info("In the target: {}", fix);
+                return true;
+            }
+            LOG.debug("The target refuses {}", fix, refusal.get());
+        }
+        return false;
     }
 }
