@@ -163,8 +163,17 @@ class SchemaTypesIT {
         pair.syncAndAssertEqual();
     }
 
+    @Test
+    void aStopAlsoGivesSqlForOldValuesThatNoCastConverts() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a varchar(9)); INSERT INTO t VALUES (1, 'x')");
+        pair.source.execute("ALTER TABLE t ALTER a TYPE date USING '2000-01-01'");
+
+        pair.target.execute(pair.catchUp().assertExit(3).err().split("copies the values again:", -1)[1]);
+        pair.syncAndAssertEqual();
+    }
+
     private void runFix(String message) {
         assertThat(message).contains("Run on the target:");
-        pair.target.execute(message.split("Run on the target:", -1)[1]);
+        pair.target.execute(message.split("Run on the target:", -1)[1].split("\n", -1)[0]);
     }
 }

@@ -130,7 +130,12 @@ final class DumpedObjects {
 
     private SchemaObject listed(DumpEntry entry, SchemaObject found) {
         String alter = found.alter();
-        if (entry.type().equals("VIEW") && realViews.containsKey(entry.name())) {
+        String create = (STORED.contains(entry.type()) ? entry.storage() : "") + entry.sql();
+        if (kind(entry, found) == Kind.IDENTITY && alter != null) {
+            // LIKE can give an identity a wider type than its column's, which the dump leaves out.
+            create += "\n" + alter + ";";
+            alter = null;
+        } else if (entry.type().equals("VIEW") && realViews.containsKey(entry.name())) {
             alter = realViews.get(entry.name());
         } else if (REPLACEABLE.contains(entry.type())) {
             alter = entry.sql().replaceFirst("^CREATE ", "CREATE OR REPLACE ");
@@ -142,7 +147,7 @@ final class DumpedObjects {
                 found.id(),
                 kind(entry, found),
                 found.table(),
-                (STORED.contains(entry.type()) ? entry.storage() : "") + entry.sql(),
+                create,
                 found.drop(),
                 alter,
                 found.definition(),
@@ -197,8 +202,7 @@ final class DumpedObjects {
             return entry.sql().replaceFirst("(?s) IS E?'.*", " IS NULL");
         }
         if (entry.type().equals("SEQUENCE OWNED BY")) {
-            // A sequence that is gone from the source must not move to another schema with its table, where it would be
-            // lost.
+            // A sequence that the source has renamed would else follow its table to another schema, and be lost.
             return entry.sql().replaceFirst("(?s)^(ALTER SEQUENCE (?:\"[^\"]*+\"|[^\" ])++) .*", "$1 OWNED BY NONE");
         }
         if (!entry.type().endsWith("ACL")) {

@@ -24,10 +24,13 @@ public final class ColumnConflict extends Exception {
         this.fixes = new ArrayList<>(fixes);
     }
 
-    /** Returns a stop whose message ends with the first fix. It has no cause if the table holds values that no copy restores. */
+    /** Returns a stop whose message ends with the fixes. It has no cause if the table holds values that no copy restores. */
     static NeedsAttentionException refusal(
             String problem, Table wanted, TargetTable found, TargetTable.Attribute column, List<String> fixes) {
-        String message = problem + fixes.get(0);
+        String message = problem
+                + String.join(
+                        "\nIf a value does not convert, run this instead. Only a live sync copies the values again:  ",
+                        fixes);
         List<Integer> touched = Stream.concat(Stream.of(column), found.readersOf(column).stream())
                 .map(TargetTable.Attribute::number)
                 .toList();

@@ -72,7 +72,7 @@ WITH relation AS (
 
   UNION ALL SELECT 'pg_class'::regclass, r.oid, 0, coalesce('identity of ' || a.name, 'sequence ' || r.name), coalesce(a.attrelid, s.owner),
     concat(a.attidentity, r.name, o.options), NULL, NULL, coalesce(a.alter_tree || 'DROP IDENTITY', 'DROP SEQUENCE ' || r.quoted),
-    CASE WHEN a.name IS NULL THEN 'ALTER SEQUENCE ' || r.quoted || o.options || ' RESTART' END
+    CASE WHEN a.atttypid IS DISTINCT FROM s.seqtypid THEN 'ALTER SEQUENCE ' || r.quoted || o.options || ' RESTART' END
   FROM relation r JOIN (SELECT s.*, d.refobjid AS owner FROM pg_sequence s LEFT JOIN pg_depend d
     ON d.classid = 'pg_class'::regclass AND d.objid = seqrelid AND d.refclassid = d.classid AND d.deptype = 'a') s ON s.seqrelid = r.oid
   CROSS JOIN format(' AS %s INCREMENT %s MINVALUE %s MAXVALUE %s START %s CACHE %s %sCYCLE', s.seqtypid::regtype, s.seqincrement,

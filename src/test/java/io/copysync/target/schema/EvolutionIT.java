@@ -123,7 +123,7 @@ class EvolutionIT {
     private String fix(Table wanted) throws SQLException {
         String message = catchThrowableOfType(NeedsAttentionException.class, () -> plan(wanted))
                 .getMessage();
-        Sql.execute(connection, message.split("Run on the target:", -1)[1]);
+        Sql.execute(connection, message.split("Run on the target:", -1)[1].split("\n", -1)[0]);
         for (String statement : plan(wanted)) {
             Sql.execute(connection, statement);
         }
