@@ -329,11 +329,13 @@ public final class SchemaFollower implements AutoCloseable {
         }
     }
 
-    /** A running copy must keep its partitions, and a table that the sync renames must not be created anew. */
+    /** A running copy must keep its partitions, and a table that the sync renames must not be created anew. A new table may need its sequences. */
     private boolean isInTheWay(Step step) {
         TableName table = step.object().table();
         return table != null
-                && ((step.verb() == Verb.CREATE && tables.renamed().contains(table))
+                && ((step.verb() == Verb.CREATE
+                                && step.kind() != Kind.STRUCTURE
+                                && tables.renamed().contains(table))
                         || (step.kind() == Kind.PARTITION && tables.busy().contains(TableShare.whole(table))));
     }
 

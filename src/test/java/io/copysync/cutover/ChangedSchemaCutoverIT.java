@@ -34,6 +34,14 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void aNewTableMayUseTheSequenceOfOneThatHasMovedWithIt() {
+        pair.syncAndAssertEqual("CREATE SCHEMA s; CREATE TABLE t (id serial PRIMARY KEY)");
+        pair.source.execute("ALTER TABLE t SET SCHEMA s; CREATE TABLE u (LIKE s.t INCLUDING ALL)");
+
+        assertCutsOver();
+    }
+
+    @Test
     void aFunctionThatIsRenamedTogetherWithItsTypeLeavesNoneBehind() {
         pair.syncAndAssertEqual("""
                 CREATE SCHEMA s; CREATE TYPE mood AS ENUM ('a'); CREATE TABLE t (id int PRIMARY KEY, m mood DEFAULT 'a');

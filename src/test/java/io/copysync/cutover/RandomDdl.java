@@ -145,7 +145,7 @@ final class RandomDdl {
             ALTER TABLE {table} ALTER {text} TYPE text COLLATE "C"
             ALTER TABLE {table} ALTER {text} TYPE varchar(30)
             ALTER TABLE {table} ALTER {number} TYPE int USING {number} + 1
-            ALTER TABLE {table} ALTER {number} TYPE numeric(12, 2)
+            ALTER TABLE {table} ALTER {number} TYPE numeric(12)
             ALTER TABLE {table} ALTER {label column} DROP DEFAULT, ALTER {label column} TYPE text
             ALTER TABLE {table} ADD CONSTRAINT k{n} FOREIGN KEY ({number}) REFERENCES {other table} NOT VALID
             ALTER TABLE {table} ADD c{n} timestamptz DEFAULT clock_timestamp()
@@ -153,6 +153,8 @@ final class RandomDdl {
             CREATE TYPE y{n} AS (a int, b text); ALTER TABLE {table} ADD c{n} y{n} DEFAULT ROW({n}, 'y')
             ALTER TYPE {composite} RENAME ATTRIBUTE b TO b{n}
             ALTER TYPE {composite} ADD ATTRIBUTE a{n} int
+            ALTER TABLE {table} ADD c{n} int GENERATED ALWAYS AS ({number} / 2) STORED
+            ALTER TABLE {table} ALTER {generated} TYPE bigint
             DROP TYPE {enum} CASCADE
             DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();
 

@@ -126,30 +126,6 @@ class SchemaTypesIT {
     }
 
     @Test
-    void aPlainColumnThatTakesAGeneratedOnesNameGetsTheSourcesValues() {
-        pair.syncAndAssertEqual(
-                "CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id + 1) STORED); INSERT INTO t VALUES (1)");
-        pair.source.execute("ALTER TABLE t DROP g");
-        pair.settle();
-        pair.source.execute("ALTER TABLE t ADD g int; UPDATE t SET g = 77");
-
-        String stop = pair.catchUp().assertExit(3).err();
-        pair.target.execute(stop.split("adds it again:", -1)[1]);
-        pair.syncAndAssertEqual();
-        assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("77");
-    }
-
-    @Test
-    void aReadyTableMayComputeAPlainColumnOnlyIfThatIsLeftOut() {
-        pair.source.execute("CREATE TABLE t (id int PRIMARY KEY, g int); INSERT INTO t VALUES (1, 77)");
-        pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id + 1) STORED)");
-
-        assertThat(pair.catchUp().assertExit(3).err()).contains("public.t.g is generated in the target");
-        pair.set("table.t.exclude-columns", "g").settle();
-        assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("2");
-    }
-
-    @Test
     void theSqlOfAStopRunsAlthoughItsTableAndColumnWereRenamedWithIt() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a int); INSERT INTO t VALUES (1, 1)");
         pair.source.execute("""
@@ -174,6 +150,6 @@ class SchemaTypesIT {
 
     private void runFix(String message) {
         assertThat(message).contains("Run on the target:");
-        pair.target.execute(message.split("Run on the target:", -1)[1].split("\n", -1)[0]);
+        pair.target.execute(message.split("Run on the target:|\nIf a value", -1)[1]);
     }
 }

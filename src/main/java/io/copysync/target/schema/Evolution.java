@@ -74,7 +74,10 @@ public final class Evolution {
                 (column.generation() == null ? statements : generated).addAll(add(column));
             } else if (!attribute.generated()) {
                 refuseUncomputed(attribute, column);
+                refuseMisleadingInput(attribute, column);
                 statements.addAll(retype(attribute, column));
+            } else if (column.generation() != null) {
+                refuseOtherResult(attribute, column);
             }
         }
         statements.addAll(generated);
@@ -111,6 +114,39 @@ public final class Evolution {
                     attribute,
                     List.of(KeptValues.freeName(wanted, found, attribute)));
         }
+    }
+
+    private void refuseOtherResult(TargetTable.Attribute attribute, Column column) {
+        boolean rounded = limits.rounds() && mayRound(attribute, column);
+        if (!rounded && !(holds(attribute, column) && GeneratedValues.isAlike(attribute, column))) {
+            throw ColumnConflict.refusal(
+                    "%s.%s is generated as %s in the source, and as %s in the target. Free its name, and copysync adds it again.%s"
+                            .formatted(found.name(), column.name(), column.type(), attribute.type(), RUN),
+                    wanted,
+                    found,
+                    attribute,
+                    List.of(KeptValues.freeName(wanted, found, attribute)));
+        }
+    }
+
+    private void refuseMisleadingInput(TargetTable.Attribute attribute, Column column) {
+        boolean isWider = TypeWidths.fits(attribute.baseType(), column);
+        Optional<Column> reader = isWider ? GeneratedValues.misledBy(wanted, attribute, column) : Optional.empty();
+        if (reader.isEmpty()) {
+            return;
+        }
+        String problem =
+                "%s.%s is %s in the target and %s in the source, so the generated column %s could get other values."
+                        .formatted(
+                                found.name(),
+                                column.name(),
+                                attribute.type(),
+                                column.type(),
+                                reader.get().name());
+        throw KeptValues.areIn(wanted)
+                ? new NeedsAttentionException(problem
+                        + " The kept rows need the wider type, so leave that column out with table.*.exclude-columns.")
+                : converting(problem, attribute, column);
     }
 
     private List<String> add(Column column) {
@@ -232,6 +268,15 @@ public final class Evolution {
     }
 
     private NeedsAttentionException cannotHold(TargetTable.Attribute attribute, Column column) {
+        return converting(
+                "%s.%s is %s in the target, which cannot hold the source's %s."
+                        .formatted(found.name(), column.name(), attribute.type(), column.type()),
+                attribute,
+                column);
+    }
+
+    /** A stop with the SQL that gives a column the source's type. */
+    private NeedsAttentionException converting(String problem, TargetTable.Attribute attribute, Column column) {
         // The text of one composite is no value of another that has other attributes.
         Optional<String> conversion = TypeEvolution.isReplacedComposite(attribute.baseType(), column, wanted.types())
                 ? Optional.empty()
@@ -248,13 +293,7 @@ public final class Evolution {
         List<String> fixes = new ArrayList<>();
         conversion.ifPresent(using -> fixes.add(beforeRetyping(attribute) + retyping(attribute, column, using)));
         fixes.add(beforeRetyping(attribute) + emptying + retyping(attribute, column, "NULL"));
-        return ColumnConflict.refusal(
-                "%s.%s is %s in the target, which cannot hold the source's %s.%s%s"
-                        .formatted(found.name(), column.name(), attribute.type(), column.type(), loss, RUN),
-                wanted,
-                found,
-                attribute,
-                fixes);
+        return ColumnConflict.refusal(problem + loss + RUN, wanted, found, attribute, fixes);
     }
 
     private String retyping(TargetTable.Attribute attribute, Column column, String using) {

@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -227,11 +226,8 @@ public record TargetTable(
 
     /** The generated columns that read this one. They keep it from being dropped, and from changing its type. */
     public List<Attribute> readersOf(Attribute column) {
-        Pattern reference = Pattern.compile("(?<![\\w$:.'\"])(%s|%s)(?![\\w$(.'\"])"
-                .formatted(Pattern.quote(column.name()), Pattern.quote(Sql.quote(column.name()))));
         return attributes.values().stream()
-                .filter(other -> other.generation() != null
-                        && reference.matcher(other.generation()).find())
+                .filter(other -> !other.equals(column) && GeneratedValues.reads(other.generation(), column.name()))
                 .toList();
     }
 }

@@ -12,6 +12,7 @@ import io.copysync.target.Alterations;
 import io.copysync.target.SchemaStrategy;
 import io.copysync.target.TargetSession;
 import io.copysync.target.footprint.Footprints;
+import io.copysync.target.footprint.InputCollations;
 import io.copysync.target.footprint.SignedColumns;
 import io.copysync.target.retention.KeepingGuard;
 import io.copysync.target.schema.SchemaChange;
@@ -129,7 +130,8 @@ final class TableDdl {
     }
 
     private Table toHold(TargetTable found, Footprints footprints) throws SQLException {
-        return SignedColumns.asMade(Tenancy.of(table).forDdl(table), found, footprints);
+        return InputCollations.restored(
+                SignedColumns.asMade(Tenancy.of(table).forDdl(table), found, footprints), found, footprints);
     }
 
     private List<String> fittingStatements(Optional<TargetTable> found, Footprints footprints) throws SQLException {
