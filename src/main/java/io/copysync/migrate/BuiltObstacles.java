@@ -1,4 +1,8 @@
 package io.copysync.migrate;
+import static java.util.stream.Collectors.joining;
+import io.copysync.postgres.Sql;
+import io.copysync.event.TableName;
+import java.util.Map;
 
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
@@ -48,13 +52,22 @@ final class BuiltObstacles {
         return any;
     }
 
-    /** Drops the columns that are out of the source's order. The sync must then add and copy them. */
+    /**
+     * Drops the columns that are out of the source's order. The sync must then add and copy them. A table loses all of them or
+     * none, since the rest would be out of order again.
+     */
     boolean dropMisplacedColumns(List<TablePlan> plans) {
         boolean any = false;
-        for (ObjectLedger.Entry column : session.call(DOING, () -> new MadeColumns(session).misplaced(plans))) {
-            any |= new StepRunner(session, compare.get())
-                    .run(SchemaDiff.dropOf(column))
-                    .isEmpty();
+        for (Map.Entry<TableName, List<String>> misplaced : session.call(DOING, () -> new MadeColumns(session).misplaced(plans)).entrySet()) {
+            TableName table = misplaced.getKey();
+            SchemaDiff diff = compare.get();
+            List<SchemaObject> columns = misplaced.getValue().stream()
+                    .flatMap(name -> diff.target().find(SchemaObject.columnId(table, name)).stream())
+                    .toList();
+            String drops = misplaced.getValue().stream()
+                    .map(name -> "DROP COLUMN " + Sql.quote(name))
+                    .collect(joining(", ", "ALTER TABLE " + Sql.quote(table) + " ", ""));
+            any |= !columns.isEmpty() && new StepRunner(session, diff).alterColumns(columns, drops).isEmpty();
         }
         return any;
     }

@@ -1,4 +1,7 @@
 package io.copysync.migrate;
+import java.util.stream.Stream;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 
 import io.copysync.event.TableName;
 import io.copysync.migrate.postgres.Inventory;
@@ -68,41 +71,43 @@ final class MadeColumns {
     }
 
     /**
-     * A column that the source has dropped and added again has kept its old place in the target. This returns those that
-     * must be dropped and added there too, so that the order is the source's.
+     * A column that the source has dropped and added again has kept its old place in the target. This returns, by table, the
+     * columns that must be dropped there so that they can be added in the source's order.
      */
-    List<ObjectLedger.Entry> misplaced(List<TablePlan> plans) throws SQLException {
+    Map<TableName, List<String>> misplaced(List<TablePlan> plans) throws SQLException {
         Map<TableName, List<String>> order = Sql.map(
                 session.connection(),
                 ORDER,
                 row -> Map.entry(new TableName(row.getString(1), row.getString(2)), Sql.texts(row, "columns")));
-        List<ObjectLedger.Entry> misplaced = new ArrayList<>();
+        Map<TableName, List<String>> misplaced = new LinkedHashMap<>();
         for (TablePlan plan : plans) {
             TableName table = plan.target().name();
-            List<String> columns =
-                    afterLongestOrderedStart(plan.target().columnNames(), order.getOrDefault(table, List.of()));
-            if (!columns.isEmpty()
-                    && footprint(table)
-                            .filter(made -> columns.stream().allMatch(made::made))
-                            .isPresent()) {
-                for (String column : columns) {
-                    String drop = "ALTER TABLE " + Sql.quote(table) + " DROP COLUMN " + Sql.quote(column);
-                    // A generated column goes before those that it reads.
-                    misplaced.add(
-                            0,
-                            new ObjectLedger.Entry(
-                                    SchemaObject.columnId(table, column),
-                                    SchemaObject.Kind.COLUMN,
-                                    table,
-                                    SchemaObject.tableId(table),
-                                    "",
-                                    drop,
-                                    null,
-                                    false));
-                }
+            List<String> wanted = plan.target().columnNames();
+            List<String> late = afterLongestOrderedStart(wanted, order.getOrDefault(table, List.of()));
+            if (late.isEmpty()) {
+                continue;
+            }
+            List<String> columns = Footprints.existing(session, table)
+                    .map(found -> withLeftoverReaders(late, wanted, found))
+                    .orElse(late);
+            if (footprint(table).filter(made -> columns.stream().allMatch(made::made)).isPresent()) {
+                misplaced.put(table, columns);
             }
         }
         return misplaced;
+    }
+
+    /** Adds the generated columns that read these and that the source no longer has. Generated ones come first, to be dropped first. */
+    private static List<String> withLeftoverReaders(List<String> columns, List<String> wanted, TargetTable found) {
+        return columns.stream()
+                .flatMap(name -> Stream.ofNullable(found.attributes().get(name)))
+                .flatMap(column -> Stream.concat(
+                        Stream.of(column),
+                        found.readersOf(column).stream().filter(reader -> !wanted.contains(reader.name()))))
+                .distinct()
+                .sorted(Comparator.comparing(column -> !column.generated()))
+                .map(TargetTable.Attribute::name)
+                .toList();
     }
 
     private boolean isMade(SchemaObject object) throws SQLException {

@@ -174,13 +174,21 @@ final class StepRunner {
         return attempt(step, () -> dropDependents(step.id()));
     }
 
-    /** Runs SQL that alters or drops columns of one table. The views and triggers on them count as missing afterwards. */
+    /**
+     * Runs SQL that alters or drops columns of one table. The views and triggers on them count as missing afterwards,
+     * and so do the comments and grants of the table's columns, which only the ledger knows.
+     */
     Optional<SQLException> alterColumns(List<SchemaObject> columns, String sql) {
         return attempt(new Step(Verb.CHANGE, columns.get(0), null), () -> {
             for (SchemaObject column : columns) {
                 dropDependents(column.id());
             }
             execute(sql);
+            for (ObjectLedger.Entry entry : diff.ledger().values()) {
+                if (Objects.equals(entry.parent(), columns.get(0).parent()) && entry.id().contains(".COLUMN ")) {
+                    ledger.remove(entry.id());
+                }
+            }
         });
     }
 

@@ -114,6 +114,45 @@ class ChangedSchemaCutoverIT {
         assertCutsOver();
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE t DROP v CASCADE; ALTER TABLE t ADD v int, ADD later int DEFAULT 3",
+                "ALTER TABLE t DROP note; ALTER TABLE t ADD note int GENERATED ALWAYS AS (id) STORED"
+            })
+    void aColumnThatIsAddedAgainGetsItsPlaceCommentAndGrants(String change) {
+        String properties = """
+                COMMENT ON COLUMN t.v IS 'a'; COMMENT ON COLUMN t.note IS 'b'; GRANT SELECT (v, note) ON t TO PUBLIC""";
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id int PRIMARY KEY, v int, g int GENERATED ALWAYS AS (v + 1) STORED, note text);
+                INSERT INTO t (id, v) VALUES (1, 1);""" + properties);
+        pair.source.execute(change + ";" + properties);
+        pair.settle();
+
+        assertCutsOver();
+    }
+
+    @Test
+    void aColumnStaysOutOfPlaceWhileSomeonesViewNeedsIt() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int, note text); INSERT INTO t VALUES (1, 1)");
+        pair.target.execute("CREATE VIEW mine AS SELECT v FROM t");
+        pair.source.execute("ALTER TABLE t DROP v; ALTER TABLE t ADD v int DEFAULT 2, ADD later int");
+        pair.settle();
+
+        assertThat(pair.target.rows("SELECT v FROM mine")).containsExactly("2");
+        assertThat(pair.command("cutover").assertExit(1).out()).contains("column order of public.t");
+    }
+
+    @Test
+    void aDefaultMayPredateAnAttributeOfItsType() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int); CREATE TABLE t (id int PRIMARY KEY, p price DEFAULT ROW(1));
+                ALTER TYPE price ADD ATTRIBUTE tax int""");
+
+        pair.command("cutover").assertExit(0);
+        assertThat(pair.target.rows("INSERT INTO t VALUES (1) RETURNING p")).containsExactly("(1,)");
+    }
+
     @Test
     void aGeneratedColumnThatSomeoneHasAddedInTheTargetIsNotDropped() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");

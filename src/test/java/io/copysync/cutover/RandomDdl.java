@@ -150,11 +150,25 @@ final class RandomDdl {
             ALTER TABLE {table} ADD CONSTRAINT k{n} FOREIGN KEY ({number}) REFERENCES {other table} NOT VALID
             ALTER TABLE {table} ADD c{n} timestamptz DEFAULT clock_timestamp()
             TRUNCATE {table} CASCADE
-            CREATE TYPE y{n} AS (a int, b text); ALTER TABLE {table} ADD c{n} y{n} DEFAULT ROW({n}, 'y')
+            CREATE TYPE y{n} AS (a int, b text); ALTER TABLE {table} ADD c{n} y{n} DEFAULT '({n},y)'
             ALTER TYPE {composite} RENAME ATTRIBUTE b TO b{n}
             ALTER TYPE {composite} ADD ATTRIBUTE a{n} int
             ALTER TABLE {table} ADD c{n} int GENERATED ALWAYS AS ({number} / 2) STORED
             ALTER TABLE {table} ALTER {generated} TYPE bigint
+            ALTER TYPE {composite} DROP ATTRIBUTE a, ADD ATTRIBUTE a int
+            ALTER TYPE {composite} ADD ATTRIBUTE a{n} {enum}
+            ALTER TABLE {table} ADD c{n} {composite}
+            CREATE TYPE y{n} AS (a int, b text); ALTER TABLE {table} ADD c{n} y{n}; UPDATE {table} SET c{n} = '(1,z)'; ALTER TYPE y{n} DROP ATTRIBUTE b
+            ALTER TYPE {enum} RENAME VALUE 'a' TO 'swap'; ALTER TYPE {enum} RENAME VALUE 'b' TO 'a'; ALTER TYPE {enum} RENAME VALUE 'swap' TO 'b'
+            ALTER TABLE {table} ADD c{n} timestamp DEFAULT '2020-02-02'; UPDATE {table} SET c{n} = '2021-01-01' WHERE id = 1; ALTER TABLE {table} ALTER c{n} TYPE timestamptz
+            ALTER TABLE {table} ALTER {number} TYPE {domain}
+            ALTER TABLE {table} ALTER {text} SET STORAGE EXTERNAL; UPDATE {table} SET {text} = repeat('{n}', 3000)
+            ALTER TABLE {table} DROP CONSTRAINT {key} CASCADE, ADD PRIMARY KEY (id, {number})
+            CREATE UNIQUE INDEX i{n} ON {table} (id); ALTER TABLE {table} REPLICA IDENTITY USING INDEX i{n}; UPDATE {table} SET id = id; ALTER TABLE {table} REPLICA IDENTITY DEFAULT
+            COMMENT ON COLUMN {table}.{column} IS '{n}'; GRANT SELECT ({column}) ON {table} TO PUBLIC
+            GRANT SELECT ON {view} TO PUBLIC; COMMENT ON VIEW {view} IS '{n}'
+            REVOKE ALL ON {view} FROM PUBLIC
+            VACUUM FULL {table}
             DROP TYPE {enum} CASCADE
             DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();
 
@@ -162,7 +176,10 @@ final class RandomDdl {
             "INSERT INTO {table} DEFAULT VALUES",
             "INSERT INTO {partitioned} DEFAULT VALUES",
             "UPDATE {table} SET {number} = {n} WHERE id % 2 = {n} % 2",
-            "UPDATE {table} SET {text} = 'x{n}' WHERE id % 3 = {n} % 3");
+            "UPDATE {table} SET {text} = 'x{n}' WHERE id % 3 = {n} % 3",
+            "UPDATE {table} SET {label column} = 'b' WHERE id % 2 = {n} % 2",
+            "UPDATE {table} SET {label column}.a = {n} WHERE id % 3 = {n} % 3",
+            "DELETE FROM {table} WHERE id % 11 = {n} % 11");
 
     private static final String RELATIONS = """
             SELECT oid::regclass::text FROM pg_class WHERE relkind = '%s' AND oid >= 16384 AND relpersistence = 'p'""";
@@ -193,6 +210,7 @@ final class RandomDdl {
             Map.entry(
                     "constraint",
                     "SELECT conname::text FROM pg_constraint WHERE conrelid = '{table}'::regclass AND contype IN ('c', 'u', 'f')"),
+            Map.entry("key", "SELECT conname::text FROM pg_constraint WHERE conrelid = '{table}'::regclass AND contype = 'p'"),
             Map.entry(
                     "index",
                     "SELECT relname::text FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = '{table}'::regclass"));

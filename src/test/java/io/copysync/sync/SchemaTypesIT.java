@@ -1,4 +1,6 @@
 package io.copysync.sync;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -35,6 +37,21 @@ class SchemaTypesIT {
         assertThat(pair.command("verify").assertExit(1).out()).contains("public.price has other attributes");
         runFix(pair.catchUp().assertExit(3).err());
         pair.command("verify").assertExit(0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ADD ATTRIBUTE unit text", "DROP ATTRIBUTE note, ADD ATTRIBUTE unit text"})
+    void aCompositeMayBeAlteredBeforeTheSyncHasSeenItsColumn(String change) {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY);
+                INSERT INTO a VALUES (1); CREATE TYPE price AS (amount int, note text); CREATE TYPE offer AS (p price[])""");
+        pair.source.execute("""
+                ALTER TABLE a ADD p price; ALTER TABLE b ADD o offer;
+                UPDATE a SET p = '(5,old)'; INSERT INTO b SELECT 1, ROW(ARRAY[p])::offer FROM a""");
+
+        pair.syncAndAssertEqual("ALTER TYPE price " + change);
+
+        assertThat(pair.target.rows("SELECT (p).amount, (p).unit FROM a")).containsExactly("5|null");
     }
 
     @Test

@@ -21,7 +21,11 @@ WITH expression (classid, objid, place, text, tables) AS (
       (SELECT (SELECT pg_get_expr(prqual, prrelid) FROM (SELECT m.*) own) FROM (VALUES (NULL::pg_node_tree)) older (prqual)), prrelid::regclass::text
     FROM pg_publication_rel m
 ), printed (classid, objid, place, text, probe, print) AS (
-  SELECT classid, objid, place, text, format('CREATE TEMP VIEW copysync_probe AS SELECT ROW(%s) IS NULL FROM %s', text, tables), NULL FROM expression
+  -- A default is printed without the cast to its column's type, which decides how a ROW's fields are read.
+  SELECT classid, objid, place, text, format('CREATE TEMP VIEW copysync_probe AS SELECT ROW(%s) IS NULL FROM %s',
+      coalesce((SELECT format('CAST((%s) AS %s)', text, format_type(atttypid, -1)) FROM pg_attrdef d
+        JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum WHERE d.tableoid = classid AND d.oid = objid), text), tables), NULL
+    FROM expression
   UNION ALL SELECT tableoid, oid, 0, text, 'CREATE TEMP VIEW copysync_probe AS ' || text, NULL
     FROM (SELECT tableoid, oid, rtrim(pg_get_viewdef(oid), ';') FROM pg_class
       WHERE relkind IN ('v', 'm') AND oid >= 16384 AND relpersistence <> 't') v (tableoid, oid, text)

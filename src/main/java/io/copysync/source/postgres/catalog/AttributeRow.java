@@ -65,7 +65,8 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
         // A generated column may pass its input to a function that needs the real type, such as to_tsvector.
         boolean asText = ObjectNames.areValuesOf(column.type()) && !isInput && generation == null;
         String standIn = asText ? column.type().replaceFirst("\\w+", "text") : dependencies.standIn(type.oid());
-        List<CatalogTable.Label> labels = dependencies.closure(List.of(ObjectId.type(type.oid()))).stream()
+        List<UserObject> parts = dependencies.closure(List.of(ObjectId.type(type.oid())));
+        List<CatalogTable.Label> labels = parts.stream()
                 .flatMap(object -> object.labels().stream())
                 .toList();
         return new CatalogTable.Attribute(
@@ -78,7 +79,7 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
                         column.fill(),
                         standIn,
                         column.collation()),
-                new CatalogTable.ValueType(type.oid(), type.binary(), labels),
+                new CatalogTable.ValueType(type.oid(), type.binary(), labels, parts.stream().anyMatch(UserObject::reshaped)),
                 attribute.computed(),
                 attribute.stamp(),
                 attribute.filledInPartitions());
@@ -107,7 +108,7 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
                 new CatalogTable.Attribute(
                         row.getInt("attnum"),
                         column,
-                        new CatalogTable.ValueType(type, portable ? binary : "", List.of()),
+                        new CatalogTable.ValueType(type, portable ? binary : "", List.of(), false),
                         computed(row, version, publication),
                         row.getString("stamp"),
                         row.getBoolean("filled_in_partitions")),

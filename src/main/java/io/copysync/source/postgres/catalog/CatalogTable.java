@@ -59,8 +59,9 @@ public record CatalogTable(
      *
      * @param binary the {@link io.copysync.event.BinaryValue#type}, or empty if the binary form is not portable
      * @param labels those of every enum in the type, at any depth
+     * @param reshaped whether a composite in the type, at any depth, may have had other attributes
      */
-    public record ValueType(long oid, String binary, List<Label> labels) {}
+    public record ValueType(long oid, String binary, List<Label> labels, boolean reshaped) {}
 
     /**
      * An enum label.

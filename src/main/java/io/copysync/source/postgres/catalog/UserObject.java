@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param standIn for a table's row type, or an array of one, the composite type that takes its place in the target
  * @param stamps see {@link Stamp}
  * @param labels an enum's labels
+ * @param reshaped whether it is a composite that may have had other attributes
  */
 record UserObject(
         ObjectId id,
@@ -17,7 +18,7 @@ record UserObject(
         Definition definition,
         @Nullable String standIn,
         List<String> stamps,
-        List<CatalogTable.Label> labels) {
+        List<CatalogTable.Label> labels, boolean reshaped) {
 
     /** Gives the stand-in of the type with an OID, or null if it needs none. */
     interface StandIns {

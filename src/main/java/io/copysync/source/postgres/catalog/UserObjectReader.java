@@ -35,6 +35,7 @@ final class UserObjectReader {
               coalesce(r.rngsubtype, t.typbasetype) AS base_oid,
               CASE WHEN r.rngsubtype IS NULL THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(r.rngsubtype, NULL) END AS base,
               labels.*, attributes.*,
+              EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT (xmin = t.xmin AND cmin = t.cmin)) AS reshaped,
               ARRAY(SELECT pg_get_constraintdef(k.oid) FROM pg_constraint k WHERE contypid = t.oid AND contype = 'c' AND convalidated
                 AND NOT EXISTS (SELECT 1 FROM pg_depend WHERE classid = k.tableoid AND objid = k.oid AND refclassid = 'pg_proc'::regclass)
                 ORDER BY conname) AS checks,
@@ -124,7 +125,8 @@ final class UserObjectReader {
                 IntStream.range(0, oids.size())
                         .mapToObj(i -> new CatalogTable.Label(
                                 Long.parseLong(oids.get(i)), texts.get(i), original.contains(texts.get(i))))
-                        .toList());
+                        .toList(),
+                row.getBoolean("reshaped"));
     }
 
     private static UserObject.Definition typeDefinition(ResultSet row) throws SQLException {
@@ -188,7 +190,7 @@ final class UserObjectReader {
                 fixed(new UserType.Function(schema, name, body, statement.toString())),
                 null,
                 List.of(Stamp.FUNCTION.of(id.oid() + "=" + body.hashCode())),
-                List.of());
+                List.of(), false);
     }
 
     private static UserObject collation(ResultSet row) throws SQLException {
@@ -202,7 +204,7 @@ final class UserObjectReader {
     }
 
     private static UserObject plain(ObjectId id, @Nullable UserType definition) {
-        return new UserObject(id, List.of(), fixed(definition), null, List.of(), List.of());
+        return new UserObject(id, List.of(), fixed(definition), null, List.of(), List.of(), false);
     }
 
     private static UserObject.Definition fixed(@Nullable UserType definition) {

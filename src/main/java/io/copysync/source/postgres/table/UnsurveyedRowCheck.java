@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Checks the rows that were written before a survey saw a schema change. The catalog shows where the change ended, not
- * the steps on the way, so such a row may hold a NULL from a time without NOT NULL, or an enum label under a name that
- * it has lost since.
+ * the steps on the way, so such a row may hold a NULL from a time without NOT NULL, an enum label under a name that it
+ * has lost since, or a composite with other attributes.
  */
 final class UnsurveyedRowCheck {
     private record Doubt(int column, String name, Predicate<@Nullable Object> applies) {}
@@ -40,6 +40,10 @@ final class UnsurveyedRowCheck {
                     && !attribute.column().nullable()
                     && baseline.required().contains(attribute.number())) {
                 inNewRows.add(new Doubt(i, name, value -> value == null));
+            }
+            // The stamps tell of a change to the type of an older column.
+            if (attribute.number() > baseline.last() && attribute.type().reshaped()) {
+                inAllRows.add(new Doubt(i, name, value -> value != null && value != Row.UNCHANGED));
             }
             List<CatalogTable.Label> labels = attribute.type().labels();
             Predicate<CatalogTable.Label> old =

@@ -36,7 +36,7 @@ public final class TableSketch {
                 new CatalogTable.Attribute(
                         number,
                         column,
-                        new CatalogTable.ValueType(integer ? 23 : 25, integer ? "int4" : "text", labels),
+                        new CatalogTable.ValueType(integer ? 23 : 25, integer ? "int4" : "text", labels, false),
                         CatalogTable.Computed.NO,
                         String.valueOf(transaction),
                         false));
