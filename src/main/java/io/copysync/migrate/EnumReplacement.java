@@ -10,9 +10,21 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** An enum cannot lose a label, or have its labels put in another order. So a new type takes its name and its columns. */
+/**
+ * An enum cannot lose a label, or have its labels put in another order. So a new type takes its name and its columns. The
+ * domains and composites that hold it cannot be altered while columns use them, and are replaced with it.
+ */
 final class EnumReplacement {
-    private static final String ASIDE = "copysync_replaced";
+    private static final String ASIDE = "copysync_replaced_";
+
+    private static final String HOLDERS = """
+            WITH RECURSIVE holder (type, depth) AS (
+              VALUES (?::regtype::oid, 0)
+              UNION
+              SELECT t.oid, depth + 1 FROM holder JOIN pg_type t ON type IN (t.typelem, t.typbasetype) OR t.typrelid IN (
+                SELECT c.oid FROM pg_class c JOIN pg_attribute ON attrelid = c.oid WHERE relkind = 'c' AND atttypid = type))
+            SELECT 'type ' || type::regtype FROM holder JOIN pg_type t ON t.oid = type
+            WHERE t.typtype IN ('c', 'd') GROUP BY type ORDER BY max(depth)""";
 
     /** Each column's id, table and clauses. Its default counts as missing afterwards, and is set again. */
     private static final String COLUMNS = """
@@ -24,27 +36,40 @@ final class EnumReplacement {
 
     private EnumReplacement() {}
 
+    /** The ids of the domains and composites that hold an enum at any depth, each after those that it holds. */
+    static List<String> holders(Connection target, SchemaObject enumeration) throws SQLException {
+        return Sql.list(target, HOLDERS, row -> row.getString(1), name(enumeration));
+    }
+
     /**
-     * The statements, for when the views, checks and indexes that use the type are gone.
+     * The statements, for when the views, checks and indexes that use the types are gone.
      *
-     * @param carried the ids of the source's objects. Any other column keeps the old type from being dropped
+     * @param types the enum, and then its {@link #holders}
+     * @param carried the ids of the source's objects. Any other column keeps an old type from being dropped
      */
-    static List<String> statements(Connection target, SchemaObject wanted, Set<String> carried) throws SQLException {
-        String type = wanted.id().substring("type ".length());
+    static List<String> statements(Connection target, List<SchemaObject> types, Set<String> carried) throws SQLException {
+        List<String> statements = new ArrayList<>();
+        List<String> replaced = new ArrayList<>();
         Map<String, List<String>> clauses = new TreeMap<>();
-        for (List<String> column :
-                Sql.list(target, COLUMNS, row -> List.of(row.getString(1), row.getString(2), row.getString(3)), type)) {
-            if (carried.contains(column.get(0))) {
-                clauses.computeIfAbsent(column.get(1), table -> new ArrayList<>())
-                        .add(column.get(2));
+        for (SchemaObject wanted : types) {
+            String type = name(wanted);
+            String aside = ASIDE + replaced.size();
+            statements.addAll(List.of("ALTER TYPE " + type + " RENAME TO " + aside, wanted.create()));
+            replaced.add(Sql.text(target, "SELECT typnamespace::regnamespace::text FROM pg_type WHERE oid = ?::regtype", type) + "." + aside);
+            for (List<String> column :
+                    Sql.list(target, COLUMNS, row -> List.of(row.getString(1), row.getString(2), row.getString(3)), type)) {
+                if (carried.contains(column.get(0))) {
+                    clauses.computeIfAbsent(column.get(1), table -> new ArrayList<>())
+                            .add(column.get(2));
+                }
             }
         }
-        List<String> statements =
-                new ArrayList<>(List.of("ALTER TYPE " + type + " RENAME TO " + ASIDE, wanted.create()));
         clauses.forEach((table, its) -> statements.add("ALTER TABLE " + table + " " + String.join(", ", its)));
-        statements.add("DROP TYPE "
-                + Sql.text(target, "SELECT typnamespace::regnamespace::text FROM pg_type WHERE oid = ?::regtype", type)
-                + "." + ASIDE);
+        statements.add("DROP TYPE " + String.join(", ", replaced));
         return statements;
+    }
+
+    private static String name(SchemaObject type) {
+        return type.id().substring("type ".length());
     }
 }

@@ -63,6 +63,7 @@ final class SchemaDiff {
     private static final Set<Kind> HAVE_CONTENT = EnumSet.of(Kind.DEFAULT, Kind.UNIQUE, Kind.CHECK, Kind.FOREIGN_KEY);
 
     private final Map<String, ObjectLedger.Entry> ledger;
+    private final List<SchemaObject> wanted;
     private final boolean wholeSchema;
     private final Inventory target;
     private final List<Step> steps = new ArrayList<>();
@@ -73,6 +74,7 @@ final class SchemaDiff {
     /** With {@code wholeSchema}, an object that the target had before is rebuilt unless it is known to be equal. */
     SchemaDiff(
             List<SchemaObject> wanted, Map<String, ObjectLedger.Entry> ledger, boolean wholeSchema, Inventory target) {
+        this.wanted = wanted;
         this.wholeSchema = wholeSchema;
         this.ledger = ledger;
         this.target = target;
@@ -103,6 +105,13 @@ final class SchemaDiff {
     /** The step that creates an object, if it is missing. */
     Optional<Step> creationOf(@Nullable String id) {
         return Optional.ofNullable(creations.get(id));
+    }
+
+    /** The source's object of this id, if it needs no step. */
+    Optional<SchemaObject> equalInBoth(String id) {
+        return steps.stream().anyMatch(step -> step.id().equals(id))
+                ? Optional.empty()
+                : wanted.stream().filter(object -> object.id().equals(id)).findFirst();
     }
 
     static Step dropOf(ObjectLedger.Entry entry) {

@@ -1,4 +1,5 @@
 package io.copysync.migrate;
+import java.util.ArrayList;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -224,16 +225,21 @@ final class StepRunner {
         execute(step.dropSql());
     }
 
+    /** A holder that still differs from the source's is left alone, since its values would be read as another type's. */
     private void replaceEnum(Step step) throws SQLException {
-        dropDependents(step.id(), StepRunner::makesWayForType);
-        build(
-                step,
-                String.join(
-                        ";\n",
-                        EnumReplacement.statements(
-                                session.connection(),
-                                step.object(),
-                                diff.ledger().keySet())));
+        List<Step> steps = new ArrayList<>(List.of(step));
+        for (String id : EnumReplacement.holders(session.connection(), step.object())) {
+            diff.equalInBoth(id)
+                    .ifPresent(holder -> steps.add(new Step(Verb.CHANGE, holder, diff.ledger().get(id))));
+        }
+        for (Step each : steps) {
+            dropDependents(each.id(), StepRunner::makesWayForType);
+        }
+        List<SchemaObject> types = steps.stream().map(Step::object).toList();
+        execute(String.join(";\n", EnumReplacement.statements(session.connection(), types, diff.ledger().keySet())));
+        for (Step each : steps) {
+            recordBuilt(each);
+        }
     }
 
     /** A partition's index or check goes with its parent's. */
@@ -263,6 +269,10 @@ final class StepRunner {
 
     private void build(Step step, String sql) throws SQLException {
         execute(sql);
+        recordBuilt(step);
+    }
+
+    private void recordBuilt(Step step) throws SQLException {
         TableName table = step.object().table();
         // A partition's object names the root of its tree as its table.
         if (step.verb() == Verb.CREATE && table != null && step.id().equals(SchemaObject.tableId(table))) {

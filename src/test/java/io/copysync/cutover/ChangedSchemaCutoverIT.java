@@ -144,6 +144,20 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void anEnumThatLosesALabelIsReplacedInsideOtherTypes() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE DOMAIN start AS mood NOT NULL DEFAULT 'fine';
+                CREATE TYPE entry AS (day int, moods mood[], first start); COMMENT ON TYPE entry IS 'a';
+                COMMENT ON COLUMN entry.day IS 'b'; REVOKE ALL ON DOMAIN start FROM PUBLIC;
+                CREATE FUNCTION day_of(entry) RETURNS int RETURN $1.day;
+                CREATE TABLE t (id int PRIMARY KEY, s start, e entry[]); CREATE INDEX ON t (s); CREATE VIEW v AS TABLE t;
+                INSERT INTO t VALUES (1, 'sad', ARRAY[ROW(1, '{sad}', 'fine')::entry])""");
+        pair.syncAndAssertEqual("ALTER TYPE mood RENAME VALUE 'sad' TO 'low'");
+
+        assertCutsOver();
+    }
+
+    @Test
     void aDefaultMayPredateAnAttributeOfItsType() {
         pair.syncAndAssertEqual("""
                 CREATE TYPE price AS (amount int); CREATE TABLE t (id int PRIMARY KEY, p price DEFAULT ROW(1));

@@ -163,11 +163,12 @@ final class RandomDdl {
             ALTER TABLE {table} ADD c{n} timestamp DEFAULT '2020-02-02'; UPDATE {table} SET c{n} = '2021-01-01' WHERE id = 1; ALTER TABLE {table} ALTER c{n} TYPE timestamptz
             ALTER TABLE {table} ALTER {number} TYPE {domain}
             ALTER TABLE {table} ALTER {text} SET STORAGE EXTERNAL; UPDATE {table} SET {text} = repeat('{n}', 3000)
-            ALTER TABLE {table} DROP CONSTRAINT {key} CASCADE, ADD PRIMARY KEY (id, {number})
-            CREATE UNIQUE INDEX i{n} ON {table} (id); ALTER TABLE {table} REPLICA IDENTITY USING INDEX i{n}; UPDATE {table} SET id = id; ALTER TABLE {table} REPLICA IDENTITY DEFAULT
+            ALTER TABLE {table} DROP CONSTRAINT {key} CASCADE, ADD PRIMARY KEY (id, {number}), REPLICA IDENTITY FULL
+            CREATE UNIQUE INDEX i{n} ON {table} (id); ALTER TABLE {table} REPLICA IDENTITY USING INDEX i{n}; UPDATE {table} SET id = id; ALTER TABLE {table} REPLICA IDENTITY FULL
             COMMENT ON COLUMN {table}.{column} IS '{n}'; GRANT SELECT ({column}) ON {table} TO PUBLIC
             GRANT SELECT ON {view} TO PUBLIC; COMMENT ON VIEW {view} IS '{n}'
             REVOKE ALL ON {view} FROM PUBLIC
+            CREATE DOMAIN d{n} AS {enum} DEFAULT 'a'; ALTER TABLE {table} ADD c{n} d{n}
             VACUUM FULL {table}
             DROP TYPE {enum} CASCADE
             DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();

@@ -40,7 +40,10 @@ public final class Dumps {
         return Optional.ofNullable(System.getenv("PG18_BIN"));
     }
 
-    /** Asserts that pg_dump prints the same lines for both databases, apart from what belongs to the sync. */
+    /**
+     * Asserts that pg_dump prints the same lines for both databases, apart from what belongs to the sync and the names that
+     * PostgreSQL 18 makes up for NOT NULL constraints.
+     */
     public static void assertSameSchema(SyncPair pair) {
         assertThat(schema(pair.target, pair))
                 .isNotEmpty()
@@ -62,6 +65,7 @@ public final class Dumps {
             return text.lines()
                     .filter(line -> !line.isEmpty() && !line.startsWith("--") && !line.startsWith("\\"))
                     .filter(line -> !line.contains("PUBLICATION " + pair.source.name()))
+                    .map(line -> line.replaceAll("CONSTRAINT \\w+_not_null\\d* ", ""))
                     .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
