@@ -1,17 +1,18 @@
 package io.copysync.migrate;
-import static java.util.stream.Collectors.joining;
-import io.copysync.postgres.Sql;
-import io.copysync.event.TableName;
-import java.util.Map;
 
+import static java.util.stream.Collectors.joining;
+
+import io.copysync.event.TableName;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
+import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.ColumnConflict;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -58,7 +59,9 @@ final class BuiltObstacles {
      */
     boolean dropMisplacedColumns(List<TablePlan> plans) {
         boolean any = false;
-        for (Map.Entry<TableName, List<String>> misplaced : session.call(DOING, () -> new MadeColumns(session).misplaced(plans)).entrySet()) {
+        for (Map.Entry<TableName, List<String>> misplaced : session.call(
+                        DOING, () -> new MadeColumns(session).misplaced(plans))
+                .entrySet()) {
             TableName table = misplaced.getKey();
             SchemaDiff diff = compare.get();
             List<SchemaObject> columns = misplaced.getValue().stream()
@@ -67,7 +70,10 @@ final class BuiltObstacles {
             String drops = misplaced.getValue().stream()
                     .map(name -> "DROP COLUMN " + Sql.quote(name))
                     .collect(joining(", ", "ALTER TABLE " + Sql.quote(table) + " ", ""));
-            any |= !columns.isEmpty() && new StepRunner(session, diff).alterColumns(columns, drops).isEmpty();
+            any |= !columns.isEmpty()
+                    && new StepRunner(session, diff)
+                            .alterColumns(columns, drops)
+                            .isEmpty();
         }
         return any;
     }

@@ -47,7 +47,8 @@ final class EnumReplacement {
      * @param types the enum, and then its {@link #holders}
      * @param carried the ids of the source's objects. Any other column keeps an old type from being dropped
      */
-    static List<String> statements(Connection target, List<SchemaObject> types, Set<String> carried) throws SQLException {
+    static List<String> statements(Connection target, List<SchemaObject> types, Set<String> carried)
+            throws SQLException {
         List<String> statements = new ArrayList<>();
         List<String> replaced = new ArrayList<>();
         Map<String, List<String>> clauses = new TreeMap<>();
@@ -55,9 +56,11 @@ final class EnumReplacement {
             String type = name(wanted);
             String aside = ASIDE + replaced.size();
             statements.addAll(List.of("ALTER TYPE " + type + " RENAME TO " + aside, wanted.create()));
-            replaced.add(Sql.text(target, "SELECT typnamespace::regnamespace::text FROM pg_type WHERE oid = ?::regtype", type) + "." + aside);
-            for (List<String> column :
-                    Sql.list(target, COLUMNS, row -> List.of(row.getString(1), row.getString(2), row.getString(3)), type)) {
+            replaced.add(Sql.text(
+                            target, "SELECT typnamespace::regnamespace::text FROM pg_type WHERE oid = ?::regtype", type)
+                    + "." + aside);
+            for (List<String> column : Sql.list(
+                    target, COLUMNS, row -> List.of(row.getString(1), row.getString(2), row.getString(3)), type)) {
                 if (carried.contains(column.get(0))) {
                     clauses.computeIfAbsent(column.get(1), table -> new ArrayList<>())
                             .add(column.get(2));

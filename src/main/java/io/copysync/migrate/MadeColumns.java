@@ -1,7 +1,4 @@
 package io.copysync.migrate;
-import java.util.stream.Stream;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 
 import io.copysync.event.TableName;
 import io.copysync.migrate.postgres.Inventory;
@@ -14,11 +11,14 @@ import io.copysync.target.footprint.Footprints;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * The sync adds tables and columns as rows need them, so the ledger may never hear of one that the source soon drops. The
@@ -90,7 +90,9 @@ final class MadeColumns {
             List<String> columns = Footprints.existing(session, table)
                     .map(found -> withLeftoverReaders(late, wanted, found))
                     .orElse(late);
-            if (footprint(table).filter(made -> columns.stream().allMatch(made::made)).isPresent()) {
+            if (footprint(table)
+                    .filter(made -> columns.stream().allMatch(made::made))
+                    .isPresent()) {
                 misplaced.put(table, columns);
             }
         }

@@ -1,5 +1,4 @@
 package io.copysync.migrate;
-import java.util.ArrayList;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -17,6 +16,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
@@ -186,7 +186,8 @@ final class StepRunner {
             }
             execute(sql);
             for (ObjectLedger.Entry entry : diff.ledger().values()) {
-                if (Objects.equals(entry.parent(), columns.get(0).parent()) && entry.id().contains(".COLUMN ")) {
+                if (Objects.equals(entry.parent(), columns.get(0).parent())
+                        && entry.id().contains(".COLUMN ")) {
                     ledger.remove(entry.id());
                 }
             }
@@ -230,13 +231,17 @@ final class StepRunner {
         List<Step> steps = new ArrayList<>(List.of(step));
         for (String id : EnumReplacement.holders(session.connection(), step.object())) {
             diff.equalInBoth(id)
-                    .ifPresent(holder -> steps.add(new Step(Verb.CHANGE, holder, diff.ledger().get(id))));
+                    .ifPresent(holder -> steps.add(
+                            new Step(Verb.CHANGE, holder, diff.ledger().get(id))));
         }
         for (Step each : steps) {
             dropDependents(each.id(), StepRunner::makesWayForType);
         }
         List<SchemaObject> types = steps.stream().map(Step::object).toList();
-        execute(String.join(";\n", EnumReplacement.statements(session.connection(), types, diff.ledger().keySet())));
+        execute(String.join(
+                ";\n",
+                EnumReplacement.statements(
+                        session.connection(), types, diff.ledger().keySet())));
         for (Step each : steps) {
             recordBuilt(each);
         }

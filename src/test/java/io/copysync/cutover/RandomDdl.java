@@ -211,7 +211,9 @@ final class RandomDdl {
             Map.entry(
                     "constraint",
                     "SELECT conname::text FROM pg_constraint WHERE conrelid = '{table}'::regclass AND contype IN ('c', 'u', 'f')"),
-            Map.entry("key", "SELECT conname::text FROM pg_constraint WHERE conrelid = '{table}'::regclass AND contype = 'p'"),
+            Map.entry(
+                    "key",
+                    "SELECT conname::text FROM pg_constraint WHERE conrelid = '{table}'::regclass AND contype = 'p'"),
             Map.entry(
                     "index",
                     "SELECT relname::text FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = '{table}'::regclass"));

@@ -1,6 +1,4 @@
 package io.copysync.sync;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +6,8 @@ import io.copysync.testing.SyncPair;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The types, functions and collations that columns need, and changes to them. */
 class SchemaTypesIT {

@@ -66,9 +66,8 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
         boolean asText = ObjectNames.areValuesOf(column.type()) && !isInput && generation == null;
         String standIn = asText ? column.type().replaceFirst("\\w+", "text") : dependencies.standIn(type.oid());
         List<UserObject> parts = dependencies.closure(List.of(ObjectId.type(type.oid())));
-        List<CatalogTable.Label> labels = parts.stream()
-                .flatMap(object -> object.labels().stream())
-                .toList();
+        List<CatalogTable.Label> labels =
+                parts.stream().flatMap(object -> object.labels().stream()).toList();
         return new CatalogTable.Attribute(
                 attribute.number(),
                 new Column(
@@ -79,7 +78,8 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
                         column.fill(),
                         standIn,
                         column.collation()),
-                new CatalogTable.ValueType(type.oid(), type.binary(), labels, parts.stream().anyMatch(UserObject::reshaped)),
+                new CatalogTable.ValueType(
+                        type.oid(), type.binary(), labels, parts.stream().anyMatch(UserObject::reshaped)),
                 attribute.computed(),
                 attribute.stamp(),
                 attribute.filledInPartitions());

@@ -18,7 +18,8 @@ record UserObject(
         Definition definition,
         @Nullable String standIn,
         List<String> stamps,
-        List<CatalogTable.Label> labels, boolean reshaped) {
+        List<CatalogTable.Label> labels,
+        boolean reshaped) {
 
     /** Gives the stand-in of the type with an OID, or null if it needs none. */
     interface StandIns {

@@ -190,7 +190,8 @@ final class UserObjectReader {
                 fixed(new UserType.Function(schema, name, body, statement.toString())),
                 null,
                 List.of(Stamp.FUNCTION.of(id.oid() + "=" + body.hashCode())),
-                List.of(), false);
+                List.of(),
+                false);
     }
 
     private static UserObject collation(ResultSet row) throws SQLException {

@@ -35,7 +35,12 @@ class ObstaclesTest {
                 new RelationRow.Access("me", "me", true, true, false),
                 new RelationRow.Membership("published", false, true, true, null));
         CatalogTable.Attribute generated = new CatalogTable.Attribute(
-                2, Column.of("g", "integer"), new CatalogTable.ValueType(23, "int4", List.of(), false), computed, "", false);
+                2,
+                Column.of("g", "integer"),
+                new CatalogTable.ValueType(23, "int4", List.of(), false),
+                computed,
+                "",
+                false);
         Obstacles obstacles = new Obstacles(
                 new PartitionTree(table, List.of(table)),
                 List.of(generated),
