@@ -139,8 +139,8 @@ final class RandomDdl {
             ALTER TABLE {table} ADD c0 int DEFAULT {n}
             ALTER TABLE {table} ADD c1 text
             ALTER TABLE {table} RENAME {generated} TO c{n}; ALTER TABLE {table} ADD {generated} int DEFAULT {n}
-            ALTER TABLE {table} RENAME TO t{n}; CREATE TABLE {table} (LIKE t{n} INCLUDING ALL)
-            CREATE TABLE t{n} (LIKE {table} INCLUDING ALL); DROP TABLE {table} CASCADE
+            ALTER TABLE {table} RENAME TO t{n}; CREATE TABLE {table} (LIKE t{n} INCLUDING ALL); ALTER TABLE {table} REPLICA IDENTITY FULL
+            CREATE TABLE t{n} (LIKE {table} INCLUDING ALL); ALTER TABLE t{n} REPLICA IDENTITY FULL; DROP TABLE {table} CASCADE
             CREATE TABLE t0 (id bigserial PRIMARY KEY, c1 int, c0 text)
             ALTER TABLE {table} ALTER {text} TYPE text COLLATE "C"
             ALTER TABLE {table} ALTER {text} TYPE varchar(30)

@@ -3,11 +3,9 @@ package io.copysync.cutover;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.migrate.Dumps;
-import io.copysync.testing.Cli;
+import io.copysync.testing.Stops;
 import io.copysync.testing.SyncPair;
 import java.sql.SQLException;
-import java.util.List;
-import java.util.regex.Pattern;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.slf4j.Logger;
@@ -17,7 +15,6 @@ import org.slf4j.LoggerFactory;
 class RandomMigrationIT {
     private static final Logger LOG = LoggerFactory.getLogger(RandomMigrationIT.class);
     private static final int ROUNDS = Integer.getInteger("copysync.test.rounds", 4);
-    private static final int MOST_STOPS = 20;
 
     /** Odd seeds change the source under a running sync, and even ones between its runs. */
     @ParameterizedTest
@@ -53,25 +50,9 @@ class RandomMigrationIT {
             pair.syncAndAssertEqual(RandomDdl.START);
             for (int round = 1; round <= 2 * ROUNDS; round++) {
                 application.round();
-                Cli.Result run = pair.catchUp();
-                for (int stops = 0; run.exit() == 3 && stops < MOST_STOPS; stops++, run = pair.catchUp()) {
-                    runFix(pair, run.err());
-                }
-                run.assertExit(0);
+                Stops.runSqlUntilCaughtUp(pair);
                 pair.target.assertEquals(pair.source);
             }
-        }
-    }
-
-    private static void runFix(SyncPair pair, String stop) {
-        LOG.info("Stop: {}", stop);
-        assertThat(stop).contains("Run on the target");
-        String fix = stop.contains("run this instead") ? "If a value does not convert[^:]*" : "Run on the target[^:]*";
-        for (String label : List.of("Run before it", fix, "and after it")) {
-            Pattern.compile(label + ": +(.*)")
-                    .matcher(stop)
-                    .results()
-                    .forEach(sql -> pair.target.execute(sql.group(1)));
         }
     }
 }

@@ -2,8 +2,8 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.copysync.testing.Stops;
 import io.copysync.testing.SyncPair;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -142,17 +142,24 @@ class SchemaTypesIT {
         pair.syncAndAssertEqual();
     }
 
-    @Test
-    void theSqlOfAStopRunsAlthoughItsTableAndColumnWereRenamedWithIt() {
-        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a int); INSERT INTO t VALUES (1, 1)");
-        pair.source.execute("""
-                ALTER TABLE t RENAME a TO b; ALTER TABLE t ALTER b TYPE boolean USING b > 0;
-                CREATE SCHEMA s; ALTER TABLE t RENAME TO u; ALTER TABLE u SET SCHEMA s""");
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE t RENAME a TO b; ALTER TABLE t ALTER b TYPE boolean USING b > 0;"
+                        + " CREATE SCHEMA s; ALTER TABLE t RENAME TO u; ALTER TABLE u SET SCHEMA s",
+                "ALTER TABLE t RENAME g TO \"it's\"; ALTER TABLE t ALTER \"it's\" SET EXPRESSION AS (id * 3)",
+                "ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id), ALTER k DROP NOT NULL;"
+                        + " ALTER TABLE t ALTER k TYPE date USING NULL",
+                "ALTER TYPE mood RENAME TO temper; ALTER TABLE t ALTER a TYPE temper USING 'x'"
+            })
+    void theSqlOfAStopRunsAlthoughOtherChangesCameWithIt(String migration) {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE mood AS ENUM ('x'); CREATE DOMAIN feeling AS mood;
+                CREATE TABLE t (id int, k int, a int, f feeling, g int GENERATED ALWAYS AS (id * 2) STORED, PRIMARY KEY (id, k));
+                INSERT INTO t VALUES (1, 1, 1, 'x')""");
+        pair.source.execute(migration);
 
-        String stop = pair.catchUp().assertExit(3).err();
-        for (String label : List.of("Run before it:", "Run on the target:", "and after it:")) {
-            pair.target.execute(stop.split(label, -1)[1].lines().findFirst().orElseThrow());
-        }
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isPositive();
         pair.syncAndAssertEqual();
     }
 

@@ -62,7 +62,7 @@ final class TableAlignment {
             define(change, before.ownRows());
         } catch (NeedsAttentionException stop) {
             throw session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)
-                    ? UndoneRenames.explain(stop, before.target().table(), change)
+                    ? UndoneDdl.explain(stop, before.target().table(), change)
                     : stop;
         }
         TableState.Shape old = before.columns();

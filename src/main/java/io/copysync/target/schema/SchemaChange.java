@@ -4,6 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
+import io.copysync.postgres.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,6 +35,13 @@ public record SchemaChange(
         boolean lacksKey,
         @Nullable String copyBecause,
         @Nullable String refusal) {
+    /** The statement that drops the old primary key, if it must go. */
+    public List<String> keyDrop() {
+        return droppedKey == null
+                ? List.of()
+                : List.of("ALTER TABLE " + Sql.quote(table.name()) + " DROP CONSTRAINT " + Sql.quote(droppedKey));
+    }
+
     /** Whether {@link #refuseIfBlocked} has anything to check. */
     public boolean mayBeBlocked() {
         return refusal != null || !recomputed.isEmpty();

@@ -4,7 +4,6 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
-import io.copysync.postgres.Sql;
 import io.copysync.state.KeepingStore;
 import io.copysync.state.StateSession;
 import io.copysync.state.StateTable;
@@ -15,6 +14,7 @@ import io.copysync.target.footprint.Footprints;
 import io.copysync.target.footprint.InputCollations;
 import io.copysync.target.footprint.SignedColumns;
 import io.copysync.target.retention.KeepingGuard;
+import io.copysync.target.schema.ColumnConflict;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.schema.UserTypes;
@@ -68,11 +68,7 @@ final class TableDdl {
 
     /** The statements that are right only because a copy follows. */
     private List<String> discardingStatements(UserTypes types) throws SQLException {
-        List<String> statements = new ArrayList<>();
-        String key = change.droppedKey();
-        if (key != null) {
-            statements.add("ALTER TABLE " + Sql.quote(table.name()) + " DROP CONSTRAINT " + Sql.quote(key));
-        }
+        List<String> statements = new ArrayList<>(change.keyDrop());
         if (!types.alterations(true).isEmpty()) {
             statements.addAll(types.alterations(allRowsAreCopied()));
         }
@@ -95,8 +91,17 @@ final class TableDdl {
     }
 
     private TargetTable fit(Optional<TargetTable> found, Footprints footprints) throws SQLException {
-        boolean fits = fittingStatements(found, footprints).isEmpty();
         UserTypes types = session.catalog().types(table.types());
+        boolean fits;
+        try {
+            fits = fittingStatements(found, footprints).isEmpty();
+        } catch (NeedsAttentionException stop) {
+            if (stop.getCause() instanceof ColumnConflict) {
+                // Its SQL may name a type that the target lacks.
+                ddl.runApart(types.additions(true), Level.INFO);
+            }
+            throw stop;
+        }
         Optional<String> conflict = types.conflict();
         if (conflict.isPresent()) {
             throw new NeedsAttentionException(conflict.get());
