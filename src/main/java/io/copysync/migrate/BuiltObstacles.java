@@ -3,6 +3,7 @@ package io.copysync.migrate;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.TableName;
+import io.copysync.event.UserType;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.postgres.Sql;
@@ -10,7 +11,9 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.ColumnConflict;
+import io.copysync.target.tables.TypeAlterations;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -98,6 +101,36 @@ final class BuiltObstacles {
             }
         }
         return false;
+    }
+
+    /**
+     * Alters the composites that a new table uses and that the source has changed. The sync else alters a type only for a
+     * table that it knows. The survey has every such table copied again.
+     */
+    boolean alterComposites(SchemaDiff diff, List<TablePlan> plans) {
+        Map<String, UserType> used = new LinkedHashMap<>();
+        plans.stream()
+                .filter(plan -> diff.creationOf(
+                                SchemaObject.tableId(plan.target().name()))
+                        .isPresent())
+                .flatMap(plan -> plan.target().types().stream())
+                .filter(type -> type instanceof UserType.Composite)
+                .forEach(type -> used.put("type " + type.name(), type));
+        boolean any = false;
+        for (SchemaDiff.Step step : diff.steps()) {
+            UserType type = used.get(step.id());
+            ObjectLedger.Entry entry = step.stored();
+            if (type != null && step.verb() == SchemaDiff.Verb.CHANGE && entry != null && !entry.adopted()) {
+                List<String> statements = session.call(
+                        DOING,
+                        () -> TypeAlterations.plan(session, session.catalog().types(List.of(type))));
+                any |= !statements.isEmpty()
+                        && new StepRunner(session, diff)
+                                .alter(step, String.join("; ", statements))
+                                .isEmpty();
+            }
+        }
+        return any;
     }
 
     /** Runs the fix that a person would else be given, if the sync has made all columns that it touches. */

@@ -163,22 +163,22 @@ public final class SchemaFollower implements AutoCloseable {
             altered |= step.changesEnum()
                     && new StepRunner(session, first).addLabels(step).isEmpty();
         }
-        Map<String, String> refusals = settle(
-                altered ? compare() : first,
-                step -> readiness().comesBeforeRows(step) && !isInTheWay(step),
-                (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
+        Map<String, String> refusals = takeStepsBeforeRows(altered ? compare() : first);
+        // A running copy needs its types as they are.
+        if (tables.busy().isEmpty() && obstacles.alterComposites(first, tables.plans())) {
+            refusals = takeStepsBeforeRows(compare());
+        }
+        Set<String> refusedIds = refusals.keySet();
         SchemaDiff diff = requireNonNull(latest);
-        partitionRefused = diff.steps().stream()
-                .anyMatch(step -> step.kind() == Kind.PARTITION && refusals.containsKey(step.id()));
+        partitionRefused =
+                diff.steps().stream().anyMatch(step -> step.kind() == Kind.PARTITION && refusedIds.contains(step.id()));
         for (Step step : diff.steps()) {
             if (step.verb() == Verb.CHANGE && step.kind() == Kind.COLUMN && !refused.containsKey(step.id())) {
                 new StepRunner(session, diff).makeWayFor(step);
             } else if (step.verb() == Verb.CREATE
                     && step.kind() == Kind.TABLE
                     && refusals.containsKey(step.id())
-                    && tables.plans().stream()
-                            .anyMatch(plan ->
-                                    plan.target().name().equals(step.object().table()))) {
+                    && isNeededNow(step.object().table())) {
                 throw new NeedsAttentionException("The target refuses a part of the source's schema that rows need:\n"
                         + refusals.entrySet().stream()
                                 .limit(10)
@@ -189,6 +189,20 @@ public final class SchemaFollower implements AutoCloseable {
         }
         storeSummary(diff);
         return true;
+    }
+
+    private Map<String, String> takeStepsBeforeRows(SchemaDiff diff) {
+        return settle(
+                diff,
+                step -> readiness().comesBeforeRows(step) && !isInTheWay(step),
+                (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
+    }
+
+    /** A new table that uses the source's types waits for a running copy to end. */
+    private boolean isNeededNow(@Nullable TableName table) {
+        return tables.plans().stream()
+                .anyMatch(plan -> plan.target().name().equals(table)
+                        && (tables.busy().isEmpty() || plan.target().types().isEmpty()));
     }
 
     /** Whether to {@link #prepare} once more, since a partition that was refused may fit its parent's new columns. */

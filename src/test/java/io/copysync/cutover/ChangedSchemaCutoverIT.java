@@ -167,6 +167,19 @@ class ChangedSchemaCutoverIT {
         assertThat(pair.target.rows("INSERT INTO t VALUES (1) RETURNING p")).containsExactly("(1,)");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"int", "price"})
+    void aNewTableMayUseACompositeThatWasAlteredWithIt(String oldColumn) {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int, note text); CREATE TABLE t (id int PRIMARY KEY, p %s);
+                INSERT INTO t VALUES (1)""".formatted(oldColumn));
+        pair.syncAndAssertEqual("""
+                CREATE TYPE unit AS ENUM ('kg'); ALTER TYPE price DROP ATTRIBUTE note, ADD ATTRIBUTE tax int, ADD ATTRIBUTE per unit;
+                CREATE TABLE n (id int PRIMARY KEY, p price DEFAULT '(1,2,kg)'); INSERT INTO n VALUES (1)""");
+
+        assertCutsOver();
+    }
+
     @Test
     void aGeneratedColumnThatSomeoneHasAddedInTheTargetIsNotDropped() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");

@@ -164,6 +164,15 @@ class SchemaTypesIT {
     }
 
     @Test
+    void aCompositeIsAlteredAlthoughItsTableHasMadeWayForAnotherOfThatName() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int); CREATE TABLE t (id int PRIMARY KEY, p price); INSERT INTO t VALUES (1, '(5)')""");
+        pair.syncAndAssertEqual("""
+                ALTER TABLE t RENAME TO archive; CREATE TABLE t (LIKE archive INCLUDING ALL);
+                ALTER TYPE price ADD ATTRIBUTE tax int; INSERT INTO t VALUES (2, '(6,1)')""");
+    }
+
+    @Test
     void aStopAlsoGivesSqlForOldValuesThatNoCastConverts() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a varchar(9)); INSERT INTO t VALUES (1, 'x')");
         pair.source.execute("ALTER TABLE t ALTER a TYPE date USING '2000-01-01'");

@@ -93,8 +93,11 @@ public final class TableReconciler {
             // Known tables go first, since they bring a changed type up to date before a new table uses it.
             List<Integer> order = IntStream.range(0, plans.size())
                     .boxed()
-                    .sorted(Comparator.comparing(
-                            i -> !byId.containsKey(survey.tables().get(i).id())))
+                    .sorted(Comparator.comparing(i -> {
+                        TableState same = byId.get(survey.tables().get(i).id());
+                        return !known.contains(plans.get(i).target().share())
+                                && (same == null || wanted.contains(same.target()));
+                    }))
                     .toList();
             session.withPrefetched(
                     plans.stream().map(plan -> plan.target().name()).collect(toSet()), () -> {

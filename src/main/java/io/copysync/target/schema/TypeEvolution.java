@@ -119,7 +119,10 @@ final class TypeEvolution {
             boolean holdsNext = !left.isEmpty() && TypeWidths.fits(present.type(), left.get(0));
             if (holdsNext && present.name().equals(left.get(0).name())) {
                 left.remove(0);
-            } else if (holdsNext && lacks(source.attributes(), present) && lacks(target.attributes(), left.get(0))) {
+            } else if (holdsNext
+                    && present.type().equals(left.get(0).type())
+                    && lacks(source.attributes(), present)
+                    && lacks(target.attributes(), left.get(0))) {
                 changes.add(new AttributeChange(
                         Action.RENAME,
                         present.name(),

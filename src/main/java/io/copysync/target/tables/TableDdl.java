@@ -4,9 +4,7 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
-import io.copysync.state.KeepingStore;
 import io.copysync.state.StateSession;
-import io.copysync.state.StateTable;
 import io.copysync.target.Alterations;
 import io.copysync.target.SchemaStrategy;
 import io.copysync.target.TargetSession;
@@ -69,25 +67,8 @@ final class TableDdl {
     /** The statements that are right only because a copy follows. */
     private List<String> discardingStatements(UserTypes types) throws SQLException {
         List<String> statements = new ArrayList<>(change.keyDrop());
-        if (!types.alterations(true).isEmpty()) {
-            statements.addAll(types.alterations(allRowsAreCopied()));
-        }
+        statements.addAll(TypeAlterations.plan(session, types));
         return statements;
-    }
-
-    /** Any table of any sync may use a type, and no copy restores kept rows or those of other origins. */
-    private boolean allRowsAreCopied() throws SQLException {
-        List<StateTable> syncs = new ArrayList<>(session.state().others(session.connection()));
-        syncs.add(session.state());
-        for (StateTable sync : syncs) {
-            if (new KeepingStore(sync)
-                    .read(session.connection()).values().stream()
-                            .anyMatch(entry -> entry.keep().keepsPast()
-                                    || !Tenancy.of(entry.share()).ownsTable())) {
-                return false;
-            }
-        }
-        return true;
     }
 
     private TargetTable fit(Optional<TargetTable> found, Footprints footprints) throws SQLException {
