@@ -173,6 +173,14 @@ class SchemaTypesIT {
     }
 
     @Test
+    void aTableMovesToANewSchemaThatHasTheTypeOfItsNewColumn() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+        pair.syncAndAssertEqual("""
+                CREATE SCHEMA s; CREATE TYPE s.mood AS ENUM ('a'); ALTER TABLE t ADD m s.mood DEFAULT 'a';
+                ALTER TABLE t SET SCHEMA s""");
+    }
+
+    @Test
     void aStopAlsoGivesSqlForOldValuesThatNoCastConverts() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a varchar(9)); INSERT INTO t VALUES (1, 'x')");
         pair.source.execute("ALTER TABLE t ALTER a TYPE date USING '2000-01-01'");

@@ -23,6 +23,7 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.UserTypes;
 import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,6 +39,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** Brings the target's tables, and their stored states, in line with one survey of the source. */
 public final class TableReconciler {
@@ -203,6 +205,9 @@ public final class TableReconciler {
             if (!Tenancy.of(plan.target()).ownsTable()) {
                 moveShard(source.table().name(), plan.target(), renamed);
             }
+            if (renamed != null) {
+                createSchemaOfTypes(plan.target());
+            }
             TableState before = states.get(name);
             TableState moved = renamed != null
                             && Tenancy.of(plan.target()).ownsTable()
@@ -224,6 +229,15 @@ public final class TableReconciler {
             return binding(source, plan, now);
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot prepare " + name + " in the target", e);
+        }
+    }
+
+    /** Types are created by another session, which would not see a schema that the table's move has created. */
+    private void createSchemaOfTypes(Table table) throws SQLException {
+        String schema = table.name().schema();
+        if (table.types().stream().anyMatch(type -> type.schema().equals(schema))
+                && !session.catalog().hasSchema(schema)) {
+            session.schema().runApart(List.of(UserTypes.createSchema(schema)), Level.INFO);
         }
     }
 
