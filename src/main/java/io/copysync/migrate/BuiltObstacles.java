@@ -104,8 +104,8 @@ final class BuiltObstacles {
     }
 
     /**
-     * Alters the composites that a new table uses and that the source has changed. The sync else alters a type only for a
-     * table that it knows. The survey has every such table copied again.
+     * Alters the composites that a new table uses and that the source has changed. Elsewhere, the sync alters a type
+     * only for a table that it knows. Every known table that uses one of them is copied again because of that change.
      */
     boolean alterComposites(SchemaDiff diff, List<TablePlan> plans) {
         Map<String, UserType> used = new LinkedHashMap<>();
@@ -120,7 +120,9 @@ final class BuiltObstacles {
         for (SchemaDiff.Step step : diff.steps()) {
             UserType type = used.get(step.id());
             ObjectLedger.Entry entry = step.stored();
-            if (type != null && step.verb() == SchemaDiff.Verb.CHANGE && entry != null && !entry.adopted()) {
+            // A type that was changed only in the target has no table copied again, so it is left to stop the sync.
+            boolean changedInSource = entry != null && !entry.adopted() && !entry.isFor(step.object());
+            if (type != null && step.verb() == SchemaDiff.Verb.CHANGE && changedInSource) {
                 List<String> statements = session.call(
                         DOING,
                         () -> TypeAlterations.plan(session, session.catalog().types(List.of(type))));

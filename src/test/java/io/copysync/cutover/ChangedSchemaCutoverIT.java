@@ -181,6 +181,17 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void aNewTableDoesNotHideThatSomeoneHasAlteredItsCompositeInTheTarget() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int, tax int); CREATE TABLE t (id int PRIMARY KEY, p price);
+                INSERT INTO t VALUES (1, '(1,2)')""");
+        pair.target.execute("ALTER TYPE price DROP ATTRIBUTE tax");
+        pair.source.execute("CREATE TABLE n (id int PRIMARY KEY, p price)");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("has other attributes in the target");
+    }
+
+    @Test
     void aGeneratedColumnThatSomeoneHasAddedInTheTargetIsNotDropped() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");
         pair.target.execute("ALTER TABLE t ADD mine int GENERATED ALWAYS AS (v + 1) STORED");

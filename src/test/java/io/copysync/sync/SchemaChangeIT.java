@@ -79,7 +79,7 @@ class SchemaChangeIT {
     void aTypeThatTheTargetCannotHoldStopsTheSyncUntilTheSqlIsRun() {
         pair.source.execute("ALTER TABLE t ALTER n TYPE boolean USING n = 1");
         String message = pair.catchUp().assertExit(3).err();
-        pair.target.execute(message.substring(message.indexOf("ALTER TABLE")).strip());
+        pair.target.execute(message.split("Run on the target:|\nIf a value", -1)[1]);
         pair.syncAndAssertEqual();
     }
 
