@@ -40,8 +40,19 @@ final class SchemaDiff {
             return object.kind();
         }
 
-        boolean changesEnum() {
-            return verb == Verb.CHANGE && object.isEnum();
+        /** Whether the target's enum may lack labels of the source's. */
+        boolean addsLabels() {
+            return verb == Verb.CHANGE && object.isEnum() && object.alter() != null;
+        }
+
+        /** Whether it takes a {@link TypeReplacement}. */
+        boolean replacesType() {
+            return verb == Verb.CHANGE && object.isType() && (object.isEnum() || object.alter() == null);
+        }
+
+        /** Whether the sync has built the object, and the source has changed it since. */
+        boolean followsSource() {
+            return verb == Verb.CHANGE && stored != null && !stored.adopted() && !stored.isFor(object);
         }
 
         String dropSql() {
@@ -159,7 +170,7 @@ final class SchemaDiff {
                 ObjectLedger.Entry origin = entry == null && parent != null ? ledger.get(parent) : entry;
                 toNote.add(ObjectLedger.Entry.of(object, found.get(), origin == null || origin.adopted()));
             } else {
-                steps.add(new Step(Verb.CHANGE, object, entry));
+                steps.add(new Step(Verb.CHANGE, object.replacing(found.get()), entry));
             }
         }
     }

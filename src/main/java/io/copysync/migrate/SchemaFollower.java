@@ -160,12 +160,12 @@ public final class SchemaFollower implements AutoCloseable {
         boolean altered = obstacles.undoCutover(first, readiness());
         for (Step step : first.steps()) {
             // A new table's default may need a new label, while the loss of one waits for the cutover.
-            altered |= step.changesEnum()
+            altered |= step.addsLabels()
                     && new StepRunner(session, first).addLabels(step).isEmpty();
         }
         Map<String, String> refusals = takeStepsBeforeRows(altered ? compare() : first);
         // A running copy needs its types as they are.
-        if (tables.busy().isEmpty() && obstacles.alterComposites(first, tables.plans())) {
+        if (tables.busy().isEmpty() && obstacles.followTypes(first, tables.plans())) {
             refusals = takeStepsBeforeRows(compare());
         }
         Set<String> refusedIds = refusals.keySet();
@@ -280,6 +280,7 @@ public final class SchemaFollower implements AutoCloseable {
         refused.clear();
         refused.putAll(settle(unlessComplete(), step -> true, scheduler::build));
         SchemaDiff diff = requireNonNull(latest);
+        obstacles.dropStandIns(diff, tables.plans());
         storeSummary(diff);
         return diff.steps().stream().map(step -> describe(step, "")).toList();
     }

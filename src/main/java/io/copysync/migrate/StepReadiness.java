@@ -39,7 +39,7 @@ record StepReadiness(boolean firing, boolean subjectToPolicies, boolean built) {
         }
         boolean madeWay = step.verb() == Verb.CREATE && step.stored() != null;
         return disturbsSync(step.kind())
-                || step.changesEnum()
+                || step.replacesType()
                 || (built && !madeWay && (step.kind() == Kind.CODE || step.kind() == Kind.TRIGGER));
     }
 

@@ -76,8 +76,8 @@ final class StepRunner {
     Optional<SQLException> run(Step step, StateSession.Action first) {
         SchemaObject object = step.object();
         String alter = object.alter();
-        if (step.changesEnum()) {
-            return attempt(step, () -> replaceEnum(step));
+        if (step.replacesType()) {
+            return attempt(step, () -> replaceType(step));
         }
         if (step.verb() == Verb.CHANGE && alter != null && object.kind() != Kind.PARTITION) {
             Optional<SQLException> failure = attempt(step, () -> {
@@ -194,6 +194,26 @@ final class StepRunner {
         });
     }
 
+    /**
+     * Frees the names of a type and of those that hold it, so that the source's can be created. The old ones keep their
+     * columns until the sync converts those, and count as gone from the source.
+     */
+    Optional<SQLException> moveAside(Step step) {
+        return attempt(step, () -> {
+            List<String> ids = new ArrayList<>(List.of(step.id()));
+            ids.addAll(TypeReplacement.holders(session.connection(), step.object()));
+            for (String id : ids) {
+                ObjectLedger.Entry entry = diff.ledger().get(id);
+                if (entry != null && !entry.adopted()) {
+                    dropDependents(id, StepRunner::makesWayForType);
+                    TypeReplacement.Aside aside = TypeReplacement.aside(session.connection(), id);
+                    execute(aside.statement());
+                    ledger.put(entry.renamed(aside.from(), aside.to()));
+                }
+            }
+        });
+    }
+
     /** Gives an enum the labels that it lacks. It may still differ afterwards. */
     Optional<SQLException> addLabels(Step step) {
         return attempt(step, () -> execute(Objects.toString(step.object().alter(), "")));
@@ -227,9 +247,9 @@ final class StepRunner {
     }
 
     /** A holder that still differs from the source's is left alone, since its values would be read as another type's. */
-    private void replaceEnum(Step step) throws SQLException {
+    private void replaceType(Step step) throws SQLException {
         List<Step> steps = new ArrayList<>(List.of(step));
-        for (String id : EnumReplacement.holders(session.connection(), step.object())) {
+        for (String id : TypeReplacement.holders(session.connection(), step.object())) {
             diff.equalInBoth(id)
                     .ifPresent(holder -> steps.add(
                             new Step(Verb.CHANGE, holder, diff.ledger().get(id))));
@@ -240,7 +260,7 @@ final class StepRunner {
         List<SchemaObject> types = steps.stream().map(Step::object).toList();
         execute(String.join(
                 ";\n",
-                EnumReplacement.statements(
+                TypeReplacement.statements(
                         session.connection(), types, diff.ledger().keySet())));
         for (Step each : steps) {
             recordBuilt(each);

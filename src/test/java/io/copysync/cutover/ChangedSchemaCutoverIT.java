@@ -144,54 +144,6 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
-    void anEnumThatLosesALabelIsReplacedInsideOtherTypes() {
-        pair.syncAndAssertEqual("""
-                CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE DOMAIN start AS mood NOT NULL DEFAULT 'fine';
-                CREATE TYPE entry AS (day int, moods mood[], first start); COMMENT ON TYPE entry IS 'a';
-                COMMENT ON COLUMN entry.day IS 'b'; REVOKE ALL ON DOMAIN start FROM PUBLIC;
-                CREATE FUNCTION day_of(entry) RETURNS int RETURN $1.day;
-                CREATE TABLE t (id int PRIMARY KEY, s start, e entry[]); CREATE INDEX ON t (s); CREATE VIEW v AS TABLE t;
-                INSERT INTO t VALUES (1, 'sad', ARRAY[ROW(1, '{sad}', 'fine')::entry])""");
-        pair.syncAndAssertEqual("ALTER TYPE mood RENAME VALUE 'sad' TO 'low'");
-
-        assertCutsOver();
-    }
-
-    @Test
-    void aDefaultMayPredateAnAttributeOfItsType() {
-        pair.syncAndAssertEqual("""
-                CREATE TYPE price AS (amount int); CREATE TABLE t (id int PRIMARY KEY, p price DEFAULT ROW(1));
-                ALTER TYPE price ADD ATTRIBUTE tax int""");
-
-        pair.command("cutover").assertExit(0);
-        assertThat(pair.target.rows("INSERT INTO t VALUES (1) RETURNING p")).containsExactly("(1,)");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"int", "price"})
-    void aNewTableMayUseACompositeThatWasAlteredWithIt(String oldColumn) {
-        pair.syncAndAssertEqual("""
-                CREATE TYPE price AS (amount int, note text); CREATE TABLE t (id int PRIMARY KEY, p %s);
-                INSERT INTO t VALUES (1)""".formatted(oldColumn));
-        pair.syncAndAssertEqual("""
-                CREATE TYPE unit AS ENUM ('kg'); ALTER TYPE price DROP ATTRIBUTE note, ADD ATTRIBUTE tax int, ADD ATTRIBUTE per unit;
-                CREATE TABLE n (id int PRIMARY KEY, p price DEFAULT '(1,2,kg)'); INSERT INTO n VALUES (1)""");
-
-        assertCutsOver();
-    }
-
-    @Test
-    void aNewTableDoesNotHideThatSomeoneHasAlteredItsCompositeInTheTarget() {
-        pair.syncAndAssertEqual("""
-                CREATE TYPE price AS (amount int, tax int); CREATE TABLE t (id int PRIMARY KEY, p price);
-                INSERT INTO t VALUES (1, '(1,2)')""");
-        pair.target.execute("ALTER TYPE price DROP ATTRIBUTE tax");
-        pair.source.execute("CREATE TABLE n (id int PRIMARY KEY, p price)");
-
-        assertThat(pair.catchUp().assertExit(3).err()).contains("has other attributes in the target");
-    }
-
-    @Test
     void aGeneratedColumnThatSomeoneHasAddedInTheTargetIsNotDropped() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");
         pair.target.execute("ALTER TABLE t ADD mine int GENERATED ALWAYS AS (v + 1) STORED");

@@ -169,6 +169,11 @@ final class RandomDdl {
             GRANT SELECT ON {view} TO PUBLIC; COMMENT ON VIEW {view} IS '{n}'
             REVOKE ALL ON {view} FROM PUBLIC
             CREATE DOMAIN d{n} AS {enum} DEFAULT 'a'; ALTER TABLE {table} ADD c{n} d{n}
+            ALTER TYPE {composite} RENAME TO y{n}
+            ALTER TYPE {composite} DROP ATTRIBUTE b, ADD ATTRIBUTE b varchar({n}) COLLATE "C"
+            DROP DOMAIN {domain} CASCADE; CREATE DOMAIN {domain} AS text; ALTER TABLE {table} ADD c{n} {domain} DEFAULT 'd{n}'
+            DROP TYPE {enum} CASCADE; CREATE TYPE {enum} AS ENUM ('c', 'b', 'a'); ALTER TABLE {table} ADD c{n} {enum} DEFAULT 'c'
+            DROP TYPE {composite} CASCADE; CREATE DOMAIN {composite} AS int; ALTER TABLE {table} ADD c{n} {composite} DEFAULT {n}
             VACUUM FULL {table}
             DROP TYPE {enum} CASCADE
             DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();

@@ -7,6 +7,7 @@ import io.copysync.testing.SyncPair;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The types, functions and collations that columns need, and changes to them. */
@@ -113,6 +114,81 @@ class SchemaTypesIT {
 
         assertThat(pair.target.rows("SELECT DISTINCT pg_typeof(m), pg_typeof(p) FROM t"))
                 .containsExactly("\"My.shop\".\"a\"\"b\"[]|couple");
+    }
+
+    @Test
+    void aTypeIsRenamedInsideOthersAndWithItsTable() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE mood AS ENUM ('a'); CREATE DOMAIN feeling AS mood[]; CREATE TYPE unit AS ENUM ('kg');
+                CREATE TYPE price AS (per unit); CREATE TABLE wares (id int PRIMARY KEY);
+                CREATE TABLE t (id int PRIMARY KEY, f feeling, p price[], w wares); INSERT INTO t VALUES (1, '{a}', '{(kg)}', '(1)')""");
+
+        assertThat(pair.syncAndAssertEqual("""
+                ALTER TYPE mood RENAME TO temper; CREATE SCHEMA s; ALTER TYPE unit SET SCHEMA s; ALTER TABLE wares RENAME TO goods;
+                INSERT INTO t SELECT 2, f, p, w FROM t""")).isZero();
+
+        assertThat(pair.target.rows("SELECT DISTINCT pg_typeof(f[1]), pg_typeof(p[1].per), pg_typeof(w) FROM t"))
+                .containsExactly("temper|s.unit|goods_rowtype");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"CREATE TABLE own AS SELECT m FROM t", "ALTER TABLE t ALTER v TYPE date USING NULL"})
+    void aColumnThatTheSqlOfAStopEmptiesIsCopiedAgain(String inTarget) {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE mood AS ENUM ('a'); CREATE TABLE t (id int PRIMARY KEY, m mood, v bigint);
+                INSERT INTO t VALUES (1, 'a', 2)""");
+        pair.target.execute(inTarget);
+        pair.source.execute("ALTER TYPE mood RENAME TO temper");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
+        pair.target.execute("DROP TABLE IF EXISTS own");
+        pair.target.assertEquals(pair.source);
+    }
+
+    @Test
+    void aRangeThatIsMadeAnewOverAnotherTypeRoundsNoValue() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE span AS RANGE (subtype = float8); CREATE TABLE t (id int PRIMARY KEY, s span); INSERT INTO t VALUES (1)""");
+        pair.source.execute("""
+                ALTER TABLE t ALTER s TYPE text; DROP TYPE span; CREATE TYPE span AS RANGE (subtype = numeric);
+                ALTER TABLE t ALTER s TYPE span USING '[1.00000000000000000001,2]'""");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isPositive();
+        pair.target.assertEquals(pair.source);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "CREATE TABLE own AS SELECT ARRAY[p] AS mine FROM t | SELECT mine[1].note FROM own",
+                "ALTER TABLE t ADD mine price; UPDATE t SET mine = p | SELECT (mine).note FROM t"
+            })
+    void anAttributeThatTheSourceDropsStaysInTheTargetsOwnColumns(String inTarget, String note) {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int, note text); CREATE TABLE t (id int PRIMARY KEY, p price);
+                INSERT INTO t VALUES (1, '(5,dear)')""");
+        pair.target.execute(inTarget);
+        pair.source.execute("ALTER TYPE price DROP ATTRIBUTE note");
+
+        Stops.runSqlUntilCaughtUp(pair);
+
+        assertThat(pair.target.value(note)).isEqualTo("dear");
+        assertThat(pair.target.value("SELECT p FROM t")).isEqualTo("(5)");
+    }
+
+    @Test
+    void aHistoryWithoutTheCompositeDoesNotKeepItFromLosingAnAttribute() {
+        pair.set("table.notes.keep", "history");
+        pair.source.execute("""
+                CREATE TYPE price AS (amount int, note text); CREATE TABLE t (id int PRIMARY KEY, p price);
+                CREATE TABLE notes (id int PRIMARY KEY); INSERT INTO t VALUES (1, '(5,dear)')""");
+        pair.catchUp().assertExit(0);
+        pair.source.execute("ALTER TYPE price DROP ATTRIBUTE note");
+
+        pair.catchUp().assertExit(0);
+
+        assertThat(pair.target.value("SELECT p FROM t")).isEqualTo("(5)");
     }
 
     @Test

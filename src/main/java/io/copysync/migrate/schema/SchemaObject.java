@@ -2,6 +2,7 @@ package io.copysync.migrate.schema;
 
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -150,7 +151,22 @@ public record SchemaObject(
 
     /** Whether it is an enum of a PostgreSQL source. Its {@link #alter} only adds labels. */
     public boolean isEnum() {
-        return id.startsWith("type ") && definition != null && definition.startsWith("e");
+        return isType() && Objects.toString(definition).startsWith("e");
+    }
+
+    /** Whether it is a type of a PostgreSQL source. */
+    public boolean isType() {
+        return id.startsWith("type ") && definition != null;
+    }
+
+    /** This object as a change to one with another definition. A type of another kind or base has no {@link #alter}. */
+    public SchemaObject replacing(String found) {
+        boolean alters = !isType()
+                || Objects.toString(definition)
+                        .lines()
+                        .findFirst()
+                        .equals(found.lines().findFirst());
+        return alters ? this : new SchemaObject(id, kind, table, create, drop, null, definition, parent);
     }
 
     /** Whether an id is that of an index which no constraint owns. */

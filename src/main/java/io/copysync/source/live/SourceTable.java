@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param binaryTypes per column the {@link BinaryValue#type} that the source can send, or null if it cannot
  * @param foreignKeys those whose child is this table, and whose actions the log shows as changes
  * @param logLacks why the log may lack some of its changes since the stored fingerprint, or null
- * @param renamedTypes new name by old name, for its columns' types since the stored fingerprint
+ * @param renamedTypes new name by old name, for the types that its columns hold at any depth, since the stored fingerprint
  */
 public record SourceTable(
         String id,

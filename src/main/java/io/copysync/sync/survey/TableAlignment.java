@@ -13,6 +13,7 @@ import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.ColumnConflict;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.SchemaPlanner;
 import io.copysync.target.schema.TargetTable;
@@ -61,6 +62,12 @@ final class TableAlignment {
         try {
             define(change, before.ownRows());
         } catch (NeedsAttentionException stop) {
+            if (stop.getCause() instanceof ColumnConflict && before.flows()) {
+                // Its SQL may empty a column, and nothing would tell the next survey of that.
+                session.rollback();
+                new TableStateStore(session).put(before.needsCopy("a column could not take the source's values"));
+                session.commit();
+            }
             throw session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)
                     ? UndoneDdl.explain(stop, before.target().table(), change)
                     : stop;

@@ -2,16 +2,15 @@ package io.copysync.sync.survey;
 
 import static java.util.Objects.requireNonNull;
 
-import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.event.UserType;
-import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
 import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.TypedColumn;
 import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,12 +32,6 @@ import org.slf4j.LoggerFactory;
 public final class TypeRenames {
     private static final Logger LOG = LoggerFactory.getLogger(TypeRenames.class);
     private static final Pattern QUALIFIED = Pattern.compile("((?:\"[^\"]*+\")++|[^.\"]++)\\.(.+)", Pattern.DOTALL);
-    private static final String TABLES_USING = """
-            SELECT n.nspname, c.relname
-            FROM pg_type t JOIN pg_namespace tn ON tn.oid = t.typnamespace JOIN pg_attribute ON atttypid IN (t.oid, t.typarray)
-            JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
-            WHERE format('%I.%I', tn.nspname, t.typname) = ? AND c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
-              AND NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhrelid = c.oid)""";
 
     private final TargetSession session;
 
@@ -89,14 +82,9 @@ public final class TypeRenames {
     }
 
     private boolean isUsedOnlyBy(Set<TableShare> tables, String type) {
-        List<TableShare> users = session.call(
-                "Cannot read the target's types",
-                () -> Sql.list(
-                        session.connection(),
-                        TABLES_USING,
-                        row -> TableShare.whole(new TableName(row.getString(1), row.getString(2))),
-                        type));
-        return !users.isEmpty() && tables.containsAll(users);
+        List<TypedColumn> users =
+                session.call("Cannot read the target's types", () -> TypedColumn.using(session.connection(), type));
+        return !users.isEmpty() && users.stream().allMatch(column -> tables.contains(TableShare.whole(column.table())));
     }
 
     private void rename(String from, UserType to) throws SQLException {

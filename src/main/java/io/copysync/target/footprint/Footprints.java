@@ -48,6 +48,16 @@ public final class Footprints {
         return Optional.ofNullable(stored().get(found.name())).flatMap(footprint -> footprint.in(found, stateOid));
     }
 
+    /** The footprint by which the sync has made or written a column, also if that or its table has been renamed since. */
+    public Optional<Footprint> over(TargetTable found, String column) throws SQLException {
+        int number = requireNonNull(found.attributes().get(column)).number();
+        Optional<Footprint> byName = in(found).filter(own -> own.columns().containsKey(column));
+        return byName.isPresent()
+                ? byName
+                : sameTable(found)
+                        .filter(own -> own.columns().values().stream().anyMatch(each -> each.number() == number));
+    }
+
     /** Whether the sync has made a column, also if that or its table has been renamed since. */
     boolean hasMade(TargetTable found, TargetTable.Attribute column) throws SQLException {
         return sameTable(found)

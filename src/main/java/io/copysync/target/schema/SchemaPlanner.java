@@ -5,7 +5,6 @@ import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.origin.Tenancy;
-import io.copysync.postgres.PgType;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
@@ -168,12 +167,6 @@ public final class SchemaPlanner {
                     : inTarget || old.excluded().contains(name)) {
                 copyBecause = "the target lacks the values of " + name;
             }
-        }
-        if (present.attributes().values().stream()
-                .anyMatch(column -> now.source()
-                        .renamedTypes()
-                        .containsKey(PgType.parse(column.type()).base()))) {
-            copyBecause = "one of its types could not be renamed";
         }
         if (!table.keeping().columns().stream().map(Column::name).allMatch(old.all()::contains)) {
             copyBecause = "its keep or timestamps rule has changed";

@@ -14,13 +14,17 @@ import java.util.Map;
 
 /** What the target has under the name of a {@link UserType}. */
 sealed interface TargetType {
-    /** Each row has a kind, a text, and two arrays of equal length whose meaning depends on the kind. */
+    /** Each row has a kind, a text, and two arrays whose meaning depends on the kind. */
     String QUERY = """
-            SELECT name, t.typtype::text AS kind, t.typnotnull, format_type(t.typbasetype, t.typtypmod) AS text,
+            SELECT name, t.typtype::text AS kind, t.typnotnull,
+              CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE (SELECT format_type(rngsubtype, NULL) FROM pg_range
+                WHERE rngtypid = t.oid AND NOT EXISTS (SELECT 1 FROM pg_class WHERE reltype = rngsubtype AND relkind <> 'c')) END AS text,
               ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid)
                 || ARRAY(SELECT attname::text FROM pg_attribute
                   WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
-                || ARRAY(SELECT conname::text FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY oid) AS names,
+                || ARRAY(SELECT conname::text FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY oid)
+                || ARRAY(SELECT m.oid::regtype::text FROM pg_depend JOIN pg_type m ON m.oid = objid AND m.typtype = 'm'
+                  WHERE classid = 'pg_type'::regclass AND refclassid = classid AND refobjid = t.oid) AS names,
               ARRAY(SELECT format_type(atttypid, atttypmod) FROM pg_attribute
                   WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
                 || ARRAY(SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY oid) AS parts
@@ -41,6 +45,13 @@ sealed interface TargetType {
 
     /** A domain, with the definition of each check by its name. */
     record Domain(String base, boolean notNull, Map<String, String> checks) implements TargetType {}
+
+    /**
+     * A range, unless it is one of a table's rows.
+     *
+     * @param multiranges the name of its multirange, on a server that has those
+     */
+    record Range(String subtype, List<String> multiranges) implements TargetType {}
 
     record Function(String body) implements TargetType {}
 
@@ -71,6 +82,7 @@ sealed interface TargetType {
                         .map(each -> Column.of(each.getKey(), each.getValue()))
                         .toList());
             case "d" -> new Domain(row.getString("text"), row.getBoolean("typnotnull"), named);
+            case "r" -> row.getString("text") == null ? new Other() : new Range(row.getString("text"), names);
             case "function" -> new Function(row.getString("text"));
             default -> new Other();
         };

@@ -56,7 +56,7 @@ final class TypeEvolution {
                             + " already hold such values.\nRun on the target:  "
                             + String.join("; ", statements(source, changes)) + ";");
         }
-        return holdsValues(wanted, found) ? Optional.empty() : Optional.of(moveAside(wanted, found));
+        return isOfItsKind(wanted, found) ? Optional.empty() : Optional.of(moveAside(wanted, found));
     }
 
     /** Whether a column's present type was moved aside on the advice of {@link #conflict}, for a composite of the source. */
@@ -68,9 +68,16 @@ final class TypeEvolution {
     }
 
     private static String moveAside(UserType wanted, TargetType found) {
+        String aside = generatedName(REPLACED, wanted.name() + found);
+        StringBuilder sql = new StringBuilder("ALTER TYPE %s RENAME TO %s;".formatted(wanted.name(), Sql.quote(aside)));
+        if (found instanceof TargetType.Range range) {
+            // The new range needs the names of the old one's multirange and of its constructor.
+            range.multiranges()
+                    .forEach(name -> sql.append(" ALTER TYPE %s RENAME TO %s; ALTER FUNCTION %1$s() RENAME TO %2$s;"
+                            .formatted(name, Sql.quote(aside + "_multirange"))));
+        }
         return "The type " + wanted.name() + " in the target cannot hold the values of the source's type"
-                + " of that name. Move it aside, and copysync creates the new one.\nRun on the target:  ALTER TYPE "
-                + wanted.name() + " RENAME TO " + Sql.quote(generatedName(REPLACED, wanted.name() + found)) + ";";
+                + " of that name. Move it aside, and copysync creates the new one.\nRun on the target:  " + sql;
     }
 
     /**
@@ -101,14 +108,18 @@ final class TypeEvolution {
         return List.of();
     }
 
-    private static boolean holdsValues(UserType wanted, TargetType found) {
-        if (wanted instanceof UserType.Domain source && found instanceof TargetType.Domain target) {
-            return TypeWidths.fits(target.base(), source.base());
+    /** Whether the target's type holds the source's values, once it has its labels or attributes. */
+    static boolean isOfItsKind(UserType wanted, TargetType found) {
+        if (wanted instanceof UserType.Domain source) {
+            return found instanceof TargetType.Domain target && TypeWidths.fits(target.base(), source.base());
+        }
+        if (wanted instanceof UserType.Defined source && found instanceof TargetType.Range target) {
+            return source.statement().endsWith("(subtype = " + target.subtype() + ")");
         }
         if (wanted instanceof UserType.Enumeration) {
             return found instanceof TargetType.Enumeration;
         }
-        return !(wanted instanceof UserType.Composite);
+        return !(wanted instanceof UserType.Composite) || found instanceof TargetType.Composite;
     }
 
     /** Attributes can only be added at the end, so one that is out of place is dropped and added again. */

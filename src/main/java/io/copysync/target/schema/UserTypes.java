@@ -7,7 +7,6 @@ import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -100,16 +99,32 @@ public final class UserTypes {
         return List.copyOf(statements);
     }
 
-    /** See {@link TypeEvolution#follow}. */
-    public List<String> alterations(boolean allRowsAreCopied) {
-        List<String> statements = new ArrayList<>();
-        for (UserType type : wanted) {
+    /** The names of the types that cannot follow the source without changing the values that the target has of them. */
+    public List<String> losingValues() {
+        return wanted.stream()
+                .filter(type -> !follow(type, true).equals(follow(type, false)))
+                .map(UserType::name)
+                .toList();
+    }
+
+    /** See {@link TypeEvolution#follow}. Takes the names of the types whose values a copy restores. */
+    public List<String> alterations(Set<String> copied) {
+        return wanted.stream()
+                .flatMap(type -> follow(type, copied.contains(type.name())).stream())
+                .toList();
+    }
+
+    /**
+     * Whether the target has another kind of type under one of the names, or a domain whose base is too narrow. Its ranges
+     * do not count, since their names alone do not make way.
+     */
+    public boolean areMadeAnew() {
+        return wanted.stream().anyMatch(type -> {
             TargetType present = found.get(type.name());
-            if (present != null) {
-                statements.addAll(TypeEvolution.follow(type, present, allRowsAreCopied));
-            }
-        }
-        return statements;
+            return present != null
+                    && !(present instanceof TargetType.Range)
+                    && !TypeEvolution.isOfItsKind(type, present);
+        });
     }
 
     /** Explains, with the fix, why one of the target's types would not keep the source's values as they are. */
@@ -120,5 +135,10 @@ public final class UserTypes {
                                 .flatMap(present -> TypeEvolution.conflict(type, present))
                                 .stream())
                 .findFirst();
+    }
+
+    private List<String> follow(UserType type, boolean allRowsAreCopied) {
+        TargetType present = found.get(type.name());
+        return present == null ? List.of() : TypeEvolution.follow(type, present, allRowsAreCopied);
     }
 }

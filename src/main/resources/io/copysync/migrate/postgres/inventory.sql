@@ -22,10 +22,16 @@ WITH relation AS (
 ), other (classid, objid, definition, owner) AS (
   SELECT tableoid, oid, 'schema', nspowner FROM pg_namespace WHERE nspname !~ '^pg_'
   UNION ALL SELECT tableoid, oid, md5(concat(prosrc, provolatile, prosecdef, proconfig)), NULL FROM pg_proc
+  -- The first line of a type's definition has what no statement can alter.
   UNION ALL SELECT t.tableoid, t.oid, concat(t.typtype,
-      CASE t.typtype WHEN 'd' THEN concat(format_type(t.typbasetype, t.typtypmod), t.typnotnull, pg_get_expr(t.typdefaultbin, 0)) END,
+      CASE t.typtype
+        WHEN 'd' THEN concat(format_type(t.typbasetype, t.typtypmod), ' ', (SELECT collname FROM pg_collation WHERE oid = t.typcollation),
+          chr(10), t.typnotnull, pg_get_expr(t.typdefaultbin, 0))
+        WHEN 'r' THEN (SELECT format_type(rngsubtype, NULL) FROM pg_range WHERE rngtypid = t.oid)
+        WHEN 'e' THEN chr(10) END,
       (SELECT array_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid),
-      (SELECT array_agg(attname || ' ' || format_type(atttypid, atttypmod) ORDER BY attnum) FROM pg_attribute
+      (SELECT array_agg(concat_ws(' ', attname, format_type(atttypid, atttypmod), collname) ORDER BY attnum)
+        FROM pg_attribute LEFT JOIN pg_collation k ON k.oid = attcollation
         WHERE attrelid = t.typrelid AND NOT attisdropped)), t.typowner
     FROM pg_type t WHERE t.oid >= 16384 AND t.typname !~ '^_' AND NOT EXISTS (SELECT 1 FROM pg_class WHERE oid = t.typrelid AND relkind <> 'c')
   UNION ALL SELECT t.tableoid, t.oid, '', NULL FROM pg_type t WHERE t.typname ~ '^_' AND t.typcategory <> 'A' AND t.typrelid = 0

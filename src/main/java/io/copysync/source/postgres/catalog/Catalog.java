@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
     private static final String LOG_END =
             "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END - '0/0'";
+    private static final String TYPE_NAMES = """
+            SELECT format('%I.%I', nspname, typname) FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace
+            WHERE t.oid = ANY (?::oid[]) ORDER BY t.oid""";
 
     /**
      * The catalog at one moment.
@@ -54,20 +57,38 @@ public final class Catalog {
         this.publication = publication;
     }
 
-    /** Reads all tables, or only the one with this OID, in a transaction of its own. */
+    /**
+     * Reads all tables, or only the one with this OID, in a transaction of its own. The server prints a type's name as it is
+     * at present, whatever the snapshot. So the read is repeated if one of the types was renamed or dropped during it.
+     */
     public View read(Connection connection, @Nullable Long oid) throws SQLException {
-        long from = Long.parseLong(Sql.text(connection, LOG_END));
-        Sql.execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-        try {
-            List<String> moment = Sql.list(
-                            connection,
-                            LOG_END + ", pg_current_snapshot()::text",
-                            row -> List.of(row.getString(1), row.getString(2)))
-                    .get(0);
-            return new View(tables(connection, oid), from, Long.parseLong(moment.get(0)), sees(moment.get(1)));
-        } finally {
-            Connections.discard(() -> Sql.execute(connection, "ROLLBACK"));
+        while (true) {
+            long from = Long.parseLong(Sql.text(connection, LOG_END));
+            View view;
+            List<String> names;
+            Sql.execute(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+            try {
+                List<String> moment = Sql.list(
+                                connection,
+                                LOG_END + ", pg_current_snapshot()::text",
+                                row -> List.of(row.getString(1), row.getString(2)))
+                        .get(0);
+                view = new View(tables(connection, oid), from, Long.parseLong(moment.get(0)), sees(moment.get(1)));
+                names = typeNames(connection, view);
+            } finally {
+                Connections.discard(() -> Sql.execute(connection, "ROLLBACK"));
+            }
+            if (names.equals(typeNames(connection, view))) {
+                return view;
+            }
         }
+    }
+
+    private static List<String> typeNames(Connection connection, View view) throws SQLException {
+        Set<Long> types = view.tables().values().stream()
+                .flatMap(table -> table.columns().typeNames().keySet().stream())
+                .collect(toSet());
+        return types.isEmpty() ? List.of() : Sql.strings(connection, TYPE_NAMES, ObjectId.array(types.stream()));
     }
 
     /** Takes a snapshot as {@code xmin:xmax:running,...}. The log has only the low half of each id, which wraps around. */
@@ -154,7 +175,11 @@ public final class Catalog {
         return new CatalogTable(
                 root.oid(),
                 root.name(),
-                new CatalogTable.Columns(attributes, root.lastNumber(), details.dependencies.definitions(needed)),
+                new CatalogTable.Columns(
+                        attributes,
+                        root.lastNumber(),
+                        details.dependencies.definitions(needed),
+                        details.dependencies.typeNames(needed)),
                 tree.key(attributes),
                 tree.storage(),
                 stamps,

@@ -5,6 +5,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +30,10 @@ public record CatalogTable(
      *
      * @param lastNumber the highest column number that the table ever had
      * @param needs the user's types and functions that they need, each after those that it depends on
+     * @param typeNames the name of each type among those, by its OID
      */
-    public record Columns(List<Attribute> attributes, int lastNumber, List<UserType> needs) {}
+    public record Columns(
+            List<Attribute> attributes, int lastNumber, List<UserType> needs, Map<Long, String> typeNames) {}
 
     /**
      * A column.

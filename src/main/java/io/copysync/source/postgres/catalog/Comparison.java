@@ -1,8 +1,9 @@
 package io.copysync.source.postgres.catalog;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.copysync.event.ForeignKey;
 import io.copysync.event.Table;
-import io.copysync.postgres.PgType;
 import io.copysync.source.live.SourceTable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -49,12 +50,11 @@ public record Comparison(
             if (present != null && !present.name().equals(column.name())) {
                 renamed.put(column.name(), present.name());
             }
-            if (present != null && present.typeOid() == column.typeOid()) {
-                PgType before = PgType.parse(column.type());
-                String after = PgType.parse(present.type()).base();
-                if (before.isQualified() && !before.base().equals(after)) {
-                    renamedTypes.put(before.base(), after);
-                }
+        });
+        Map<Long, String> oldTypes = requireNonNullElse(old.types(), Map.of());
+        table.columns().typeNames().forEach((oid, name) -> {
+            if (!oldTypes.getOrDefault(oid, name).equals(name)) {
+                renamedTypes.put(oldTypes.get(oid), name);
             }
         });
         if (applied == null) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The user's types, functions and collations that columns need, directly or through each other. */
@@ -50,6 +51,18 @@ final class Dependencies {
                 .map(object -> object.definition().apply(this::standIn))
                 .filter(Objects::nonNull)
                 .toList();
+    }
+
+    /** The name that the target has for each type among these objects, by its OID. */
+    Map<Long, String> typeNames(List<UserObject> closure) {
+        Map<Long, String> names = new TreeMap<>();
+        for (UserObject object : closure) {
+            UserType type = object.definition().apply(this::standIn);
+            if (type != null && object.id().catalog().equals(ObjectId.TYPES)) {
+                names.put(object.id().oid(), type.name());
+            }
+        }
+        return names;
     }
 
     /** The type that takes the place of a table's row type, or of an array of one. Null for any other type. */

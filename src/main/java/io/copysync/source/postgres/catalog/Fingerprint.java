@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  *     of any between the two
  * @param changedAt commits from this position on have the present shape
  * @param former by number, the columns that the baseline had under another name or type, or that are gone; null if none
+ * @param types the name of each of the user's types that the columns hold at any depth, by OID; null if there is none,
+ *     and in what release 0.2.0 stored
  */
 public record Fingerprint(
         long fileNode,
@@ -35,7 +37,10 @@ public record Fingerprint(
         @JsonProperty("numbers") Shape shape,
         Shape baseline,
         long changedAt,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<Integer, Attribute> former) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<Integer, Attribute> former,
+
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) @Nullable
+        Map<Long, String> types) {
 
     private static final StoredFormat<Fingerprint> FORMAT = StoredFormat.unnumbered(Fingerprint.class);
 
@@ -112,7 +117,8 @@ public record Fingerprint(
                 shape,
                 shape,
                 0,
-                null);
+                null,
+                table.columns().typeNames());
     }
 
     public static Fingerprint parse(String text) {
@@ -159,7 +165,8 @@ public record Fingerprint(
                 shape,
                 newBaseline,
                 newChangedAt,
-                differing.isEmpty() ? null : differing);
+                differing.isEmpty() ? null : differing,
+                types);
     }
 
     private static List<Integer> numbers(CatalogTable table, Predicate<CatalogTable.Attribute> condition) {

@@ -8,6 +8,7 @@ import io.copysync.testing.Database;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -49,6 +50,22 @@ class CatalogIT {
         }
         assertThat(table("t").obstacle()).isNull();
         assertThat(table("t").key().columns()).isEqualTo(logged ? List.of("id") : List.of());
+    }
+
+    @Test
+    void aTypeThatIsReplacedDuringTheReadIsSeenUnderItsName() throws SQLException {
+        source.execute("CREATE DOMAIN code AS int; CREATE TABLE t (id int PRIMARY KEY, c code)");
+        AtomicBoolean replaced = new AtomicBoolean();
+        catalog = new Catalog(
+                name -> {
+                    if (!replaced.getAndSet(true)) {
+                        source.execute("CREATE DOMAIN sign AS int; ALTER TABLE t ALTER c TYPE sign; DROP DOMAIN code");
+                    }
+                    return true;
+                },
+                new PublicationName("own", true));
+
+        assertThat(table("t").attributes().get(1).column().type()).endsWith("sign");
     }
 
     /** A view stands in for PostgreSQL 19's catalog, which lists an excepted table as it does a published one. */

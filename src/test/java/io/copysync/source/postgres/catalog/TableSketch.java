@@ -4,6 +4,7 @@ import io.copysync.event.Column;
 import io.copysync.event.TableName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 
 /** Builds catalog entries without a server. It starts as {@code t (id int PRIMARY KEY, v text)}, with the OID 1. */
@@ -54,7 +55,7 @@ public final class TableSketch {
         return new CatalogTable(
                 1,
                 new TableName("public", "t"),
-                new CatalogTable.Columns(List.copyOf(attributes.values()), lastNumber, List.of()),
+                new CatalogTable.Columns(List.copyOf(attributes.values()), lastNumber, List.of(), Map.of()),
                 key,
                 new CatalogTable.Storage(!partitions.isEmpty(), fileNode, List.copyOf(partitions)),
                 List.copyOf(stamps),

@@ -11,12 +11,11 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * An enum cannot lose a label, or have its labels put in another order. So a new type takes its name and its columns. The
- * domains and composites that hold it cannot be altered while columns use them, and are replaced with it.
+ * No statement takes a label from an enum, or gives a domain or an attribute another type while columns use it. So a new
+ * type takes the name and the columns, whose values are converted through their text. The domains and composites that
+ * hold the type are replaced with it.
  */
-final class EnumReplacement {
-    private static final String ASIDE = "copysync_replaced_";
-
+final class TypeReplacement {
     private static final String HOLDERS = """
             WITH RECURSIVE holder (type, depth) AS (
               VALUES (?::regtype::oid, 0)
@@ -24,7 +23,7 @@ final class EnumReplacement {
               SELECT t.oid, depth + 1 FROM holder JOIN pg_type t ON type IN (t.typelem, t.typbasetype) OR t.typrelid IN (
                 SELECT c.oid FROM pg_class c JOIN pg_attribute ON attrelid = c.oid WHERE relkind = 'c' AND atttypid = type))
             SELECT 'type ' || type::regtype FROM holder JOIN pg_type t ON t.oid = type
-            WHERE t.typtype IN ('c', 'd') GROUP BY type ORDER BY max(depth)""";
+            WHERE t.typtype IN ('c', 'd') AND depth > 0 GROUP BY type ORDER BY max(depth)""";
 
     /** Each column's id, table and clauses. Its default counts as missing afterwards, and is set again. */
     private static final String COLUMNS = """
@@ -34,17 +33,34 @@ final class EnumReplacement {
             JOIN pg_class c ON c.oid = attrelid AND relkind IN ('r', 'p', 'f') JOIN pg_namespace n ON n.oid = relnamespace
             WHERE t.oid = ?::regtype""";
 
-    private EnumReplacement() {}
+    /** The statement that frees a type's name, with its qualified names before and after. */
+    record Aside(String from, String to, String statement) {}
 
-    /** The ids of the domains and composites that hold an enum at any depth, each after those that it holds. */
-    static List<String> holders(Connection target, SchemaObject enumeration) throws SQLException {
-        return Sql.list(target, HOLDERS, row -> row.getString(1), name(enumeration));
+    private TypeReplacement() {}
+
+    /** Takes the type's id. */
+    static Aside aside(Connection target, String id) throws SQLException {
+        String type = name(id);
+        return Sql.list(
+                        target,
+                        "SELECT typnamespace::regnamespace::text, 'replaced_' || oid FROM pg_type WHERE oid = ?::regtype",
+                        row -> new Aside(
+                                type,
+                                row.getString(1) + "." + row.getString(2),
+                                "ALTER TYPE " + type + " RENAME TO " + row.getString(2)),
+                        type)
+                .get(0);
+    }
+
+    /** The ids of the domains and composites that hold a type at any depth, each after those that it holds. */
+    static List<String> holders(Connection target, SchemaObject type) throws SQLException {
+        return Sql.list(target, HOLDERS, row -> row.getString(1), name(type.id()));
     }
 
     /**
      * The statements, for when the views, checks and indexes that use the types are gone.
      *
-     * @param types the enum, and then its {@link #holders}
+     * @param types the type, and then its {@link #holders}
      * @param carried the ids of the source's objects. Any other column keeps an old type from being dropped
      */
     static List<String> statements(Connection target, List<SchemaObject> types, Set<String> carried)
@@ -53,12 +69,10 @@ final class EnumReplacement {
         List<String> replaced = new ArrayList<>();
         Map<String, List<String>> clauses = new TreeMap<>();
         for (SchemaObject wanted : types) {
-            String type = name(wanted);
-            String aside = ASIDE + replaced.size();
-            statements.addAll(List.of("ALTER TYPE " + type + " RENAME TO " + aside, wanted.create()));
-            replaced.add(Sql.text(
-                            target, "SELECT typnamespace::regnamespace::text FROM pg_type WHERE oid = ?::regtype", type)
-                    + "." + aside);
+            String type = name(wanted.id());
+            Aside aside = aside(target, wanted.id());
+            statements.addAll(List.of(aside.statement(), wanted.create()));
+            replaced.add(aside.to());
             for (List<String> column : Sql.list(
                     target, COLUMNS, row -> List.of(row.getString(1), row.getString(2), row.getString(3)), type)) {
                 if (carried.contains(column.get(0))) {
@@ -72,7 +86,7 @@ final class EnumReplacement {
         return statements;
     }
 
-    private static String name(SchemaObject type) {
-        return type.id().substring("type ".length());
+    private static String name(String id) {
+        return id.substring("type ".length());
     }
 }

@@ -1,0 +1,115 @@
+package io.copysync.cutover;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.migrate.Dumps;
+import io.copysync.testing.SyncPair;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Changes of the source's types are followed up to the cutover, after which both dumps are equal. */
+class ChangedTypesCutoverIT {
+    @RegisterExtension
+    final SyncPair pair = Dumps.pair();
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TYPE mood RENAME TO temper; CREATE SCHEMA s; ALTER TYPE unit SET SCHEMA s",
+                "ALTER TYPE price DROP ATTRIBUTE tax, ADD ATTRIBUTE tax int",
+                "ALTER TYPE price ADD ATTRIBUTE note text COLLATE \"C\"",
+                """
+                DROP VIEW v; DROP FUNCTION size; ALTER DOMAIN code RENAME TO old; CREATE DOMAIN code AS varchar(5);
+                ALTER TABLE t ALTER c TYPE code; DROP DOMAIN old""",
+                """
+                DROP VIEW v; DROP FUNCTION size; ALTER DOMAIN code RENAME TO old; CREATE DOMAIN code AS text;
+                ALTER TABLE t ALTER c TYPE code USING 'longer than before'; DROP DOMAIN old;
+                CREATE FUNCTION size(code) RETURNS int RETURN length($1); CREATE VIEW v AS SELECT size(c) FROM t""",
+                """
+                DROP VIEW v; DROP FUNCTION size; ALTER TABLE t ALTER c TYPE int USING 5; DROP DOMAIN code;
+                CREATE DOMAIN code AS int; ALTER TABLE t ALTER c TYPE code""",
+                """
+                ALTER TABLE t ALTER f TYPE text; DROP DOMAIN feeling; DROP TYPE mood; CREATE DOMAIN mood AS text;
+                CREATE DOMAIN feeling AS mood; ALTER TABLE t ALTER f TYPE feeling USING 'any'""",
+                """
+                ALTER TABLE t ALTER f TYPE text; DROP DOMAIN feeling; CREATE TYPE feeling AS ENUM ('z', 'a');
+                ALTER TABLE t ALTER f TYPE feeling USING f::feeling"""
+            })
+    void aTypeIsChangedOrMadeAnew(String migration) {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE mood AS ENUM ('a'); CREATE DOMAIN feeling AS mood; CREATE DOMAIN code AS varchar(9) CHECK (VALUE <> '');
+                CREATE TYPE unit AS ENUM ('kg'); CREATE TYPE price AS (amount int, per unit, tax bigint);
+                CREATE TABLE t (id int PRIMARY KEY, f feeling, c code, p price); CREATE INDEX ON t (c);
+                CREATE FUNCTION size(code) RETURNS int RETURN length($1); CREATE VIEW v AS SELECT c, (p).amount FROM t;
+                INSERT INTO t VALUES (1, 'a', 'x', '(1,kg,2)')""");
+        pair.syncAndAssertEqual(migration);
+
+        assertCutsOver();
+    }
+
+    @Test
+    void noStandInForARowTypeIsLeftBehind() {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE wares (id int PRIMARY KEY); CREATE TABLE archive (id int PRIMARY KEY, was wares);
+                INSERT INTO archive VALUES (1, '(1)')""");
+        pair.syncAndAssertEqual("ALTER TABLE wares ADD name text");
+
+        assertCutsOver();
+    }
+
+    @Test
+    void anEnumThatLosesALabelIsReplacedInsideOtherTypes() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE mood AS ENUM ('sad', 'fine'); CREATE DOMAIN start AS mood NOT NULL DEFAULT 'fine';
+                CREATE TYPE entry AS (day int, moods mood[], first start); COMMENT ON TYPE entry IS 'a';
+                COMMENT ON COLUMN entry.day IS 'b'; REVOKE ALL ON DOMAIN start FROM PUBLIC;
+                CREATE FUNCTION day_of(entry) RETURNS int RETURN $1.day;
+                CREATE TABLE t (id int PRIMARY KEY, s start, e entry[]); CREATE INDEX ON t (s); CREATE VIEW v AS TABLE t;
+                INSERT INTO t VALUES (1, 'sad', ARRAY[ROW(1, '{sad}', 'fine')::entry])""");
+        pair.syncAndAssertEqual("ALTER TYPE mood RENAME VALUE 'sad' TO 'low'");
+
+        assertCutsOver();
+    }
+
+    @Test
+    void aDefaultMayPredateAnAttributeOfItsType() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int); CREATE TABLE t (id int PRIMARY KEY, p price DEFAULT ROW(1));
+                ALTER TYPE price ADD ATTRIBUTE tax int""");
+
+        pair.command("cutover").assertExit(0);
+        assertThat(pair.target.rows("INSERT INTO t VALUES (1) RETURNING p")).containsExactly("(1,)");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"int", "price"})
+    void aNewTableMayUseACompositeThatWasAlteredWithIt(String oldColumn) {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int, note text); CREATE TABLE t (id int PRIMARY KEY, p %s);
+                INSERT INTO t VALUES (1)""".formatted(oldColumn));
+        pair.syncAndAssertEqual("""
+                CREATE TYPE unit AS ENUM ('kg'); ALTER TYPE price DROP ATTRIBUTE note, ADD ATTRIBUTE tax int, ADD ATTRIBUTE per unit;
+                CREATE TABLE n (id int PRIMARY KEY, p price DEFAULT '(1,2,kg)'); INSERT INTO n VALUES (1)""");
+
+        assertCutsOver();
+    }
+
+    @Test
+    void aNewTableDoesNotHideThatSomeoneHasAlteredItsCompositeInTheTarget() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE price AS (amount int, tax int); CREATE TABLE t (id int PRIMARY KEY, p price);
+                INSERT INTO t VALUES (1, '(1,2)')""");
+        pair.target.execute("ALTER TYPE price DROP ATTRIBUTE tax");
+        pair.source.execute("CREATE TABLE n (id int PRIMARY KEY, p price)");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("has other attributes in the target");
+    }
+
+    private void assertCutsOver() {
+        pair.command("cutover").assertExit(0);
+        Dumps.assertSameSchema(pair);
+        pair.target.assertEquals(pair.source);
+    }
+}
