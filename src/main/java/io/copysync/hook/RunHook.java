@@ -36,6 +36,7 @@ public interface RunHook extends AutoCloseable {
      * @param states by target name. A hook that marks a table for another copy does so here and in the target
      * @param busy those that a running copy is loading
      * @param renamed the new names of tables that the sync is about to rename
+     * @param replaced those whose names have passed to other tables in the source
      * @param isCurrent asks the source whether its tables are still as the survey saw them
      */
     record Tables(
@@ -43,6 +44,7 @@ public interface RunHook extends AutoCloseable {
             Map<TableShare, TableState> states,
             Set<TableShare> busy,
             Set<TableName> renamed,
+            Set<TableName> replaced,
             BooleanSupplier isCurrent) {}
 
     /** Whether a hook waits for the stream to catch up. */

@@ -5,6 +5,7 @@ import io.copysync.event.TableShare;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
 import io.copysync.migrate.schema.SchemaObject;
+import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.TableState;
@@ -125,6 +126,31 @@ final class PartitionSteps {
         return any;
     }
 
+    /** Drops a table that the sync has made, if the source's has another partition key or none. Returns whether it did. */
+    boolean dropIfPartitionedOtherwise(TableName name) {
+        ObjectLedger.Entry entry = diff.ledger().get(SchemaObject.tableId(name));
+        if (!isPartitionedOtherwise(diff, name) || entry == null || entry.adopted() || !madeAllPartitions(name)) {
+            return false;
+        }
+        return runner.run(SchemaDiff.dropOf(entry)).isEmpty();
+    }
+
+    /** Words why a step that should have come before the rows is still open, with the fix. */
+    static String whyOpen(Step step, SchemaDiff diff) {
+        TableName root = step.object().table();
+        return isPartitionedOtherwise(diff, root)
+                ? root + " is partitioned in another way in the target. Drop it there, and the sync creates it anew."
+                : "Its rows could not be placed. Copy the tables again:  copysync resync";
+    }
+
+    private static boolean isPartitionedOtherwise(SchemaDiff diff, @Nullable TableName table) {
+        String id = SchemaObject.tableId(table);
+        return diff.equalInBoth(id)
+                .map(SchemaObject::definition)
+                .filter(key -> !diff.target().definition(id).orElse(key).equals(key))
+                .isPresent();
+    }
+
     /** Whether the sync has made every partition of the tree that the target's partition is in. */
     private boolean leavesOwnTree(Step step) {
         TableName root = diff.target().find(step.id()).map(SchemaObject::table).orElse(null);
@@ -173,10 +199,24 @@ final class PartitionSteps {
         }
     }
 
+    /** If someone has dropped a table or partition in the target, the sync would take the one that this step creates for it. */
+    void noteLostRows(Step step) {
+        TableName root = step.object().table();
+        if (step.verb() == Verb.CREATE
+                && step.kind() == Kind.TABLE
+                && (step.stored() != null || step.id().equals(SchemaObject.tableId(root)))) {
+            copyAgain(root, "it was missing in the target");
+        }
+    }
+
     private void copyAgain(@Nullable TableName table) {
+        copyAgain(table, "its partitions have changed");
+    }
+
+    private void copyAgain(@Nullable TableName table, String reason) {
         TableState state = table == null ? null : states.get(TableShare.whole(table));
         if (state != null && state.flows()) {
-            TableState marked = state.needsCopy("its partitions have changed");
+            TableState marked = state.needsCopy(reason);
             session.run(TableStateStore.STORING, () -> new TableStateStore(session).put(marked));
             states.put(marked.target(), marked);
         }

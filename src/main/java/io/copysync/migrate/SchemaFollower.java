@@ -60,7 +60,7 @@ public final class SchemaFollower implements AutoCloseable {
     /** The fixes of columns that have been run since then. One that is asked for again has not helped. */
     private final Set<String> triedFixes = new HashSet<>();
 
-    private Tables tables = new Tables(List.of(), Map.of(), Set.of(), Set.of(), () -> true);
+    private Tables tables = new Tables(List.of(), Map.of(), Set.of(), Set.of(), Set.of(), () -> true);
     private boolean built;
     private boolean redescribed;
     private int outdatedSurveys;
@@ -167,6 +167,13 @@ public final class SchemaFollower implements AutoCloseable {
         // A running copy needs its types as they are.
         if (tables.busy().isEmpty() && obstacles.followTypes(first, tables.plans())) {
             refusals = takeStepsBeforeRows(compare());
+        }
+        for (TableName table : tables.replaced()) {
+            if (!tables.busy().contains(TableShare.whole(table))
+                    && new PartitionSteps(session, requireNonNull(latest), tables.states())
+                            .dropIfPartitionedOtherwise(table)) {
+                refusals = takeStepsBeforeRows(compare());
+            }
         }
         Set<String> refusedIds = refusals.keySet();
         SchemaDiff diff = requireNonNull(latest);
@@ -344,11 +351,16 @@ public final class SchemaFollower implements AutoCloseable {
         }
     }
 
-    /** A running copy must keep its partitions, and a table that the sync renames must not be created anew. A new table may need its sequences. */
+    /**
+     * A running copy must keep its partitions. A table that the sync renames must not be created anew, though a new one may
+     * need its sequences. Nor must it lose its parent or child, since inherited columns would become its own for good.
+     */
     private boolean isInTheWay(Step step) {
         TableName table = step.object().table();
         return table != null
-                && ((step.verb() == Verb.CREATE
+                && ((step.id().startsWith("inheritance of ")
+                                && !tables.renamed().isEmpty())
+                        || (step.verb() == Verb.CREATE
                                 && step.kind() != Kind.STRUCTURE
                                 && tables.renamed().contains(table))
                         || (step.kind() == Kind.PARTITION && tables.busy().contains(TableShare.whole(table))));

@@ -21,7 +21,7 @@ record StepReadiness(boolean firing, boolean subjectToPolicies, boolean built) {
     private static final Set<Kind> DROPPED_LAST = EnumSet.of(Kind.STRUCTURE, Kind.TABLE, Kind.COLUMN);
 
     /** The old form of these could reject a row that the source's new form accepts. */
-    private static final Set<Kind> REJECT_ROWS = EnumSet.of(Kind.PARTITION, Kind.KEY, Kind.UNIQUE, Kind.CHECK);
+    static final Set<Kind> REJECT_ROWS = EnumSet.of(Kind.PARTITION, Kind.KEY, Kind.UNIQUE, Kind.CHECK);
 
     /** Building these reads a whole table. */
     static final Set<Kind> SCAN = EnumSet.of(Kind.KEY, Kind.INDEX, Kind.UNIQUE, Kind.NOT_NULL, Kind.CHECK);
@@ -47,9 +47,15 @@ record StepReadiness(boolean firing, boolean subjectToPolicies, boolean built) {
     boolean comesBeforeRows(Step step) {
         return switch (step.verb()) {
             case DROP -> !waitsForCutover(step);
-            case CHANGE -> REJECT_ROWS.contains(step.kind());
+            case CHANGE -> REJECT_ROWS.contains(step.kind()) || isNeededByRows(step);
             // Before the first load, views go in with the functions that may need them.
             case CREATE -> HOLD_ROWS.contains(step.kind()) || (!built && step.kind() == Kind.CODE);
         };
+    }
+
+    /** A column names its extension's type by the new schema, and the sync writes to no unlogged table. */
+    private static boolean isNeededByRows(Step step) {
+        return step.followsSource()
+                && (step.id().startsWith("extension ") || step.object().create().endsWith(" SET LOGGED"));
     }
 }

@@ -205,7 +205,7 @@ final class StepRunner {
             for (String id : ids) {
                 ObjectLedger.Entry entry = diff.ledger().get(id);
                 if (entry != null && !entry.adopted()) {
-                    dropDependents(id, StepRunner::makesWayForType);
+                    dropDependents(id, StepRunner::canBeRebuilt);
                     TypeReplacement.Aside aside = TypeReplacement.aside(session.connection(), id);
                     execute(aside.statement());
                     ledger.put(entry.renamed(aside.from(), aside.to()));
@@ -242,7 +242,10 @@ final class StepRunner {
     }
 
     private void drop(Step step) throws SQLException {
-        dropDependents(step.id());
+        // Indexes and checks take long to build, so they make way only for a function that they call.
+        dropDependents(
+                step.id(),
+                entry -> entry.kind() == Kind.DEFAULT || (isRoutine(step.id()) ? canBeRebuilt(entry) : isCheap(entry)));
         execute(step.dropSql());
     }
 
@@ -255,7 +258,7 @@ final class StepRunner {
                             new Step(Verb.CHANGE, holder, diff.ledger().get(id))));
         }
         for (Step each : steps) {
-            dropDependents(each.id(), StepRunner::makesWayForType);
+            dropDependents(each.id(), StepRunner::canBeRebuilt);
         }
         List<SchemaObject> types = steps.stream().map(Step::object).toList();
         execute(String.join(
@@ -268,11 +271,18 @@ final class StepRunner {
     }
 
     /** A partition's index or check goes with its parent's. */
-    private static boolean makesWayForType(ObjectLedger.Entry entry) {
-        return MAKE_WAY.contains(entry.kind())
-                || entry.id().matches("(?s)(function|procedure) .*")
+    private static boolean canBeRebuilt(ObjectLedger.Entry entry) {
+        return isCheap(entry)
                 || (EnumSet.of(Kind.INDEX, Kind.UNIQUE, Kind.CHECK).contains(entry.kind())
                         && SchemaObject.tableId(entry.table()).equals(entry.parent()));
+    }
+
+    private static boolean isCheap(ObjectLedger.Entry entry) {
+        return MAKE_WAY.contains(entry.kind()) || isRoutine(entry.id());
+    }
+
+    private static boolean isRoutine(String id) {
+        return id.matches("(?s)(function|procedure) .*");
     }
 
     private void dropDependents(String id) throws SQLException {

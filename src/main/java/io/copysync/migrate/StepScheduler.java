@@ -41,7 +41,7 @@ final class StepScheduler {
     }
 
     /**
-     * Takes the steps that come before rows. An object that has changed is only dropped.
+     * Takes the steps that come before rows. A changed object that could reject them is only dropped.
      *
      * @param built whether the first build has ended
      */
@@ -49,6 +49,8 @@ final class StepScheduler {
             List<Step> steps, SchemaDiff diff, Map<TableShare, TableState> states, boolean built) {
         Map<String, SQLException> refusals = new HashMap<>();
         StepRunner runner = new StepRunner(session, diff);
+        PartitionSteps partitions = new PartitionSteps(session, diff, states);
+        steps.forEach(partitions::noteLostRows);
         int aloneUntil = 0;
         for (int i = 0; i < steps.size(); i++) {
             if (!built && i >= aloneUntil) {
@@ -65,9 +67,11 @@ final class StepScheduler {
             Step step = steps.get(i);
             Optional<SQLException> refusal;
             if (step.kind() == Kind.PARTITION) {
-                refusal = new PartitionSteps(session, diff, states).run(step, built);
+                refusal = partitions.run(step, built);
             } else {
-                refusal = step.verb() == Verb.CHANGE ? runner.dropForNow(step, () -> {}) : runner.run(step);
+                refusal = step.verb() == Verb.CHANGE && StepReadiness.REJECT_ROWS.contains(step.kind())
+                        ? runner.dropForNow(step, () -> {})
+                        : runner.run(step);
             }
             refusal.ifPresent(cause -> refusals.put(step.id(), cause));
         }
@@ -87,8 +91,7 @@ final class StepScheduler {
             for (Step step : its) {
                 if (!stopping.getAsBoolean()) {
                     (step.kind() == Kind.PARTITION
-                                    ? Optional.of(new SQLException(
-                                            "Its rows could not be placed. Copy the tables again:  copysync resync"))
+                                    ? Optional.of(new SQLException(PartitionSteps.whyOpen(step, diff)))
                                     : new StepRunner(session, diff).run(step))
                             .ifPresent(cause -> refusals.put(step.id(), cause));
                 }

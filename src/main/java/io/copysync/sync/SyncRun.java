@@ -295,8 +295,8 @@ final class SyncRun implements Run {
         TargetTables tables = new TargetTables(session);
         TableReconciler reconciler = new TableReconciler(
                 context.settings(), rules, session, tables, new Drains(source, catalog, plans), states);
-        RunHook.Tables surveyed =
-                new RunHook.Tables(plans, states, busy, reconciler.renamed(catalog), source::isAsSurveyed);
+        RunHook.Tables surveyed = new RunHook.Tables(
+                plans, states, busy, reconciler.renamed(catalog), reconciler.replaced(catalog), source::isAsSurveyed);
         typeRenames.follow(
                 catalog,
                 plans,

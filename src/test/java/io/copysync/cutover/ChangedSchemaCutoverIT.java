@@ -143,6 +143,82 @@ class ChangedSchemaCutoverIT {
         assertThat(pair.command("cutover").assertExit(1).out()).contains("column order of public.t");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                """
+                ALTER TABLE t RENAME TO old; CREATE TABLE t (LIKE old INCLUDING ALL) PARTITION BY HASH (id);
+                CREATE TABLE t0 PARTITION OF t FOR VALUES WITH (modulus 1, remainder 0); INSERT INTO t TABLE old""",
+                """
+                ALTER TABLE t RENAME TO t0; CREATE TABLE t (LIKE t0 INCLUDING ALL) PARTITION BY RANGE (id);
+                ALTER TABLE t ATTACH PARTITION t0 DEFAULT""",
+                "ALTER TABLE t RENAME TO old; ALTER TABLE parted RENAME TO t",
+                "DROP TABLE parted; CREATE TABLE parted (id int PRIMARY KEY); INSERT INTO parted VALUES (3)",
+                """
+                DROP TABLE parted; CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY LIST (id);
+                CREATE TABLE part PARTITION OF parted DEFAULT; INSERT INTO parted VALUES (3)"""
+            })
+    void aTableGivesItsNameToOneThatIsPartitionedInAnotherWay(String migration) {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id serial PRIMARY KEY); CREATE VIEW v AS TABLE t; INSERT INTO t DEFAULT VALUES;
+                CREATE FUNCTION every() RETURNS SETOF t LANGUAGE sql AS 'TABLE public.t';
+                CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF parted DEFAULT;
+                INSERT INTO parted VALUES (2)""");
+        pair.syncAndAssertEqual(migration);
+
+        assertCutsOver();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"plain", "parted", "part"})
+    void aTableThatSomeoneDropsInTheTargetGetsItsRowsAgain(String table) {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE plain (id int PRIMARY KEY); CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id);
+                CREATE TABLE part PARTITION OF parted DEFAULT; INSERT INTO plain VALUES (1); INSERT INTO parted VALUES (2)""");
+        pair.target.execute("DROP TABLE " + table);
+
+        pair.syncAndAssertEqual();
+
+        assertThat(pair.target.rows("TABLE plain UNION ALL TABLE part")).containsExactly("1", "2");
+    }
+
+    @Test
+    void aTableStaysUnpartitionedWhileSomeonesViewNeedsIt() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY)");
+        pair.target.execute("CREATE VIEW mine AS TABLE t");
+        pair.source.execute("""
+                DROP TABLE t; CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id);
+                CREATE TABLE t0 PARTITION OF t DEFAULT; INSERT INTO t VALUES (1)""");
+
+        assertThat(pair.command("cutover").assertExit(1).out()).contains("public.t is partitioned in another way");
+        assertThat(pair.target.rows("TABLE mine")).containsExactly("1");
+
+        pair.target.execute("DROP TABLE t CASCADE");
+        assertCutsOver();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                """
+                DROP FUNCTION twice CASCADE; CREATE FUNCTION twice(k int) RETURNS bigint IMMUTABLE RETURN k * 2;
+                ALTER TABLE t ALTER v SET DEFAULT twice(1), ADD CHECK (twice(v) > 0); CREATE INDEX ON t (twice(v))""",
+                "CREATE SCHEMA extensions; ALTER EXTENSION citext SET SCHEMA extensions; ALTER EXTENSION pg_trgm SET SCHEMA extensions",
+                "ALTER TABLE staging SET LOGGED",
+                "ALTER TABLE t RENAME TO parent",
+                "ALTER TABLE child RENAME TO heir"
+            })
+    void whatATableDependsOnMayChange(String migration) {
+        pair.syncAndAssertEqual("""
+                CREATE EXTENSION citext; CREATE EXTENSION pg_trgm; CREATE FUNCTION twice(n int) RETURNS int IMMUTABLE RETURN n * 2;
+                CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT twice(1) CHECK (twice(v) > 0), mail citext, bio text);
+                CREATE INDEX ON t (twice(v)); CREATE INDEX ON t USING gin (bio gin_trgm_ops); INSERT INTO t VALUES (1, 1, 'A');
+                CREATE TABLE child (PRIMARY KEY (id)) INHERITS (t); CREATE UNLOGGED TABLE staging (id int PRIMARY KEY)""");
+        pair.syncAndAssertEqual(migration);
+
+        assertCutsOver();
+    }
+
     @Test
     void aGeneratedColumnThatSomeoneHasAddedInTheTargetIsNotDropped() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");

@@ -174,6 +174,9 @@ final class RandomDdl {
             DROP DOMAIN {domain} CASCADE; CREATE DOMAIN {domain} AS text; ALTER TABLE {table} ADD c{n} {domain} DEFAULT 'd{n}'
             DROP TYPE {enum} CASCADE; CREATE TYPE {enum} AS ENUM ('c', 'b', 'a'); ALTER TABLE {table} ADD c{n} {enum} DEFAULT 'c'
             DROP TYPE {composite} CASCADE; CREATE DOMAIN {composite} AS int; ALTER TABLE {table} ADD c{n} {composite} DEFAULT {n}
+            ALTER TABLE {table} RENAME TO t{n}; CREATE TABLE {table} (id int PRIMARY KEY DEFAULT {n}, c0 int) PARTITION BY LIST (id); CREATE TABLE u{n} PARTITION OF {table} DEFAULT
+            DROP TABLE {partitioned} CASCADE; CREATE TABLE {partitioned} (id serial PRIMARY KEY, c0 int)
+            CREATE FUNCTION f{n}() RETURNS int LANGUAGE sql AS 'SELECT 1'; ALTER TABLE {table} ALTER {number} SET DEFAULT f{n}()
             VACUUM FULL {table}
             DROP TYPE {enum} CASCADE
             DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();

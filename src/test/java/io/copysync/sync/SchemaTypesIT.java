@@ -192,6 +192,18 @@ class SchemaTypesIT {
     }
 
     @Test
+    void anExtensionIsMovedWithItsType() {
+        pair.syncAndAssertEqual(
+                "CREATE EXTENSION citext; CREATE TABLE t (id int PRIMARY KEY, mail citext); INSERT INTO t VALUES (1, 'A')");
+
+        assertThat(pair.syncAndAssertEqual(
+                        "CREATE SCHEMA s; ALTER EXTENSION citext SET SCHEMA s; INSERT INTO t VALUES (2, 'b')"))
+                .isZero();
+
+        assertThat(pair.target.rows("SELECT DISTINCT pg_typeof(mail) FROM t")).containsExactly("s.citext");
+    }
+
+    @Test
     void aLongerTypeIsNoRenameAndNeedsNoCopy() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v varchar(5)); INSERT INTO t VALUES (1, 'a')");
 

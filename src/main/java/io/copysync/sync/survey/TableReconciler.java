@@ -153,6 +153,18 @@ public final class TableReconciler {
                 .collect(toSet());
     }
 
+    /** The target's tables whose names have passed to other tables in the source. */
+    public Set<TableName> replaced(LiveSource.Survey catalog) {
+        Set<TableName> replaced = new HashSet<>();
+        for (SourceTable table : catalog.tables()) {
+            TableState known = states.get(rules.share(table.table().name()));
+            if (known != null && known.isAdopted() && !known.id().equals(table.id())) {
+                replaced.add(known.target().table());
+            }
+        }
+        return replaced;
+    }
+
     /**
      * Such a table waits for a running copy to end, as its own copy must anyway. The tables being copied may be the only
      * ones that can bring its types up to date.

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.TableShare;
 import io.copysync.event.UserType;
+import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.LiveSource;
@@ -65,10 +66,7 @@ public final class TypeRenames {
         inSource.forEach((stored, to) -> {
             String from = ahead.getOrDefault(stored, stored);
             UserType type = wanted.get(to);
-            if (type != null
-                    && !(type instanceof UserType.FromExtension)
-                    && !wanted.containsKey(from)
-                    && isUsedOnlyBy(own, from)) {
+            if (type != null && !wanted.containsKey(from) && isUsedOnlyBy(own, from)) {
                 newNames.put(from, to);
                 ahead.put(stored, to);
             }
@@ -97,8 +95,14 @@ public final class TypeRenames {
         if (!session.catalog().hasSchema(to.schema())) {
             statements.add(UserTypes.createSchema(to.schema()));
         }
-        statements.addAll(Rename.moving(
-                "TYPE", List.of(before.group(1), before.group(2)), List.of(after.group(1), after.group(2))));
+        statements.addAll(
+                to instanceof UserType.FromExtension owned
+                        ? List.of("ALTER EXTENSION " + Sql.quote(owned.extension()) + " SET SCHEMA "
+                                + Sql.quote(to.schema()))
+                        : Rename.moving(
+                                "TYPE",
+                                List.of(before.group(1), before.group(2)),
+                                List.of(after.group(1), after.group(2))));
         session.transaction()
                 .attempt(() -> session.schema().run(statements), e -> !SqlErrors.isKnownToPass(e))
                 .ifPresent(e -> LOG.warn("The type {} keeps its name in the target: {}", from, SqlErrors.describe(e)));

@@ -12,7 +12,7 @@ WITH relation AS (
   SELECT a.*, r.name || '.' || a.attname AS name, r.relkind, r.quoted,
     format('ALTER TABLE %s ALTER COLUMN %I ', r.quoted, a.attname) AS alter_tree,
     format('ALTER TABLE ONLY %s ALTER COLUMN %I ', r.quoted, a.attname) AS alter_only,
-    format_type(a.atttypid, a.atttypmod) AS type, t.typstorage, pg_get_expr(d.adbin, d.adrelid) AS expression,
+    format_type(a.atttypid, a.atttypmod) AS type, t.typstorage, pg_get_expr(d.adbin, d.adrelid) AS expression, d.oid AS default_oid,
     CASE WHEN a.attcollation <> t.typcollation THEN ' COLLATE ' || a.attcollation::regcollation ELSE '' END AS collated,
     -- The inner query takes the column from the outer one where the catalog is too old to have it.
     (SELECT (SELECT attcompression::text FROM (SELECT a.*) own) FROM (VALUES ('')) older (attcompression)) AS compression
@@ -69,11 +69,13 @@ WITH relation AS (
         coalesce('SET DEFAULT ' || pg_get_expr(t.typdefaultbin, 0), 'DROP DEFAULT'), CASE WHEN t.typnotnull THEN 'SET' ELSE 'DROP' END)
       WHEN 'e' THEN (SELECT string_agg(concat('ALTER ', sql, ' ADD VALUE IF NOT EXISTS ', label, ' BEFORE ' || next), '; ' ORDER BY enumsortorder DESC)
         FROM (SELECT enumsortorder, quote_literal(enumlabel), lead(quote_literal(enumlabel)) OVER (ORDER BY enumsortorder)
-          FROM pg_enum WHERE enumtypid = t.oid) e (enumsortorder, label, next)) END
+          FROM pg_enum WHERE enumtypid = t.oid) e (enumsortorder, label, next))
+      ELSE CASE WHEN classid = 'pg_extension'::regclass THEN format('ALTER %s SET SCHEMA %s', sql, definition) END END
   FROM named LEFT JOIN pg_type t ON classid = t.tableoid AND objid = t.oid
 
   UNION ALL SELECT 'pg_class'::regclass, oid, 0, type || ' ' || name, oid,
-    CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(oid) ELSE '' END, NULL, NULL, 'DROP ' || type || ' ' || quoted, NULL
+    CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(oid) WHEN relkind = 'p' THEN pg_get_partkeydef(oid) ELSE '' END,
+    NULL, NULL, 'DROP ' || type || ' ' || quoted, NULL
   FROM relation WHERE relkind IN ('r', 'p', 'f', 'v', 'm')
 
   UNION ALL SELECT 'pg_class'::regclass, r.oid, 0, coalesce('identity of ' || a.name, 'sequence ' || r.name), coalesce(a.attrelid, s.owner),
@@ -118,7 +120,7 @@ WITH relation AS (
     alter_tree || 'DROP NOT NULL', NULL
   FROM attribute LEFT JOIN pg_constraint k ON k.contype = 'n' AND k.conrelid = attrelid AND k.conkey[1] = attnum WHERE attnotnull
 
-  UNION ALL SELECT 0, 0, 0, 'default of ' || name, attrelid, expression, 'DEFAULT',
+  UNION ALL SELECT 'pg_attrdef'::regclass, default_oid, 0, 'default of ' || name, attrelid, expression, 'DEFAULT',
     alter_only || 'SET DEFAULT ' || expression, alter_only || 'DROP DEFAULT', NULL
   FROM attribute WHERE attgenerated = '' AND expression IS NOT NULL
 
