@@ -3,7 +3,6 @@ package io.copysync.migrate;
 import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.TableName;
-import io.copysync.event.UserType;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.postgres.Sql;
@@ -11,10 +10,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.ColumnConflict;
-import io.copysync.target.schema.UserTypes;
-import io.copysync.target.tables.TypeAlterations;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -102,50 +98,6 @@ final class BuiltObstacles {
             }
         }
         return false;
-    }
-
-    /**
-     * Makes the types that the source has changed take its rows: a composite is altered, and one that was made anew with
-     * another kind or base is moved aside. Every table that used one of them is copied again because of that change. A type that
-     * was changed only in the target has no table copied again, so it is left to stop the sync.
-     */
-    boolean followTypes(SchemaDiff diff, List<TablePlan> plans) {
-        Map<String, UserType> used = new HashMap<>();
-        plans.forEach(plan -> plan.target().types().forEach(type -> used.put("type " + type.name(), type)));
-        boolean any = false;
-        for (SchemaDiff.Step step : diff.steps()) {
-            UserType type = used.get(step.id());
-            if (type == null || !step.followsSource() || !step.replacesType()) {
-                continue;
-            }
-            UserTypes found = session.call(DOING, () -> session.catalog().types(List.of(type)));
-            StepRunner runner = new StepRunner(session, diff);
-            if (found.areMadeAnew()) {
-                any |= runner.moveAside(step).isEmpty();
-            } else if (type instanceof UserType.Composite) {
-                List<String> statements = session.call(DOING, () -> TypeAlterations.plan(session, found));
-                any |= !statements.isEmpty()
-                        && runner.alter(step, String.join("; ", statements)).isEmpty();
-            }
-        }
-        return any;
-    }
-
-    /** Drops the composites that have stood in for tables' row types, where no column has them any more. */
-    void dropStandIns(SchemaDiff diff, List<TablePlan> plans) {
-        plans.stream()
-                .flatMap(plan -> plan.target().types().stream())
-                .filter(type -> type instanceof UserType.Composite)
-                .map(UserType::name)
-                .filter(name -> name.matches(".*_rowtype\"?")
-                        && diff.target().has("type " + name)
-                        && !diff.ledger().containsKey("type " + name))
-                .distinct()
-                .forEach(name -> session.run(
-                        DOING,
-                        () -> session.transaction()
-                                .attempt(
-                                        () -> session.execute("DROP TYPE " + name), e -> !SqlErrors.isKnownToPass(e))));
     }
 
     /** Runs the fix that a person would else be given, if the sync has made all columns that it touches. */

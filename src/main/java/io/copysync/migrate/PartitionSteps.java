@@ -128,11 +128,19 @@ final class PartitionSteps {
 
     /** Drops a table that the sync has made, if the source's has another partition key or none. Returns whether it did. */
     boolean dropIfPartitionedOtherwise(TableName name) {
-        ObjectLedger.Entry entry = diff.ledger().get(SchemaObject.tableId(name));
-        if (!isPartitionedOtherwise(diff, name) || entry == null || entry.adopted() || !madeAllPartitions(name)) {
+        String id = SchemaObject.tableId(name);
+        ObjectLedger.Entry entry = diff.ledger().get(id);
+        if (entry == null || !isPartitionedOtherwise(diff, name) || !isOwnTree(id)) {
             return false;
         }
-        return runner.run(SchemaDiff.dropOf(entry)).isEmpty();
+        // Its state would else pass the new table off as the source's old one, which may live on under another name.
+        TableShare share = TableShare.whole(name);
+        boolean dropped = runner.run(SchemaDiff.dropOf(entry), () -> new TableStateStore(session).remove(share))
+                .isEmpty();
+        if (dropped) {
+            states.remove(share);
+        }
+        return dropped;
     }
 
     /** Words why a step that should have come before the rows is still open, with the fix. */
@@ -159,14 +167,19 @@ final class PartitionSteps {
 
     /** Whether the table to attach is one that the sync has made as no partition, and is not copying now. */
     private boolean wasOwnTable(Step step) {
-        SchemaObject table =
-                diff.target().find(Objects.toString(step.object().parent(), "")).orElse(null);
+        String id = Objects.toString(step.object().parent(), "");
+        TableName name = diff.target().find(id).map(SchemaObject::table).orElse(null);
+        TableState state = name == null ? null : states.get(TableShare.whole(name));
+        return (state == null || !state.isCopying()) && isOwnTree(id);
+    }
+
+    /** Whether the sync has made the table with this id as no partition, and all the partitions that it has. */
+    private boolean isOwnTree(String id) {
+        SchemaObject table = diff.target().find(id).orElse(null);
         TableName name = table == null ? null : table.table();
-        if (table == null || name == null || !madeAllPartitions(name)) {
-            return false;
-        }
-        TableState state = states.get(TableShare.whole(name));
-        return (state == null || !state.isCopying())
+        return table != null
+                && name != null
+                && madeAllPartitions(name)
                 && session.call(
                         "Cannot read the target's tables", () -> new MadeColumns(session).areMade(List.of(table)));
     }

@@ -158,27 +158,16 @@ public final class SchemaFollower implements AutoCloseable {
         }
         outdatedSurveys = 0;
         boolean altered = obstacles.undoCutover(first, readiness());
+        altered |= new OutdatedObjects(session, first, tables).freeNames();
         for (Step step : first.steps()) {
             // A new table's default may need a new label, while the loss of one waits for the cutover.
             altered |= step.addsLabels()
                     && new StepRunner(session, first).addLabels(step).isEmpty();
         }
         Map<String, String> refusals = takeStepsBeforeRows(altered ? compare() : first);
-        // A running copy needs its types as they are.
-        if (tables.busy().isEmpty() && obstacles.followTypes(first, tables.plans())) {
-            refusals = takeStepsBeforeRows(compare());
-        }
-        for (TableName table : tables.replaced()) {
-            if (!tables.busy().contains(TableShare.whole(table))
-                    && new PartitionSteps(session, requireNonNull(latest), tables.states())
-                            .dropIfPartitionedOtherwise(table)) {
-                refusals = takeStepsBeforeRows(compare());
-            }
-        }
-        Set<String> refusedIds = refusals.keySet();
         SchemaDiff diff = requireNonNull(latest);
-        partitionRefused =
-                diff.steps().stream().anyMatch(step -> step.kind() == Kind.PARTITION && refusedIds.contains(step.id()));
+        partitionRefused = diff.steps().stream()
+                .anyMatch(step -> step.kind() == Kind.PARTITION && refusals.containsKey(step.id()));
         for (Step step : diff.steps()) {
             if (step.verb() == Verb.CHANGE && step.kind() == Kind.COLUMN && !refused.containsKey(step.id())) {
                 new StepRunner(session, diff).makeWayFor(step);
@@ -198,11 +187,26 @@ public final class SchemaFollower implements AutoCloseable {
         return true;
     }
 
-    private Map<String, String> takeStepsBeforeRows(SchemaDiff diff) {
-        return settle(
-                diff,
-                step -> readiness().comesBeforeRows(step) && !isInTheWay(step),
-                (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
+    /** What is outdated makes way after the first steps, which drop what depends on it and create what it comes to need. */
+    private Map<String, String> takeStepsBeforeRows(SchemaDiff first) {
+        for (int passes = 0; ; passes++) {
+            Map<String, String> refusals = settle(
+                    passes == 0 ? first : compare(),
+                    step -> (readiness().comesBeforeRows(step) || indexesReplacedTable(step)) && !isInTheWay(step),
+                    (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
+            if (passes == MOST_PASSES || !new OutdatedObjects(session, requireNonNull(latest), tables).makeWay()) {
+                return refusals;
+            }
+        }
+    }
+
+    /** The old table's index could keep a column from getting the new table's type. */
+    private boolean indexesReplacedTable(Step step) {
+        ObjectLedger.Entry stored = step.stored();
+        return step.verb() == Verb.CHANGE
+                && step.kind() == Kind.INDEX
+                && stored != null
+                && tables.replaced().stream().anyMatch(table -> table.equals(stored.table()));
     }
 
     /** A new table that uses the source's types waits for a running copy to end. */
@@ -287,7 +291,7 @@ public final class SchemaFollower implements AutoCloseable {
         refused.clear();
         refused.putAll(settle(unlessComplete(), step -> true, scheduler::build));
         SchemaDiff diff = requireNonNull(latest);
-        obstacles.dropStandIns(diff, tables.plans());
+        new OutdatedObjects(session, diff, tables).dropStandIns();
         storeSummary(diff);
         return diff.steps().stream().map(step -> describe(step, "")).toList();
     }

@@ -21,7 +21,7 @@ record StepReadiness(boolean firing, boolean subjectToPolicies, boolean built) {
     private static final Set<Kind> DROPPED_LAST = EnumSet.of(Kind.STRUCTURE, Kind.TABLE, Kind.COLUMN);
 
     /** The old form of these could reject a row that the source's new form accepts. */
-    static final Set<Kind> REJECT_ROWS = EnumSet.of(Kind.PARTITION, Kind.KEY, Kind.UNIQUE, Kind.CHECK);
+    private static final Set<Kind> REJECT_ROWS = EnumSet.of(Kind.PARTITION, Kind.KEY, Kind.UNIQUE, Kind.CHECK);
 
     /** Building these reads a whole table. */
     static final Set<Kind> SCAN = EnumSet.of(Kind.KEY, Kind.INDEX, Kind.UNIQUE, Kind.NOT_NULL, Kind.CHECK);

@@ -22,16 +22,12 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs one step of a {@link SchemaDiff} in a transaction of its own, together with its entry in the ledger. */
 final class StepRunner {
     private static final Logger LOG = LoggerFactory.getLogger(StepRunner.class);
-
-    /** These hold no rows, so they can make way for another object's change and be created again. */
-    private static final Set<Kind> MAKE_WAY = EnumSet.of(Kind.CODE, Kind.TRIGGER, Kind.FOREIGN_KEY);
 
     /** Building one of these plans or runs the expressions of its table, or its own. */
     private static final Set<Kind> EVALUATED = EnumSet.of(
@@ -82,7 +78,7 @@ final class StepRunner {
         if (step.verb() == Verb.CHANGE && alter != null && object.kind() != Kind.PARTITION) {
             Optional<SQLException> failure = attempt(step, () -> {
                 if (object.kind() == Kind.COLUMN) {
-                    dropDependents(step.id());
+                    dropDependents(step.id(), Dependents.CODE);
                 }
                 build(step, alter);
             });
@@ -172,7 +168,7 @@ final class StepRunner {
 
     /** Drops the views and triggers that keep a column's type from being changed. They count as missing afterwards. */
     Optional<SQLException> makeWayFor(Step step) {
-        return attempt(step, () -> dropDependents(step.id()));
+        return attempt(step, () -> dropDependents(step.id(), Dependents.CODE));
     }
 
     /**
@@ -182,7 +178,7 @@ final class StepRunner {
     Optional<SQLException> alterColumns(List<SchemaObject> columns, String sql) {
         return attempt(new Step(Verb.CHANGE, columns.get(0), null), () -> {
             for (SchemaObject column : columns) {
-                dropDependents(column.id());
+                dropDependents(column.id(), Dependents.CODE);
             }
             execute(sql);
             for (ObjectLedger.Entry entry : diff.ledger().values()) {
@@ -205,7 +201,7 @@ final class StepRunner {
             for (String id : ids) {
                 ObjectLedger.Entry entry = diff.ledger().get(id);
                 if (entry != null && !entry.adopted()) {
-                    dropDependents(id, StepRunner::canBeRebuilt);
+                    dropDependents(id, Dependents.ALL);
                     TypeReplacement.Aside aside = TypeReplacement.aside(session.connection(), id);
                     execute(aside.statement());
                     ledger.put(entry.renamed(aside.from(), aside.to()));
@@ -242,10 +238,7 @@ final class StepRunner {
     }
 
     private void drop(Step step) throws SQLException {
-        // Indexes and checks take long to build, so they make way only for a function that they call.
-        dropDependents(
-                step.id(),
-                entry -> entry.kind() == Kind.DEFAULT || (isRoutine(step.id()) ? canBeRebuilt(entry) : isCheap(entry)));
+        dropDependents(step.id(), Dependents.isRoutine(step.id()) ? Dependents.ALL : Dependents.CODE_AND_DEFAULTS);
         execute(step.dropSql());
     }
 
@@ -258,7 +251,7 @@ final class StepRunner {
                             new Step(Verb.CHANGE, holder, diff.ledger().get(id))));
         }
         for (Step each : steps) {
-            dropDependents(each.id(), StepRunner::canBeRebuilt);
+            dropDependents(each.id(), Dependents.ALL);
         }
         List<SchemaObject> types = steps.stream().map(Step::object).toList();
         execute(String.join(
@@ -270,35 +263,9 @@ final class StepRunner {
         }
     }
 
-    /** A partition's index or check goes with its parent's. */
-    private static boolean canBeRebuilt(ObjectLedger.Entry entry) {
-        return isCheap(entry)
-                || (EnumSet.of(Kind.INDEX, Kind.UNIQUE, Kind.CHECK).contains(entry.kind())
-                        && SchemaObject.tableId(entry.table()).equals(entry.parent()));
-    }
-
-    private static boolean isCheap(ObjectLedger.Entry entry) {
-        return MAKE_WAY.contains(entry.kind()) || isRoutine(entry.id());
-    }
-
-    private static boolean isRoutine(String id) {
-        return id.matches("(?s)(function|procedure) .*");
-    }
-
-    private void dropDependents(String id) throws SQLException {
-        dropDependents(id, entry -> MAKE_WAY.contains(entry.kind()));
-    }
-
-    private void dropDependents(String id, Predicate<ObjectLedger.Entry> makesWay) throws SQLException {
-        for (String dependent : diff.target().dependents(session.connection(), id)) {
-            ObjectLedger.Entry entry = diff.ledger().get(dependent);
-            if (entry != null && makesWay.test(entry)) {
-                // An earlier step may have dropped it already.
-                execute(entry.drop()
-                        .replaceFirst(
-                                "(?i)\\bDROP (CONSTRAINT|(MATERIALIZED )?VIEW|TRIGGER|POLICY|RULE|STATISTICS|INDEX|FUNCTION|PROCEDURE) (?!IF )",
-                                "$0IF EXISTS "));
-            }
+    private void dropDependents(String id, Dependents which) throws SQLException {
+        for (String statement : which.drops(session.connection(), diff, id)) {
+            execute(statement);
         }
     }
 

@@ -41,7 +41,7 @@ final class StepScheduler {
     }
 
     /**
-     * Takes the steps that come before rows. A changed object that could reject them is only dropped.
+     * Takes the steps that come before rows. A changed index or constraint is only dropped.
      *
      * @param built whether the first build has ended
      */
@@ -69,7 +69,7 @@ final class StepScheduler {
             if (step.kind() == Kind.PARTITION) {
                 refusal = partitions.run(step, built);
             } else {
-                refusal = step.verb() == Verb.CHANGE && StepReadiness.REJECT_ROWS.contains(step.kind())
+                refusal = step.verb() == Verb.CHANGE && StepReadiness.SCAN.contains(step.kind())
                         ? runner.dropForNow(step, () -> {})
                         : runner.run(step);
             }

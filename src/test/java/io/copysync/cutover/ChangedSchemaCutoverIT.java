@@ -156,14 +156,18 @@ class ChangedSchemaCutoverIT {
                 "DROP TABLE parted; CREATE TABLE parted (id int PRIMARY KEY); INSERT INTO parted VALUES (3)",
                 """
                 DROP TABLE parted; CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY LIST (id);
+                CREATE TABLE part PARTITION OF parted DEFAULT; INSERT INTO parted VALUES (3)""",
+                """
+                DROP TABLE parted; CREATE TABLE parted (id bigint PRIMARY KEY) PARTITION BY RANGE (id);
                 CREATE TABLE part PARTITION OF parted DEFAULT; INSERT INTO parted VALUES (3)"""
             })
     void aTableGivesItsNameToOneThatIsPartitionedInAnotherWay(String migration) {
         pair.syncAndAssertEqual("""
                 CREATE TABLE t (id serial PRIMARY KEY); CREATE VIEW v AS TABLE t; INSERT INTO t DEFAULT VALUES;
                 CREATE FUNCTION every() RETURNS SETOF t LANGUAGE sql AS 'TABLE public.t';
-                CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF parted DEFAULT;
-                INSERT INTO parted VALUES (2)""");
+                CREATE TABLE young (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE part PARTITION OF young DEFAULT;
+                INSERT INTO young VALUES (2)""");
+        pair.syncAndAssertEqual("ALTER TABLE young RENAME TO parted");
         pair.syncAndAssertEqual(migration);
 
         assertCutsOver();
@@ -205,15 +209,22 @@ class ChangedSchemaCutoverIT {
                 ALTER TABLE t ALTER v SET DEFAULT twice(1), ADD CHECK (twice(v) > 0); CREATE INDEX ON t (twice(v))""",
                 "CREATE SCHEMA extensions; ALTER EXTENSION citext SET SCHEMA extensions; ALTER EXTENSION pg_trgm SET SCHEMA extensions",
                 "ALTER TABLE staging SET LOGGED",
+                """
+                DROP FUNCTION total; ALTER TABLE t ALTER id TYPE bigint;
+                CREATE FUNCTION total() RETURNS bigint RETURN (SELECT count(id) FROM t)""",
                 "ALTER TABLE t RENAME TO parent",
-                "ALTER TABLE child RENAME TO heir"
+                "ALTER TABLE t ADD later int DEFAULT 4",
+                "ALTER TABLE t RENAME bio TO story",
+                "ALTER TABLE child RENAME TO heir",
+                "DROP TABLE child; ALTER TABLE t RENAME TO old; CREATE TABLE t (id int PRIMARY KEY, v bigint)"
             })
-    void whatATableDependsOnMayChange(String migration) {
+    void whatSurroundsATableMayChange(String migration) {
         pair.syncAndAssertEqual("""
                 CREATE EXTENSION citext; CREATE EXTENSION pg_trgm; CREATE FUNCTION twice(n int) RETURNS int IMMUTABLE RETURN n * 2;
                 CREATE TABLE t (id int PRIMARY KEY, v int DEFAULT twice(1) CHECK (twice(v) > 0), mail citext, bio text);
                 CREATE INDEX ON t (twice(v)); CREATE INDEX ON t USING gin (bio gin_trgm_ops); INSERT INTO t VALUES (1, 1, 'A');
-                CREATE TABLE child (PRIMARY KEY (id)) INHERITS (t); CREATE UNLOGGED TABLE staging (id int PRIMARY KEY)""");
+                CREATE TABLE child (PRIMARY KEY (id)) INHERITS (t); CREATE UNLOGGED TABLE staging (id int PRIMARY KEY);
+                CREATE FUNCTION total() RETURNS bigint RETURN (SELECT count(id) FROM t)""");
         pair.syncAndAssertEqual(migration);
 
         assertCutsOver();

@@ -35,7 +35,11 @@ class ChangedTypesCutoverIT {
                 CREATE DOMAIN feeling AS mood; ALTER TABLE t ALTER f TYPE feeling USING 'any'""",
                 """
                 ALTER TABLE t ALTER f TYPE text; DROP DOMAIN feeling; CREATE TYPE feeling AS ENUM ('z', 'a');
-                ALTER TABLE t ALTER f TYPE feeling USING f::feeling"""
+                ALTER TABLE t ALTER f TYPE feeling USING f::feeling""",
+                """
+                ALTER TABLE t DROP f; DROP TYPE mood CASCADE; CREATE TABLE mood (id int PRIMARY KEY); INSERT INTO mood VALUES (1);
+                ALTER TABLE t ADD mood_id int DEFAULT 1 REFERENCES mood""",
+                "DROP TABLE t CASCADE; CREATE TYPE t AS ENUM ('x'); CREATE TABLE u (id int PRIMARY KEY, kind t)"
             })
     void aTypeIsChangedOrMadeAnew(String migration) {
         pair.syncAndAssertEqual("""

@@ -177,6 +177,7 @@ final class RandomDdl {
             ALTER TABLE {table} RENAME TO t{n}; CREATE TABLE {table} (id int PRIMARY KEY DEFAULT {n}, c0 int) PARTITION BY LIST (id); CREATE TABLE u{n} PARTITION OF {table} DEFAULT
             DROP TABLE {partitioned} CASCADE; CREATE TABLE {partitioned} (id serial PRIMARY KEY, c0 int)
             CREATE FUNCTION f{n}() RETURNS int LANGUAGE sql AS 'SELECT 1'; ALTER TABLE {table} ALTER {number} SET DEFAULT f{n}()
+            DROP TYPE {enum} CASCADE; CREATE TABLE {enum} (id serial PRIMARY KEY, c0 int)
             VACUUM FULL {table}
             DROP TYPE {enum} CASCADE
             DROP SCHEMA {own schema} CASCADE; CREATE TABLE t{n} (id serial PRIMARY KEY, c0 int)""".lines().toList();

@@ -92,14 +92,21 @@ public final class TableReconciler {
             if (states.isEmpty()) {
                 createPlainTables(survey, plans);
             }
-            // Known tables go first, since they bring a changed type up to date before a new table uses it.
+            Map<TableName, Integer> ancestors =
+                    known.isEmpty() ? Map.of() : session.catalog().ancestorCounts();
+            // Known tables go first, since they bring a changed type up to date before a new table uses it. An
+            // inherited
+            // column can only be altered through its parent.
             List<Integer> order = IntStream.range(0, plans.size())
                     .boxed()
-                    .sorted(Comparator.comparing(i -> {
-                        TableState same = byId.get(survey.tables().get(i).id());
-                        return !known.contains(plans.get(i).target().share())
-                                && (same == null || wanted.contains(same.target()));
-                    }))
+                    .sorted(Comparator.<Integer, Boolean>comparing(i -> {
+                                TableState same =
+                                        byId.get(survey.tables().get(i).id());
+                                return !known.contains(plans.get(i).target().share())
+                                        && (same == null || wanted.contains(same.target()));
+                            })
+                            .thenComparing(i ->
+                                    ancestors.getOrDefault(plans.get(i).target().name(), 0)))
                     .toList();
             session.withPrefetched(
                     plans.stream().map(plan -> plan.target().name()).collect(toSet()), () -> {

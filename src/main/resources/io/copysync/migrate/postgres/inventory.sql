@@ -74,7 +74,9 @@ WITH relation AS (
   FROM named LEFT JOIN pg_type t ON classid = t.tableoid AND objid = t.oid
 
   UNION ALL SELECT 'pg_class'::regclass, oid, 0, type || ' ' || name, oid,
-    CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(oid) WHEN relkind = 'p' THEN pg_get_partkeydef(oid) ELSE '' END,
+    CASE WHEN relkind IN ('v', 'm') THEN pg_get_viewdef(oid) WHEN relkind = 'p' THEN pg_get_partkeydef(oid) || ARRAY(
+      SELECT format_type(atttypid, atttypmod) FROM pg_partitioned_table, unnest(partattrs::int2[]) WITH ORDINALITY k (number, place), pg_attribute
+      WHERE partrelid = relation.oid AND attrelid = partrelid AND attnum = number ORDER BY place)::text ELSE '' END,
     NULL, NULL, 'DROP ' || type || ' ' || quoted, NULL
   FROM relation WHERE relkind IN ('r', 'p', 'f', 'v', 'm')
 
