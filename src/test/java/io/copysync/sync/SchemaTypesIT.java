@@ -238,7 +238,8 @@ class SchemaTypesIT {
                 "ALTER TABLE t RENAME g TO \"it's\"; ALTER TABLE t ALTER \"it's\" SET EXPRESSION AS (id * 3)",
                 "ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id), ALTER k DROP NOT NULL;"
                         + " ALTER TABLE t ALTER k TYPE date USING NULL",
-                "ALTER TYPE mood RENAME TO temper; ALTER TABLE t ALTER a TYPE temper USING 'x'"
+                "ALTER TYPE mood RENAME TO temper; ALTER TABLE t ALTER a TYPE temper USING 'x'",
+                "DROP TYPE mood CASCADE; CREATE TABLE mood (id int PRIMARY KEY); INSERT INTO mood VALUES (1)"
             })
     void theSqlOfAStopRunsAlthoughOtherChangesCameWithIt(String migration) {
         pair.syncAndAssertEqual("""

@@ -4,6 +4,8 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
+import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
 import io.copysync.target.Alterations;
 import io.copysync.target.SchemaStrategy;
@@ -25,6 +27,8 @@ import org.slf4j.event.Level;
 
 /** Runs all DDL of one {@link SchemaChange}: its renames, its types, its key, its masks, and then the table or its columns. */
 final class TableDdl {
+    private static final String NAME_TAKEN_BY_TYPE = "42710";
+
     private final TargetSession session;
     private final SchemaStrategy ddl;
     private final SchemaChange change;
@@ -111,8 +115,21 @@ final class TableDdl {
         if (!session.catalog().hasSchema(schema)) {
             ddl.run(List.of(UserTypes.createSchema(schema)), Level.DEBUG);
         }
-        // A first run may create hundreds of tables, which its caller sums up.
-        ddl.run(fittingStatements(now, footprints), Level.DEBUG);
+        try {
+            // A first run may create hundreds of tables, which its caller sums up.
+            ddl.run(fittingStatements(now, footprints), Level.DEBUG);
+        } catch (SQLException e) {
+            if (!SqlErrors.state(e).equals(NAME_TAKEN_BY_TYPE)) {
+                throw e;
+            }
+            throw new NeedsAttentionException(
+                    "%s cannot be created in the target, since a type has its name.\nRun on the target:  ALTER TYPE %s RENAME TO %s;"
+                            .formatted(
+                                    table.name(),
+                                    Sql.quote(table.name()),
+                                    Sql.quote("old_" + table.name().name())),
+                    e);
+        }
     }
 
     private Table toHold(TargetTable found, Footprints footprints) throws SQLException {
