@@ -30,9 +30,9 @@ public sealed interface UserType extends Serializable {
     record Domain(String schema, String name, Column base, List<String> checks) implements UserType {}
 
     /**
-     * A function that a generated column calls.
+     * A function that a generated column calls, or a text search configuration that it uses.
      *
-     * @param name with its argument types, as {@code regprocedure} prints it
+     * @param name a function's has its argument types, as {@code regprocedure} prints it
      * @param body the text that decides whether two functions of this name are the same
      */
     record Function(String schema, String name, String body, String statement) implements UserType {}

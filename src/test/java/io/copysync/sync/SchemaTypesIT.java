@@ -78,6 +78,22 @@ class SchemaTypesIT {
     }
 
     @Test
+    void aGeneratedColumnGetsItsTextSearchConfigurationAndStopsWhenThatChanges() {
+        pair.syncAndAssertEqual("""
+                CREATE TEXT SEARCH CONFIGURATION words (COPY = english); CREATE TYPE words AS ENUM ('a');
+                CREATE TABLE t (id int PRIMARY KEY, bio text, w words, doc tsvector GENERATED ALWAYS AS (to_tsvector('words', bio)) STORED);
+                INSERT INTO t VALUES (1, 'The running dogs')""");
+        pair.source.execute("""
+                ALTER TEXT SEARCH CONFIGURATION words ALTER MAPPING FOR asciiword WITH simple;
+                UPDATE t SET bio = 'The running cats'; INSERT INTO t VALUES (2, 'Flying birds')""");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
+
+        pair.syncAndAssertEqual("INSERT INTO t VALUES (3, 'Swimming')");
+        assertThat(pair.target.value("SELECT doc FROM t WHERE id = 3")).isEqualTo("'swimming':1");
+    }
+
+    @Test
     void rowTypesAndObjectNamesNeedNoSuchObjectInTheTarget() {
         pair.syncAndAssertEqual("""
                 CREATE TABLE wares (id int PRIMARY KEY, name text); CREATE VIEW names AS SELECT name FROM wares;

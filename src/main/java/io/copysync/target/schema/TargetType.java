@@ -39,6 +39,9 @@ sealed interface TargetType {
             FROM pg_collation c JOIN pg_namespace n ON n.oid = c.collnamespace
             WHERE c.oid >= 16384 AND quote_ident(n.nspname) || '.' || quote_ident(c.collname) = ANY (?::text[])""".formatted(TypeSql.FUNCTION_BODY);
 
+    String SEARCH_CONFIGURATIONS = "SELECT '%s' || c.oid::regconfig, %s FROM pg_ts_config c WHERE c.oid >= 16384"
+            .formatted(TypeSql.SEARCH_CONFIGURATION, TypeSql.SEARCH_MAPPINGS);
+
     record Enumeration(List<String> labels) implements TargetType {}
 
     record Composite(List<Column> attributes) implements TargetType {}
@@ -57,13 +60,19 @@ sealed interface TargetType {
 
     record Other() implements TargetType {}
 
-    /** Reads in one query those of the objects that the target has, by name. The search path must be pinned. */
+    /** Reads those of the objects that the target has, by name. The search path must be pinned. */
     static Map<String, TargetType> read(Connection connection, List<UserType> wanted) throws SQLException {
         Map<String, TargetType> found = new HashMap<>();
         if (!wanted.isEmpty()) {
             String[] names = wanted.stream().map(UserType::name).toArray(String[]::new);
             Sql.list(connection, QUERY, row -> Map.entry(row.getString("name"), of(row)), names, names, names)
                     .forEach(each -> found.putIfAbsent(each.getKey(), each.getValue()));
+        }
+        if (wanted.stream().anyMatch(type -> type.name().startsWith(TypeSql.SEARCH_CONFIGURATION))) {
+            found.putAll(Sql.map(
+                    connection,
+                    SEARCH_CONFIGURATIONS,
+                    row -> Map.entry(row.getString(1), new Function(row.getString(2)))));
         }
         return found;
     }

@@ -101,7 +101,7 @@ final class TypeEvolution {
         if (wanted instanceof UserType.Function source
                 && found instanceof TargetType.Function target
                 && !source.body().strip().equals(target.body().strip())) {
-            throw new NeedsAttentionException("The function " + wanted.name() + " computes a generated column, and"
+            throw new NeedsAttentionException("A generated column is computed by " + wanted.name() + ", which"
                     + " differs between the source and the target. Rows that were written while it differed may hold"
                     + " other values, which copysync verify shows.\nRun on the target:  " + source.statement() + ";");
         }

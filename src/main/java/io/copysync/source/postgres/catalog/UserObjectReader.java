@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the definitions of types, functions and collations, with one query for each of the three. */
+/** Reads the definitions of types, functions, collations and text search configurations, with one query for each kind. */
 final class UserObjectReader {
     /** Takes the alias of a catalog's row. */
     private static final String EXTENSION = """
@@ -88,11 +88,27 @@ final class UserObjectReader {
               || coalesce(', rules = ' || quote_literal(j ->> 'collicurules'), '') AS options
             FROM pg_collation c JOIN pg_namespace n ON n.oid = c.collnamespace, to_jsonb(c) AS j WHERE c.oid = ANY (?::oid[])""";
 
+    /**
+     * To the target, a configuration is a function whose body is its mappings. Its statement creates or replaces it. One that
+     * an extension brings is left to the user, as dictionaries are.
+     */
+    private static final String SEARCH_CONFIGURATIONS =
+            """
+            SELECT c.oid, n.nspname, '%s' || c.oid::regconfig AS name, NULL AS extension, %s IS NULL AS portable, body,
+              'DO ' || quote_literal(format('BEGIN BEGIN CREATE %%s (PARSER = %%s.%%I); EXCEPTION WHEN unique_violation OR duplicate_object THEN NULL; END;'
+                || ' ALTER %%1$s DROP MAPPING IF EXISTS FOR %%4$s; %%5$s END', 'TEXT SEARCH CONFIGURATION ' || c.oid::regconfig,
+                p.prsnamespace::regnamespace, p.prsname, (SELECT string_agg(quote_ident(alias), ', ') FROM ts_token_type(p.oid)), body)) AS statement,
+              false AS lacks_path, '{}'::text[] AS needs
+            FROM pg_ts_config c JOIN pg_namespace n ON n.oid = c.cfgnamespace JOIN pg_ts_parser p ON p.oid = c.cfgparser,
+            LATERAL (SELECT %s AS body) AS mappings
+            WHERE c.oid = ANY (?::oid[])""".formatted(TypeSql.SEARCH_CONFIGURATION, EXTENSION.formatted("c"), TypeSql.SEARCH_MAPPINGS);
+
     private record Query(String catalog, String sql, Sql.RowReader<UserObject> reader) {}
 
     private static final List<Query> QUERIES = List.of(
             new Query(ObjectId.TYPES, TYPES, UserObjectReader::type),
-            new Query("pg_proc", FUNCTIONS, UserObjectReader::function),
+            new Query("pg_proc", FUNCTIONS, row -> function("pg_proc", row)),
+            new Query("pg_ts_config", SEARCH_CONFIGURATIONS, row -> function("pg_ts_config", row)),
             new Query("pg_collation", COLLATIONS, UserObjectReader::collation));
 
     private UserObjectReader() {}
@@ -169,8 +185,8 @@ final class UserObjectReader {
     }
 
     /** A function that could do more than compute a value is not carried over. The user must create it in the target. */
-    private static UserObject function(ResultSet row) throws SQLException {
-        ObjectId id = new ObjectId("pg_proc", row.getLong("oid"));
+    private static UserObject function(String catalog, ResultSet row) throws SQLException {
+        ObjectId id = new ObjectId(catalog, row.getLong("oid"));
         String schema = row.getString("nspname");
         String name = row.getString("name");
         if (row.getString("extension") != null) {
