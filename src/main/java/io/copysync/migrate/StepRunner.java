@@ -78,7 +78,7 @@ final class StepRunner {
         if (step.verb() == Verb.CHANGE && alter != null && object.kind() != Kind.PARTITION) {
             Optional<SQLException> failure = attempt(step, () -> {
                 if (object.kind() == Kind.COLUMN) {
-                    dropDependents(step.id(), Dependents.CODE);
+                    dropDependents(step.id(), YieldingObjects.CODE);
                 }
                 build(step, alter);
             });
@@ -168,7 +168,7 @@ final class StepRunner {
 
     /** Drops the views and triggers that keep a column's type from being changed. They count as missing afterwards. */
     Optional<SQLException> makeWayFor(Step step) {
-        return attempt(step, () -> dropDependents(step.id(), Dependents.CODE));
+        return attempt(step, () -> dropDependents(step.id(), YieldingObjects.CODE));
     }
 
     /**
@@ -178,7 +178,7 @@ final class StepRunner {
     Optional<SQLException> alterColumns(List<SchemaObject> columns, String sql) {
         return attempt(new Step(Verb.CHANGE, columns.get(0), null), () -> {
             for (SchemaObject column : columns) {
-                dropDependents(column.id(), Dependents.CODE);
+                dropDependents(column.id(), YieldingObjects.CODE);
             }
             execute(sql);
             for (ObjectLedger.Entry entry : diff.ledger().values()) {
@@ -201,7 +201,7 @@ final class StepRunner {
             for (String id : ids) {
                 ObjectLedger.Entry entry = diff.ledger().get(id);
                 if (entry != null && !entry.adopted()) {
-                    dropDependents(id, Dependents.ALL);
+                    dropDependents(id, YieldingObjects.ALL);
                     TypeReplacement.Aside aside = TypeReplacement.aside(session.connection(), id);
                     execute(aside.statement());
                     ledger.put(entry.renamed(aside.from(), aside.to()));
@@ -238,7 +238,9 @@ final class StepRunner {
     }
 
     private void drop(Step step) throws SQLException {
-        dropDependents(step.id(), Dependents.isRoutine(step.id()) ? Dependents.ALL : Dependents.CODE_AND_DEFAULTS);
+        dropDependents(
+                step.id(),
+                YieldingObjects.isRoutine(step.id()) ? YieldingObjects.ALL : YieldingObjects.CODE_AND_DEFAULTS);
         execute(step.dropSql());
     }
 
@@ -251,7 +253,7 @@ final class StepRunner {
                             new Step(Verb.CHANGE, holder, diff.ledger().get(id))));
         }
         for (Step each : steps) {
-            dropDependents(each.id(), Dependents.ALL);
+            dropDependents(each.id(), YieldingObjects.ALL);
         }
         List<SchemaObject> types = steps.stream().map(Step::object).toList();
         execute(String.join(
@@ -263,7 +265,7 @@ final class StepRunner {
         }
     }
 
-    private void dropDependents(String id, Dependents which) throws SQLException {
+    private void dropDependents(String id, YieldingObjects which) throws SQLException {
         for (String statement : which.drops(session.connection(), diff, id)) {
             execute(statement);
         }

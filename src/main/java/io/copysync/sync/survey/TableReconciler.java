@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -92,22 +93,11 @@ public final class TableReconciler {
             if (states.isEmpty()) {
                 createPlainTables(survey, plans);
             }
-            Map<TableName, Integer> ancestors =
-                    known.isEmpty() ? Map.of() : session.catalog().ancestorCounts();
-            // Known tables go first, since they bring a changed type up to date before a new table uses it. An
-            // inherited
-            // column can only be altered through its parent.
-            List<Integer> order = IntStream.range(0, plans.size())
-                    .boxed()
-                    .sorted(Comparator.<Integer, Boolean>comparing(i -> {
-                                TableState same =
-                                        byId.get(survey.tables().get(i).id());
-                                return !known.contains(plans.get(i).target().share())
-                                        && (same == null || wanted.contains(same.target()));
-                            })
-                            .thenComparing(i ->
-                                    ancestors.getOrDefault(plans.get(i).target().name(), 0)))
-                    .toList();
+            List<Integer> order = order(plans, i -> {
+                TableState same = byId.get(survey.tables().get(i).id());
+                return known.contains(plans.get(i).target().share())
+                        || (same != null && !wanted.contains(same.target()));
+            });
             session.withPrefetched(
                     plans.stream().map(plan -> plan.target().name()).collect(toSet()), () -> {
                         for (int i : order) {
@@ -170,6 +160,20 @@ public final class TableReconciler {
             }
         }
         return replaced;
+    }
+
+    /**
+     * The places of the plans, with known tables first, since they bring a changed type up to date before a new table uses
+     * it. A parent goes before its heirs, whose inherited columns can only be altered through it.
+     */
+    private List<Integer> order(List<TablePlan> plans, IntPredicate isKnown) throws SQLException {
+        Map<TableName, Integer> ancestors = session.catalog().ancestorCounts();
+        Comparator<Integer> knownFirst = Comparator.comparing(i -> !isKnown.test(i));
+        return IntStream.range(0, plans.size())
+                .boxed()
+                .sorted(knownFirst.thenComparing(
+                        i -> ancestors.getOrDefault(plans.get(i).target().name(), 0)))
+                .toList();
     }
 
     /**

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** Which of the objects that depend on another are dropped for its change. They then count as missing, and are built again. */
-enum Dependents {
+enum YieldingObjects {
     /** Views, functions, triggers and foreign keys. */
     CODE,
     CODE_AND_DEFAULTS,
