@@ -121,13 +121,14 @@ public final class TargetCatalog {
         return wanted.isEmpty() ? UserTypes.NONE : UserTypes.read(session.connection(), wanted);
     }
 
-    /** For each table that inherits from others, how many ancestors it has. */
+    /** For each table that inherits from others, how many ancestors it has, counted along every line. */
     public Map<TableName, Integer> ancestorCounts() throws SQLException {
         return Sql.map(
                 session.connection(),
                 """
                 WITH RECURSIVE line (heir, ancestor) AS (
-                  SELECT inhrelid, inhparent FROM pg_inherits UNION SELECT heir, inhparent FROM line JOIN pg_inherits ON inhrelid = ancestor)
+                  SELECT inhrelid, inhparent FROM pg_inherits
+                  UNION ALL SELECT heir, inhparent FROM line JOIN pg_inherits ON inhrelid = ancestor)
                 SELECT nspname, relname, count(*) FROM line JOIN pg_class c ON c.oid = heir JOIN pg_namespace n ON n.oid = relnamespace
                 WHERE relkind = 'r' GROUP BY 1, 2""",
                 row -> Map.entry(new TableName(row.getString(1), row.getString(2)), row.getInt(3)));

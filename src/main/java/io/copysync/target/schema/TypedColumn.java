@@ -11,12 +11,12 @@ public record TypedColumn(TableName table, String name) {
     private static final String QUERY = """
             WITH RECURSIVE holder (type) AS (
               SELECT t.oid FROM pg_type t JOIN pg_namespace n ON n.oid = typnamespace WHERE format('%I.%I', nspname, typname) = ?
-              UNION
+              UNION ALL
               SELECT coalesce(c.reltype, d.objid) FROM holder
               JOIN pg_depend d ON d.refclassid = 'pg_type'::regclass AND d.refobjid = type
               LEFT JOIN pg_class c ON d.classid = 'pg_class'::regclass AND c.oid = d.objid
-              WHERE d.classid = 'pg_type'::regclass OR c.reltype <> 0)
-            SELECT nspname, relname, attname
+              WHERE d.classid = 'pg_type'::regclass OR c.reltype NOT IN (0, type))
+            SELECT DISTINCT nspname, relname, attname
             FROM holder JOIN pg_attribute ON atttypid = type AND attinhcount = 0
             JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace
             WHERE relkind IN ('r', 'p') AND relpersistence <> 't'""";
