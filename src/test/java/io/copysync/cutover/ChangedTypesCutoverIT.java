@@ -50,7 +50,7 @@ class ChangedTypesCutoverIT {
                 INSERT INTO t VALUES (1, 'a', 'x', '(1,kg,2)')""");
         pair.syncAndAssertEqual(migration);
 
-        assertCutsOver();
+        Dumps.assertCutsOver(pair);
     }
 
     @Test
@@ -60,7 +60,7 @@ class ChangedTypesCutoverIT {
                 INSERT INTO archive VALUES (1, '(1)')""");
         pair.syncAndAssertEqual("ALTER TABLE wares ADD name text");
 
-        assertCutsOver();
+        Dumps.assertCutsOver(pair);
     }
 
     @Test
@@ -74,7 +74,7 @@ class ChangedTypesCutoverIT {
                 INSERT INTO t VALUES (1, 'sad', ARRAY[ROW(1, '{sad}', 'fine')::entry])""");
         pair.syncAndAssertEqual("ALTER TYPE mood RENAME VALUE 'sad' TO 'low'");
 
-        assertCutsOver();
+        Dumps.assertCutsOver(pair);
     }
 
     @Test
@@ -97,7 +97,7 @@ class ChangedTypesCutoverIT {
                 CREATE TYPE unit AS ENUM ('kg'); ALTER TYPE price DROP ATTRIBUTE note, ADD ATTRIBUTE tax int, ADD ATTRIBUTE per unit;
                 CREATE TABLE n (id int PRIMARY KEY, p price DEFAULT '(1,2,kg)'); INSERT INTO n VALUES (1)""");
 
-        assertCutsOver();
+        Dumps.assertCutsOver(pair);
     }
 
     @Test
@@ -109,11 +109,5 @@ class ChangedTypesCutoverIT {
         pair.source.execute("CREATE TABLE n (id int PRIMARY KEY, p price)");
 
         assertThat(pair.catchUp().assertExit(3).err()).contains("has other attributes in the target");
-    }
-
-    private void assertCutsOver() {
-        pair.command("cutover").assertExit(0);
-        Dumps.assertSameSchema(pair);
-        pair.target.assertEquals(pair.source);
     }
 }

@@ -33,9 +33,7 @@ class RandomMigrationIT {
                     pair.settle();
                 }
             }
-            pair.command("cutover").assertExit(0);
-            Dumps.assertSameSchema(pair);
-            pair.target.assertEquals(pair.source);
+            Dumps.assertCutsOver(pair);
             String counters = "SELECT schemaname, sequencename, last_value FROM pg_sequences ORDER BY 1, 2";
             assertThat(pair.target.rows(counters)).isEqualTo(pair.source.rows(counters));
         }

@@ -36,6 +36,13 @@ public final class Dumps {
         return pair;
     }
 
+    /** Runs the cutover, after which both databases must have the same schema and rows. */
+    public static void assertCutsOver(SyncPair pair) {
+        pair.command("cutover").assertExit(0);
+        assertSameSchema(pair);
+        pair.target.assertEquals(pair.source);
+    }
+
     public static Optional<String> folder() {
         return Optional.ofNullable(System.getenv("PG18_BIN"));
     }
