@@ -51,6 +51,7 @@ public final class CreationScript {
             createSchema.accept(table.target().name().schema());
             statements.addAll(dialect.createTable(table.target(), table.source().name(), true));
         }
+        statements.remove("");
         return List.copyOf(statements);
     }
 

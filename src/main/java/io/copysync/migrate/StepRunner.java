@@ -15,6 +15,7 @@ import io.copysync.state.StateSession;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
+import io.copysync.target.schema.ReplacedObjects;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -202,9 +203,10 @@ final class StepRunner {
                 ObjectLedger.Entry entry = diff.ledger().get(id);
                 if (entry != null && !entry.adopted()) {
                     dropDependents(id, YieldingObjects.ALL);
-                    TypeReplacement.Aside aside = TypeReplacement.aside(session.connection(), id);
-                    execute(aside.statement());
-                    ledger.put(entry.renamed(aside.from(), aside.to()));
+                    String type = TypeReplacement.name(id);
+                    ReplacedObjects.Aside aside = ReplacedObjects.type(session.connection(), type);
+                    execute(aside.sql());
+                    ledger.put(entry.renamed(type, aside.name()));
                 }
             }
         });

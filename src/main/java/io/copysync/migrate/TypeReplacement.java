@@ -2,6 +2,7 @@ package io.copysync.migrate;
 
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.postgres.Sql;
+import io.copysync.target.schema.ReplacedObjects;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,24 +34,7 @@ final class TypeReplacement {
             JOIN pg_class c ON c.oid = attrelid AND relkind IN ('r', 'p', 'f') JOIN pg_namespace n ON n.oid = relnamespace
             WHERE t.oid = ?::regtype""";
 
-    /** The statement that frees a type's name, with its qualified names before and after. */
-    record Aside(String from, String to, String statement) {}
-
     private TypeReplacement() {}
-
-    /** Takes the type's id. */
-    static Aside aside(Connection target, String id) throws SQLException {
-        String type = name(id);
-        return Sql.list(
-                        target,
-                        "SELECT typnamespace::regnamespace::text, 'replaced_' || oid FROM pg_type WHERE oid = ?::regtype",
-                        row -> new Aside(
-                                type,
-                                row.getString(1) + "." + row.getString(2),
-                                "ALTER TYPE " + type + " RENAME TO " + row.getString(2)),
-                        type)
-                .get(0);
-    }
 
     /** The ids of the domains and composites that hold a type at any depth, each after those that it holds. */
     static List<String> holders(Connection target, SchemaObject type) throws SQLException {
@@ -70,9 +54,9 @@ final class TypeReplacement {
         Map<String, List<String>> clauses = new TreeMap<>();
         for (SchemaObject wanted : types) {
             String type = name(wanted.id());
-            Aside aside = aside(target, wanted.id());
-            statements.addAll(List.of(aside.statement(), wanted.create()));
-            replaced.add(aside.to());
+            ReplacedObjects.Aside aside = ReplacedObjects.type(target, type);
+            statements.addAll(List.of(aside.sql(), wanted.create()));
+            replaced.add(aside.name());
             for (List<String> column : Sql.list(
                     target, COLUMNS, row -> List.of(row.getString(1), row.getString(2), row.getString(3)), type)) {
                 if (carried.contains(column.get(0))) {
@@ -86,7 +70,8 @@ final class TypeReplacement {
         return statements;
     }
 
-    private static String name(String id) {
+    /** The qualified name in a type's id. */
+    static String name(String id) {
         return id.substring("type ".length());
     }
 }

@@ -11,17 +11,6 @@ public final class TypeSql {
             domains AS (SELECT c.* FROM chain c JOIN pg_type t ON t.oid = c.base AND t.typtype <> 'd')
             """;
 
-    /** What the name of a text search configuration starts with, which tells it from a type's. */
-    public static final String SEARCH_CONFIGURATION = "text search configuration ";
-
-    /** The statements that give the text search configuration {@code c} its dictionaries. */
-    public static final String SEARCH_MAPPINGS = """
-            array_to_string(ARRAY(
-              SELECT format('ALTER TEXT SEARCH CONFIGURATION %s ADD MAPPING FOR %I WITH %s;',
-                c.oid::regconfig, alias, string_agg(mapdict::regdictionary::text, ', ' ORDER BY mapseqno))
-              FROM pg_ts_config_map JOIN ts_token_type(c.cfgparser) ON tokid = maptokentype
-              WHERE mapcfg = c.oid GROUP BY alias ORDER BY alias COLLATE "C"), ' ')""";
-
     /** Joins the attribute {@code a} to its domain {@code d}, if any, and to its base type {@code b}. */
     public static final String BASE_JOIN =
             " LEFT JOIN domains d ON d.domain = a.atttypid JOIN pg_type b ON b.oid = coalesce(d.base, a.atttypid) ";

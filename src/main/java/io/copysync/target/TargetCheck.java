@@ -153,6 +153,10 @@ public final class TargetCheck {
                         "Leave it out:  --set table.%s.exclude-columns=%s".formatted(source, column.name())));
             }
         }
+        session.catalog()
+                .types(table.types())
+                .miscomputation(session.connection(), table)
+                .ifPresent(found);
         for (UserType type : table.types()) {
             if (type instanceof UserType.FromExtension owned
                     && !holds("? IN (SELECT name FROM pg_available_extensions)", owned.extension())) {

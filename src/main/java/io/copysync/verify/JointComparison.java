@@ -66,7 +66,7 @@ final class JointComparison {
                         .flatMap(table -> table.targetTable().types().stream())
                         .distinct()
                         .toList();
-                if (UserTypes.read(target, types).conflict().isPresent()) {
+                if (UserTypes.read(target, types).conflict(target).isPresent()) {
                     return List.of();
                 }
                 SearchPath.openToRead(target);

@@ -95,7 +95,7 @@ final class TableComparison {
             try {
                 // A composite's text has no attribute names, so equal text does not show that they are in their places.
                 Optional<String> conflict =
-                        UserTypes.read(target, table.types()).conflict();
+                        UserTypes.read(target, table.types()).conflict(target);
                 if (conflict.isPresent()) {
                     return Verdict.notCompared(name(), conflict.get());
                 }

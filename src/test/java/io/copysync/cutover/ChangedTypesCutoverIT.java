@@ -15,6 +15,20 @@ class ChangedTypesCutoverIT {
     final SyncPair pair = Dumps.pair();
 
     @ParameterizedTest
+    @ValueSource(strings = {"RANGE (subtype = numeric)", "ENUM ('[1.5,2)')"})
+    void aRangeIsMadeAnew(String definition) {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE span AS RANGE (subtype = int); CREATE TABLE t (id int PRIMARY KEY, s span); INSERT INTO t VALUES (1)""");
+        pair.syncAndAssertEqual("""
+                ALTER TABLE t ALTER s TYPE text; DROP TYPE span; CREATE TYPE span AS %s;
+                ALTER TABLE t ALTER s TYPE span USING '[1.5,2)'""".formatted(definition));
+
+        pair.command("cutover").assertExit(0);
+
+        Dumps.assertSameSchema(pair);
+    }
+
+    @ParameterizedTest
     @ValueSource(
             strings = {
                 "ALTER TYPE mood RENAME TO temper; CREATE SCHEMA s; ALTER TYPE unit SET SCHEMA s",

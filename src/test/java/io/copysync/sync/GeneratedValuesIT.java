@@ -2,6 +2,7 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.copysync.testing.Stops;
 import io.copysync.testing.SyncPair;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -26,7 +27,7 @@ class GeneratedValuesIT {
         pair.syncAndAssertEqual("ALTER TABLE t " + first);
         pair.source.execute("ALTER TABLE t " + second);
 
-        pair.target.execute(pair.catchUp().assertExit(3).err().split("Run on the target[^:]*:|\nIf a value", -1)[1]);
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.syncAndAssertEqual("INSERT INTO t VALUES (2, '5')");
     }
 
@@ -49,7 +50,7 @@ class GeneratedValuesIT {
             ALTER TABLE t DROP old; ALTER TABLE t ALTER v TYPE text COLLATE "default";
             ALTER TABLE t ADD g bool GENERATED ALWAYS AS (v < '9') STORED""");
 
-        pair.target.execute(pair.catchUp().assertExit(3).err().split("Run on the target:", -1)[1]);
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.syncAndAssertEqual();
         assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("t");
     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.copysync.postgres.Sql;
 import io.copysync.testing.Cli;
+import io.copysync.testing.Stops;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -79,7 +80,7 @@ class SchemaChangeIT {
     void aTypeThatTheTargetCannotHoldStopsTheSyncUntilTheSqlIsRun() {
         pair.source.execute("ALTER TABLE t ALTER n TYPE boolean USING n = 1");
         String message = pair.catchUp().assertExit(3).err();
-        pair.target.execute(message.split("Run on the target:|\nIf a value", -1)[1]);
+        Stops.runSql(pair, message);
         pair.syncAndAssertEqual();
     }
 

@@ -36,7 +36,7 @@ class SchemaTypesIT {
 
         pair.target.execute("ALTER TYPE price RENAME ATTRIBUTE note TO remark");
         assertThat(pair.command("verify").assertExit(1).out()).contains("public.price has other attributes");
-        runFix(pair.catchUp().assertExit(3).err());
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.command("verify").assertExit(0);
     }
 
@@ -72,25 +72,9 @@ class SchemaTypesIT {
         assertThat(pair.target.value("SELECT shout, loud FROM t WHERE id = 2")).isEqualTo("NİĞDE|İ");
 
         pair.source.execute("CREATE OR REPLACE FUNCTION twice(n int) RETURNS int IMMUTABLE RETURN n * 3");
-        runFix(pair.catchUp().assertExit(3).err());
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.syncAndAssertEqual();
         pair.syncAndAssertEqual("INSERT INTO t VALUES (3)");
-    }
-
-    @Test
-    void aGeneratedColumnGetsItsTextSearchConfigurationAndStopsWhenThatChanges() {
-        pair.syncAndAssertEqual("""
-                CREATE TEXT SEARCH CONFIGURATION words (COPY = english); CREATE TYPE words AS ENUM ('a');
-                CREATE TABLE t (id int PRIMARY KEY, bio text, w words, doc tsvector GENERATED ALWAYS AS (to_tsvector('words', bio)) STORED);
-                INSERT INTO t VALUES (1, 'The running dogs')""");
-        pair.source.execute("""
-                ALTER TEXT SEARCH CONFIGURATION words ALTER MAPPING FOR asciiword WITH simple;
-                UPDATE t SET bio = 'The running cats'; INSERT INTO t VALUES (2, 'Flying birds')""");
-
-        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
-
-        pair.syncAndAssertEqual("INSERT INTO t VALUES (3, 'Swimming')");
-        assertThat(pair.target.value("SELECT doc FROM t WHERE id = 3")).isEqualTo("'swimming':1");
     }
 
     @Test
@@ -235,14 +219,14 @@ class SchemaTypesIT {
                 CREATE TABLE t (id int PRIMARY KEY, m mood, c code); INSERT INTO t VALUES (1, 'a', 7)""");
         pair.target.execute("CREATE TABLE own (m mood)");
         pair.source.execute("ALTER TYPE mood RENAME TO temper");
-        runFix(pair.catchUp().assertExit(3).err());
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.target.execute("DROP TABLE own");
         pair.syncAndAssertEqual();
         pair.source.execute("""
                 ALTER TABLE t ALTER c TYPE text; DROP DOMAIN code; CREATE DOMAIN code AS text;
                 ALTER TABLE t ALTER c TYPE code USING '007'""");
-        runFix(pair.catchUp().assertExit(3).err());
-        runFix(pair.catchUp().assertExit(3).err());
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.syncAndAssertEqual();
     }
 
@@ -255,7 +239,9 @@ class SchemaTypesIT {
                 "ALTER TABLE t DROP CONSTRAINT t_pkey, ADD PRIMARY KEY (id), ALTER k DROP NOT NULL;"
                         + " ALTER TABLE t ALTER k TYPE date USING NULL",
                 "ALTER TYPE mood RENAME TO temper; ALTER TABLE t ALTER a TYPE temper USING 'x'",
-                "DROP TYPE mood CASCADE; CREATE TABLE mood (id int PRIMARY KEY); INSERT INTO mood VALUES (1)"
+                "DROP TYPE mood CASCADE; CREATE TABLE mood (id int PRIMARY KEY); INSERT INTO mood VALUES (1)",
+                "ALTER TABLE t DROP f; DROP TYPE mood CASCADE; CREATE TYPE mood AS RANGE (subtype = int); ALTER TABLE t ADD m mood DEFAULT '[1,2)'",
+                "DROP TABLE t; CREATE TYPE t AS (a text); CREATE TABLE u (id int PRIMARY KEY, v t); INSERT INTO u VALUES (1, '(a)')"
             })
     void theSqlOfAStopRunsAlthoughOtherChangesCameWithIt(String migration) {
         pair.syncAndAssertEqual("""
@@ -292,10 +278,5 @@ class SchemaTypesIT {
 
         pair.target.execute(pair.catchUp().assertExit(3).err().split("copies the values again:", -1)[1]);
         pair.syncAndAssertEqual();
-    }
-
-    private void runFix(String message) {
-        assertThat(message).contains("Run on the target:");
-        pair.target.execute(message.split("Run on the target:|\nIf a value", -1)[1]);
     }
 }

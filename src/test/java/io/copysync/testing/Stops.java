@@ -26,12 +26,13 @@ public final class Stops {
         return stops;
     }
 
-    private static void runSql(SyncPair pair, String stop) {
+    /** Runs the SQL of one stop. */
+    public static void runSql(SyncPair pair, String stop) {
         LOG.info("Stop: {}", stop);
         assertThat(stop).contains("Run on the target");
         String fix = stop.contains("run this instead") ? "If a value does not convert[^:]*" : "Run on the target[^:]*";
         for (String label : new String[] {"Run before it", fix, "and after it"}) {
-            Pattern.compile(label + ": +(.*)")
+            Pattern.compile(label + ": +((?s:.*?);)$", Pattern.MULTILINE)
                     .matcher(stop)
                     .results()
                     .forEach(sql -> pair.target.execute(sql.group(1)));

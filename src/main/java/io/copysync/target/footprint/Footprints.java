@@ -59,7 +59,7 @@ public final class Footprints {
     }
 
     /** Whether the sync has made a column, also if that or its table has been renamed since. */
-    boolean hasMade(TargetTable found, TargetTable.Attribute column) throws SQLException {
+    public boolean hasMade(TargetTable found, TargetTable.Attribute column) throws SQLException {
         return sameTable(found)
                 .filter(own -> own.columns().containsValue(new Footprint.Written(column.number(), true)))
                 .isPresent();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Column;
 import io.copysync.event.Table;
+import io.copysync.event.UserType;
 import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import java.util.Optional;
@@ -19,6 +20,10 @@ public final class GeneratedValues {
     /** These may depend on an integer's width, as {@code to_hex} does. */
     private static final Pattern CALL_OR_SHIFT = Pattern.compile("[\\w\"]\\(|<<|>>");
 
+    /** What can compare values by their order. A user's function has a qualified name. */
+    private static final Pattern ORDERING =
+            Pattern.compile(" [<>]=? |GREATEST|LEAST|range|_(cmp|[lg][te]|larger|smaller)\\(|\\.[^ ()]+\\(");
+
     private GeneratedValues() {}
 
     /** Whether an expression, as the server prints it, may read a column. */
@@ -28,6 +33,17 @@ public final class GeneratedValues {
                                 .formatted(Pattern.quote(column), Pattern.quote(Sql.quote(column))))
                         .matcher(generation)
                         .find();
+    }
+
+    /** Whether a generated column of a table may compare values of an enum by their order. Other types may hold the enum. */
+    static boolean mayOrder(Table table, UserType enumeration) {
+        return table.columns().stream()
+                .map(Column::generation)
+                .filter(expression ->
+                        expression != null && ORDERING.matcher(expression).find())
+                .anyMatch(expression -> expression.contains(enumeration.name())
+                        || table.columns().stream()
+                                .anyMatch(input -> input.type().contains(".") && reads(expression, input.name())));
     }
 
     /** The first generated column that could get other values from a column, which must hold the source's. */

@@ -3,6 +3,7 @@ package io.copysync.target.schema;
 import io.copysync.event.Column;
 import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.TextSearchSql;
 import io.copysync.postgres.TypeSql;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -16,15 +17,14 @@ import java.util.Map;
 sealed interface TargetType {
     /** Each row has a kind, a text, and two arrays whose meaning depends on the kind. */
     String QUERY = """
-            SELECT name, t.typtype::text AS kind, t.typnotnull,
+            SELECT name, t.typnotnull,
+              coalesce((SELECT 'rows'::text FROM pg_class WHERE oid = t.typrelid AND relkind <> 'c'), t.typtype::text) AS kind,
               CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE (SELECT format_type(rngsubtype, NULL) FROM pg_range
                 WHERE rngtypid = t.oid AND NOT EXISTS (SELECT 1 FROM pg_class WHERE reltype = rngsubtype AND relkind <> 'c')) END AS text,
-              ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid)
+              ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
                 || ARRAY(SELECT attname::text FROM pg_attribute
                   WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
-                || ARRAY(SELECT conname::text FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY oid)
-                || ARRAY(SELECT m.oid::regtype::text FROM pg_depend JOIN pg_type m ON m.oid = objid AND m.typtype = 'm'
-                  WHERE classid = 'pg_type'::regclass AND refclassid = classid AND refobjid = t.oid) AS names,
+                || ARRAY(SELECT conname::text FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY oid) AS names,
               ARRAY(SELECT format_type(atttypid, atttypmod) FROM pg_attribute
                   WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
                 || ARRAY(SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE contypid = t.oid AND contype = 'c' ORDER BY oid) AS parts
@@ -32,15 +32,16 @@ sealed interface TargetType {
               FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace) AS named JOIN pg_type t ON t.oid = id
             WHERE name = ANY (?::text[])
             UNION ALL
-            SELECT p.oid::regprocedure::text, 'function', false, %s, NULL, NULL FROM pg_proc p
+            SELECT p.oid::regprocedure::text, false, 'function', %s, NULL, NULL FROM pg_proc p
             WHERE p.oid >= 16384 AND p.oid::regprocedure::text = ANY (?::text[])
             UNION ALL
-            SELECT quote_ident(n.nspname) || '.' || quote_ident(c.collname), 'collation', false, NULL, NULL, NULL
+            SELECT quote_ident(n.nspname) || '.' || quote_ident(c.collname), false, 'collation', NULL, NULL, NULL
             FROM pg_collation c JOIN pg_namespace n ON n.oid = c.collnamespace
             WHERE c.oid >= 16384 AND quote_ident(n.nspname) || '.' || quote_ident(c.collname) = ANY (?::text[])""".formatted(TypeSql.FUNCTION_BODY);
 
-    String SEARCH_CONFIGURATIONS = "SELECT '%s' || c.oid::regconfig, %s FROM pg_ts_config c WHERE c.oid >= 16384"
-            .formatted(TypeSql.SEARCH_CONFIGURATION, TypeSql.SEARCH_MAPPINGS);
+    String TEXT_SEARCH =
+            "SELECT name, body FROM (SELECT * FROM %s AS c UNION ALL SELECT * FROM %s AS d) AS described WHERE name = ANY (?::text[])"
+                    .formatted(TextSearchSql.CONFIGURATIONS, TextSearchSql.DICTIONARIES);
 
     record Enumeration(List<String> labels) implements TargetType {}
 
@@ -49,12 +50,11 @@ sealed interface TargetType {
     /** A domain, with the definition of each check by its name. */
     record Domain(String base, boolean notNull, Map<String, String> checks) implements TargetType {}
 
-    /**
-     * A range, unless it is one of a table's rows.
-     *
-     * @param multiranges the name of its multirange, on a server that has those
-     */
-    record Range(String subtype, List<String> multiranges) implements TargetType {}
+    /** A range, unless it is one of a table's rows. */
+    record Range(String subtype) implements TargetType {}
+
+    /** The row type of a table or a view. */
+    record Rows() implements TargetType {}
 
     record Function(String body) implements TargetType {}
 
@@ -63,16 +63,17 @@ sealed interface TargetType {
     /** Reads those of the objects that the target has, by name. The search path must be pinned. */
     static Map<String, TargetType> read(Connection connection, List<UserType> wanted) throws SQLException {
         Map<String, TargetType> found = new HashMap<>();
+        String[] names = wanted.stream().map(UserType::name).toArray(String[]::new);
         if (!wanted.isEmpty()) {
-            String[] names = wanted.stream().map(UserType::name).toArray(String[]::new);
             Sql.list(connection, QUERY, row -> Map.entry(row.getString("name"), of(row)), names, names, names)
                     .forEach(each -> found.putIfAbsent(each.getKey(), each.getValue()));
         }
-        if (wanted.stream().anyMatch(type -> type.name().startsWith(TypeSql.SEARCH_CONFIGURATION))) {
+        if (wanted.stream().anyMatch(type -> type.name().startsWith(TextSearchSql.PREFIX))) {
             found.putAll(Sql.map(
                     connection,
-                    SEARCH_CONFIGURATIONS,
-                    row -> Map.entry(row.getString(1), new Function(row.getString(2)))));
+                    TEXT_SEARCH,
+                    row -> Map.entry(row.getString(1), new Function(row.getString(2))),
+                    (Object) names));
         }
         return found;
     }
@@ -91,7 +92,8 @@ sealed interface TargetType {
                         .map(each -> Column.of(each.getKey(), each.getValue()))
                         .toList());
             case "d" -> new Domain(row.getString("text"), row.getBoolean("typnotnull"), named);
-            case "r" -> row.getString("text") == null ? new Other() : new Range(row.getString("text"), names);
+            case "r" -> row.getString("text") == null ? new Other() : new Range(row.getString("text"));
+            case "rows" -> new Rows();
             case "function" -> new Function(row.getString("text"));
             default -> new Other();
         };

@@ -1,6 +1,5 @@
 package io.copysync.target.schema;
 
-import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
@@ -8,11 +7,10 @@ import io.copysync.postgres.TypeWidths;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Compares a source's type with the target's type of the same name, and plans the DDL that makes the two agree. */
 final class TypeEvolution {
-    private static final String REPLACED = "replaced";
-
     private enum Action {
         ADD,
         RENAME,
@@ -40,44 +38,41 @@ final class TypeEvolution {
         return statements;
     }
 
-    /** Explains, with the fix, why the target's type would not keep the source's values as they are. */
-    static Optional<String> conflict(UserType wanted, TargetType found) {
-        if (wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target) {
-            List<AttributeChange> changes = attributeChanges(source, target);
-            if (changes.stream().anyMatch(change -> change.action() == Action.DROP)) {
-                // Dropping an attribute would remove its values from every row of every table.
-                return Optional.of(moveAside(wanted, found));
-            }
-            return changes.isEmpty()
-                    ? Optional.empty()
-                    : Optional.of("The type " + wanted.name()
-                            + " has other attributes in the target than in the source,"
-                            + " so values would land under the wrong names. Once it is altered, resync the tables that"
-                            + " already hold such values.\nRun on the target:  "
-                            + String.join("; ", statements(source, changes)) + ";");
-        }
-        return isOfItsKind(wanted, found) ? Optional.empty() : Optional.of(moveAside(wanted, found));
+    /** Whether only a new type can take the source's values. Dropping an attribute would remove its values from every row. */
+    static boolean mustBeReplaced(UserType wanted, TargetType found) {
+        return wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target
+                ? attributeChanges(source, target).stream().anyMatch(change -> change.action() == Action.DROP)
+                : !isOfItsKind(wanted, found);
     }
 
-    /** Whether a column's present type was moved aside on the advice of {@link #conflict}, for a composite of the source. */
+    /** Explains, with the fix, why a composite's values would land under the wrong names in the target. */
+    static Optional<String> conflict(UserType wanted, TargetType found) {
+        List<String> statements = wanted instanceof UserType.Composite ? follow(wanted, found, true) : List.of();
+        return statements.isEmpty()
+                ? Optional.empty()
+                : Optional.of("The type " + wanted.name() + " has other attributes in the target than in the source,"
+                        + " so values would land under the wrong names. Once it is altered, resync the tables that"
+                        + " already hold such values.\nRun on the target:  " + String.join("; ", statements) + ";");
+    }
+
+    /** Whether a column's present type was moved aside since it {@link #mustBeReplaced}, for a composite of the source. */
     static boolean isReplacedComposite(String presentType, Column wanted, List<UserType> types) {
-        return presentType.contains("." + REPLACED + "_")
+        return ReplacedObjects.isAside(presentType)
                 && types.stream()
                         .anyMatch(type -> type instanceof UserType.Composite
                                 && wanted.type().startsWith(type.name()));
     }
 
-    private static String moveAside(UserType wanted, TargetType found) {
-        String aside = generatedName(REPLACED, wanted.name() + found);
-        StringBuilder sql = new StringBuilder("ALTER TYPE %s RENAME TO %s;".formatted(wanted.name(), Sql.quote(aside)));
-        if (found instanceof TargetType.Range range) {
-            // The new range needs the names of the old one's multirange and of its constructor.
-            range.multiranges()
-                    .forEach(name -> sql.append(" ALTER TYPE %s RENAME TO %s; ALTER FUNCTION %1$s() RENAME TO %2$s;"
-                            .formatted(name, Sql.quote(aside + "_multirange"))));
-        }
-        return "The type " + wanted.name() + " in the target cannot hold the values of the source's type"
-                + " of that name. Move it aside, and copysync creates the new one.\nRun on the target:  " + sql;
+    /** Whether both have an enum's labels in different orders. */
+    static boolean ordersOtherwise(UserType wanted, @Nullable TargetType found) {
+        return wanted instanceof UserType.Enumeration source
+                && found instanceof TargetType.Enumeration target
+                && !source.labels().stream()
+                        .filter(target.labels()::contains)
+                        .toList()
+                        .equals(target.labels().stream()
+                                .filter(source.labels()::contains)
+                                .toList());
     }
 
     /**
@@ -86,7 +81,6 @@ final class TypeEvolution {
      *
      * @param allRowsAreCopied whether every row that uses the type is in the source. Otherwise attributes are only added,
      *     and any other change is left to be a {@link #conflict}
-     * @throws NeedsAttentionException if a function that computes a generated column has changed
      */
     static List<String> follow(UserType wanted, TargetType found, boolean allRowsAreCopied) {
         if (wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target) {
@@ -98,13 +92,6 @@ final class TypeEvolution {
         if (wanted instanceof UserType.Domain source && found instanceof TargetType.Domain target) {
             return loosen(source, target);
         }
-        if (wanted instanceof UserType.Function source
-                && found instanceof TargetType.Function target
-                && !source.body().strip().equals(target.body().strip())) {
-            throw new NeedsAttentionException("A generated column is computed by " + wanted.name() + ", which"
-                    + " differs between the source and the target. Rows that were written while it differed may hold"
-                    + " other values, which copysync verify shows.\nRun on the target:  " + source.statement() + ";");
-        }
         return List.of();
     }
 
@@ -113,8 +100,10 @@ final class TypeEvolution {
         if (wanted instanceof UserType.Domain source) {
             return found instanceof TargetType.Domain target && TypeWidths.fits(target.base(), source.base());
         }
-        if (wanted instanceof UserType.Defined source && found instanceof TargetType.Range target) {
-            return source.statement().endsWith("(subtype = " + target.subtype() + ")");
+        if (wanted instanceof UserType.Defined source && source.statement().startsWith("CREATE TYPE")) {
+            return found instanceof TargetType.Range target
+                    ? source.statement().endsWith("(subtype = " + target.subtype() + ")")
+                    : found instanceof TargetType.Other;
         }
         if (wanted instanceof UserType.Enumeration) {
             return found instanceof TargetType.Enumeration;
@@ -163,7 +152,7 @@ final class TypeEvolution {
         List<String> lacking = new ArrayList<>(source.checks());
         target.checks().forEach((name, definition) -> {
             List<String> same = source.checks().stream()
-                    .filter(check -> check.equals(definition) || name.equals(generatedName("check", check)))
+                    .filter(check -> check.equals(definition) || name.equals(checkName(check)))
                     .toList();
             lacking.removeAll(same);
             if (same.isEmpty()) {
@@ -173,8 +162,8 @@ final class TypeEvolution {
         if (!statements.isEmpty()) {
             lacking.stream()
                     .distinct()
-                    .forEach(check -> statements.add(
-                            alter + "ADD CONSTRAINT " + generatedName("check", check) + " " + check + " NOT VALID"));
+                    .forEach(check ->
+                            statements.add(alter + "ADD CONSTRAINT " + checkName(check) + " " + check + " NOT VALID"));
         }
         if (target.notNull() && source.base().nullable()) {
             statements.add(alter + "DROP NOT NULL");
@@ -186,7 +175,7 @@ final class TypeEvolution {
         return attributes.stream().noneMatch(each -> each.name().equals(named.name()));
     }
 
-    private static String generatedName(String stem, String content) {
-        return stem + "_" + Integer.toHexString(content.hashCode());
+    private static String checkName(String check) {
+        return "check_" + Integer.toHexString(check.hashCode());
     }
 }

@@ -3,6 +3,8 @@ package io.copysync.target.schema;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import io.copysync.event.Finding;
+import io.copysync.event.Table;
 import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
@@ -17,6 +19,8 @@ import java.util.Set;
 /** The types, functions and extensions that a table needs, beside what the target has of them. */
 public final class UserTypes {
     static final UserTypes NONE = new UserTypes(List.of(), Map.of(), Set.of());
+
+    private static final String RUN = "Run on the target:  ";
 
     private final List<UserType> wanted;
     private final Map<String, TargetType> found;
@@ -43,7 +47,7 @@ public final class UserTypes {
         return new UserTypes(wanted, found, missingSchemas);
     }
 
-    /** The statement that creates an object, in a schema that exists. */
+    /** The statement that creates an object, in a schema that exists. Empty for a built-in one. */
     public static String create(UserType type) {
         if (type instanceof UserType.Enumeration enumeration) {
             return "CREATE TYPE " + type.name() + " AS ENUM ("
@@ -96,6 +100,7 @@ public final class UserTypes {
                 statements.add(create(type));
             }
         }
+        statements.remove("");
         return List.copyOf(statements);
     }
 
@@ -114,27 +119,60 @@ public final class UserTypes {
                 .toList();
     }
 
-    /**
-     * Whether the target has another kind of type under one of the names, or a domain whose base is too narrow. Its ranges
-     * do not count, since their names alone do not make way.
-     */
+    /** Whether the target has another kind of type under one of the names, or one whose base is too narrow. */
     public boolean areMadeAnew() {
         return wanted.stream().anyMatch(type -> {
             TargetType present = found.get(type.name());
-            return present != null
-                    && !(present instanceof TargetType.Range)
-                    && !TypeEvolution.isOfItsKind(type, present);
+            return present != null && !TypeEvolution.isOfItsKind(type, present);
         });
     }
 
     /** Explains, with the fix, why one of the target's types would not keep the source's values as they are. */
-    public Optional<String> conflict() {
-        return wanted.stream()
-                .flatMap(
-                        type -> Optional.ofNullable(found.get(type.name()))
-                                .flatMap(present -> TypeEvolution.conflict(type, present))
-                                .stream())
-                .findFirst();
+    public Optional<String> conflict(Connection connection) throws SQLException {
+        for (UserType type : wanted) {
+            TargetType present = found.get(type.name());
+            if (present != null && TypeEvolution.mustBeReplaced(type, present)) {
+                return Optional.of(
+                        moveAside(connection, type, "cannot hold the values of the source's type of that name")
+                                .toString());
+            }
+            Optional<String> conflict = present == null ? Optional.empty() : TypeEvolution.conflict(type, present);
+            if (conflict.isPresent()) {
+                return conflict;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Finds an object of the target that could give a table's generated columns other values than the source's have. */
+    public Optional<Finding> miscomputation(Connection connection, Table table) throws SQLException {
+        for (UserType type : wanted) {
+            TargetType present = found.get(type.name());
+            if (type instanceof UserType.Function source
+                    && present instanceof TargetType.Function target
+                    && !source.body().strip().equals(target.body().strip())) {
+                return Optional.of(Finding.problem(
+                        ("A generated column of %s is computed by %s, which differs between the source and the target."
+                                        + " Rows that were written while it differed may hold other values, which copysync verify shows.")
+                                .formatted(table.name(), type.name()),
+                        RUN + FunctionRepair.sql(source, target)));
+            }
+            if (TypeEvolution.ordersOtherwise(type, present) && GeneratedValues.mayOrder(table, type)) {
+                return Optional.of(moveAside(
+                        connection,
+                        type,
+                        "has its labels in another order than in the source, so a generated column of " + table.name()
+                                + " could get other values"));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static Finding moveAside(Connection connection, UserType type, String fault) throws SQLException {
+        return Finding.problem(
+                "The type %s in the target %s. Move it aside, and copysync creates the new one."
+                        .formatted(type.name(), fault),
+                RUN + ReplacedObjects.type(connection, type.name()).sql());
     }
 
     private List<String> follow(UserType type, boolean allRowsAreCopied) {

@@ -2,6 +2,7 @@ package io.copysync.target.tables;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
+import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
@@ -15,6 +16,7 @@ import io.copysync.target.footprint.InputCollations;
 import io.copysync.target.footprint.SignedColumns;
 import io.copysync.target.retention.KeepingGuard;
 import io.copysync.target.schema.ColumnConflict;
+import io.copysync.target.schema.ReplacedObjects;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.schema.UserTypes;
@@ -87,11 +89,13 @@ final class TableDdl {
             }
             throw stop;
         }
-        Optional<String> conflict = types.conflict();
-        if (conflict.isPresent()) {
-            throw new NeedsAttentionException(conflict.get());
-        }
-        ddl.runApart(types.additions(!fits), fits ? Level.INFO : Level.DEBUG);
+        refuse(types.conflict(session.connection()));
+        List<String> additions = types.additions(!fits);
+        ddl.runApart(additions, fits ? Level.INFO : Level.DEBUG);
+        // An extension brings its dictionaries as they were before the source altered them.
+        refuse((additions.isEmpty() ? types : session.catalog().types(table.types()))
+                .miscomputation(session.connection(), table)
+                .map(Finding::toString));
         if (fits) {
             return found.orElseThrow();
         }
@@ -101,6 +105,12 @@ final class TableDdl {
             ddl.changeExclusively(table.name(), () -> createOrAlter(footprints));
         }
         return session.table(table.name()).orElseThrow();
+    }
+
+    private static void refuse(Optional<String> problem) {
+        if (problem.isPresent()) {
+            throw new NeedsAttentionException(problem.get());
+        }
     }
 
     private void createOrAlter(Footprints footprints) throws SQLException {
@@ -122,13 +132,16 @@ final class TableDdl {
             if (!SqlErrors.state(e).equals(NAME_TAKEN_BY_TYPE)) {
                 throw e;
             }
-            throw new NeedsAttentionException(
-                    "%s cannot be created in the target, since a type has its name.\nRun on the target:  ALTER TYPE %s RENAME TO %s;"
-                            .formatted(
-                                    table.name(),
-                                    Sql.quote(table.name()),
-                                    Sql.quote("old_" + table.name().name())),
-                    e);
+            // This session's transaction has failed.
+            try (TargetSession other = session.target().session()) {
+                throw new NeedsAttentionException(
+                        "%s cannot be created in the target, since a type has its name.\nRun on the target:  %s"
+                                .formatted(
+                                        table.name(),
+                                        ReplacedObjects.type(other.connection(), Sql.quote(table.name()))
+                                                .sql()),
+                        e);
+            }
         }
     }
 

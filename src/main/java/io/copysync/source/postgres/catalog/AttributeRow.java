@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId> needs, boolean isInput) {
     /**
      * A NOT NULL that is not validated says nothing about older rows. Up to PostgreSQL 14 a generated column's
-     * dependencies are recorded for the column, and from 15 on for its default.
+     * dependencies are recorded for the column, and from 15 on for its default. None is recorded on the text search
+     * configuration {@code simple}, or on those that a column of {@code regconfig}, whose OID is 3734, may name.
      */
     private static final String QUERY =
             TypeSql.DOMAINS + """
@@ -39,7 +40,10 @@ record AttributeRow(long table, CatalogTable.Attribute attribute, List<ObjectId>
               (a.attrelid, a.attnum::int) IN (SELECT adrelid, refobjsubid FROM used
                 WHERE refclassid = 'pg_class'::regclass AND refobjid = adrelid AND refobjsubid <> adnum) AS is_input,
               CASE WHEN a.attgenerated <> '' THEN ARRAY(SELECT refclassid::regclass || ':' || refobjid FROM used
-                WHERE adrelid = a.attrelid AND adnum = a.attnum ORDER BY 1) END AS needs,
+                WHERE adrelid = a.attrelid AND adnum = a.attnum
+                UNION ALL SELECT 'pg_ts_config:' || c.oid FROM pg_attrdef g, pg_ts_config c WHERE adrelid = a.attrelid AND adnum = a.attnum
+                  AND (adbin::text ~ ':vartype 3734 ' OR adbin::text ~ ':consttype 3734 ' AND cfgname = 'simple' AND c.oid < 16384)
+                ORDER BY 1) END AS needs,
               (a.attrelid, a.attname) IN (SELECT pg_partition_root(attrelid)::oid, attname FROM pg_attribute
                 WHERE attrelid = ANY (?::oid[]) AND atthasmissing) AS filled_in_partitions
             FROM pg_attribute a %s

@@ -27,7 +27,7 @@ final class Dependencies {
         for (Collection<ObjectId> level = roots; !level.isEmpty(); ) {
             List<ObjectId> unread = new ArrayList<>();
             for (ObjectId id : level) {
-                if (!id.isBuiltIn() && asked.add(id)) {
+                if (!id.isFixed() && asked.add(id)) {
                     unread.add(id);
                 }
             }

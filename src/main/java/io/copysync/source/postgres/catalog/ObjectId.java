@@ -32,7 +32,8 @@ record ObjectId(String catalog, long oid) {
         return oids.map(String::valueOf).collect(joining(",", "{", "}"));
     }
 
-    boolean isBuiltIn() {
-        return oid < FIRST_USER_OID;
+    /** Whether every server has the same. Built-in text search objects can be altered. */
+    boolean isFixed() {
+        return oid < FIRST_USER_OID && !catalog.startsWith("pg_ts_");
     }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.copysync.event.Column;
 import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.TextSearchSql;
 import io.copysync.postgres.TypeSql;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -14,7 +15,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the definitions of types, functions, collations and text search configurations, with one query for each kind. */
+/** Reads the definitions of types, functions, collations and text search objects, with one query for each kind. */
 final class UserObjectReader {
     /** Takes the alias of a catalog's row. */
     private static final String EXTENSION = """
@@ -62,8 +63,8 @@ final class UserObjectReader {
             WHERE t.oid = ANY (?::oid[])""".formatted(EXTENSION.formatted("t"), EXTENSION.formatted("e"));
 
     /**
-     * PostgreSQL does not record which functions a body in quotes calls, so those are found by their names. Such a body
-     * also needs a search path, since copysync's sessions have none.
+     * PostgreSQL does not record which functions and text search objects a body in quotes uses, so those are found by their
+     * names. Such a body also needs a search path, since copysync's sessions have none.
      */
     private static final String FUNCTIONS = """
             SELECT p.oid, n.nspname, p.oid::regprocedure::text AS name, %s AS extension, portable,
@@ -73,6 +74,10 @@ final class UserObjectReader {
                 UNION SELECT 'pg_proc:' || q.oid FROM pg_proc q WHERE portable AND q.oid >= 16384 AND q.oid <> p.oid
                   AND CASE WHEN strpos(lower(p.prosrc), lower(q.proname)) > 0
                     THEN p.prosrc ~* ('\\m' || regexp_replace(q.proname, '\\W', '.', 'g') || '"?\\s*\\(') END
+                UNION SELECT catalog::regclass || ':' || id FROM (SELECT tableoid, oid, cfgname FROM pg_ts_config
+                    UNION ALL SELECT tableoid, oid, dictname FROM pg_ts_dict) AS searching (catalog, id, name)
+                  WHERE portable AND CASE WHEN p.prosrc ~* 'tsvector|tsquery|ts_lexize|unaccent'
+                    THEN p.prosrc ~* ('\\m' || regexp_replace(name, '\\W', '.', 'g') || '\\M') END
                 ORDER BY 1) AS needs
             FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace JOIN pg_language l ON l.oid = p.prolang,
             LATERAL (SELECT l.lanname IN ('sql', 'plpgsql') AND p.prokind = 'f' AND p.provolatile = 'i' AND NOT p.prosecdef AS portable) AS f
@@ -89,26 +94,40 @@ final class UserObjectReader {
             FROM pg_collation c JOIN pg_namespace n ON n.oid = c.collnamespace, to_jsonb(c) AS j WHERE c.oid = ANY (?::oid[])""";
 
     /**
-     * To the target, a configuration is a function whose body is its mappings. Its statement creates or replaces it. One that
-     * an extension brings is left to the user, as dictionaries are.
+     * To the target, a configuration or a dictionary is a function. Takes the subquery, the catalog and the OID of its parser or
+     * template, the SQL that defines it, and what it needs. Nothing creates a built-in one.
      */
-    private static final String SEARCH_CONFIGURATIONS =
+    private static final String TEXT_SEARCH = """
+            SELECT id AS oid, nspname, name, NULL AS extension, true AS portable, body, false AS lacks_path, %4$s AS needs,
+              CASE WHEN id < 16384 THEN '' ELSE concat_ws(' ', installation, CASE WHEN member IS NOT true THEN %3$s END) END AS statement
+            FROM %1$s AS described JOIN pg_namespace n ON n.oid = schema_id
+            LEFT JOIN LATERAL (SELECT classid = catalog AS member,
+                format('CREATE EXTENSION IF NOT EXISTS %%I SCHEMA %%s;', extname, extnamespace::regnamespace) AS installation
+              FROM pg_depend JOIN pg_extension x ON x.oid = refobjid AND deptype = 'e'
+              WHERE (classid, objid) IN ((catalog, id), %2$s) ORDER BY 1 DESC LIMIT 1) AS brought ON true
+            WHERE id = ANY (?::oid[])""";
+
+    private static final String CONFIGURATIONS = TEXT_SEARCH.formatted(
+            TextSearchSql.CONFIGURATIONS,
+            "('pg_ts_parser'::regclass::oid, (SELECT cfgparser FROM pg_ts_config WHERE oid = id))",
             """
-            SELECT c.oid, n.nspname, '%s' || c.oid::regconfig AS name, NULL AS extension, %s IS NULL AS portable, body,
-              'DO ' || quote_literal(format('BEGIN BEGIN CREATE %%s (PARSER = %%s.%%I); EXCEPTION WHEN unique_violation OR duplicate_object THEN NULL; END;'
-                || ' ALTER %%1$s DROP MAPPING IF EXISTS FOR %%4$s; %%5$s END', 'TEXT SEARCH CONFIGURATION ' || c.oid::regconfig,
-                p.prsnamespace::regnamespace, p.prsname, (SELECT string_agg(quote_ident(alias), ', ') FROM ts_token_type(p.oid)), body)) AS statement,
-              false AS lacks_path, '{}'::text[] AS needs
-            FROM pg_ts_config c JOIN pg_namespace n ON n.oid = c.cfgnamespace JOIN pg_ts_parser p ON p.oid = c.cfgparser,
-            LATERAL (SELECT %s AS body) AS mappings
-            WHERE c.oid = ANY (?::oid[])""".formatted(TypeSql.SEARCH_CONFIGURATION, EXTENSION.formatted("c"), TypeSql.SEARCH_MAPPINGS);
+            (SELECT format('CREATE %s (PARSER = %s.%I); %s', name, prsnamespace::regnamespace, prsname, body)
+              FROM pg_ts_config c JOIN pg_ts_parser p ON p.oid = cfgparser WHERE c.oid = id)""",
+            "ARRAY(SELECT DISTINCT 'pg_ts_dict:' || mapdict FROM pg_ts_config_map WHERE mapcfg = id ORDER BY 1)");
+
+    private static final String DICTIONARIES = TEXT_SEARCH.formatted(
+            TextSearchSql.DICTIONARIES,
+            "('pg_ts_template'::regclass::oid, (SELECT dicttemplate FROM pg_ts_dict WHERE oid = id))",
+            "format('CREATE %s (%s);', name, body)",
+            "'{}'::text[]");
 
     private record Query(String catalog, String sql, Sql.RowReader<UserObject> reader) {}
 
     private static final List<Query> QUERIES = List.of(
             new Query(ObjectId.TYPES, TYPES, UserObjectReader::type),
             new Query("pg_proc", FUNCTIONS, row -> function("pg_proc", row)),
-            new Query("pg_ts_config", SEARCH_CONFIGURATIONS, row -> function("pg_ts_config", row)),
+            new Query("pg_ts_config", CONFIGURATIONS, row -> function("pg_ts_config", row)),
+            new Query("pg_ts_dict", DICTIONARIES, row -> function("pg_ts_dict", row)),
             new Query("pg_collation", COLLATIONS, UserObjectReader::collation));
 
     private UserObjectReader() {}

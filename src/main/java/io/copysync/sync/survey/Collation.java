@@ -1,0 +1,77 @@
+package io.copysync.sync.survey;
+
+import io.copysync.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A collation of one server. The default one stands for the database's locale.
+ *
+ * @param name qualified, as in SQL
+ * @param definition its locale and options, for people to read
+ */
+record Collation(Connection server, String name, String definition, boolean deterministic) {
+    static final String DEFAULT = "pg_catalog.\"default\"";
+
+    /** The columns that hold an ICU locale have had several names. */
+    private static final String QUERY = """
+            SELECT CASE WHEN c.oid = 100
+                THEN concat_ws(', ', pg_encoding_to_char(d.encoding), datcollate, nullif(datctype, datcollate),
+                  db ->> 'datlocale', db ->> 'daticulocale', db ->> 'daticurules')
+                ELSE concat_ws(', ', CASE collprovider WHEN 'i' THEN 'ICU' END, collcollate, nullif(collctype, collcollate),
+                  own ->> 'colllocale', own ->> 'colliculocale', own ->> 'collicurules',
+                  CASE WHEN NOT collisdeterministic THEN 'not deterministic' END) END,
+              collisdeterministic
+            FROM pg_collation c JOIN pg_namespace n ON n.oid = collnamespace, row_to_json(c) AS own, pg_database d, row_to_json(d) AS db
+            WHERE format('%I.%I', nspname, collname) = ? AND collencoding IN (-1, d.encoding) AND datname = current_database()""";
+
+    /** Digests what is done with Latin, Greek, Cyrillic and a number of two digits. It is null in another encoding. */
+    private static final String BEHAVIOUR = """
+            SELECT CASE WHEN current_setting('server_encoding') = 'UTF8' THEN (SELECT md5(string_agg(result, ' ' ORDER BY n)) FROM (
+              SELECT n, (%s)::text COLLATE "C" AS result FROM (
+                SELECT n, CASE n WHEN 31 THEN '10' ELSE chr(n) END COLLATE %s AS c FROM generate_series(31, 1327) AS n) AS sample) AS results) END""";
+
+    /** What a collation decides, with the expression that shows it for the sample's characters {@code c}. */
+    enum Aspect {
+        CASE("concat(lower(c), upper(c), initcap('a' || c || 'b'))"),
+        CLASSES("concat(c ~ '[[:alnum:]]', c ~ '[[:space:]]')"),
+        WORDS("to_tsvector('simple', 'a' || c || 'b')"),
+        ORDER("rank() OVER (ORDER BY 'a' || c || 'b')");
+
+        private final String probe;
+
+        Aspect(String probe) {
+            this.probe = probe;
+        }
+    }
+
+    static Optional<Collation> find(Connection server, String name) throws SQLException {
+        return Sql.list(server, QUERY, row -> new Collation(server, name, row.getString(1), row.getBoolean(2)), name)
+                .stream()
+                .findFirst();
+    }
+
+    /** Definitions alone do not tell, since a locale has several spellings, and a server may rewrite the one that it is given. */
+    boolean behavesLike(Collation other, Set<Aspect> aspects) throws SQLException {
+        if (definition.equals(other.definition)) {
+            return true;
+        }
+        if (deterministic && other.deterministic) {
+            for (Aspect aspect : aspects) {
+                if (!agrees(other, aspect)) {
+                    return false;
+                }
+            }
+            return true;
+        }
+        // Such a collation also decides what is equal, and takes no regular expressions.
+        return agrees(other, Aspect.ORDER) && agrees(other, Aspect.CASE);
+    }
+
+    private boolean agrees(Collation other, Aspect aspect) throws SQLException {
+        String own = Sql.text(server, BEHAVIOUR.formatted(aspect.probe, name));
+        return own != null && own.equals(Sql.text(other.server, BEHAVIOUR.formatted(aspect.probe, other.name)));
+    }
+}
