@@ -31,7 +31,7 @@ record CollatedCall(String function, String collation) {
               WHEN p.oid >= 16384 AND id[1] = '0' AND prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal')) THEN 100
               ELSE id[1]::oid END
             JOIN pg_namespace n ON n.oid = collnamespace
-            WHERE attrelid = to_regclass(?) AND attname = ?::name AND attgenerated <> '' ORDER BY place""";
+            WHERE attrelid = to_regclass(?) AND attname = ?::name ORDER BY place""";
 
     /** Built-in functions, and those behind operators, that take text and ignore a deterministic collation. */
     private static final Pattern NEUTRAL = Pattern.compile("""
@@ -43,7 +43,7 @@ record CollatedCall(String function, String collation) {
     private static final Pattern BY_LETTERS = Pattern.compile(
             "lower|upper|initcap|casefold|substring|regexp_.*|(text|bpchar)(icn?like|(ic)?regex(eq|ne))");
 
-    /** A column's calls, in the order of its expression. Empty if it is missing or not generated. */
+    /** A generated column's calls, in the order of its expression. */
     static List<CollatedCall> of(Connection server, TableName table, String column) throws SQLException {
         return Sql.list(
                 server, QUERY, row -> new CollatedCall(row.getString(1), row.getString(2)), Sql.quote(table), column);

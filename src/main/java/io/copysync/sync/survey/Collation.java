@@ -15,15 +15,15 @@ import java.util.Set;
 record Collation(Connection server, String name, String definition, boolean deterministic) {
     static final String DEFAULT = "pg_catalog.\"default\"";
 
-    /** The columns that hold an ICU locale have had several names. */
+    /** Several of these columns are missing in some releases. */
     private static final String QUERY = """
             SELECT CASE WHEN c.oid = 100
                 THEN concat_ws(', ', pg_encoding_to_char(d.encoding), datcollate, nullif(datctype, datcollate),
                   db ->> 'datlocale', db ->> 'daticulocale', db ->> 'daticurules')
-                ELSE concat_ws(', ', CASE collprovider WHEN 'i' THEN 'ICU' END, collcollate, nullif(collctype, collcollate),
+                ELSE concat_ws(', ', CASE own ->> 'collprovider' WHEN 'i' THEN 'ICU' END, collcollate, nullif(collctype, collcollate),
                   own ->> 'colllocale', own ->> 'colliculocale', own ->> 'collicurules',
-                  CASE WHEN NOT collisdeterministic THEN 'not deterministic' END) END,
-              collisdeterministic
+                  CASE own ->> 'collisdeterministic' WHEN 'false' THEN 'not deterministic' END) END,
+              (own ->> 'collisdeterministic') IS DISTINCT FROM 'false'
             FROM pg_collation c JOIN pg_namespace n ON n.oid = collnamespace, row_to_json(c) AS own, pg_database d, row_to_json(d) AS db
             WHERE format('%I.%I', nspname, collname) = ? AND collencoding IN (-1, d.encoding) AND datname = current_database()""";
 

@@ -138,10 +138,11 @@ public final class GeneratedLocale {
         return sql.toString();
     }
 
-    /** The target's table, if it has the column. */
+    /** The target's table, if it generates the column. */
     private Optional<TargetTable> holding(Generated column) throws SQLException {
         return session.table(column.target.name())
-                .filter(table -> table.attributes().containsKey(column.column));
+                .filter(table -> table.attributes().containsKey(column.column)
+                        && attribute(table, column).generated());
     }
 
     private static TargetTable.Attribute attribute(TargetTable table, Generated column) {

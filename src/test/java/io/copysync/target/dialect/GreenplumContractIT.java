@@ -276,6 +276,35 @@ class GreenplumContractIT {
                 .containsExactly("10000000000|kept|t");
     }
 
+    @Test
+    void release6NamesAGeneratedColumnAsWhatItLacks() {
+        assumeTrue(target.value("SHOW server_version").startsWith("9."));
+        source.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, bio text, doc tsvector GENERATED ALWAYS AS (to_tsvector('english', lower(bio))) STORED);
+                INSERT INTO t VALUES (1, 'Running')""");
+
+        assertThat(copysync("check").assertExit(1).out()).contains("this release of the target cannot compute");
+        assertThat(copysync("run --until-caught-up").assertExit(3).err()).contains("exclude-columns=doc");
+
+        settings.add("table.t.exclude-columns=doc");
+        copysync("run --until-caught-up").assertExit(0);
+        assertThat(target.rows("SELECT * FROM t")).containsExactly("1|Running");
+    }
+
+    @Test
+    void typesAreRenamedAlteredAndMovedAside() {
+        sync("""
+                CREATE TYPE mood AS ENUM ('a'); CREATE TYPE price AS (amount int, note text); CREATE DOMAIN code AS int;
+                CREATE TABLE t (id int PRIMARY KEY, m mood, p price, c code); INSERT INTO t VALUES (1, 'a', '(5,dear)', 7)""");
+        sync("ALTER TYPE mood RENAME TO temper; ALTER TYPE price DROP ATTRIBUTE note");
+        source.execute(
+                "ALTER TABLE t DROP c; DROP DOMAIN code; CREATE TYPE code AS ENUM ('x'); ALTER TABLE t ADD d code DEFAULT 'x'");
+
+        target.execute(copysync("run --until-caught-up").assertExit(3).err().split("Run on the target:", -1)[1]);
+
+        sync("INSERT INTO t VALUES (2)");
+    }
+
     private void sync(String sql) {
         source.execute(sql);
         copysync("run --until-caught-up").assertExit(0);
