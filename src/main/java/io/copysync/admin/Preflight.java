@@ -211,10 +211,11 @@ public final class Preflight {
                 if (present.isPresent() && isAdopted(table)) {
                     check.alterations(SignedColumns.asMade(table.target(), present.get(), footprints), present.get())
                             .ifPresent(findings::add);
-
                 } else if (present.isPresent()) {
                     TableAdoption.decide(session, table.target(), present.get(), settings);
                 }
+                // An adopted table's columns may be about to be renamed.
+                TargetCheck.refuseMiscomputation(session, table.target(), present.filter(any -> !isAdopted(table)));
             }));
         }
     }

@@ -30,10 +30,11 @@ public sealed interface UserType extends Serializable {
     record Domain(String schema, String name, Column base, List<String> checks) implements UserType {}
 
     /**
-     * A function that a generated column calls, or a text search configuration that it uses.
+     * A function that a generated column calls, or a text search configuration or dictionary that it uses.
      *
      * @param name a function's has its argument types, as {@code regprocedure} prints it
      * @param body the text that decides whether two functions of this name are the same
+     * @param statement creates it. Empty for one that copysync does not create
      */
     record Function(String schema, String name, String body, String statement) implements UserType {}
 

@@ -13,6 +13,7 @@ import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateTable;
+import io.copysync.target.schema.GeneratedExpressions;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.schema.UserTypes;
 import java.sql.SQLException;
@@ -107,6 +108,30 @@ public final class TargetCheck {
         }
     }
 
+    /**
+     * Stops if a generated column could get other values than the source's from its expression, or from an object that it uses.
+     *
+     * @param present the table with the source's renames made, if it exists
+     */
+    public static void refuseMiscomputation(TargetSession session, Table table, Optional<TargetTable> present)
+            throws SQLException {
+        if (table.columns().stream().allMatch(column -> column.generation() == null)) {
+            return;
+        }
+        Optional<NeedsAttentionException> stop = session.catalog()
+                .types(table.types())
+                .miscomputation(session.connection(), table)
+                .map(problem -> new NeedsAttentionException(problem.toString()));
+        GeneratedExpressions expressions =
+                present.map(found -> new GeneratedExpressions(table, found)).orElse(null);
+        if (stop.isEmpty() && expressions != null && !expressions.areSpelledAlike()) {
+            stop = session.transaction().isolated(() -> expressions.conflict(session.connection()));
+        }
+        if (stop.isPresent()) {
+            throw stop.get();
+        }
+    }
+
     /** Reports a problem if the table must be altered to fit the source and the role does not own it. */
     public Optional<Finding> alterations(Table table, TargetTable present) throws SQLException {
         List<String> changes = Alterations.plan(session, table, present, List.of());
@@ -153,10 +178,6 @@ public final class TargetCheck {
                         "Leave it out:  --set table.%s.exclude-columns=%s".formatted(source, column.name())));
             }
         }
-        session.catalog()
-                .types(table.types())
-                .miscomputation(session.connection(), table)
-                .ifPresent(found);
         for (UserType type : table.types()) {
             if (type instanceof UserType.FromExtension owned
                     && !holds("? IN (SELECT name FROM pg_available_extensions)", owned.extension())) {

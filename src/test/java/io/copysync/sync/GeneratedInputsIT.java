@@ -56,6 +56,23 @@ class GeneratedInputsIT {
     }
 
     @Test
+    void aFunctionThatIsLeftToTheUserIsComparedAllTheSame() {
+        String function =
+                "CREATE OR REPLACE FUNCTION taxed(int) RETURNS int LANGUAGE sql IMMUTABLE SECURITY DEFINER AS 'SELECT $1 * %d';";
+        pair.both(function.formatted(2));
+        pair.syncAndAssertEqual(
+                "CREATE TABLE t (id int PRIMARY KEY, gross int GENERATED ALWAYS AS (taxed(id)) STORED)");
+        pair.source.execute(function.formatted(3) + "INSERT INTO t VALUES (1)");
+
+        assertThat(pair.catchUp().assertExit(3).err())
+                .contains("public.taxed(integer), which differs")
+                .doesNotContain("CREATE");
+
+        pair.target.execute(function.formatted(3));
+        pair.syncAndAssertEqual();
+    }
+
+    @Test
     void aDictionaryOfAnotherTemplateIsReplaced() {
         pair.target.execute("CREATE TEXT SEARCH DICTIONARY stems (TEMPLATE = simple)");
         pair.source.execute("""

@@ -92,6 +92,16 @@ class SchemaTypesIT {
     }
 
     @Test
+    void theSqlThatCompletesAReadyTableCreatesItsTypes() {
+        pair.target.execute("CREATE TABLE t (id int PRIMARY KEY)");
+        pair.source.execute("""
+                CREATE SCHEMA s; CREATE TYPE s.mood AS ENUM ('a'); CREATE TABLE t (id int PRIMARY KEY, m s.mood); INSERT INTO t VALUES (1, 'a')""");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
+        pair.target.assertEquals(pair.source);
+    }
+
+    @Test
     void columnsThatTheTargetHasWithTheirOwnTypesAreKept() {
         pair.both(
                 "CREATE TABLE wares (id int PRIMARY KEY); CREATE TABLE archive (id int PRIMARY KEY, was wares, about regclass)");

@@ -32,7 +32,7 @@ public final class Stops {
         assertThat(stop).contains("Run on the target");
         String fix = stop.contains("run this instead") ? "If a value does not convert[^:]*" : "Run on the target[^:]*";
         for (String label : new String[] {"Run before it", fix, "and after it"}) {
-            Pattern.compile(label + ": +((?s:.*?);)$", Pattern.MULTILINE)
+            Pattern.compile(label + ": +((?s:.*?);)$(?!\n +\\S)", Pattern.MULTILINE)
                     .matcher(stop)
                     .results()
                     .forEach(sql -> pair.target.execute(sql.group(1)));

@@ -29,7 +29,6 @@ public final class TableAdoption {
      */
     public static TableState.OwnRows decide(TargetSession session, Table table, TargetTable found, Settings settings)
             throws SQLException {
-
         List<String> fixes = new ArrayList<>(Alterations.plan(
                 session,
                 SignedColumns.asMade(table, found, new Footprints(session, session.state())),
@@ -48,6 +47,7 @@ public final class TableAdoption {
         boolean shared =
                 !tenancy.ownsTable() && tenancy.canTellRowsIn(found.attributes().keySet());
         if (!fixes.isEmpty() && !shared) {
+            fixes.addAll(0, session.catalog().types(table.types()).additions(true));
             throw new NeedsAttentionException(table.name() + " exists in the target, but its columns cannot hold the"
                     + " source's rows. If the application can fill it there by itself, as it can a search index, add it to tables.exclude,"
                     + " and have it filled after the cutover (Wagtail: manage.py update_index).\nRun on the target:  "

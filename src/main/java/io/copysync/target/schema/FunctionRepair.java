@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.event.UserType;
 import io.copysync.postgres.TextSearchSql;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Words the SQL that makes a function, a text search configuration or a dictionary compute what the source's does. */
@@ -13,11 +14,15 @@ final class FunctionRepair {
 
     private FunctionRepair() {}
 
-    static String sql(UserType.Function source, TargetType.Function target) {
+    /** Empty for a function that copysync does not create. */
+    static Optional<String> sql(UserType.Function source, TargetType.Function target) {
         if (source.name().startsWith(TextSearchSql.PREFIX + "DICTIONARY ")) {
-            return dictionary(source, target) + ";";
+            return Optional.of(dictionary(source, target) + ";");
         }
-        return source.name().startsWith(TextSearchSql.PREFIX) ? source.body() : source.statement() + ";";
+        if (source.name().startsWith(TextSearchSql.PREFIX)) {
+            return Optional.of(source.body());
+        }
+        return source.statement().isEmpty() ? Optional.empty() : Optional.of(source.statement() + ";");
     }
 
     /** An option is removed by naming it without a value. A template cannot be changed, so the name is freed instead. */

@@ -47,7 +47,7 @@ public final class UserTypes {
         return new UserTypes(wanted, found, missingSchemas);
     }
 
-    /** The statement that creates an object, in a schema that exists. Empty for a built-in one. */
+    /** The statement that creates an object, in a schema that exists. Empty for one that copysync does not create. */
     public static String create(UserType type) {
         if (type instanceof UserType.Enumeration enumeration) {
             return "CREATE TYPE " + type.name() + " AS ENUM ("
@@ -155,7 +155,9 @@ public final class UserTypes {
                         ("A generated column of %s is computed by %s, which differs between the source and the target."
                                         + " Rows that were written while it differed may hold other values, which copysync verify shows.")
                                 .formatted(table.name(), type.name()),
-                        RUN + FunctionRepair.sql(source, target)));
+                        FunctionRepair.sql(source, target)
+                                .map(sql -> RUN + sql)
+                                .orElse("Define it in the target as it is in the source.")));
             }
             if (TypeEvolution.ordersOtherwise(type, present) && GeneratedValues.mayOrder(table, type)) {
                 return Optional.of(moveAside(

@@ -2,7 +2,6 @@ package io.copysync.target.tables;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.TransientException;
-import io.copysync.event.Finding;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
@@ -10,6 +9,7 @@ import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateSession;
 import io.copysync.target.Alterations;
 import io.copysync.target.SchemaStrategy;
+import io.copysync.target.TargetCheck;
 import io.copysync.target.TargetSession;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.footprint.InputCollations;
@@ -89,13 +89,14 @@ final class TableDdl {
             }
             throw stop;
         }
-        refuse(types.conflict(session.connection()));
-        List<String> additions = types.additions(!fits);
-        ddl.runApart(additions, fits ? Level.INFO : Level.DEBUG);
-        // An extension brings its dictionaries as they were before the source altered them.
-        refuse((additions.isEmpty() ? types : session.catalog().types(table.types()))
-                .miscomputation(session.connection(), table)
-                .map(Finding::toString));
+        Optional<String> conflict = types.conflict(session.connection());
+        if (conflict.isPresent()) {
+            throw new NeedsAttentionException(conflict.get());
+        }
+        ddl.runApart(types.additions(!fits), fits ? Level.INFO : Level.DEBUG);
+        // This comes after them, since an extension brings its dictionaries as they were before the source altered
+        // them.
+        TargetCheck.refuseMiscomputation(session, table, found);
         if (fits) {
             return found.orElseThrow();
         }
@@ -105,12 +106,6 @@ final class TableDdl {
             ddl.changeExclusively(table.name(), () -> createOrAlter(footprints));
         }
         return session.table(table.name()).orElseThrow();
-    }
-
-    private static void refuse(Optional<String> problem) {
-        if (problem.isPresent()) {
-            throw new NeedsAttentionException(problem.get());
-        }
     }
 
     private void createOrAlter(Footprints footprints) throws SQLException {

@@ -67,9 +67,9 @@ final class UserObjectReader {
      * names. Such a body also needs a search path, since copysync's sessions have none.
      */
     private static final String FUNCTIONS = """
-            SELECT p.oid, n.nspname, p.oid::regprocedure::text AS name, %s AS extension, portable,
-              CASE WHEN portable THEN %s END AS body, CASE WHEN portable THEN pg_get_functiondef(p.oid) END AS statement,
-              p.prosrc <> '' AND NOT EXISTS (SELECT 1 FROM unnest(p.proconfig) s WHERE s LIKE 'search_path=%%') AS lacks_path,
+            SELECT p.oid, n.nspname, p.oid::regprocedure::text AS name, %s AS extension,
+              %s AS body, CASE WHEN portable THEN pg_get_functiondef(p.oid) ELSE '' END AS statement,
+              portable AND p.prosrc <> '' AND NOT EXISTS (SELECT 1 FROM unnest(p.proconfig) s WHERE s LIKE 'search_path=%%') AS lacks_path,
               ARRAY(SELECT refclassid::regclass || ':' || refobjid FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid
                 UNION SELECT 'pg_proc:' || q.oid FROM pg_proc q WHERE portable AND q.oid >= 16384 AND q.oid <> p.oid
                   AND CASE WHEN strpos(lower(p.prosrc), lower(q.proname)) > 0
@@ -98,7 +98,7 @@ final class UserObjectReader {
      * template, the SQL that defines it, and what it needs. Nothing creates a built-in one.
      */
     private static final String TEXT_SEARCH = """
-            SELECT id AS oid, nspname, name, NULL AS extension, true AS portable, body, false AS lacks_path, %4$s AS needs,
+            SELECT id AS oid, nspname, name, NULL AS extension, body, false AS lacks_path, %4$s AS needs,
               CASE WHEN id < 16384 THEN '' ELSE concat_ws(' ', installation, CASE WHEN member IS NOT true THEN %3$s END) END AS statement
             FROM %1$s AS described JOIN pg_namespace n ON n.oid = schema_id
             LEFT JOIN LATERAL (SELECT classid = catalog AS member,
@@ -203,16 +203,13 @@ final class UserObjectReader {
                         .toList());
     }
 
-    /** A function that could do more than compute a value is not carried over. The user must create it in the target. */
+    /** A function that could do more than compute a value gets no statement. The user must create it in the target. */
     private static UserObject function(String catalog, ResultSet row) throws SQLException {
         ObjectId id = new ObjectId(catalog, row.getLong("oid"));
         String schema = row.getString("nspname");
         String name = row.getString("name");
         if (row.getString("extension") != null) {
             return plain(id, new UserType.FromExtension(schema, name, row.getString("extension")));
-        }
-        if (!row.getBoolean("portable")) {
-            return plain(id, null);
         }
         String body = row.getString("body");
         StringBuilder statement = new StringBuilder(row.getString("statement").strip());
@@ -239,7 +236,7 @@ final class UserObjectReader {
                         "CREATE COLLATION " + name + " (" + row.getString("options") + ")"));
     }
 
-    private static UserObject plain(ObjectId id, @Nullable UserType definition) {
+    private static UserObject plain(ObjectId id, UserType definition) {
         return new UserObject(id, List.of(), fixed(definition), null, List.of(), List.of(), false);
     }
 
