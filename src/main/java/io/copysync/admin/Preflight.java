@@ -193,7 +193,7 @@ public final class Preflight {
         noting(() -> session.run(
                 TableStateStore.READING,
                 () -> new TableClaims(session.state()).refuseIfShared(session.connection(), newNames, "a copy")));
-        noting(() -> new GeneratedLocale(session).admit(tables));
+        noting(() -> GeneratedLocale.foreseeing(session).admit(tables));
         Footprints footprints = new Footprints(session, session.state());
         FiringForeignKeys firing = FiringForeignKeys.read(session);
         Remasking masks = new TargetTables(session).masks();

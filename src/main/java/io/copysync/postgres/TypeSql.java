@@ -36,6 +36,12 @@ public final class TypeSql {
               FROM pg_collation co JOIN pg_namespace cn ON cn.oid = co.collnamespace
               WHERE co.oid = a.attcollation AND co.collname <> 'default')""";
 
+    /** What follows the subtype among the options of the range {@code r}. A collation decides which ranges a multirange joins. */
+    public static final String RANGE_COLLATION = """
+            coalesce((SELECT ', collation = ' || quote_ident(cn.nspname) || '.' || quote_ident(co.collname)
+              FROM pg_collation co JOIN pg_namespace cn ON cn.oid = co.collnamespace
+              WHERE co.oid = r.rngcollation AND co.collname <> 'default'), '')""";
+
     /** What must be equal for two functions {@code p} of one name to compute the same. */
     public static final String FUNCTION_BODY =
             "CASE WHEN p.prosrc = '' THEN pg_get_functiondef(p.oid) ELSE p.prosrc END";

@@ -285,6 +285,7 @@ final class SyncRun implements Run {
 
     /** Reads the source's catalog, and brings the target's tables and their stored states in line with it. */
     private Survey survey(Set<TableShare> busy) {
+        requests.watch(null);
         Checkpoints checkpoints = session.readCheckpoints();
         Map<TableShare, TableState> states = session.call(TableStateStore.READING, store::tables);
         LiveSource.Stored stored = SourceOwnership.stored(checkpoints, states.values());
@@ -313,6 +314,8 @@ final class SyncRun implements Run {
         if (any(hook -> hook.afterTables(toRename))) {
             return survey(busy);
         }
+        checks.admitFitted(bindings.stream().map(TableBinding::plan).toList());
+        requests.watch(tables.outline());
         lastSurvey = new Survey(catalog, bindings, departed, List.copyOf(states.values()), tables, checkpoints);
         return lastSurvey;
     }

@@ -8,6 +8,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A generated column's values also depend on objects that keep their names when they change. */
 class GeneratedInputsIT {
@@ -53,6 +54,27 @@ class GeneratedInputsIT {
 
         assertThat(pair.command("check").assertExit(1).out()).contains("public.taxed(integer), which differs");
         assertThat(pair.catchUp().assertExit(3).err()).contains("public.taxed(integer), which differs", "$1 * 3");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER FUNCTION shown STRICT",
+                "ALTER FUNCTION shown SET timezone = 'Asia/Tokyo'",
+                "CREATE OR REPLACE FUNCTION shown(t timestamptz, absent text DEFAULT 'later') RETURNS text LANGUAGE sql IMMUTABLE"
+                        + " SET timezone = 'UTC' AS 'SELECT coalesce(t::text, absent)'"
+            })
+    void aFunctionThatChangesOutsideItsBodyStopsTheSync(String change) {
+        pair.syncAndAssertEqual("""
+                CREATE FUNCTION shown(t timestamptz, absent text DEFAULT 'never') RETURNS text LANGUAGE sql IMMUTABLE
+                  SET timezone = 'UTC' AS 'SELECT coalesce(t::text, absent)';
+                CREATE TABLE t (id int PRIMARY KEY, due timestamptz, label text GENERATED ALWAYS AS (shown(due)) STORED)""");
+        pair.syncAndAssertEqual("ALTER FUNCTION shown PARALLEL SAFE COST 5");
+        pair.source.execute(change + "; INSERT INTO t VALUES (1, NULL), (2, '2030-01-01')");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
+
+        pair.target.assertEquals(pair.source);
     }
 
     @Test
@@ -111,6 +133,20 @@ class GeneratedInputsIT {
 
         pair.target.assertEquals(pair.source);
         assertThat(pair.target.value("SELECT loud FROM u")).isEqualTo("ZOÉ");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"upper((person).name)", "upper(name::turkish)"})
+    void aCollationThatOnlyTheSourcesTypeHasStopsTheSync(String expression) {
+        String schema = """
+                CREATE TYPE person AS (name text COLLATE "tr-x-icu"); CREATE DOMAIN turkish AS text COLLATE "tr-x-icu";
+                CREATE TABLE t (id int PRIMARY KEY, person person, name text, loud text GENERATED ALWAYS AS (%s) STORED)""".formatted(expression);
+        pair.source.execute(schema + "; INSERT INTO t VALUES (1, '(i)', 'i')");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("public.t.loud is generated", "ICU, tr");
+
+        pair.target.execute("DROP TABLE t; DROP TYPE IF EXISTS person, turkish; " + schema);
+        pair.syncAndAssertEqual();
     }
 
     @Test

@@ -91,6 +91,23 @@ class SchemaTypesIT {
         pair.command("verify").assertExit(0);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            SELECT 1 | CREATE COLLATION plain (LOCALE = 'C'); CREATE TYPE span AS RANGE (subtype = text, collation = plain)
+            CREATE TYPE span AS RANGE (subtype = text, collation = "en-x-icu") | CREATE TYPE span AS RANGE (subtype = text, collation = "C")
+            CREATE TYPE e AS ENUM ('A', 'b', 'C', 'd') | CREATE TYPE e AS ENUM ('A', 'C', 'b', 'd'); CREATE TYPE span AS RANGE (subtype = e)
+            """)
+    void aMultirangeIsOrderedAsInTheSource(String inTarget, String inSource) {
+        pair.target.execute(inTarget);
+        pair.source.execute(
+                inSource
+                        + "; CREATE TABLE t (id int PRIMARY KEY, m span_multirange); INSERT INTO t VALUES (1, '{[A,C],[b,d]}')");
+
+        Stops.runSqlUntilCaughtUp(pair);
+
+        assertThat(pair.target.value("SELECT m FROM t")).isEqualTo("{[A,C],[b,d]}");
+    }
+
     @Test
     void theSqlThatCompletesAReadyTableCreatesItsTypes() {
         pair.target.execute("CREATE TABLE t (id int PRIMARY KEY)");

@@ -36,10 +36,22 @@ public final class GeneratedLocale {
     private record Counterpart(CollatedCall call, String collation) {}
 
     private final TargetSession session;
+    private final boolean fitted;
     private Set<Generated> admitted = Set.of();
 
-    public GeneratedLocale(TargetSession session) {
+    private GeneratedLocale(TargetSession session, boolean fitted) {
         this.session = session;
+        this.fitted = fitted;
+    }
+
+    /** For before the target is touched. It expects the columns that the sync makes to get collations of the source's names. */
+    public static GeneratedLocale foreseeing(TargetSession session) {
+        return new GeneratedLocale(session, false);
+    }
+
+    /** For tables that have been fitted, whose expressions show which collations they have got. A type may lack the source's. */
+    static GeneratedLocale confirming(TargetSession session) {
+        return new GeneratedLocale(session, true);
     }
 
     /** Asks the servers only about the columns of tables that are new or have changed. */
@@ -59,10 +71,10 @@ public final class GeneratedLocale {
     }
 
     private void check(Connection source, List<Generated> columns) throws SQLException {
-        Set<Counterpart> alike = new HashSet<>();
+        Set<Counterpart> compared = new HashSet<>();
         for (Generated column : columns) {
             for (Counterpart each : admitted.contains(column) ? List.<Counterpart>of() : counterparts(source, column)) {
-                if (alike.add(each)) {
+                if (compared.add(each)) {
                     Collation wanted =
                             Collation.find(source, each.call.collation()).orElseThrow();
                     // One that the target lacks is created like the source's, or fails to be.
@@ -76,10 +88,9 @@ public final class GeneratedLocale {
         }
     }
 
-    /** A column that the sync makes gets collations of the source's names. One that the user has made keeps its own. */
     private List<Counterpart> counterparts(Connection source, Generated column) throws SQLException {
         List<CollatedCall> calls = CollatedCall.of(source, column.source.name(), column.sourceColumn);
-        List<CollatedCall> own = new ArrayList<>(calls.isEmpty() ? List.of() : usersCalls(column));
+        List<CollatedCall> own = new ArrayList<>(calls.isEmpty() ? List.of() : lastingCalls(column));
         List<Counterpart> counterparts = new ArrayList<>();
         for (CollatedCall call : calls) {
             Optional<CollatedCall> same = own.stream()
@@ -91,11 +102,14 @@ public final class GeneratedLocale {
         return counterparts;
     }
 
-    private List<CollatedCall> usersCalls(Generated column) throws SQLException {
+    /** The calls of the target's column, unless the sync may yet make it anew. */
+    private List<CollatedCall> lastingCalls(Generated column) throws SQLException {
         TargetTable table = holding(column).orElse(null);
-        return table == null || new Footprints(session, session.state()).hasMade(table, attribute(table, column))
-                ? List.of()
-                : CollatedCall.of(session.connection(), table.name(), column.column);
+        return table != null
+                        && (fitted
+                                || !new Footprints(session, session.state()).hasMade(table, attribute(table, column)))
+                ? CollatedCall.of(session.connection(), table.name(), column.column)
+                : List.of();
     }
 
     private NeedsAttentionException refusal(Generated column, Collation wanted, Collation found, List<Generated> all)
@@ -112,10 +126,10 @@ public final class GeneratedLocale {
         if (found.name().equals(wanted.name()) && !found.name().startsWith("pg_catalog.")) {
             fix = "Move it aside, and copysync creates the source's.\nRun on the target:  " + replacing(found, all);
         } else {
-            fix = (found.name().equals(Collation.DEFAULT)
+            fix = (wanted.name().equals(found.name())
                             ? "Create the target's database with the source's locale. Or create"
                             : "Create")
-                    + " the table there yourself, with a COLLATE clause like the source's locale on the columns that this one reads.";
+                    + " the table there yourself, with a COLLATE clause like the source's on the columns that this one reads, or in their types.";
         }
         return new NeedsAttentionException(problem
                 + fix

@@ -40,6 +40,7 @@ public final class SurveyChecks {
     private final TableStateStore store;
     private final RuleAdmission admission;
     private final GeneratedLocale locale;
+    private final GeneratedLocale fittedLocale;
     private final Consumer<Finding> warn;
 
     public SurveyChecks(
@@ -53,7 +54,8 @@ public final class SurveyChecks {
         this.rules = rules;
         this.session = session;
         this.store = new TableStateStore(session);
-        this.locale = new GeneratedLocale(session);
+        this.locale = GeneratedLocale.foreseeing(session);
+        this.fittedLocale = GeneratedLocale.confirming(session);
         this.warn = warn;
     }
 
@@ -115,6 +117,11 @@ public final class SurveyChecks {
         }
         locale.admit(plans);
         return plans;
+    }
+
+    /** Stops on what shows only once the target's tables have been fitted. */
+    public void admitFitted(List<TablePlan> plans) {
+        fittedLocale.admit(plans);
     }
 
     /** A sync that read its own writes would multiply the source's rows. */

@@ -1,7 +1,5 @@
 package io.copysync.sync.survey;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.drain.Drains;
@@ -59,6 +57,8 @@ final class TableAlignment {
             define(change, ownRows);
             return TableState.firstCopy(source, plan, ownRows, change.lacksKey());
         }
+        Optional<String> replacement =
+                tables.footprints().replacement(found.get(), plan.target().columnNames());
         try {
             define(change, before.ownRows());
         } catch (NeedsAttentionException stop) {
@@ -80,8 +80,9 @@ final class TableAlignment {
             openGapIfLogLacks(before);
         }
         TableState now = before.with(old, before.fingerprint());
-        if (change.copyBecause() != null || !(now.flows() || now.isCopying())) {
-            now = now.needsDrainAndCopy(requireNonNullElse(change.copyBecause(), "it is no longer pending"));
+        Optional<String> copyBecause = Optional.ofNullable(change.copyBecause()).or(() -> replacement);
+        if (copyBecause.isPresent() || !(now.flows() || now.isCopying())) {
+            now = now.needsDrainAndCopy(copyBecause.orElse("it is no longer pending"));
         }
         if (now.isCopying() && !(drains.include(plan, old) && before.id().equals(source.id()))) {
             now = now.needsCopy(now.phase().detail());

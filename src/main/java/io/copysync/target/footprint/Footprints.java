@@ -58,6 +58,24 @@ public final class Footprints {
                         .filter(own -> own.columns().values().stream().anyMatch(each -> each.number() == number));
     }
 
+    /** Tells whether someone has put another table, or another of these columns, under a name that the sync has written. */
+    public Optional<String> replacement(TargetTable found, List<String> columns) throws SQLException {
+        Footprint own = sameTable(found).orElse(null);
+        if (own == null) {
+            return Optional.ofNullable(stored().get(found.name()))
+                    .filter(former -> former.stateOid() == stateOid)
+                    .map(former -> "it was replaced in the target");
+        }
+        return columns.stream()
+                .filter(column -> {
+                    Footprint.Written written = own.columns().get(column);
+                    TargetTable.Attribute present = found.attributes().get(column);
+                    return written != null && present != null && written.number() != present.number();
+                })
+                .findFirst()
+                .map(column -> "its column " + column + " was replaced in the target");
+    }
+
     /** Whether the sync has made a column, also if that or its table has been renamed since. */
     public boolean hasMade(TargetTable found, TargetTable.Attribute column) throws SQLException {
         return sameTable(found)

@@ -8,16 +8,22 @@ import java.sql.SQLException;
 public final class ReplacedObjects {
     private static final String PREFIX = "replaced_";
 
-    /** A row type is renamed with its table. A new range needs the names of the old one's multirange and of its constructor. */
+    /**
+     * A row type is renamed with its table. A new range also needs the names of the old one's multirange, and of the constructors
+     * of both, which only a superuser can rename.
+     */
     private static final String TYPE = """
-            SELECT quote_ident(nspname) || '.' || aside,
-              format('ALTER %s %s RENAME TO %s;', CASE WHEN c.relkind <> 'c' THEN 'TABLE' ELSE 'TYPE' END, t.oid::regtype, aside)
-                || array_to_string(ARRAY(
-                  SELECT format(' ALTER TYPE %s RENAME TO %s_multirange; ALTER FUNCTION %1$s() RENAME TO %2$s_multirange;', m.oid::regtype, aside)
-                  FROM pg_depend JOIN pg_type m ON m.oid = objid AND m.typtype = 'm'
-                  WHERE classid = 'pg_type'::regclass AND refclassid = classid AND refobjid = t.oid), '')
-            FROM (SELECT oid, typnamespace, typrelid, ?::text || oid AS aside FROM pg_type WHERE oid = ?::regtype) AS t
-            JOIN pg_namespace n ON n.oid = typnamespace LEFT JOIN pg_class c ON c.oid = typrelid""";
+            WITH former AS (SELECT oid AS id, typnamespace, typrelid, ?::text || oid AS aside FROM pg_type WHERE oid = ?::regtype),
+            named AS (SELECT id, typrelid, aside FROM former
+              UNION ALL SELECT m.oid, 0, aside || '_multirange' FROM former
+                JOIN pg_depend ON classid = 'pg_type'::regclass AND refclassid = classid AND refobjid = id
+                JOIN pg_type m ON m.oid = objid AND m.typtype = 'm')
+            SELECT quote_ident(nspname) || '.' || aside, array_to_string(
+              ARRAY(SELECT format('ALTER FUNCTION %s RENAME TO %s;', objid::regprocedure, aside) FROM named
+                JOIN pg_depend ON classid = 'pg_proc'::regclass AND refclassid = 'pg_type'::regclass AND refobjid = id AND deptype = 'i' ORDER BY objid)
+              || ARRAY(SELECT format('ALTER %s %s RENAME TO %s;', CASE WHEN relkind <> 'c' THEN 'TABLE' ELSE 'TYPE' END, id::regtype, aside)
+                FROM named LEFT JOIN pg_class c ON c.oid = typrelid ORDER BY aside), ' ')
+            FROM former JOIN pg_namespace n ON n.oid = typnamespace""";
 
     /** The qualified name that a type gets, and the statements that give it, each ending with a semicolon. */
     public record Aside(String name, String sql) {}

@@ -41,7 +41,8 @@ final class TableQueries {
     private static final String ATTRIBUTES = TypeSql.DOMAINS + """
             SELECT a.attrelid AS relation, a.attname, a.attnum, format_type(a.atttypid, a.atttypmod) AS type,
               format_type(b.oid, coalesce(d.typmod, a.atttypmod)) AS base_type, %s AS binary_type, %s AS collation_name,
-              a.attnotnull, a.atthasdef, %s AS generation, %s AS identity, %s AS sender
+              a.attnotnull, a.atthasdef, %s AS generation, %s AS identity, %s AS sender,
+              ltrim(b.typname, '_') = 'citext' OR %s AS equates_loosely
             FROM pg_attribute a %s WHERE a.attrelid = ANY (?::oid[]) AND a.attnum > 0 AND NOT a.attisdropped
             ORDER BY a.attnum""";
     private static final String INDEXES = """
@@ -141,6 +142,9 @@ final class TableQueries {
                 dialect.has(Dialect.Trait.UNPINNED_TEXT) && !relations.isEmpty()
                         ? UnpinnedTypes.sender(connection, oids(relations))
                         : "NULL::text",
+                version >= 12
+                        ? "a.attcollation IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic)"
+                        : "false",
                 TypeSql.BASE_JOIN);
         Map<Long, List<TargetTable.Attribute>> attributes =
                 byRelation(attributesQuery, relations, TableQueries::attribute);
@@ -212,7 +216,8 @@ final class TableQueries {
                         row.getString("base_type"),
                         row.getString("binary_type"),
                         row.getString("collation_name"),
-                        row.getString("sender")),
+                        row.getString("sender"),
+                        row.getBoolean("equates_loosely")),
                 row.getBoolean("attnotnull"),
                 filling,
                 row.getString("generation"));

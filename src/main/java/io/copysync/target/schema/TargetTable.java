@@ -57,13 +57,15 @@ public record TargetTable(
      * @param binary its {@link io.copysync.event.BinaryValue#type}, or empty
      * @param collation the quoted name of its collation; null for the database's default
      * @param sender the function that gives its binary form, where its text cannot be relied on; else null
+     * @param equatesLoosely whether texts that differ can be equal in it, as under a collation that ignores case
      */
     public record Type(
             String name,
             String base,
             String binary,
             @Nullable String collation,
-            @Nullable String sender) {}
+            @Nullable String sender,
+            boolean equatesLoosely) {}
 
     /** Where a column's value comes from when an insert omits it. */
     public enum Filling {

@@ -2,6 +2,7 @@ package io.copysync.target.schema;
 
 import io.copysync.event.Column;
 import io.copysync.event.UserType;
+import io.copysync.postgres.FunctionTraits;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TextSearchSql;
 import io.copysync.postgres.TypeSql;
@@ -19,7 +20,7 @@ sealed interface TargetType {
     String QUERY = """
             SELECT name, t.typnotnull,
               coalesce((SELECT 'rows'::text FROM pg_class WHERE oid = t.typrelid AND relkind <> 'c'), t.typtype::text) AS kind,
-              CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE (SELECT format_type(rngsubtype, NULL) FROM pg_range
+              CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE (SELECT format_type(rngsubtype, NULL) || %s FROM pg_range r
                 WHERE rngtypid = t.oid AND NOT EXISTS (SELECT 1 FROM pg_class WHERE reltype = rngsubtype AND relkind <> 'c')) END AS text,
               ARRAY(SELECT enumlabel::text FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder)
                 || ARRAY(SELECT attname::text FROM pg_attribute
@@ -32,12 +33,12 @@ sealed interface TargetType {
               FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace) AS named JOIN pg_type t ON t.oid = id
             WHERE name = ANY (?::text[])
             UNION ALL
-            SELECT p.oid::regprocedure::text, false, 'function', %s, NULL, NULL FROM pg_proc p
+            SELECT p.oid::regprocedure::text, false, 'function', %s, ARRAY[pg_get_functiondef(p.oid)], NULL FROM pg_proc p
             WHERE p.oid >= 16384 AND p.oid::regprocedure::text = ANY (?::text[])
             UNION ALL
             SELECT quote_ident(n.nspname) || '.' || quote_ident(c.collname), false, 'collation', NULL, NULL, NULL
             FROM pg_collation c JOIN pg_namespace n ON n.oid = c.collnamespace
-            WHERE c.oid >= 16384 AND quote_ident(n.nspname) || '.' || quote_ident(c.collname) = ANY (?::text[])""".formatted(TypeSql.FUNCTION_BODY);
+            WHERE c.oid >= 16384 AND quote_ident(n.nspname) || '.' || quote_ident(c.collname) = ANY (?::text[])""".formatted(TypeSql.RANGE_COLLATION, TypeSql.FUNCTION_BODY);
 
     String TEXT_SEARCH =
             "SELECT name, body FROM (SELECT * FROM %s AS c UNION ALL SELECT * FROM %s AS d) AS described WHERE name = ANY (?::text[])"
@@ -50,13 +51,21 @@ sealed interface TargetType {
     /** A domain, with the definition of each check by its name. */
     record Domain(String base, boolean notNull, Map<String, String> checks) implements TargetType {}
 
-    /** A range, unless it is one of a table's rows. */
+    /** A range, unless it is one of a table's rows. Its subtype is followed by its collation. */
     record Range(String subtype) implements TargetType {}
 
     /** The row type of a table or a view. */
     record Rows() implements TargetType {}
 
-    record Function(String body) implements TargetType {}
+    /** See {@link FunctionTraits}. */
+    record Function(String body, String traits) implements TargetType {
+        /** The source does not tell the traits of a function that copysync does not create. */
+        boolean computesLike(UserType.Function source) {
+            return source.body().strip().equals(body.strip())
+                    && (source.statement().isEmpty()
+                            || FunctionTraits.of(source.statement()).equals(traits));
+        }
+    }
 
     record Other() implements TargetType {}
 
@@ -72,7 +81,7 @@ sealed interface TargetType {
             found.putAll(Sql.map(
                     connection,
                     TEXT_SEARCH,
-                    row -> Map.entry(row.getString(1), new Function(row.getString(2))),
+                    row -> Map.entry(row.getString(1), new Function(row.getString(2), "")),
                     (Object) names));
         }
         return found;
@@ -94,7 +103,7 @@ sealed interface TargetType {
             case "d" -> new Domain(row.getString("text"), row.getBoolean("typnotnull"), named);
             case "r" -> row.getString("text") == null ? new Other() : new Range(row.getString("text"));
             case "rows" -> new Rows();
-            case "function" -> new Function(row.getString("text"));
+            case "function" -> new Function(row.getString("text"), FunctionTraits.of(names.get(0)));
             default -> new Other();
         };
     }

@@ -131,7 +131,9 @@ public final class UserTypes {
     public Optional<String> conflict(Connection connection) throws SQLException {
         for (UserType type : wanted) {
             TargetType present = found.get(type.name());
-            if (present != null && TypeEvolution.mustBeReplaced(type, present)) {
+            if (present != null
+                    && (TypeEvolution.mustBeReplaced(type, present)
+                            || (TypeEvolution.ordersOtherwise(type, present) && boundsRange(type)))) {
                 return Optional.of(
                         moveAside(connection, type, "cannot hold the values of the source's type of that name")
                                 .toString());
@@ -150,7 +152,7 @@ public final class UserTypes {
             TargetType present = found.get(type.name());
             if (type instanceof UserType.Function source
                     && present instanceof TargetType.Function target
-                    && !source.body().strip().equals(target.body().strip())) {
+                    && !target.computesLike(source)) {
                 return Optional.of(Finding.problem(
                         ("A generated column of %s is computed by %s, which differs between the source and the target."
                                         + " Rows that were written while it differed may hold other values, which copysync verify shows.")
@@ -168,6 +170,13 @@ public final class UserTypes {
             }
         }
         return Optional.empty();
+    }
+
+    /** A multirange joins its ranges by the order of their bounds. */
+    private boolean boundsRange(UserType type) {
+        return wanted.stream()
+                .anyMatch(other -> other instanceof UserType.Defined range
+                        && range.statement().endsWith("(subtype = " + type.name() + ")"));
     }
 
     private static Finding moveAside(Connection connection, UserType type, String fault) throws SQLException {

@@ -16,6 +16,7 @@ import io.copysync.target.remask.Remasking;
 import io.copysync.target.retention.KeepingGuard;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.SchemaPlanner;
+import io.copysync.target.schema.TargetOutline;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.write.TableSql;
 import java.sql.SQLException;
@@ -153,6 +154,15 @@ public final class TargetTables {
     /** The shape that each table was last defined or written with. */
     public List<Table> shapes() {
         return destinations.values().stream().map(TableSql::table).toList();
+    }
+
+    /** Reads how the tables that have a shape are now, so that a later change by someone else can be noticed. */
+    public TargetOutline outline() {
+        return session.call(
+                "Cannot read the target's tables",
+                () -> TargetOutline.read(
+                        session.connection(),
+                        destinations.values().stream().map(TableSql::found).toList()));
     }
 
     /** Whether the table was last defined or written with this shape. */

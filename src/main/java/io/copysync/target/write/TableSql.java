@@ -175,9 +175,7 @@ public final class TableSql {
 
     /** Matches the table's key to a stage's columns that start with {@code s.c} or {@code s.k}. */
     public String keyEquals(String prefix) {
-        return key.stream()
-                .map(field -> column(field) + " OPERATOR(" + equality(field) + ") " + prefix + field.index())
-                .collect(joining(" AND "));
+        return key.stream().map(field -> matches(field, prefix + field.index())).collect(joining(" AND "));
     }
 
     /** The condition that a stage has the key of the table's row. */
@@ -327,6 +325,15 @@ public final class TableSql {
 
     public static String column(Field field) {
         return "t." + Sql.quote(field.name());
+    }
+
+    /** The source may have two keys that the target takes for one. A change to one of them must not reach the other's row. */
+    private String matches(Field field, String value) {
+        String equal = column(field) + " OPERATOR(" + equality(field) + ") " + value;
+        return attribute(field.name()).declared().equatesLoosely()
+                ? "%s AND %s::text OPERATOR(pg_catalog.=) %s::text COLLATE pg_catalog.\"C\""
+                        .formatted(equal, column(field), value)
+                : equal;
     }
 
     private String equality(Field field) {

@@ -19,7 +19,7 @@ final class FoundTables {
                     new TargetTable.Attribute(
                             column.name(),
                             attributes.size() + 1,
-                            new TargetTable.Type(column.type(), column.type(), "", column.collation(), null),
+                            new TargetTable.Type(column.type(), column.type(), "", column.collation(), null, false),
                             !column.nullable(),
                             TargetTable.Filling.NONE,
                             column.generation()));

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.copysync.event.Column;
 import io.copysync.event.UserType;
+import io.copysync.postgres.FunctionTraits;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TextSearchSql;
 import io.copysync.postgres.TypeSql;
@@ -26,7 +27,8 @@ final class UserObjectReader {
      * A table's row type gets a stand-in, since the target's table may be missing, or have another name or other columns.
      * A domain's check is left out if it calls one of the user's functions, or if older values may violate it.
      */
-    private static final String TYPES = """
+    private static final String TYPES =
+            """
             SELECT t.oid, n.nspname, format('%%I.%%I', n.nspname, t.typname) AS name, t.typtype, t.typnotnull,
               CASE WHEN e.oid = t.oid THEN %s END AS extension,
               (SELECT format('%%I.%%I', n.nspname, CASE WHEN octet_length(e.typname) <= 55 THEN e.typname::text
@@ -35,7 +37,7 @@ final class UserObjectReader {
                 FROM pg_class c WHERE c.oid = e.typrelid AND c.relkind <> 'c' AND %s IS NULL) AS stand_in,
               coalesce(r.rngsubtype, t.typbasetype) AS base_oid,
               CASE WHEN r.rngsubtype IS NULL THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(r.rngsubtype, NULL) END AS base,
-              labels.*, attributes.*,
+              %s AS range_collation, labels.*, attributes.*,
               EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT (xmin = t.xmin AND cmin = t.cmin)) AS reshaped,
               ARRAY(SELECT pg_get_constraintdef(k.oid) FROM pg_constraint k WHERE contypid = t.oid AND contype = 'c' AND convalidated
                 AND NOT EXISTS (SELECT 1 FROM pg_depend WHERE classid = k.tableoid AND objid = k.oid AND refclassid = 'pg_proc'::regclass)
@@ -48,6 +50,7 @@ final class UserObjectReader {
                 UNION ALL SELECT t.oid || '@' || t.xmin WHERE t.typtype = 'd'
                 UNION ALL SELECT t.oid || '+' || oid FROM pg_constraint WHERE contypid = t.oid ORDER BY 1) AS stamps,
               ARRAY(SELECT 'pg_type:' || refobjid FROM pg_depend WHERE classid = t.tableoid AND objid = t.oid AND refclassid = classid
+                UNION SELECT 'pg_collation:' || r.rngcollation WHERE r.rngcollation <> 0
                 UNION SELECT 'pg_type:' || atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 ORDER BY 1) AS needs
             FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
             JOIN pg_type e ON e.oid = CASE WHEN t.typtype = 'b' AND t.typcategory = 'A' AND t.typelem <> 0 THEN t.typelem ELSE t.oid END
@@ -60,7 +63,7 @@ final class UserObjectReader {
                 array_agg(atttypid::text ORDER BY attnum) AS attribute_oids,
                 array_agg(format_type(atttypid, atttypmod) ORDER BY attnum) AS attribute_types
               FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped) AS attributes
-            WHERE t.oid = ANY (?::oid[])""".formatted(EXTENSION.formatted("t"), EXTENSION.formatted("e"));
+            WHERE t.oid = ANY (?::oid[])""".formatted(EXTENSION.formatted("t"), EXTENSION.formatted("e"), TypeSql.RANGE_COLLATION);
 
     /**
      * PostgreSQL does not record which functions and text search objects a body in quotes uses, so those are found by their
@@ -173,6 +176,7 @@ final class UserObjectReader {
         long baseOid = row.getLong("base_oid");
         Column nullable = Column.of("value", row.getString("base"));
         Column base = row.getBoolean("typnotnull") ? nullable.notNull() : nullable;
+        String collation = row.getString("range_collation");
         List<String> checks = Sql.texts(row, "checks");
         return switch (row.getString("typtype")) {
             case "e" -> fixed(new UserType.Enumeration(schema, name, Sql.texts(row, "label_texts")));
@@ -182,10 +186,11 @@ final class UserObjectReader {
                 standIns -> new UserType.Defined(
                         schema,
                         name,
-                        "CREATE TYPE %s AS RANGE (subtype = %s)"
+                        "CREATE TYPE %s AS RANGE (subtype = %s%s)"
                                 .formatted(
                                         name,
-                                        base.withStandIn(standIns.of(baseOid)).createdType()));
+                                        base.withStandIn(standIns.of(baseOid)).createdType(),
+                                        collation));
             default -> fixed(null);
         };
     }
@@ -221,7 +226,10 @@ final class UserObjectReader {
                 ObjectId.list(row, "needs"),
                 fixed(new UserType.Function(schema, name, body, statement.toString())),
                 null,
-                List.of(Stamp.FUNCTION.of(id.oid() + "=" + body.hashCode())),
+                List.of(
+                        Stamp.FUNCTION.of(id.oid() + "=" + body.hashCode()),
+                        Stamp.FUNCTION.of(id.oid() + "~"
+                                + FunctionTraits.of(statement.toString()).hashCode())),
                 List.of(),
                 false);
     }

@@ -1,0 +1,99 @@
+package io.copysync.sync;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.copysync.testing.Stops;
+import io.copysync.testing.SyncPair;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** People and their migration tools alter the target's tables too. */
+class AlteredTargetIT {
+    private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY, a numeric(8, 3), b numeric(8, 3))";
+    private static final String IGNORING_CASE =
+            "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2', deterministic = false);";
+
+    @RegisterExtension
+    final SyncPair pair = new SyncPair();
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DROP TABLE t; " + TABLE,
+                "ALTER TABLE t RENAME TO kept; CREATE TABLE t (LIKE kept INCLUDING ALL)",
+                "ALTER TABLE t DROP b, ADD b numeric(8, 3)",
+                "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b"
+            })
+    void aTableOrColumnThatWasReplacedIsCopiedAgain(String inTarget) {
+        pair.syncAndAssertEqual(TABLE + "; INSERT INTO t VALUES (1, 1, 2)");
+        pair.target.execute(inTarget);
+
+        assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (2, 3, 4)")).isPositive();
+        assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (3, 5, 6)")).isZero();
+    }
+
+    @Test
+    void changesThatKeepTheRowsCostNoCopy() {
+        pair.syncAndAssertEqual(TABLE + "; INSERT INTO t VALUES (1, 1, 2)");
+        pair.target.execute("ALTER TABLE t ADD own int; ALTER TABLE t DROP own, ALTER id TYPE bigint");
+        pair.target.execute("VACUUM FULL t");
+
+        assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (2, 3, 4)")).isZero();
+    }
+
+    @Test
+    void aRunningSyncNoticesThatItsTableWasReplaced() {
+        pair.syncAndAssertEqual(TABLE + "; INSERT INTO t VALUES (1, 1, 2)");
+        pair.start().catchUp().join();
+
+        pair.target.execute("DROP TABLE t; " + TABLE);
+
+        pair.awaitInTarget("TABLE t", "1|1.000|2.000");
+    }
+
+    @Test
+    void aRunningSyncStopsForAColumnThatRoundsNowAndRestoresItsValues() {
+        pair.syncAndAssertEqual(TABLE + "; INSERT INTO t VALUES (1, 1.234, 2)");
+        pair.start().catchUp().join();
+
+        pair.target.execute("ALTER TABLE t ALTER a TYPE numeric(8, 1)");
+
+        assertThatThrownBy(() -> pair.ended().get(1, TimeUnit.MINUTES))
+                .hasMessageContaining("cannot hold the source's numeric(8,3)");
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
+        pair.target.assertEquals(pair.source);
+    }
+
+    @Test
+    void aKeyThatIgnoresCaseInTheTargetAloneLosesNoRow() {
+        pair.target.execute(IGNORING_CASE + "CREATE TABLE t (k text COLLATE loose PRIMARY KEY, v int)");
+        pair.syncAndAssertEqual("CREATE TABLE t (k text PRIMARY KEY, v int); INSERT INTO t VALUES ('a', 1)");
+        pair.source.execute("INSERT INTO t VALUES ('A', 2)");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("duplicate key", "(k=A)");
+        assertThat(pair.target.rows("TABLE t")).containsExactly("a|1");
+
+        pair.target.execute("ALTER TABLE t DROP CONSTRAINT t_pkey");
+        pair.syncAndAssertEqual();
+        pair.syncAndAssertEqual("UPDATE t SET v = 3 WHERE k = 'A'");
+        pair.syncAndAssertEqual("DELETE FROM t WHERE k = 'a'");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"text COLLATE loose", "citext"})
+    void aKeyThatIgnoresCaseOnBothSidesMayChangeItsCase(String type) {
+        pair.both(IGNORING_CASE + "CREATE EXTENSION citext; CREATE TABLE t (k %s PRIMARY KEY, v int)".formatted(type));
+        pair.syncAndAssertEqual("INSERT INTO t VALUES ('a', 1)");
+        pair.syncAndAssertEqual("UPDATE t SET k = 'A'");
+        pair.syncAndAssertEqual("UPDATE t SET v = 2");
+        pair.target.execute("UPDATE t SET k = 'a'");
+
+        pair.command("verify", "--repair");
+
+        pair.target.assertEquals(pair.source);
+    }
+}
