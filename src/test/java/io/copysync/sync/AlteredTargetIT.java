@@ -26,10 +26,13 @@ class AlteredTargetIT {
                 "DROP TABLE t; " + TABLE,
                 "ALTER TABLE t RENAME TO kept; CREATE TABLE t (LIKE kept INCLUDING ALL)",
                 "ALTER TABLE t DROP b, ADD b numeric(8, 3)",
+                "ALTER TABLE t ALTER a TYPE numeric(7, 2)",
+                "ALTER TABLE t ALTER a TYPE smallint",
+                "ALTER TABLE t RENAME TO x; ALTER TABLE u RENAME TO t; ALTER TABLE x RENAME TO u",
                 "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b"
             })
-    void aTableOrColumnThatWasReplacedIsCopiedAgain(String inTarget) {
-        pair.syncAndAssertEqual(TABLE + "; INSERT INTO t VALUES (1, 1, 2)");
+    void aTableOrColumnThatWasReplacedOrNarrowedIsCopiedAgain(String inTarget) {
+        pair.syncAndAssertEqual(TABLE + "; CREATE TABLE u (LIKE t INCLUDING ALL); INSERT INTO t VALUES (1, 1.234, 2)");
         pair.target.execute(inTarget);
 
         assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (2, 3, 4)")).isPositive();
@@ -39,7 +42,7 @@ class AlteredTargetIT {
     @Test
     void changesThatKeepTheRowsCostNoCopy() {
         pair.syncAndAssertEqual(TABLE + "; INSERT INTO t VALUES (1, 1, 2)");
-        pair.target.execute("ALTER TABLE t ADD own int; ALTER TABLE t DROP own, ALTER id TYPE bigint");
+        pair.target.execute("ALTER TABLE t ADD own int; ALTER TABLE t DROP own, ALTER a TYPE numeric(12, 3)");
         pair.target.execute("VACUUM FULL t");
 
         assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (2, 3, 4)")).isZero();

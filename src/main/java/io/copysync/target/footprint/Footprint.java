@@ -4,6 +4,8 @@ import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
+import io.copysync.postgres.PgType;
+import io.copysync.postgres.TypeWidths;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.upgrade.ReleasedFeeds;
 import java.util.ArrayList;
@@ -31,8 +33,23 @@ public record Footprint(
      * A column that the sync has written.
      *
      * @param made whether the sync added it, alone or with the table
+     * @param type its base type when the sync last fitted the table; null if that is not known
      */
-    public record Written(int number, boolean made) {}
+    public record Written(
+            int number, boolean made, @Nullable String type) {
+        static Written of(TargetTable.Attribute column, boolean made) {
+            return new Written(column.number(), made, column.baseType());
+        }
+
+        /** Whether a column is this one, with all its values. A user's type may have been renamed, which keeps them. */
+        boolean survivesIn(TargetTable.Attribute column) {
+            return number == column.number()
+                    && (type == null
+                            || TypeWidths.holds(column.baseType(), type)
+                            || (PgType.parse(type).isQualified()
+                                    && PgType.parse(column.baseType()).isQualified()));
+        }
+    }
 
     /**
      * A source table whose rows have gone to this table.
@@ -57,7 +74,7 @@ public record Footprint(
                 .map(written -> new Feed(written.share().origin(), written.source(), written.key(), written.columns()))
                 .toList();
         Map<String, Written> columns = new LinkedHashMap<>();
-        feeds.forEach(feed -> feed.columns().forEach(column -> columns.put(column, new Written(0, false))));
+        feeds.forEach(feed -> feed.columns().forEach(column -> columns.put(column, new Written(0, false, null))));
         return new Footprint(table, 0, 0, false, columns, feeds);
     }
 
@@ -68,6 +85,11 @@ public record Footprint(
     public boolean made(String column) {
         Written written = columns.get(column);
         return written != null && written.made();
+    }
+
+    /** Whether the sync has made a column, under any name. */
+    boolean made(TargetTable.Attribute column) {
+        return columns.values().stream().anyMatch(written -> written.made() && written.number() == column.number());
     }
 
     /** Whether the sync has ever fed this column. The feed of an origin that was pruned is no longer listed. */
@@ -87,7 +109,9 @@ public record Footprint(
         for (TargetTable.Attribute attribute : found.attributes().values()) {
             Written written = columns.get(attribute.name());
             if (written != null && (!comparable || written.number() == attribute.number())) {
-                left.put(attribute.name(), new Written(attribute.number(), comparable && written.made()));
+                left.put(
+                        attribute.name(),
+                        new Written(attribute.number(), comparable && written.made(), written.type()));
             }
         }
         return Optional.of(new Footprint(

@@ -58,29 +58,28 @@ public final class Footprints {
                         .filter(own -> own.columns().values().stream().anyMatch(each -> each.number() == number));
     }
 
-    /** Tells whether someone has put another table, or another of these columns, under a name that the sync has written. */
+    /** Tells whether someone has replaced a table that the sync has written, or has replaced or narrowed one of these columns. */
     public Optional<String> replacement(TargetTable found, List<String> columns) throws SQLException {
-        Footprint own = sameTable(found).orElse(null);
-        if (own == null) {
-            return Optional.ofNullable(stored().get(found.name()))
-                    .filter(former -> former.stateOid() == stateOid)
-                    .map(former -> "it was replaced in the target");
+        Footprint byName = stored().get(found.name());
+        // The sync may have renamed the table just now. After a restore from a dump, the numbers tell nothing.
+        if (byName == null
+                ? sameTable(found).isEmpty()
+                : byName.stateOid() == stateOid && byName.oid() != found.oid()) {
+            return Optional.of("it was replaced in the target");
         }
-        return columns.stream()
-                .filter(column -> {
-                    Footprint.Written written = own.columns().get(column);
-                    TargetTable.Attribute present = found.attributes().get(column);
-                    return written != null && present != null && written.number() != present.number();
-                })
+        Map<String, Footprint.Written> written =
+                sameTable(found).map(Footprint::columns).orElse(Map.of());
+        return found.attributes().values().stream()
+                .filter(column -> columns.contains(column.name())
+                        && written.containsKey(column.name())
+                        && !written.get(column.name()).survivesIn(column))
                 .findFirst()
-                .map(column -> "its column " + column + " was replaced in the target");
+                .map(column -> "its column " + column.name() + " was altered in the target");
     }
 
     /** Whether the sync has made a column, also if that or its table has been renamed since. */
     public boolean hasMade(TargetTable found, TargetTable.Attribute column) throws SQLException {
-        return sameTable(found)
-                .filter(own -> own.columns().containsValue(new Footprint.Written(column.number(), true)))
-                .isPresent();
+        return sameTable(found).filter(own -> own.made(column)).isPresent();
     }
 
     /**
@@ -131,8 +130,7 @@ public final class Footprints {
         Map<TableName, Footprint> created = new HashMap<>();
         session.catalog().tables(tables).forEach((name, table) -> {
             Map<String, Footprint.Written> columns = new LinkedHashMap<>();
-            table.attributes()
-                    .forEach((column, made) -> columns.put(column, new Footprint.Written(made.number(), true)));
+            table.attributes().forEach((column, made) -> columns.put(column, Footprint.Written.of(made, true)));
             created.put(name, new Footprint(name, table.oid(), stateOid, true, columns, List.of()));
         });
         return created;
@@ -179,11 +177,10 @@ public final class Footprints {
         for (TargetTable.Attribute column : after.attributes().values()) {
             if (shape.columnNames().contains(column.name())) {
                 // A column keeps its number when it is renamed.
-                Footprint.Written own = new Footprint.Written(column.number(), true);
                 boolean made = before.isEmpty()
                         || !before.get().attributes().containsKey(column.name())
-                        || (same.isPresent() && same.get().columns().containsValue(own));
-                written.put(column.name(), made ? own : new Footprint.Written(column.number(), false));
+                        || (same.isPresent() && same.get().made(column));
+                written.put(column.name(), Footprint.Written.of(column, made));
             }
         }
         Footprint blank = new Footprint(after.name(), after.oid(), stateOid, before.isEmpty(), Map.of(), List.of());
