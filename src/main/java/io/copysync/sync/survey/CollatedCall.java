@@ -2,7 +2,7 @@ package io.copysync.sync.survey;
 
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
-import io.copysync.sync.survey.Collation.Aspect;
+import io.copysync.sync.survey.ServerCollation.Aspect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.EnumSet;

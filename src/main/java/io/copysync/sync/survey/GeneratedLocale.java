@@ -75,11 +75,11 @@ public final class GeneratedLocale {
         for (Generated column : columns) {
             for (Counterpart each : admitted.contains(column) ? List.<Counterpart>of() : counterparts(source, column)) {
                 if (compared.add(each)) {
-                    Collation wanted =
-                            Collation.find(source, each.call.collation()).orElseThrow();
+                    ServerCollation wanted =
+                            ServerCollation.find(source, each.call.collation()).orElseThrow();
                     // One that the target lacks is created like the source's, or fails to be.
-                    Collation found =
-                            Collation.find(session.connection(), each.collation).orElse(wanted);
+                    ServerCollation found = ServerCollation.find(session.connection(), each.collation)
+                            .orElse(wanted);
                     if (!found.behavesLike(wanted, each.call.aspects())) {
                         throw refusal(column, wanted, found, columns);
                     }
@@ -112,14 +112,14 @@ public final class GeneratedLocale {
                 : List.of();
     }
 
-    private NeedsAttentionException refusal(Generated column, Collation wanted, Collation found, List<Generated> all)
-            throws SQLException {
+    private NeedsAttentionException refusal(
+            Generated column, ServerCollation wanted, ServerCollation found, List<Generated> all) throws SQLException {
         String problem =
                 "%s.%s is generated, and the target could compute other values for it: its %s is (%s), and the source's is (%s).\n"
                         .formatted(
                                 column.source.name(),
                                 column.sourceColumn,
-                                found.name().equals(Collation.DEFAULT) ? "locale" : "collation " + found.name(),
+                                found.name().equals(ServerCollation.DEFAULT) ? "locale" : "collation " + found.name(),
                                 found.definition(),
                                 wanted.definition());
         String fix;
@@ -138,7 +138,7 @@ public final class GeneratedLocale {
     }
 
     /** An expression keeps a collation that is renamed, so each column that has it must be added again. */
-    private String replacing(Collation found, List<Generated> columns) throws SQLException {
+    private String replacing(ServerCollation found, List<Generated> columns) throws SQLException {
         StringBuilder sql = new StringBuilder("ALTER COLLATION %s RENAME TO %s;"
                 .formatted(found.name(), ReplacedObjects.name(found.name() + found.definition())));
         for (Generated column : columns) {

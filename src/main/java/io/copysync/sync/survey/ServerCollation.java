@@ -12,7 +12,7 @@ import java.util.Set;
  * @param name qualified, as in SQL
  * @param definition its locale and options, for people to read
  */
-record Collation(Connection server, String name, String definition, boolean deterministic) {
+record ServerCollation(Connection server, String name, String definition, boolean deterministic) {
     static final String DEFAULT = "pg_catalog.\"default\"";
 
     /** Several of these columns are missing in some releases. */
@@ -47,14 +47,18 @@ record Collation(Connection server, String name, String definition, boolean dete
         }
     }
 
-    static Optional<Collation> find(Connection server, String name) throws SQLException {
-        return Sql.list(server, QUERY, row -> new Collation(server, name, row.getString(1), row.getBoolean(2)), name)
+    static Optional<ServerCollation> find(Connection server, String name) throws SQLException {
+        return Sql.list(
+                        server,
+                        QUERY,
+                        row -> new ServerCollation(server, name, row.getString(1), row.getBoolean(2)),
+                        name)
                 .stream()
                 .findFirst();
     }
 
     /** Definitions alone do not tell, since a locale has several spellings, and a server may rewrite the one that it is given. */
-    boolean behavesLike(Collation other, Set<Aspect> aspects) throws SQLException {
+    boolean behavesLike(ServerCollation other, Set<Aspect> aspects) throws SQLException {
         if (definition.equals(other.definition)) {
             return true;
         }
@@ -70,7 +74,7 @@ record Collation(Connection server, String name, String definition, boolean dete
         return agrees(other, Aspect.ORDER) && agrees(other, Aspect.CASE);
     }
 
-    private boolean agrees(Collation other, Aspect aspect) throws SQLException {
+    private boolean agrees(ServerCollation other, Aspect aspect) throws SQLException {
         String own = Sql.text(server, BEHAVIOUR.formatted(aspect.probe, name));
         return own != null && own.equals(Sql.text(other.server, BEHAVIOUR.formatted(aspect.probe, other.name)));
     }
