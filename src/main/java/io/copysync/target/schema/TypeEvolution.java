@@ -40,9 +40,10 @@ final class TypeEvolution {
 
     /** Whether only a new type can take the source's values. Dropping an attribute would remove its values from every row. */
     static boolean mustBeReplaced(UserType wanted, TargetType found) {
-        return wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target
-                ? attributeChanges(source, target).stream().anyMatch(change -> change.action() == Action.DROP)
-                : !isOfItsKind(wanted, found);
+        if (wanted instanceof UserType.Composite source && found instanceof TargetType.Composite target) {
+            return attributeChanges(source, target).stream().anyMatch(change -> change.action() == Action.DROP);
+        }
+        return !isOfItsKind(wanted, found);
     }
 
     /** Explains, with the fix, why a composite's values would land under the wrong names in the target. */
