@@ -9,6 +9,7 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** People and their migration tools alter the target's tables too. */
@@ -37,6 +38,38 @@ class AlteredTargetIT {
 
         assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (2, 3, 4)")).isPositive();
         assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (3, 5, 6)")).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            current | DROP TABLE t
+            history | DROP TABLE t
+            current | ALTER TABLE t DROP a
+            history | ALTER TABLE t ALTER a TYPE numeric(7, 2)
+            deleted | ALTER TABLE t RENAME TO kept; CREATE TABLE t (LIKE kept INCLUDING ALL)
+            """)
+    void everyOriginOfASharedTableIsCopiedAgain(String keep, String inTarget) {
+        pair.source.execute("""
+                CREATE SCHEMA x; CREATE SCHEMA y; SET search_path = x; %s; SET search_path = y; %1$s; RESET search_path;
+                INSERT INTO x.t VALUES (1, 1.234, 2); INSERT INTO y.t VALUES (1, 5.678, 2)""".formatted(TABLE));
+        pair.set("table.*.t.rename", "public.t")
+                .set("table.*.t.origin", "{schema}")
+                .set("table.*.t.keep", keep)
+                .settle();
+        pair.target.execute(inTarget);
+
+        pair.settle();
+
+        assertThat(pair.target.rows("SELECT _origin, a FROM t")).contains("x|1.234", "y|5.678");
+        pair.command("verify").assertExit(0);
+    }
+
+    @Test
+    void aTableThatIsRenamedInTheSourceAndReplacedInTheTargetIsCopiedAgain() {
+        pair.syncAndAssertEqual(TABLE + "; INSERT INTO t VALUES (1, 1, 2)");
+        pair.target.execute("DROP TABLE t; " + TABLE);
+
+        assertThat(pair.syncAndAssertEqual("ALTER TABLE t RENAME TO u")).isPositive();
     }
 
     @Test

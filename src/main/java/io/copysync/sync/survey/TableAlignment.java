@@ -1,5 +1,7 @@
 package io.copysync.sync.survey;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.drain.Drains;
@@ -57,8 +59,6 @@ final class TableAlignment {
             define(change, ownRows);
             return TableState.firstCopy(source, plan, ownRows, change.lacksKey());
         }
-        Optional<String> replacement =
-                tables.footprints().replacement(found.get(), plan.target().columnNames());
         try {
             define(change, before.ownRows());
         } catch (NeedsAttentionException stop) {
@@ -80,9 +80,8 @@ final class TableAlignment {
             openGapIfLogLacks(before);
         }
         TableState now = before.with(old, before.fingerprint());
-        Optional<String> copyBecause = Optional.ofNullable(change.copyBecause()).or(() -> replacement);
-        if (copyBecause.isPresent() || !(now.flows() || now.isCopying())) {
-            now = now.needsDrainAndCopy(copyBecause.orElse("it is no longer pending"));
+        if (change.copyBecause() != null || !(now.flows() || now.isCopying())) {
+            now = now.needsDrainAndCopy(requireNonNullElse(change.copyBecause(), "it is no longer pending"));
         }
         if (now.isCopying() && !(drains.include(plan, old) && before.id().equals(source.id()))) {
             now = now.needsCopy(now.phase().detail());
@@ -95,11 +94,11 @@ final class TableAlignment {
      * If the old one was moved aside, the new one goes on from its last state.
      */
     private TableState missing(TableState before, Drains drains) throws SQLException {
-        String reason = "it was missing in the target";
         boolean goesOn = before.id().equals(source.id())
                 && before.ownRows() == TableState.OwnRows.REMOVE
                 && drains.include(plan, before.columns());
-        TableState missing = goesOn ? before.needsDrainAndCopy(reason) : before.needsCopy(reason);
+        TableState missing =
+                goesOn ? before.needsDrainAndCopy(TargetLosses.MISSING) : before.needsCopy(TargetLosses.MISSING);
         new TableStateStore(session).put(missing);
         new Gaps(session).forget(plan.target().share());
         return missing;

@@ -100,6 +100,7 @@ public final class TableReconciler {
             });
             session.withPrefetched(
                     plans.stream().map(plan -> plan.target().name()).collect(toSet()), () -> {
+                        storeLosses(plans, busy).forEach(table -> byId.put(table.id(), table));
                         for (int i : order) {
                             SourceTable source = survey.tables().get(i);
                             TablePlan plan = plans.get(i);
@@ -197,6 +198,21 @@ public final class TableReconciler {
                         && !busy.contains(table.target()))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** They are committed at once, since a stop for one table would roll them back, and its SQL may remove their traces. */
+    private List<TableState> storeLosses(List<TablePlan> plans, Set<TableShare> busy) throws SQLException {
+        List<TableState> lost = new TargetLosses(session, tables.footprints(), plans)
+                .among(states.values().stream()
+                        .filter(table -> !busy.contains(table.target()))
+                        .toList());
+        for (TableState table : lost) {
+            store(table);
+        }
+        if (!lost.isEmpty()) {
+            commit();
+        }
+        return lost;
     }
 
     private void moveShard(TableName source, Table table, @Nullable TableState old) throws SQLException {

@@ -60,15 +60,14 @@ public final class Footprints {
 
     /** Tells whether someone has replaced a table that the sync has written, or has replaced or narrowed one of these columns. */
     public Optional<String> replacement(TargetTable found, List<String> columns) throws SQLException {
-        Footprint byName = stored().get(found.name());
-        // The sync may have renamed the table just now. After a restore from a dump, the numbers tell nothing.
-        if (byName == null
-                ? sameTable(found).isEmpty()
-                : byName.stateOid() == stateOid && byName.oid() != found.oid()) {
+        Footprint own = stored().get(found.name());
+        if (own == null || own.stateOid() != stateOid) {
+            return Optional.empty();
+        }
+        if (own.oid() != found.oid()) {
             return Optional.of("it was replaced in the target");
         }
-        Map<String, Footprint.Written> written =
-                sameTable(found).map(Footprint::columns).orElse(Map.of());
+        Map<String, Footprint.Written> written = own.columns();
         return found.attributes().values().stream()
                 .filter(column -> columns.contains(column.name())
                         && written.containsKey(column.name())
