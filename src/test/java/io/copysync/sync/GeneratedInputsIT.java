@@ -149,13 +149,23 @@ class GeneratedInputsIT {
         pair.syncAndAssertEqual();
     }
 
-    @Test
-    void aCollationThatIsOnlySpelledOtherwisePasses() {
-        pair.target.execute("CREATE COLLATION local (LOCALE = 'C.UTF-8')");
-        pair.syncAndAssertEqual("""
-                CREATE COLLATION local (LOCALE = 'C.utf8');
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            LOCALE = 'C.UTF-8' | LOCALE = 'C.utf8' | 0
+            PROVIDER = icu, LOCALE = 'en' | PROVIDER = icu, LOCALE = 'en-US' | 0
+            PROVIDER = icu, LOCALE = 'en' | PROVIDER = icu, LOCALE = 'tr' | 1
+            PROVIDER = icu, LOCALE = 'en' | PROVIDER = icu, LOCALE = 'en-u-kn' | 1
+            PROVIDER = icu, LOCALE = 'en' | PROVIDER = icu, LOCALE = 'en-u-ks-level2', DETERMINISTIC = false | 1
+            """)
+    void aCollationIsJudgedByWhatItDoes(String inTarget, String inSource, int stops) {
+        pair.target.execute("CREATE COLLATION local (" + inTarget + ")");
+        pair.source.execute("CREATE COLLATION local (" + inSource + ");" + """
                 CREATE TABLE t (id int PRIMARY KEY, name text COLLATE local, top text GENERATED ALWAYS AS (greatest(upper(name), 'M')) STORED);
                 INSERT INTO t VALUES (1, 'émile')""");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isEqualTo(stops);
+
+        pair.target.assertEquals(pair.source);
     }
 
     @Test

@@ -31,7 +31,14 @@ record ServerCollation(Connection server, String name, String definition, boolea
     private static final String BEHAVIOUR = """
             SELECT CASE WHEN current_setting('server_encoding') = 'UTF8' THEN (SELECT md5(string_agg(result, ' ' ORDER BY n)) FROM (
               SELECT n, (%s)::text COLLATE "C" AS result FROM (
-                SELECT n, CASE n WHEN 31 THEN '10' ELSE chr(n) END COLLATE %s AS c FROM generate_series(31, 1327) AS n) AS sample) AS results) END""";
+                SELECT n, CASE n WHEN 31 THEN '10' ELSE chr(n) END COLLATE %s AS c FROM generate_series(31, 1327) AS n WHERE %s) AS sample) AS results) END""";
+
+    /**
+     * PostgreSQL 16 and later respell an ICU locale, so one that was created from the source's definition may look different. The
+     * releases of ICU differ in rare characters, which is let through for it as it is for equal definitions.
+     */
+    private static final String COMMON_CHARACTERS =
+            "n IN (31, 32, 45) OR chr(n) COLLATE \"C\" ~ '[0-9A-Za-z]' OR n BETWEEN 192 AND 383 OR n BETWEEN 945 AND 969 OR n BETWEEN 1040 AND 1103";
 
     /** What a collation decides, with the expression that shows it for the sample's characters {@code c}. */
     enum Aspect {
@@ -75,7 +82,8 @@ record ServerCollation(Connection server, String name, String definition, boolea
     }
 
     private boolean agrees(ServerCollation other, Aspect aspect) throws SQLException {
-        String own = Sql.text(server, BEHAVIOUR.formatted(aspect.probe, name));
-        return own != null && own.equals(Sql.text(other.server, BEHAVIOUR.formatted(aspect.probe, other.name)));
+        String sample = definition.startsWith("ICU") && other.definition.startsWith("ICU") ? COMMON_CHARACTERS : "true";
+        String own = Sql.text(server, BEHAVIOUR.formatted(aspect.probe, name, sample));
+        return own != null && own.equals(Sql.text(other.server, BEHAVIOUR.formatted(aspect.probe, other.name, sample)));
     }
 }
