@@ -14,6 +14,20 @@ class ChangedTypesCutoverIT {
     @RegisterExtension
     final SyncPair pair = Dumps.pair();
 
+    @Test
+    void aLocaleThatTheTargetRespellsIsNoDifference() {
+        // This is how a server before version 16 stores it.
+        pair.source.execute("""
+                CREATE COLLATION names (provider = icu, locale = 'de-DE-u-co-phonebk');
+                DO $$BEGIN EXECUTE (SELECT format('UPDATE pg_collation SET %I = %L WHERE collname = %L', attname, 'de_DE@collation=phonebook', 'names')
+                  FROM pg_attribute WHERE attrelid = 'pg_collation'::regclass AND attname ~ 'locale'); END$$""");
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id int PRIMARY KEY, name text COLLATE names, late bool GENERATED ALWAYS AS (initcap(name) > 'M') STORED);
+                INSERT INTO t VALUES (1, 'ärger')""");
+
+        pair.command("cutover").assertExit(0);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"RANGE (subtype = numeric)", "ENUM ('[1.5,2)')"})
     void aRangeIsMadeAnew(String definition) {

@@ -160,9 +160,7 @@ public final class DumpComparison {
 
     private static boolean isEqual(DumpPart part, DumpPart other, Rewordings rewordings) throws SQLException {
         return part.text().equals(other.text())
-                || (part.isGrants()
-                        ? linesOnlyIn(part, other).isEmpty()
-                        : rewordings.explain(part.text(), other.text()));
+                || (part.isGrants() ? other.hasGrantsOf(part) : rewordings.explain(part.text(), other.text()));
     }
 
     private boolean isLeftOut(DumpPart part, DumpNames names) {

@@ -1,10 +1,12 @@
 package io.copysync.migrate.postgres;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,6 +34,14 @@ record DumpPart(DumpEntry entry, Aspect aspect, String name, String text) {
     /** Options are stored in the order in which they were last set. */
     private static final Pattern OPTIONS =
             Pattern.compile("(?m)(?<=^WITH \\(| WITH \\(| SET \\()[\\w.]+=[^()\n]*(?=\\))");
+
+    /** From version 14 on, a procedure's signature names the mode IN too. It is in the first line, or in each line of grants. */
+    private static final Pattern SIGNATURE =
+            Pattern.compile("(?m)^(?:CREATE|ALTER|COMMENT ON|GRANT \\w+ ON|REVOKE [\\w ]+ ON) PROCEDURE .*");
+
+    private static final Pattern MODE_IN = Pattern.compile("(?<=\\(|, )IN ");
+    private static final Pattern RANGE = Pattern.compile("CREATE TYPE (.*\\.)(.*) AS RANGE \\(\n");
+    private static final String ALL_BUT_MAINTAIN = "SELECT,INSERT,REFERENCES,DELETE,TRIGGER,TRUNCATE,UPDATE";
 
     /** Cuts a dump into its parts, by a key that is the same in each database. */
     static Map<String, DumpPart> of(List<DumpEntry> dump) {
@@ -64,8 +74,21 @@ record DumpPart(DumpEntry entry, Aspect aspect, String name, String text) {
         return entry.type().endsWith("ACL");
     }
 
+    /** Whether this part has each line of another's grants. From version 17 on, an owner's privileges include MAINTAIN. */
+    boolean hasGrantsOf(DumpPart other) {
+        Set<String> lines = text.lines()
+                .flatMap(line -> Stream.of(
+                        line,
+                        line.replace(",MAINTAIN", "").replace(" ALL ON TABLE", " " + ALL_BUT_MAINTAIN + " ON TABLE")))
+                .collect(toSet());
+        return other.text.lines().allMatch(lines::contains);
+    }
+
     private String key() {
-        return String.join("\0", entry.type(), entry.name(), aspect.name(), name);
+        String subject = entry.name().contains("PROCEDURE ")
+                ? MODE_IN.matcher(entry.name()).replaceAll("")
+                : entry.name();
+        return String.join("\0", entry.type(), subject, aspect.name(), name);
     }
 
     private DumpPart withText(String other) {
@@ -76,12 +99,27 @@ record DumpPart(DumpEntry entry, Aspect aspect, String name, String text) {
         if (aspect == Aspect.COLUMN || aspect == Aspect.CHECK) {
             return withText(text.strip().replaceFirst(",\\z", ""));
         }
+        Matcher range = RANGE.matcher(text);
+        if (range.lookingAt()) {
+            return withText(
+                    text.replace(",\n    multirange_type_name = " + range.group(1) + multirangeOf(range.group(2)), ""));
+        }
         if (!entry.isTable() && !entry.type().matches("(MATERIALIZED )?VIEW|INDEX")) {
-            return this;
+            return withText(SIGNATURE
+                    .matcher(text)
+                    .replaceAll(line -> Matcher.quoteReplacement(
+                            MODE_IN.matcher(line.group()).replaceAll(""))));
         }
         return withText(OPTIONS.matcher(text)
                 .replaceAll(options -> Matcher.quoteReplacement(
                         Stream.of(options.group().split(", ", -1)).sorted().collect(joining(", ")))));
+    }
+
+    /** The name that version 14 and later give a range's multirange unless they are told another. Earlier ones have none. */
+    private static String multirangeOf(String range) {
+        return range.contains("range")
+                ? range.replaceFirst("range", "multirange")
+                : range.replaceFirst("(\"?)$", "_multirange$1");
     }
 
     /** A line that starts no column or constraint belongs to the one before it, since an expression can span lines. */

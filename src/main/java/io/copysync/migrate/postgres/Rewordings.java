@@ -19,7 +19,7 @@ final class Rewordings {
     private static final String EXPRESSIONS = Inventory.resource("expressions.sql");
 
     /**
-     * One expression, query, rule or function body.
+     * One expression, query, rule, function body or locale.
      *
      * @param probe makes the server parse the text
      * @param print then prints what the server has made of it

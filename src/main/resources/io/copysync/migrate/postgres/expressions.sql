@@ -35,6 +35,12 @@ WITH expression (classid, objid, place, text, tables) AS (
   UNION ALL SELECT tableoid, oid, 0, substring(pg_get_functiondef(oid) FROM '\n((?:BEGIN ATOMIC|RETURN ).*)\n$'), pg_get_functiondef(oid),
       format('SELECT pg_get_functiondef(%L::regprocedure)', oid::regprocedure)
     FROM pg_proc WHERE prosrc = '' AND prokind <> 'a' AND oid >= 16384
+  -- From version 16 on, a server respells the ICU locale that it is given. Its column has had three names.
+  UNION ALL SELECT c.tableoid, c.oid, 0, text, format('CREATE COLLATION pg_temp.copysync_probe (provider = icu, %s)', text),
+      'SELECT (to_jsonb(c) - ''oid'' - ''collnamespace'')::text FROM pg_collation c WHERE collnamespace = pg_my_temp_schema()'
+    FROM pg_collation c, to_jsonb(c) AS j,
+      format('locale = %L', coalesce(j ->> 'colllocale', j ->> 'colliculocale', j ->> 'collcollate')) AS text
+    WHERE collprovider = 'i' AND c.oid >= 16384
 )
 SELECT concat_ws(' ', o.type, o.identity, place), text, probe, coalesce(print, 'SELECT pg_get_viewdef(''pg_temp.copysync_probe''::regclass)')
 FROM printed, pg_identify_object(classid, objid, 0) o WHERE text IS NOT NULL
