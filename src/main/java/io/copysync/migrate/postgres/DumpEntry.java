@@ -139,6 +139,13 @@ record DumpEntry(
         return sql.substring(0, sql.length() - ownership().length()).stripTrailing();
     }
 
+    /** This entry, which gives its object no owner if that is the schema {@code public}. */
+    DumpEntry withoutOwnerOfPublic() {
+        return type.equals("SCHEMA") && name.equals("public")
+                ? new DumpEntry(number, catalog, oid, type, name, dependencies, storage, definition())
+                : this;
+    }
+
     boolean isSyncsPublication(Settings settings) {
         String publication =
                 Pattern.quote(settings.find(Keys.SOURCE_PUBLICATION).orElse(settings.get(Keys.NAME)));

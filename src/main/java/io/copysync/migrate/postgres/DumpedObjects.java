@@ -1,5 +1,6 @@
 package io.copysync.migrate.postgres;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import io.copysync.config.MigrationKeys;
@@ -120,12 +121,17 @@ final class DumpedObjects {
     private void addFromCatalog() {
         Set<String> dumped = Set.copyOf(objects.keySet());
         for (SchemaObject object : inventory.withOwnDdl()) {
-            if (object.parent() != null
-                    && dumped.contains(object.parent())
-                    && (settings.get(MigrationKeys.OWNERS) || !object.id().startsWith("owner of "))) {
+            if (object.parent() != null && dumped.contains(object.parent()) && !isUnwantedOwner(object)) {
                 objects.putIfAbsent(object.id(), object);
             }
         }
+    }
+
+    /** {@link SourceDump} decides about the owner of {@code public}. */
+    private boolean isUnwantedOwner(SchemaObject object) {
+        return object.id().equals("owner of schema public")
+                ? !requireNonNull(objects.get("schema public")).create().contains(" OWNER TO ")
+                : object.id().startsWith("owner of ") && !settings.get(MigrationKeys.OWNERS);
     }
 
     private SchemaObject listed(DumpEntry entry, SchemaObject found) {

@@ -5,6 +5,7 @@ import io.copysync.config.Keys;
 import io.copysync.config.ServerUrl;
 import io.copysync.config.Settings;
 import io.copysync.postgres.Connections;
+import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.support.Threads;
 import java.sql.Connection;
@@ -16,6 +17,14 @@ import org.slf4j.LoggerFactory;
 /** The dump of a PostgreSQL source's schema, which is made again only when that has changed. Any thread may call it. */
 public final class SourceDump {
     private static final Logger LOG = LoggerFactory.getLogger(SourceDump.class);
+
+    /**
+     * Before version 15, {@code public} belongs to the superuser that made the server, whose OID is 10. Nobody has chosen that,
+     * and only a superuser could repeat it in the target.
+     */
+    private static final String PUBLIC_HAS_FIRST_OWNER = """
+            SELECT 1 FROM pg_namespace
+            WHERE nspname = 'public' AND nspowner = 10 AND current_setting('server_version_num')::int < 150000""";
 
     private final Settings settings;
     private String version = "";
@@ -40,13 +49,18 @@ public final class SourceDump {
     synchronized List<DumpEntry> entries() {
         ServerUrl url = settings.get(Keys.SOURCE_URL);
         String now;
+        boolean keepsOwnerOfPublic;
         try (Connection connection = Connections.open(url)) {
             now = Inventory.version(connection);
+            keepsOwnerOfPublic = !Sql.exists(connection, PUBLIC_HAS_FIRST_OWNER);
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot read the schema of the source " + url, e);
         }
         if (!now.equals(version)) {
-            entries = new DumpTools(settings).dump();
+            entries = new DumpTools(settings)
+                    .dump().stream()
+                            .map(entry -> keepsOwnerOfPublic ? entry : entry.withoutOwnerOfPublic())
+                            .toList();
             version = now;
         }
         return entries;
