@@ -34,6 +34,15 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void aTableMayMoveAndPassItsNameOnInTheNewSchema() {
+        pair.syncAndAssertEqual("CREATE SCHEMA s; CREATE TABLE s.t (id int PRIMARY KEY); INSERT INTO s.t VALUES (1)");
+        pair.source.execute(
+                "ALTER TABLE s.t SET SCHEMA public; ALTER TABLE t RENAME TO u; CREATE TABLE t (id int PRIMARY KEY)");
+
+        Dumps.assertCutsOver(pair);
+    }
+
+    @Test
     void aNewTableMayUseTheSequenceOfOneThatHasMovedWithIt() {
         pair.syncAndAssertEqual("CREATE SCHEMA s; CREATE TABLE t (id serial PRIMARY KEY)");
         pair.source.execute("ALTER TABLE t SET SCHEMA s; CREATE TABLE u (LIKE s.t INCLUDING ALL)");

@@ -190,8 +190,13 @@ public final class DumpComparison {
     }
 
     private static List<String> linesOnlyIn(DumpPart part, DumpPart other) {
-        Set<String> others = other.text().lines().collect(toSet());
-        return part.text().lines().filter(line -> !others.contains(line)).toList();
+        // A line is no other for being the last of its statement.
+        Set<String> others =
+                other.text().lines().map(line -> line.replaceFirst(";$", "")).collect(toSet());
+        return part.text()
+                .lines()
+                .filter(line -> !others.contains(line.replaceFirst(";$", "")))
+                .toList();
     }
 
     private static Map<String, String> texts(Side side) {

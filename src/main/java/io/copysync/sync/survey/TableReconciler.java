@@ -21,6 +21,7 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
 import io.copysync.state.TableStateStore;
+import io.copysync.target.Rename;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.UserTypes;
@@ -138,16 +139,18 @@ public final class TableReconciler {
         return bindings;
     }
 
-    /** The target's new names for the tables that the source has renamed, where the old name has fallen out of use. */
+    /** The target's new names for the tables that the source has renamed, where no name on the way is in use. */
     public Set<TableName> renamed(LiveSource.Survey catalog) {
         Map<String, TableName> names = catalog.tables().stream()
                 .collect(
                         toMap(SourceTable::id, table -> rules.name(table.table().name())));
         Set<TableName> inUse = Set.copyOf(names.values());
         return states.values().stream()
-                .filter(table -> names.containsKey(table.id())
-                        && !inUse.contains(table.target().table()))
-                .map(table -> names.get(table.id()))
+                .filter(table -> names.containsKey(table.id()))
+                .map(table -> new Rename.OfTable(table.target().table(), requireNonNull(names.get(table.id()))))
+                .filter(rename -> !inUse.contains(rename.from())
+                        && (rename.halfway().equals(rename.to()) || !inUse.contains(rename.halfway())))
+                .map(Rename.OfTable::to)
                 .collect(toSet());
     }
 
