@@ -62,6 +62,15 @@ public final class Table implements Serializable {
                 .toList();
     }
 
+    /**
+     * Whether the target computes one of its columns.
+     *
+     * @hidden
+     */
+    public boolean hasGeneratedColumns() {
+        return columns.stream().anyMatch(column -> column.generation() != null);
+    }
+
     public List<String> columnNames() {
         return columns.stream().map(Column::name).toList();
     }

@@ -115,7 +115,7 @@ public final class TargetCheck {
      */
     public static void refuseMiscomputation(TargetSession session, Table table, Optional<TargetTable> present)
             throws SQLException {
-        if (table.columns().stream().allMatch(column -> column.generation() == null)) {
+        if (!table.hasGeneratedColumns()) {
             return;
         }
         Optional<NeedsAttentionException> stop = session.catalog()

@@ -136,9 +136,14 @@ public class BatchWriter {
         return ServerLoad.isAwaited(session.connection());
     }
 
-    /** Whether the source transaction that has this step must be the first of its batch. Any thread may call this. */
+    /**
+     * Whether the source transaction that has this step must be the first of its batch. Any thread may call this. A log may
+     * stop for a column that it generates in a new way, and its earlier rows could not be written after the fix.
+     */
     public boolean mustLeadBatch(Step step) {
-        return false;
+        return mode == ApplyMode.UPSERT
+                && step instanceof Step.Define define
+                && define.table().hasGeneratedColumns();
     }
 
     /** Whether a batch has begun, and is not committed. */

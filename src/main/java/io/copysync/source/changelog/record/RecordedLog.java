@@ -1,6 +1,7 @@
 package io.copysync.source.changelog.record;
 
 import io.copysync.event.Change;
+import io.copysync.event.Column;
 import io.copysync.event.Row;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -16,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Reads the log that {@code copysync record} writes. It holds shapes and changes as the source gave them, so nothing is
@@ -92,8 +94,15 @@ public final class RecordedLog implements LogFormat {
 
     private void apply(String kind, Map<String, ?> record) {
         // The pipeline drops NOT NULL only if it has seen the earlier shape, so skipped shapes are sent first.
-        unsentShapes.values().forEach(intake::table);
-        unsentShapes.clear();
+        if (kind.equals("table")) {
+            Table skipped = unsentShapes.remove(shape(record).name());
+            if (skipped != null) {
+                intake.table(skipped.hasGeneratedColumns() ? requiringAlike(shape(record), skipped) : skipped);
+            }
+        } else {
+            unsentShapes.values().forEach(intake::table);
+            unsentShapes.clear();
+        }
         tables.committedAt(record.get("time"));
 
         switch (kind) {
@@ -113,6 +122,23 @@ public final class RecordedLog implements LogFormat {
                         RecordedJson.name(record, "name"), Fields.text(record, "from"), Fields.text(record, "to"));
             default -> throw BadRecord.expected("a kind of record that copysync writes", kind);
         }
+    }
+
+    /**
+     * Stands in for a skipped shape, which the target no longer fits once it generates a column in the next one's way. This is
+     * the next shape, with the columns that the skipped one required.
+     */
+    private static Table requiringAlike(Table next, Table skipped) {
+        List<String> required = skipped.required();
+        List<Column> columns = Stream.concat(
+                        next.columns().stream()
+                                .map(column -> required.contains(column.name()) ? column.notNull() : column),
+                        skipped.columns().stream()
+                                .filter(column -> column.generation() == null
+                                        && required.contains(column.name())
+                                        && !next.columnNames().contains(column.name())))
+                .toList();
+        return new Table(next.name(), columns, next.key(), next.types());
     }
 
     private Table shape(Map<String, ?> record) {

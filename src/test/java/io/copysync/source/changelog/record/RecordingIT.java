@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RecordingIT extends Replays {
     private Database source;
@@ -78,6 +80,48 @@ class RecordingIT extends Replays {
             source.execute(change);
             recordAndReplay();
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "CREATE OR REPLACE FUNCTION taxed(int) RETURNS int IMMUTABLE RETURN $1 * 3; UPDATE t SET id = 2",
+                "ALTER TABLE t DROP gross; ALTER TABLE t ADD gross int GENERATED ALWAYS AS (id * 5) STORED"
+            })
+    void aColumnThatIsGeneratedOtherwiseStopsAReplayUntilTheSqlIsRun(String change) {
+        source.execute("""
+                CREATE FUNCTION taxed(int) RETURNS int IMMUTABLE RETURN $1 * 2;
+                CREATE TABLE t (id int PRIMARY KEY, gross int GENERATED ALWAYS AS (taxed(id)) STORED); INSERT INTO t VALUES (1)""");
+        recordAndReplay();
+        source.execute("INSERT INTO t VALUES (3); DELETE FROM t WHERE id = 3");
+        record("--until-caught-up").assertExit(0);
+        source.execute(change);
+        record("--until-caught-up").assertExit(0);
+
+        String stop = Cli.run("replay", file.toString(), "--target", target.url())
+                .assertExit(3)
+                .err();
+        target.execute(stop.split("Run on the target[^:]*:", -1)[1]);
+
+        recordAndReplay();
+        source.execute("INSERT INTO t VALUES (7)");
+        recordAndReplay();
+    }
+
+    @Test
+    void aGeneratedColumnMayBeLeftOutOnceAReplayHasStoppedForIt() {
+        source.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, a int NOT NULL, b int NOT NULL, gross int GENERATED ALWAYS AS (id * 2) STORED); INSERT INTO t VALUES (1, 1, 1)");
+        recordAndReplay();
+        source.execute(
+                "ALTER TABLE t DROP a, ALTER b DROP NOT NULL, DROP gross, ADD gross int GENERATED ALWAYS AS (id * 5) STORED; INSERT INTO t VALUES (2)");
+        record("--until-caught-up").assertExit(0);
+        Cli.run("replay", file.toString(), "--target", target.url()).assertExit(3);
+
+        Cli.run("replay", file.toString(), "--target", target.url(), "--set", "table.t.exclude-columns=gross")
+                .assertExit(0);
+
+        assertThat(target.rows("SELECT id FROM t ORDER BY 1")).containsExactly("1", "2");
     }
 
     @Test
