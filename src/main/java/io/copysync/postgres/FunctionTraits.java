@@ -15,6 +15,11 @@ public final class FunctionTraits {
 
     private FunctionTraits() {}
 
+    /** Stands in for a body that must not leave the source, since it may hold a secret. */
+    public static String digest(String body) {
+        return "#" + Integer.toHexString(body.strip().hashCode());
+    }
+
     /** Takes a definition as {@code pg_get_functiondef} prints it. Any other statement has none. */
     public static String of(String definition) {
         return definition.startsWith("CREATE OR REPLACE FUNCTION ")

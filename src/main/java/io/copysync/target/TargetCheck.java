@@ -13,6 +13,7 @@ import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.state.StateTable;
+import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.GeneratedExpressions;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.schema.UserTypes;
@@ -118,9 +119,11 @@ public final class TargetCheck {
         if (!table.hasGeneratedColumns()) {
             return;
         }
-        Optional<NeedsAttentionException> stop = session.catalog()
-                .types(table.types())
-                .miscomputation(session.connection(), table)
+        UserTypes types = session.catalog().types(table.types());
+        if (session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
+            types = types.withoutRewordings(session.connection());
+        }
+        Optional<NeedsAttentionException> stop = types.miscomputation(session.connection(), table)
                 .map(problem -> new NeedsAttentionException(problem.toString()));
         GeneratedExpressions expressions =
                 present.map(found -> new GeneratedExpressions(table, found)).orElse(null);

@@ -78,6 +78,19 @@ class GeneratedInputsIT {
     }
 
     @Test
+    void whatTheTargetOnlyPrintsOtherwiseIsNoDifference() {
+        pair.syncAndAssertEqual("""
+                CREATE FUNCTION known(code varchar) RETURNS bool IMMUTABLE RETURN code IN ('a', 'b');
+                CREATE TABLE t (id int PRIMARY KEY, code varchar(3), called bool GENERATED ALWAYS AS (known(code)) STORED,
+                  listed bool GENERATED ALWAYS AS (code IN ('a', 'b')) STORED)""");
+        String printed = "SELECT pg_get_functiondef('known'::regproc)";
+        assertThat(pair.target.value(printed)).isNotEqualTo(pair.source.value(printed));
+
+        assertThat(pair.syncAndAssertEqual("INSERT INTO t VALUES (1, 'a')")).isZero();
+        pair.command("check").assertExit(0);
+    }
+
+    @Test
     void aFunctionThatIsLeftToTheUserIsComparedAllTheSame() {
         String function =
                 "CREATE OR REPLACE FUNCTION taxed(int) RETURNS int LANGUAGE sql IMMUTABLE SECURITY DEFINER AS 'SELECT $1 * %d';";

@@ -4,6 +4,7 @@ import io.copysync.event.Column;
 import io.copysync.event.UserType;
 import io.copysync.postgres.FunctionTraits;
 import io.copysync.postgres.Sql;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TextSearchSql;
 import io.copysync.postgres.TypeSql;
 import java.sql.Connection;
@@ -59,11 +60,33 @@ sealed interface TargetType {
 
     /** See {@link FunctionTraits}. */
     record Function(String body, String traits) implements TargetType {
-        /** The source does not tell the traits of a function that copysync does not create. */
+        /** Of a function that copysync does not create, the source tells only a digest of its body. */
         boolean computesLike(UserType.Function source) {
-            return source.body().strip().equals(body.strip())
-                    && (source.statement().isEmpty()
-                            || FunctionTraits.of(source.statement()).equals(traits));
+            return source.statement().isEmpty()
+                    ? source.body().equals(body) || source.body().equals(FunctionTraits.digest(body))
+                    : source.body().strip().equals(body.strip())
+                            && FunctionTraits.of(source.statement()).equals(traits);
+        }
+
+        /** Tries whether the source's definition would leave it as it is, and undoes that. */
+        boolean isMadeOf(UserType.Function source, Connection connection) throws SQLException {
+            if (FunctionTraits.of(source.statement()).isEmpty()) {
+                return false;
+            }
+            try {
+                Sql.execute(
+                        connection,
+                        "SAVEPOINT probe; DO "
+                                + Sql.literal("BEGIN EXECUTE " + Sql.literal(source.statement()) + "; END"));
+                return equals(read(connection, List.of(source)).get(source.name()));
+            } catch (SQLException e) {
+                if (SqlErrors.isKnownToPass(e)) {
+                    throw e;
+                }
+                return false;
+            } finally {
+                Sql.execute(connection, "ROLLBACK TO probe; RELEASE probe");
+            }
         }
     }
 

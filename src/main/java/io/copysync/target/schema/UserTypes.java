@@ -9,6 +9,7 @@ import io.copysync.event.UserType;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -144,6 +145,24 @@ public final class UserTypes {
             }
         }
         return Optional.empty();
+    }
+
+    /**
+     * Takes the target's functions for the source's where it would make the same of their definitions. A server prints a parsed body
+     * or default otherwise than another version does, and even otherwise than it was given. The connection must be in a
+     * transaction that can undo DDL, and is left as it was.
+     */
+    public UserTypes withoutRewordings(Connection connection) throws SQLException {
+        Map<String, TargetType> alike = new HashMap<>(found);
+        for (UserType type : wanted) {
+            if (type instanceof UserType.Function source
+                    && found.get(type.name()) instanceof TargetType.Function target
+                    && !target.computesLike(source)
+                    && target.isMadeOf(source, connection)) {
+                alike.put(type.name(), new TargetType.Other());
+            }
+        }
+        return new UserTypes(wanted, alike, missingSchemas);
     }
 
     /** Finds an object of the target that could give a table's generated columns other values than the source's have. */

@@ -216,8 +216,10 @@ final class UserObjectReader {
         if (row.getString("extension") != null) {
             return plain(id, new UserType.FromExtension(schema, name, row.getString("extension")));
         }
-        String body = row.getString("body");
         StringBuilder statement = new StringBuilder(row.getString("statement").strip());
+        String body = statement.isEmpty() && catalog.equals("pg_proc")
+                ? FunctionTraits.digest(row.getString("body"))
+                : row.getString("body");
         if (row.getBoolean("lacks_path")) {
             statement.append("\n SET search_path = ").append(Sql.quote(schema)).append(", public");
         }

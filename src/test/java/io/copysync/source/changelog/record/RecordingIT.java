@@ -125,6 +125,20 @@ class RecordingIT extends Replays {
     }
 
     @Test
+    void theBodyOfAFunctionThatIsLeftToTheUserIsNotRecorded() throws Exception {
+        String function =
+                "CREATE FUNCTION signed(int) RETURNS text LANGUAGE sql IMMUTABLE SECURITY DEFINER AS $$SELECT md5($1 || 'pepper')$$;";
+        target.execute(function);
+        source.execute(
+                function
+                        + "CREATE TABLE t (id int PRIMARY KEY, mark text GENERATED ALWAYS AS (signed(id)) STORED); INSERT INTO t VALUES (1)");
+
+        recordAndReplay();
+
+        assertThat(Files.readString(file)).contains("signed").doesNotContain("pepper");
+    }
+
+    @Test
     void aKilledRecordingCutsItsTornEndAndLosesNothing() throws Exception {
         source.execute("CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1)");
         Process recorder =
