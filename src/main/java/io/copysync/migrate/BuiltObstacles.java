@@ -100,6 +100,24 @@ final class BuiltObstacles {
         return false;
     }
 
+    /**
+     * Drops the indexes that the source has changed, since their old form may not take a new type or value. They are not dropped
+     * without need, because a mere rename of a column looks like such a change until the sync has repeated it.
+     */
+    boolean dropOutdatedIndexes() {
+        SchemaDiff diff = compare.get();
+        boolean any = false;
+        for (SchemaDiff.Step step : diff.steps()) {
+            if (step.kind() == Kind.INDEX
+                    && step.followsSource()
+                    && new StepRunner(session, diff).dropForNow(step, () -> {}).isEmpty()) {
+                LOG.info("Dropped the {} until the stream has caught up, since the source has changed it", step.id());
+                any = true;
+            }
+        }
+        return any;
+    }
+
     /** Runs the fix that a person would else be given, if the sync has made all columns that it touches. */
     boolean resolve(ColumnConflict conflict) {
         SchemaDiff diff = compare.get();

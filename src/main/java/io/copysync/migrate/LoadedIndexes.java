@@ -8,7 +8,9 @@ import io.copysync.snapshot.AfterLoad;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Builds each table's keys and indexes as soon as it is loaded. The snapshot is newer than their description, so its rows satisfy them. */
@@ -53,12 +55,20 @@ final class LoadedIndexes implements AfterLoad {
         }
     }
 
+    /** A column that is yet to get the source's type would give an index's expressions another meaning. */
     private static List<Step> indexesOf(List<TableName> loaded, SchemaDiff diff) {
-        return diff.steps().stream()
-                .filter(step -> step.kind() == Kind.KEY || step.kind() == Kind.UNIQUE || step.kind() == Kind.INDEX)
-                .filter(step -> step.verb() == Verb.CREATE
-                        && loaded.stream()
-                                .anyMatch(table -> table.equals(step.object().table())))
+        Set<TableName> tables = new HashSet<>(loaded);
+        List<Step> steps = diff.steps().stream()
+                .filter(step -> tables.contains(step.object().table()))
+                .toList();
+        steps.stream()
+                .filter(step -> step.verb() == Verb.CHANGE && step.kind() == Kind.COLUMN)
+                .forEach(step -> tables.remove(step.object().table()));
+        return steps.stream()
+                .filter(step -> step.verb() == Verb.CREATE)
+                .filter(step -> step.kind() == Kind.KEY
+                        || ((step.kind() == Kind.UNIQUE || step.kind() == Kind.INDEX)
+                                && tables.contains(step.object().table())))
                 .sorted(Comparator.comparing(Step::kind))
                 .toList();
     }

@@ -1,5 +1,7 @@
 package io.copysync.migrate;
 
+import static java.util.function.Predicate.not;
+
 import io.copysync.event.TableName;
 import io.copysync.migrate.postgres.Inventory;
 import io.copysync.migrate.schema.SchemaObject;
@@ -9,6 +11,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.footprint.Footprint;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.schema.TargetTable;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,11 +28,20 @@ import java.util.stream.Stream;
  * footprints tell those from what a person has made.
  */
 final class MadeColumns {
+    /** An inherited column has its place in the parent, and can only be dropped there. */
     private static final String ORDER = """
-            SELECT nspname, relname, array_agg(attname::text ORDER BY attnum) AS columns
+            SELECT nspname, relname, array_agg(attname::text ORDER BY attnum) FILTER (WHERE attinhcount = 0) AS own,
+              array_agg(attname::text) FILTER (WHERE attinhcount > 0) AS inherited
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-            WHERE c.oid >= 16384 AND (relkind = 'p' OR relkind = 'r' AND NOT relhassubclass) AND c.oid NOT IN (SELECT inhrelid FROM pg_inherits)
-            GROUP BY 1, 2""";
+            WHERE c.oid >= 16384 AND relkind IN ('p', 'r') AND NOT relispartition GROUP BY 1, 2""";
+
+    private static final String HEIRS = """
+            WITH RECURSIVE tree (id) AS (
+              SELECT inhrelid FROM pg_inherits WHERE inhparent = ?::regclass UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = id)
+            SELECT nspname, relname FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE NOT relispartition""";
+
+    private record Order(List<String> own, List<String> inherited) {}
 
     private final TargetSession session;
     private final Footprints footprints;
@@ -75,15 +87,17 @@ final class MadeColumns {
      * columns that must be dropped there so that they can be added in the source's order.
      */
     Map<TableName, List<String>> misplaced(List<TablePlan> plans) throws SQLException {
-        Map<TableName, List<String>> order = Sql.map(
+        Map<TableName, Order> orders = Sql.map(
                 session.connection(),
                 ORDER,
-                row -> Map.entry(new TableName(row.getString(1), row.getString(2)), Sql.texts(row, "columns")));
+                row -> Map.entry(nameIn(row), new Order(Sql.texts(row, "own"), Sql.texts(row, "inherited"))));
         Map<TableName, List<String>> misplaced = new LinkedHashMap<>();
         for (TablePlan plan : plans) {
             TableName table = plan.target().name();
             List<String> wanted = plan.target().columnNames();
-            List<String> late = afterLongestOrderedStart(wanted, order.getOrDefault(table, List.of()));
+            Order order = orders.getOrDefault(table, new Order(List.of(), List.of()));
+            List<String> late = afterLongestOrderedStart(
+                    wanted.stream().filter(not(order.inherited::contains)).toList(), order.own);
             if (late.isEmpty()) {
                 continue;
             }
@@ -91,8 +105,9 @@ final class MadeColumns {
                     .map(found -> withLeftoverReaders(late, wanted, found))
                     .orElse(late);
             if (footprint(table)
-                    .filter(made -> columns.stream().allMatch(made::made))
-                    .isPresent()) {
+                            .filter(made -> columns.stream().allMatch(made::made))
+                            .isPresent()
+                    && areHeirsMade(table)) {
                 misplaced.put(table, columns);
             }
         }
@@ -110,6 +125,20 @@ final class MadeColumns {
                 .sorted(Comparator.comparing(column -> !column.generated()))
                 .map(TargetTable.Attribute::name)
                 .toList();
+    }
+
+    /** A column that is dropped goes from the table's heirs too, which may be someone else's. */
+    private boolean areHeirsMade(TableName parent) throws SQLException {
+        for (TableName heir : Sql.list(session.connection(), HEIRS, MadeColumns::nameIn, Sql.quote(parent))) {
+            if (footprint(heir).filter(Footprint::made).isEmpty()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static TableName nameIn(ResultSet row) throws SQLException {
+        return new TableName(row.getString("nspname"), row.getString("relname"));
     }
 
     private boolean isMade(SchemaObject object) throws SQLException {

@@ -6,6 +6,8 @@ import io.copysync.postgres.PgDriver;
 import io.copysync.postgres.SqlErrors;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Reads from a server's error which object has rejected a row. */
 final class RejectingObjects {
@@ -30,5 +32,12 @@ final class RejectingObjects {
             }
         }
         return List.of();
+    }
+
+    /** Whether an index may have refused a value or a column's type. The server does not name it then. */
+    static boolean mayBeAnIndex(Throwable rejection) {
+        return Stream.iterate(rejection, Objects::nonNull, Throwable::getCause)
+                .anyMatch(cause -> cause instanceof SQLException sql
+                        && SqlErrors.state(sql).matches("(22|42|54|P0)(?!501)..."));
     }
 }

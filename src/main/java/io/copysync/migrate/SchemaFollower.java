@@ -192,21 +192,12 @@ public final class SchemaFollower implements AutoCloseable {
         for (int passes = 0; ; passes++) {
             Map<String, String> refusals = settle(
                     passes == 0 ? first : compare(),
-                    step -> (readiness().comesBeforeRows(step) || indexesReplacedTable(step)) && !isInTheWay(step),
+                    step -> readiness().comesBeforeRows(step) && !isInTheWay(step),
                     (steps, found) -> scheduler.prepare(steps, found, tables.states(), built));
             if (passes == MOST_PASSES || !new OutdatedObjects(session, requireNonNull(latest), tables).makeWay()) {
                 return refusals;
             }
         }
-    }
-
-    /** The old table's index could keep a column from getting the new table's type. */
-    private boolean indexesReplacedTable(Step step) {
-        ObjectLedger.Entry stored = step.stored();
-        return step.verb() == Verb.CHANGE
-                && step.kind() == Kind.INDEX
-                && stored != null
-                && tables.replaced().stream().anyMatch(table -> table.equals(stored.table()));
     }
 
     /** A new table that uses the source's types waits for a running copy to end. */
@@ -315,9 +306,11 @@ public final class SchemaFollower implements AutoCloseable {
             return true;
         }
         if (stop.getCause() instanceof ColumnConflict conflict) {
-            return wanted.isDump() && triedFixes.addAll(conflict.fixes()) && obstacles.resolve(conflict);
+            return obstacles.dropOutdatedIndexes()
+                    || (wanted.isDump() && triedFixes.addAll(conflict.fixes()) && obstacles.resolve(conflict));
         }
-        return obstacles.dropRejecting(stop);
+        return obstacles.dropRejecting(stop)
+                || (RejectingObjects.mayBeAnIndex(stop) && obstacles.dropOutdatedIndexes());
     }
 
     AfterLoad afterLoad() {

@@ -19,6 +19,7 @@ import io.copysync.target.schema.ReplacedObjects;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -32,6 +33,7 @@ final class StepRunner {
 
     /** Building one of these plans or runs the expressions of its table, or its own. */
     private static final Set<Kind> EVALUATED = EnumSet.of(
+            Kind.TABLE,
             Kind.PARTITION,
             Kind.COLUMN,
             Kind.KEY,
@@ -79,7 +81,7 @@ final class StepRunner {
         if (step.verb() == Verb.CHANGE && alter != null && object.kind() != Kind.PARTITION) {
             Optional<SQLException> failure = attempt(step, () -> {
                 if (object.kind() == Kind.COLUMN) {
-                    dropDependents(step.id(), YieldingObjects.CODE);
+                    dropDependents(step.id(), YieldingObjects.ALL);
                 }
                 build(step, alter);
             });
@@ -173,18 +175,20 @@ final class StepRunner {
     }
 
     /**
-     * Runs SQL that alters or drops columns of one table. The views and triggers on them count as missing afterwards,
+     * Runs SQL that alters or drops columns of one table. The objects that depend on them count as missing afterwards,
      * and so do the comments and grants of the table's columns, which only the ledger knows.
      */
     Optional<SQLException> alterColumns(List<SchemaObject> columns, String sql) {
         return attempt(new Step(Verb.CHANGE, columns.get(0), null), () -> {
+            String table = requireNonNull(columns.get(0).parent());
+            Set<String> withHeirs = new HashSet<>(diff.target().dependents(session.connection(), table));
+            withHeirs.add(table);
             for (SchemaObject column : columns) {
-                dropDependents(column.id(), YieldingObjects.CODE);
+                dropDependents(column.id(), YieldingObjects.ALL);
             }
             execute(sql);
             for (ObjectLedger.Entry entry : diff.ledger().values()) {
-                if (Objects.equals(entry.parent(), columns.get(0).parent())
-                        && entry.id().contains(".COLUMN ")) {
+                if (withHeirs.contains(entry.parent()) && entry.id().contains(".COLUMN ")) {
                     ledger.remove(entry.id());
                 }
             }

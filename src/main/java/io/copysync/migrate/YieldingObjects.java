@@ -11,7 +11,7 @@ enum YieldingObjects {
     /** Views, functions, triggers and foreign keys. */
     CODE,
     CODE_AND_DEFAULTS,
-    /** Also indexes and checks, whose building reads a whole table. */
+    /** Also indexes and checks, whose building reads a whole table. Their expressions may not hold for a column's next type. */
     ALL;
 
     private static final String DROP =

@@ -240,6 +240,25 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void aRenamedColumnKeepsItsIndex() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX i ON t (a)");
+        String built = pair.target.value("SELECT 'i'::regclass::oid");
+
+        pair.syncAndAssertEqual("ALTER TABLE t RENAME a TO b; INSERT INTO t VALUES (1, 1)");
+
+        assertThat(pair.target.value("SELECT 'i'::regclass::oid")).isEqualTo(built);
+    }
+
+    @Test
+    void aNewTableMayCallAFunctionThatNeedsTheSearchPath() {
+        pair.syncAndAssertEqual("""
+                CREATE TYPE version AS (major int); CREATE FUNCTION parse(int) RETURNS version LANGUAGE sql IMMUTABLE AS 'SELECT ROW($1)::version';
+                CREATE TABLE t (id int PRIMARY KEY, v version GENERATED ALWAYS AS (parse(id)) STORED); INSERT INTO t VALUES (1)""");
+
+        Dumps.assertCutsOver(pair);
+    }
+
+    @Test
     void aGeneratedColumnThatSomeoneHasAddedInTheTargetIsNotDropped() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)");
         pair.target.execute("ALTER TABLE t ADD mine int GENERATED ALWAYS AS (v + 1) STORED");

@@ -81,6 +81,27 @@ class ChangedTypesCutoverIT {
         Dumps.assertCutsOver(pair);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DROP INDEX ia; ALTER TABLE t ALTER a TYPE jsonb USING a::jsonb; CREATE UNIQUE INDEX ib ON t (md5(a::text))",
+                "DROP INDEX ia; ALTER TABLE t ALTER a TYPE int USING a::int; CREATE INDEX ia ON t (id) WHERE a::text <> ''",
+                "DROP INDEX ia; ALTER TABLE t ALTER a TYPE int USING a::int, ADD EXCLUDE ((a::text || 'x') WITH =)",
+                "DROP INDEX im; ALTER TABLE t ALTER m TYPE text; CREATE INDEX im ON t (lower(m))",
+                "DROP INDEX iv; ALTER TABLE t ALTER v TYPE int USING v::int; CREATE INDEX iv ON t (v)",
+                "ALTER TABLE p ALTER a TYPE jsonb USING a::jsonb; CREATE INDEX ON p (md5(a::text)); CREATE INDEX ON p1 (length(a::text))"
+            })
+    void anIndexIsMadeAnewWithItsColumnsType(String migration) {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id int PRIMARY KEY, a text, m int, v varchar(9)); INSERT INTO t VALUES (1, '1', 1, '1');
+                CREATE INDEX ia ON t (md5(a)); CREATE INDEX im ON t ((m + 1)); CREATE INDEX iv ON t (v varchar_pattern_ops);
+                CREATE TABLE p (id int PRIMARY KEY, a text) PARTITION BY RANGE (id); CREATE TABLE p1 PARTITION OF p DEFAULT;
+                INSERT INTO p VALUES (1, '1')""");
+        pair.syncAndAssertEqual(migration);
+
+        Dumps.assertCutsOver(pair);
+    }
+
     @Test
     void noStandInForARowTypeIsLeftBehind() {
         pair.syncAndAssertEqual("""

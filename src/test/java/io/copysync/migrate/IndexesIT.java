@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.copysync.testing.SyncPair;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class IndexesIT {
     private static final String INDEXES =
@@ -39,5 +41,21 @@ class IndexesIT {
                         "CREATE INDEX c ON report.t USING btree (lower)",
                         "CREATE INDEX own ON report.t USING btree (id)");
         assertThat(pair.target.value("SELECT count(*) FROM report.t")).isEqualTo("2");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"int, a + 1", "text, a::int"})
+    void theOldFormOfAnIndexKeepsOutNeitherATypeNorAValue(String type, String expression) {
+        pair.set("target.objects", "indexes").set("schema.public.rename", "report");
+        pair.source.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, a %s); CREATE INDEX i ON t ((%s))".formatted(type, expression));
+        pair.catchUp().assertExit(0);
+        pair.source.execute("DROP INDEX i; ALTER TABLE t ALTER a TYPE text; CREATE INDEX i ON t (lower(a))");
+        pair.source.execute("INSERT INTO t VALUES (1, 'x')");
+
+        pair.catchUp().assertExit(0);
+
+        assertThat(pair.target.rows("TABLE report.t")).containsExactly("1|x");
+        assertThat(pair.target.rows(INDEXES)).containsExactly("CREATE INDEX i ON report.t USING btree (lower(a))");
     }
 }

@@ -42,6 +42,7 @@ record DumpEntry(
             "(?md)^--\n-- TOC entry (\\d+) \\(class (\\d+) OID (\\d+)\\)\n(?:-- Dependencies:([ \\d]*)\n)?"
                     + "-- Name: (.*); Type: ([A-Z ]+); Schema: (.*); Owner: .*\n(?:-- Data Pos: \\d+\n)?--\n");
     private static final Pattern OWNERSHIP = Pattern.compile("ALTER .* OWNER TO .*;");
+    private static final String INHERITED_NOT_NULL = "\n    NOT NULL (?:\"[^\"]*+\"|[^\" ,\n])++";
     private static final Pattern LAST_SETTING =
             Pattern.compile("(?:^|\n)SET (default_tablespace|default_table_access_method) = ([^\n]*);\\z");
 
@@ -101,15 +102,7 @@ record DumpEntry(
             if (later != null) {
                 String sql = "CREATE" + later.sql.substring("CREATE OR REPLACE".length())
                         + entry.sql.substring(entry.definition().length());
-                entries.add(new DumpEntry(
-                        entry.number,
-                        entry.catalog,
-                        entry.oid,
-                        entry.type,
-                        entry.name,
-                        entry.dependencies,
-                        entry.storage,
-                        sql));
+                entries.add(entry.withSql(sql));
             } else if (entry.replacedView().filter(real::containsKey).isEmpty()) {
                 entries.add(entry);
             }
@@ -141,9 +134,22 @@ record DumpEntry(
 
     /** This entry, which gives its object no owner if that is the schema {@code public}. */
     DumpEntry withoutOwnerOfPublic() {
-        return type.equals("SCHEMA") && name.equals("public")
-                ? new DumpEntry(number, catalog, oid, type, name, dependencies, storage, definition())
+        return type.equals("SCHEMA") && name.equals("public") ? withSql(definition()) : this;
+    }
+
+    /**
+     * This entry without the {@code NOT NULL} of inherited columns, which pg_dump 18 writes in a form that only a server of its
+     * version takes. The {@link Inventory} lists each of them as an object.
+     */
+    DumpEntry withoutInheritedNotNulls() {
+        return isTable() && sql.contains("\nINHERITS (")
+                ? withSql(sql.replaceAll("," + INHERITED_NOT_NULL + "(?=,?\n)", "")
+                        .replaceFirst("(?<=\\()" + INHERITED_NOT_NULL + ",?(?=\n)", ""))
                 : this;
+    }
+
+    private DumpEntry withSql(String other) {
+        return new DumpEntry(number, catalog, oid, type, name, dependencies, storage, other);
     }
 
     boolean isSyncsPublication(Settings settings) {

@@ -41,10 +41,15 @@ public final class Inventory {
             FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid JOIN pg_namespace n ON n.oid = c.relnamespace
             WHERE c.oid >= 16384 AND n.nspname !~ '^pg_'""";
 
-    /** A view depends on other objects through its rule. */
+    /** A view depends on other objects through its rule. A column changes together with those of its table's partitions and heirs. */
     private static final String DEPENDENTS = """
-            WITH RECURSIVE dependent (classid, objid, subid, depth) AS (
-              VALUES (?::oid, ?::oid, ?::int, 0)
+            WITH RECURSIVE changing (classid, objid, subid) AS (
+              VALUES (?::oid, ?::oid, ?::int)
+              UNION
+              SELECT classid, inhrelid, heir.attnum FROM changing JOIN pg_attribute own ON own.attrelid = objid AND own.attnum = subid
+              JOIN pg_inherits ON inhparent = objid JOIN pg_attribute heir ON heir.attrelid = inhrelid AND heir.attname = own.attname),
+            dependent (classid, objid, subid, depth) AS (
+              SELECT *, 0 FROM changing
               UNION
               SELECT CASE WHEN w.oid IS NULL THEN d.classid ELSE 'pg_class'::regclass END, coalesce(w.ev_class, d.objid),
                 CASE WHEN EXISTS (SELECT 1 FROM pg_class WHERE oid = d.objid AND relkind IN ('r', 'p')) THEN d.objsubid ELSE 0 END, depth + 1

@@ -50,19 +50,23 @@ public final class SourceDump {
         ServerUrl url = settings.get(Keys.SOURCE_URL);
         String now;
         boolean keepsOwnerOfPublic;
+        boolean namesNotNulls;
         try (Connection connection = Connections.open(url)) {
             now = Inventory.version(connection);
+            if (now.equals(version)) {
+                return entries;
+            }
             keepsOwnerOfPublic = !Sql.exists(connection, PUBLIC_HAS_FIRST_OWNER);
+            namesNotNulls = connection.getMetaData().getDatabaseMajorVersion() >= 18;
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot read the schema of the source " + url, e);
         }
-        if (!now.equals(version)) {
-            entries = new DumpTools(settings)
-                    .dump().stream()
-                            .map(entry -> keepsOwnerOfPublic ? entry : entry.withoutOwnerOfPublic())
-                            .toList();
-            version = now;
-        }
+        entries = new DumpTools(settings)
+                .dump().stream()
+                        .map(entry -> keepsOwnerOfPublic ? entry : entry.withoutOwnerOfPublic())
+                        .map(entry -> namesNotNulls ? entry : entry.withoutInheritedNotNulls())
+                        .toList();
+        version = now;
         return entries;
     }
 }
