@@ -8,10 +8,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TextForms;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -60,18 +57,7 @@ abstract class PostgresEvaluator implements Evaluator {
 
     /** Does the work of {@link #query} on a connection. */
     static List<String> run(Connection connection, String statements) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.setEscapeProcessing(false);
-            List<String> values = new ArrayList<>();
-            boolean more = statement.execute(FilterSql.USE_ROLES_SEARCH_PATH + "; " + statements);
-            for (; more; more = statement.getMoreResults()) {
-                values.clear();
-                for (ResultSet result = statement.getResultSet(); result.next(); ) {
-                    values.add(result.getString(1));
-                }
-            }
-            return values;
-        }
+        return Sql.stringsAsWritten(connection, FilterSql.USE_ROLES_SEARCH_PATH + "; " + statements);
     }
 
     static String collate(Column column) {

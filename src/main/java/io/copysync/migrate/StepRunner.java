@@ -221,7 +221,7 @@ final class StepRunner {
         return attempt(step, () -> execute(Objects.toString(step.object().alter(), "")));
     }
 
-    /** Runs SQL as {@link io.copysync.target.SchemaStrategy#alter} does. The server splits it into statements, which the driver cannot do for all DDL. */
+    /** Runs SQL as {@link io.copysync.target.SchemaStrategy#alter} does. */
     void execute(String sql) throws SQLException {
         if (sql.isEmpty()) {
             return;
@@ -231,8 +231,7 @@ final class StepRunner {
             // An index that YugabyteDB builds inside a transaction block misses the rows that are written meanwhile.
             session.schema().alterOutsideTransaction(sql);
         } else {
-            String statement =
-                    sql.contains(";") ? "DO " + Sql.literal("BEGIN EXECUTE " + Sql.literal(sql) + "; END") : sql;
+            String statement = sql.contains(";") ? Sql.asOneStatement(sql) : sql;
             OwnerLoan.around(session, sql, () -> session.schema().alter(statement));
         }
     }

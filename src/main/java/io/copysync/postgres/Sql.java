@@ -43,6 +43,11 @@ public final class Sql {
         return text.contains("\\") ? "E" + quoted.replace("\\", "\\\\") : quoted;
     }
 
+    /** Wraps statements so that the server splits them, which the driver cannot do for all DDL. */
+    public static String asOneStatement(String sql) {
+        return "DO " + literal("BEGIN EXECUTE " + literal(sql) + "; END");
+    }
+
     /** Runs one or more statements in one round trip, and returns the row count of the last. */
     public static long execute(Connection connection, String sql) throws SQLException {
         List<Long> counts = executeAll(connection, sql);
@@ -93,6 +98,21 @@ public final class Sql {
     /** The first column of each of a query's rows, as text. */
     public static List<String> strings(Connection connection, String sql, Object... parameters) throws SQLException {
         return list(connection, sql, row -> row.getString(1), parameters);
+    }
+
+    /** Runs queries in which a question mark is no parameter, and returns the first column of the last one's rows. */
+    public static List<String> stringsAsWritten(Connection connection, String queries) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            List<String> values = new ArrayList<>();
+            for (boolean more = statement.execute(queries); more; more = statement.getMoreResults()) {
+                values.clear();
+                for (ResultSet result = statement.getResultSet(); result.next(); ) {
+                    values.add(result.getString(1));
+                }
+            }
+            return values;
+        }
     }
 
     /** The first column of a query that always has a row, as text. */

@@ -36,6 +36,9 @@ public final class TypeSql {
               FROM pg_collation co JOIN pg_namespace cn ON cn.oid = co.collnamespace
               WHERE co.oid = a.attcollation AND co.collname <> 'default')""";
 
+    /** The collation that stands for the database's locale. */
+    public static final String DEFAULT_COLLATION = "pg_catalog.\"default\"";
+
     /** What follows the subtype among the options of the range {@code r}. A collation decides which ranges a multirange joins. */
     public static final String RANGE_COLLATION = """
             coalesce((SELECT ', collation = ' || quote_ident(cn.nspname) || '.' || quote_ident(co.collname)

@@ -1,7 +1,7 @@
 package io.copysync.migrate.postgres;
 
+import io.copysync.postgres.DdlTrial;
 import io.copysync.postgres.Sql;
-import io.copysync.postgres.SqlErrors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -72,20 +72,7 @@ final class Rewordings {
 
     /** Empty if the target refuses the text. */
     private Optional<String> reprint(Wording wording) throws SQLException {
-        try {
-            Sql.execute(
-                    target,
-                    "SAVEPOINT probe; SET LOCAL lock_timeout = '2s'; DO "
-                            + Sql.literal("BEGIN EXECUTE " + Sql.literal(wording.probe()) + "; END"));
-            return Optional.of(Sql.text(target, wording.print()));
-        } catch (SQLException e) {
-            if (SqlErrors.isKnownToPass(e)) {
-                throw e;
-            }
-            return Optional.empty();
-        } finally {
-            Sql.execute(target, "ROLLBACK TO probe; RELEASE probe");
-        }
+        return DdlTrial.run(target, wording.probe(), () -> Sql.text(target, wording.print()));
     }
 
     private static Map<String, Wording> read(Connection connection) throws SQLException {

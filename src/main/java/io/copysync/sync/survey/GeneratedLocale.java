@@ -9,6 +9,7 @@ import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
+import io.copysync.postgres.TypeSql;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
 import io.copysync.target.footprint.Footprints;
@@ -119,7 +120,7 @@ public final class GeneratedLocale {
                         .formatted(
                                 column.source.name(),
                                 column.sourceColumn,
-                                found.name().equals(ServerCollation.DEFAULT) ? "locale" : "collation " + found.name(),
+                                found.name().equals(TypeSql.DEFAULT_COLLATION) ? "locale" : "collation " + found.name(),
                                 found.definition(),
                                 wanted.definition());
         String fix;

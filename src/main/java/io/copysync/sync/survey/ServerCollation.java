@@ -13,8 +13,6 @@ import java.util.Set;
  * @param definition its locale and options, for people to read
  */
 record ServerCollation(Connection server, String name, String definition, boolean deterministic) {
-    static final String DEFAULT = "pg_catalog.\"default\"";
-
     /** Several of these columns are missing in some releases. */
     private static final String QUERY = """
             SELECT CASE WHEN c.oid = 100

@@ -2,6 +2,7 @@ package io.copysync.target.footprint;
 
 import io.copysync.event.Column;
 import io.copysync.event.Table;
+import io.copysync.postgres.TypeSql;
 import io.copysync.target.schema.GeneratedValues;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
@@ -13,8 +14,6 @@ import java.util.List;
  * that a user has chosen stays.
  */
 public final class InputCollations {
-    private static final String DEFAULT = "pg_catalog.\"default\"";
-
     private InputCollations() {}
 
     /** The shape that the table must be able to hold. */
@@ -28,7 +27,7 @@ public final class InputCollations {
                     && wanted.columns().stream()
                             .anyMatch(reader -> GeneratedValues.reads(reader.generation(), column.name()))
                     && footprints.hasMade(found, attribute);
-            columns.add(outdated ? column.withCollation(DEFAULT) : column);
+            columns.add(outdated ? column.withCollation(TypeSql.DEFAULT_COLLATION) : column);
         }
         return new Table(wanted.name(), columns, wanted.key(), wanted.types()).keeping(wanted.keeping());
     }

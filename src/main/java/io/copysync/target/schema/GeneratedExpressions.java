@@ -5,11 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
+import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
 import java.util.Optional;
 
@@ -72,16 +71,9 @@ public final class GeneratedExpressions {
         }
     }
 
-    /** It is no prepared statement, in which an operator's question mark would be a parameter. */
     private String plan(Connection connection, String expression, TargetTable.Attribute column) throws SQLException {
-        try (Statement statement = connection.createStatement()) {
-            statement.setEscapeProcessing(false);
-            try (ResultSet plan = statement.executeQuery(
-                    "EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT CAST(%s AS %s) FROM %s WHERE false"
-                            .formatted(expression, column.type(), found.only()))) {
-                plan.next();
-                return plan.getString(1).replaceAll("\"Query Identifier\": *-?\\d+", "");
-            }
-        }
+        String query = "EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) SELECT CAST(%s AS %s) FROM %s WHERE false"
+                .formatted(expression, column.type(), found.only());
+        return Sql.stringsAsWritten(connection, query).get(0).replaceAll("\"Query Identifier\": *-?\\d+", "");
     }
 }

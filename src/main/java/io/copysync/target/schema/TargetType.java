@@ -2,9 +2,9 @@ package io.copysync.target.schema;
 
 import io.copysync.event.Column;
 import io.copysync.event.UserType;
+import io.copysync.postgres.DdlTrial;
 import io.copysync.postgres.FunctionTraits;
 import io.copysync.postgres.Sql;
-import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TextSearchSql;
 import io.copysync.postgres.TypeSql;
 import java.sql.Connection;
@@ -70,23 +70,13 @@ sealed interface TargetType {
 
         /** Tries whether the source's definition would leave it as it is, and undoes that. */
         boolean isMadeOf(UserType.Function source, Connection connection) throws SQLException {
-            if (FunctionTraits.of(source.statement()).isEmpty()) {
-                return false;
-            }
-            try {
-                Sql.execute(
-                        connection,
-                        "SAVEPOINT probe; DO "
-                                + Sql.literal("BEGIN EXECUTE " + Sql.literal(source.statement()) + "; END"));
-                return equals(read(connection, List.of(source)).get(source.name()));
-            } catch (SQLException e) {
-                if (SqlErrors.isKnownToPass(e)) {
-                    throw e;
-                }
-                return false;
-            } finally {
-                Sql.execute(connection, "ROLLBACK TO probe; RELEASE probe");
-            }
+            return !FunctionTraits.of(source.statement()).isEmpty()
+                    && DdlTrial.run(
+                                    connection,
+                                    source.statement(),
+                                    () -> equals(
+                                            read(connection, List.of(source)).get(source.name())))
+                            .orElse(false);
         }
     }
 
