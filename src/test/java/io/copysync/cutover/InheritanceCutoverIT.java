@@ -42,6 +42,21 @@ class InheritanceCutoverIT {
         Dumps.assertCutsOver(pair);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "CREATE TABLE h (PRIMARY KEY (id)) INHERITS (e); ALTER TABLE h ALTER v DROP DEFAULT",
+                "CREATE TABLE h (LIKE e INCLUDING INDEXES); ALTER TABLE h INHERIT e",
+                "CREATE TABLE p1 (LIKE p INCLUDING INDEXES); ALTER TABLE p ATTACH PARTITION p1 DEFAULT"
+            })
+    void aTableMayLackItsParentsDefault(String child) {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE e (id int PRIMARY KEY, v varchar(5) DEFAULT 'a');
+                CREATE TABLE p (LIKE e INCLUDING ALL) PARTITION BY RANGE (id);""" + child);
+
+        Dumps.assertCutsOver(pair);
+    }
+
     @Test
     void someonesHeirKeepsItsValues() {
         pair.target.execute("CREATE TABLE mine () INHERITS (events); INSERT INTO mine VALUES (5, 'a', 'b')");

@@ -126,6 +126,11 @@ WITH relation AS (
     alter_only || 'SET DEFAULT ' || expression, alter_only || 'DROP DEFAULT', NULL
   FROM attribute WHERE attgenerated = '' AND expression IS NOT NULL
 
+  -- An heir or a partition is created with a default wherever its parent has one, so the lack of it needs a statement too.
+  UNION ALL SELECT 0, 0, 0, 'default of ' || name, attrelid, 'none', 'DEFAULT', alter_only || 'DROP DEFAULT', '', NULL
+  FROM attribute a WHERE attinhcount > 0 AND expression IS NULL AND EXISTS (SELECT 1 FROM pg_inherits
+    JOIN pg_attribute p ON p.attrelid = inhparent AND p.attname = a.attname AND p.atthasdef WHERE inhrelid = a.attrelid)
+
   UNION ALL SELECT 0, 0, 0, p.what || ' of ' || name, attrelid, p.clause, 'PROPERTY', alter_only || p.clause, alter_only || p.undo, NULL
   FROM attribute, LATERAL (VALUES
     ('statistics target', 'SET STATISTICS ' || nullif(attstattarget, -1), 'SET STATISTICS -1'),
