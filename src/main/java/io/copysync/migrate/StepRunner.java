@@ -7,6 +7,7 @@ import io.copysync.CopySyncException;
 import io.copysync.event.TableName;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
+import io.copysync.migrate.postgres.NewKeywords;
 import io.copysync.migrate.schema.SchemaObject;
 import io.copysync.migrate.schema.SchemaObject.Kind;
 import io.copysync.postgres.Sql;
@@ -222,10 +223,11 @@ final class StepRunner {
     }
 
     /** Runs SQL as {@link io.copysync.target.SchemaStrategy#alter} does. */
-    void execute(String sql) throws SQLException {
-        if (sql.isEmpty()) {
+    void execute(String printed) throws SQLException {
+        if (printed.isEmpty()) {
             return;
         }
+        String sql = NewKeywords.quoted(printed);
         LOG.debug("In the target: {}", sql);
         if (session.dialect().has(Dialect.Trait.ONLINE_INDEX_BUILDS) && sql.startsWith("CREATE INDEX ")) {
             // An index that YugabyteDB builds inside a transaction block misses the rows that are written meanwhile.

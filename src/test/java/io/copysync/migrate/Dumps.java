@@ -20,7 +20,11 @@ public final class Dumps {
 
     /** A pair with {@code target.objects=all}. Without a pg_dump that reads the test's server, only CI fails. */
     public static SyncPair pair() {
-        SyncPair pair = new SyncPair()
+        return pair(Database.source());
+    }
+
+    public static SyncPair pair(Database from) {
+        SyncPair pair = new SyncPair(from, Database.target())
                 .set("target.objects", "all")
                 .set("source.schema-interval", "200ms")
                 .set("cutover.quiet", "50ms");

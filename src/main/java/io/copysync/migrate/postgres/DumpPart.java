@@ -49,7 +49,7 @@ record DumpPart(DumpEntry entry, Aspect aspect, String name, String text) {
         Consumer<DumpPart> add =
                 part -> parts.merge(part.key(), part, (first, next) -> first.withText(first.text + "\n" + next.text));
         for (DumpEntry entry : dump) {
-            String definition = entry.definition();
+            String definition = NewKeywords.quoted(entry.definition());
             if (entry.isTable()) {
                 splitTable(entry, NOT_NULL_NAME.matcher(definition).replaceAll(""), add);
             } else if (entry.type().equals("DOMAIN")) {
@@ -62,7 +62,7 @@ record DumpPart(DumpEntry entry, Aspect aspect, String name, String text) {
                 add.accept(new DumpPart(entry, Aspect.DEFINITION, "", definition));
             }
             if (!entry.ownership().isEmpty()) {
-                add.accept(new DumpPart(entry, Aspect.OWNER, "", entry.ownership()));
+                add.accept(new DumpPart(entry, Aspect.OWNER, "", NewKeywords.quoted(entry.ownership())));
             }
         }
         parts.replaceAll((key, part) -> part.tidied());
@@ -88,7 +88,7 @@ record DumpPart(DumpEntry entry, Aspect aspect, String name, String text) {
         String subject = entry.name().contains("PROCEDURE ")
                 ? MODE_IN.matcher(entry.name()).replaceAll("")
                 : entry.name();
-        return String.join("\0", entry.type(), subject, aspect.name(), name);
+        return String.join("\0", entry.type(), NewKeywords.inName(subject), aspect.name(), name);
     }
 
     private DumpPart withText(String other) {

@@ -168,10 +168,11 @@ public final class Inventory {
 
     private static Item item(ResultSet row) throws SQLException {
         String kind = row.getString("kind");
+        String parent = row.getString("parent");
         return new Item(
                 new Address(row.getLong("classid"), row.getLong("objid"), row.getInt("subid")),
                 new SchemaObject(
-                        row.getString("id"),
+                        NewKeywords.inName(row.getString("id")),
                         kind == null ? Kind.STRUCTURE : Kind.valueOf(kind),
                         row.getBoolean("of_table")
                                 ? new TableName(row.getString("root_schema"), row.getString("root_name"))
@@ -180,7 +181,7 @@ public final class Inventory {
                         row.getString("drop"),
                         row.getString("alter"),
                         row.getString("definition"),
-                        row.getString("parent")));
+                        parent == null ? null : NewKeywords.inName(parent)));
     }
 
     static String resource(String name) {

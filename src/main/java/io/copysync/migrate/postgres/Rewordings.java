@@ -72,13 +72,18 @@ final class Rewordings {
 
     /** Empty if the target refuses the text. */
     private Optional<String> reprint(Wording wording) throws SQLException {
-        return DdlTrial.run(target, wording.probe(), () -> Sql.text(target, wording.print()));
+        return DdlTrial.run(target, wording.probe(), () -> NewKeywords.quoted(Sql.text(target, wording.print())));
     }
 
     private static Map<String, Wording> read(Connection connection) throws SQLException {
         return Sql.map(
                 connection,
                 EXPRESSIONS,
-                row -> Map.entry(row.getString(1), new Wording(row.getString(2), row.getString(3), row.getString(4))));
+                row -> Map.entry(
+                        NewKeywords.inName(row.getString(1)),
+                        new Wording(
+                                NewKeywords.quoted(row.getString(2)),
+                                NewKeywords.quoted(row.getString(3)),
+                                row.getString(4))));
     }
 }
