@@ -119,22 +119,22 @@ final class BuiltObstacles {
     }
 
     /** Runs the fix that a person would else be given, if the sync has made all columns that it touches. */
-    boolean resolve(ColumnConflict conflict) {
+    boolean resolve(ColumnConflict.Fix fix) {
         SchemaDiff diff = compare.get();
-        List<SchemaObject> columns = conflict.columns().stream()
-                .flatMap(number -> diff.target().column(conflict.table(), number).stream())
+        List<SchemaObject> columns = fix.columns().stream()
+                .flatMap(number -> diff.target().column(fix.table(), number).stream())
                 .toList();
-        if (columns.size() < conflict.columns().size()
+        if (columns.size() < fix.columns().size()
                 || !session.call(DOING, () -> new MadeColumns(session).areMade(columns))) {
             return false;
         }
-        for (String fix : conflict.fixes()) {
-            Optional<SQLException> refusal = new StepRunner(session, diff).alterColumns(columns, fix);
+        for (String script : fix.scripts()) {
+            Optional<SQLException> refusal = new StepRunner(session, diff).alterColumns(columns, script);
             if (refusal.isEmpty()) {
-                LOG.info("In the target: {}", fix);
+                LOG.info("In the target: {}", script);
                 return true;
             }
-            LOG.debug("The target refuses {}", fix, refusal.get());
+            LOG.debug("The target refuses {}", script, refusal.get());
         }
         return false;
     }

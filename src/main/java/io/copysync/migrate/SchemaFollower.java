@@ -306,8 +306,11 @@ public final class SchemaFollower implements AutoCloseable {
             return true;
         }
         if (stop.getCause() instanceof ColumnConflict conflict) {
-            return obstacles.dropOutdatedIndexes()
-                    || (wanted.isDump() && triedFixes.addAll(conflict.fixes()) && obstacles.resolve(conflict));
+            boolean any = obstacles.dropOutdatedIndexes();
+            for (ColumnConflict.Fix fix : conflict.fixes()) {
+                any |= wanted.isDump() && triedFixes.addAll(fix.scripts()) && obstacles.resolve(fix);
+            }
+            return any;
         }
         return obstacles.dropRejecting(stop)
                 || (RejectingObjects.mayBeAnIndex(stop) && obstacles.dropOutdatedIndexes());

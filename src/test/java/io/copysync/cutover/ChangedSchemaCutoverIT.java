@@ -240,6 +240,18 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void oneMigrationMayChangeManyColumnsAndOutdateRows() {
+        pair.syncAndAssertEqual("""
+                CREATE DOMAIN required AS text NOT NULL; CREATE TABLE a (id int PRIMARY KEY, x timestamp, y timestamp);
+                CREATE TABLE b (id int PRIMARY KEY); CREATE TABLE c (id int PRIMARY KEY REFERENCES b);
+                INSERT INTO a VALUES (1, now(), now()); INSERT INTO b VALUES (1); INSERT INTO c VALUES (1)""");
+        pair.syncAndAssertEqual(
+                "ALTER TABLE a ALTER x TYPE timestamptz, ALTER y TYPE date; ALTER TABLE b ADD word required DEFAULT 'x'");
+
+        Dumps.assertCutsOver(pair);
+    }
+
+    @Test
     void aRenamedColumnKeepsItsIndex() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX i ON t (a)");
         String built = pair.target.value("SELECT 'i'::regclass::oid");

@@ -30,9 +30,11 @@ public final class Stops {
     public static void runSql(SyncPair pair, String stop) {
         LOG.info("Stop: {}", stop);
         assertThat(stop).contains("Run on the target");
-        String fix = stop.contains("run this instead") ? "If a value does not convert[^:]*" : "Run on the target[^:]*";
-        for (String label : new String[] {"Run before it", fix, "and after it"}) {
-            Pattern.compile(label + ": +((?s:.*?);)$(?!\n +\\S)", Pattern.MULTILINE)
+        String fix = stop.contains("run this instead")
+                ? "If a value does not convert[^:]*"
+                : "Run on the target(?! too)[^:]*";
+        for (String label : new String[] {"Run before it", fix, "and after it", "Run on the target too"}) {
+            Pattern.compile(label + ":\\s+((?s:.*?);)$(?!\n +\\S)", Pattern.MULTILINE)
                     .matcher(stop)
                     .results()
                     .forEach(sql -> pair.target.execute(sql.group(1)));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.copysync.NeedsAttentionException;
 import io.copysync.config.Settings;
 import io.copysync.drain.Drains;
+import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
@@ -14,6 +15,7 @@ import io.copysync.state.TableStateStore;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
 import io.copysync.target.schema.ColumnConflict;
+import io.copysync.target.schema.KeptValues;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.SchemaPlanner;
 import io.copysync.target.schema.TargetTable;
@@ -60,7 +62,7 @@ final class TableAlignment {
             return TableState.firstCopy(source, plan, ownRows, change.lacksKey());
         }
         try {
-            define(change, before.ownRows());
+            alter(change, before.ownRows(), found.get());
         } catch (NeedsAttentionException stop) {
             if (stop.getCause() instanceof ColumnConflict && before.flows()) {
                 // Its SQL may empty a column, and nothing would tell the next survey of that.
@@ -102,6 +104,17 @@ final class TableAlignment {
         new TableStateStore(session).put(missing);
         new Gaps(session).forget(plan.target().share());
         return missing;
+    }
+
+    private void alter(SchemaChange change, TableState.OwnRows ownRows, TargetTable found) throws SQLException {
+        try {
+            define(change, ownRows);
+        } catch (SQLException e) {
+            if (SqlErrors.blamesData(e) && ownRows == TableState.OwnRows.REMOVE && !KeptValues.areIn(plan.target())) {
+                throw ColumnConflict.ofOldRows(found, e);
+            }
+            throw e;
+        }
     }
 
     private void define(SchemaChange change, TableState.OwnRows ownRows) throws SQLException {

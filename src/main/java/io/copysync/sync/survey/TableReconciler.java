@@ -102,6 +102,7 @@ public final class TableReconciler {
             session.withPrefetched(
                     plans.stream().map(plan -> plan.target().name()).collect(toSet()), () -> {
                         storeLosses(plans, busy).forEach(table -> byId.put(table.id(), table));
+                        ConflictingTables conflicts = new ConflictingTables(session);
                         for (int i : order) {
                             SourceTable source = survey.tables().get(i);
                             TablePlan plan = plans.get(i);
@@ -113,12 +114,11 @@ public final class TableReconciler {
                                     && (same == null || !busy.contains(same.target()))) {
                                 // A name that stays in use keeps its table, with the views and grants that hang on it.
                                 TableState former = same == null ? formerShard(source, plan, busy) : same;
-                                bindings.add(bind(
-                                        source,
-                                        plan,
-                                        former == null || wanted.contains(former.target()) ? null : former));
+                                TableState renamed = former == null || wanted.contains(former.target()) ? null : former;
+                                conflicts.attempt(() -> bindings.add(bind(source, plan, renamed)));
                             }
                         }
+                        conflicts.refuseAny();
                     });
             Set<TableShare> settled = new HashSet<>(busy);
             bindings.forEach(table -> settled.add(table.share()));

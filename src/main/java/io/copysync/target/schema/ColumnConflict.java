@@ -1,64 +1,117 @@
 package io.copysync.target.schema;
 
+import static java.util.stream.Collectors.joining;
+
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Table;
+import io.copysync.postgres.SqlErrors;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The cause of a stop for a column that cannot take the source's values. Its fixes discard only what the next copy restores,
+ * The cause of a stop for columns that cannot take the source's values. Its fixes discard only what the next copy restores,
  * so whoever has made the columns that they touch may run them.
  */
 public final class ColumnConflict extends Exception {
     private static final long serialVersionUID = 1L;
 
-    private final long table;
-    private final ArrayList<Integer> columns;
-    private final ArrayList<String> fixes;
+    /**
+     * What resolves the conflict of one column.
+     *
+     * @param table the table's OID, which unlike its name holds whether or not a rename was rolled back
+     * @param columns the {@code attnum} of the column, and of the generated ones that read it
+     * @param scripts any one of these will do. An earlier one keeps more values, but may fail on one
+     */
+    public record Fix(long table, List<Integer> columns, List<String> scripts) {}
 
-    private ColumnConflict(long table, List<Integer> columns, List<String> fixes) {
-        super(null, null, false, false);
-        this.table = table;
-        this.columns = new ArrayList<>(columns);
-        this.fixes = new ArrayList<>(fixes);
+    private final transient List<Fix> fixes;
+
+    private ColumnConflict(List<Fix> fixes, @Nullable Throwable cause) {
+        super(null, cause, false, false);
+        this.fixes = fixes;
     }
 
-    /** Returns a stop whose message ends with the fixes. It has no cause if the table holds values that no copy restores. */
+    /** Returns a stop whose message ends with the scripts. It has no cause if the table holds values that no copy restores. */
     static NeedsAttentionException refusal(
-            String problem, Table wanted, TargetTable found, TargetTable.Attribute column, List<String> fixes) {
+            String problem, Table wanted, TargetTable found, TargetTable.Attribute column, List<String> scripts) {
         String message = problem
                 + String.join(
                         "\nIf a value does not convert, run this instead. Only a live sync copies the values again:  ",
-                        fixes);
+                        scripts);
         List<Integer> touched = Stream.concat(Stream.of(column), found.readersOf(column).stream())
                 .map(TargetTable.Attribute::number)
                 .toList();
         return KeptValues.areIn(wanted)
                 ? new NeedsAttentionException(message)
-                : new NeedsAttentionException(message, new ColumnConflict(found.oid(), touched, fixes));
+                : new NeedsAttentionException(
+                        message, new ColumnConflict(List.of(new Fix(found.oid(), touched, scripts)), null));
     }
 
-    /** The table's OID, which unlike its name holds whether or not a rename was rolled back. */
-    public long table() {
-        return table;
+    /**
+     * Returns the stop for a change that fails on a row of the target. The source may have removed or corrected that row just
+     * before its own change. A copy must be able to restore all of the table's rows.
+     */
+    public static NeedsAttentionException ofOldRows(TargetTable found, SQLException failure) {
+        String script = "DELETE FROM " + found.only() + ";";
+        List<Integer> any = found.attributes().values().stream()
+                .limit(1)
+                .map(TargetTable.Attribute::number)
+                .toList();
+        return new NeedsAttentionException(
+                "The source's change to %s fails on the target's older rows: %s\nRemove them, and they are copied again.\nRun on the target:  %s"
+                        .formatted(found.name(), SqlErrors.describe(failure), script),
+                new ColumnConflict(List.of(new Fix(found.oid(), any, List.of(script))), failure));
     }
 
-    /** The {@code attnum} of the column, and of the generated ones that read it. */
-    public List<Integer> columns() {
-        return List.copyOf(columns);
+    public static Optional<ColumnConflict> in(Throwable stop) {
+        return stop.getCause() instanceof ColumnConflict conflict ? Optional.of(conflict) : Optional.empty();
     }
 
-    /** Any one of these resolves the conflict. An earlier one keeps more values, but may fail on one. */
-    public List<String> fixes() {
-        return List.copyOf(fixes);
+    /** Joins stops that have such a cause. The message stays that of the first. */
+    public static NeedsAttentionException join(List<NeedsAttentionException> stops) {
+        List<Fix> all = new ArrayList<>();
+        stops.forEach(stop -> all.addAll(in(stop).orElseThrow().fixes));
+        NeedsAttentionException first = stops.get(0);
+        return new NeedsAttentionException(
+                String.valueOf(first.getMessage()),
+                new ColumnConflict(all, in(first).orElseThrow().getCause()));
     }
 
-    /** This conflict with statements before and after each fix. */
+    /** The first is for the column that the stop's message names. */
+    public List<Fix> fixes() {
+        return fixes;
+    }
+
+    /** What a live sync adds to the stop's message, so that a change of many columns stops it only once. */
+    public String furtherFixes() {
+        return fixes.size() == 1
+                ? ""
+                : fixes.stream()
+                        .skip(1)
+                        .map(fix -> fix.scripts.get(0))
+                        .collect(joining(
+                                "\n  ",
+                                "\n\nFurther columns cannot take the source's values either. They are converted or emptied, and then copied again."
+                                        + "\nRun on the target too:\n  ",
+                                ""));
+    }
+
+    /** This conflict with statements before and after each script. */
     public ColumnConflict between(String before, String after) {
         return new ColumnConflict(
-                table,
-                columns,
-                fixes.stream().map(fix -> String.join(" ", before, fix, after)).toList());
+                fixes.stream()
+                        .map(fix -> new Fix(
+                                fix.table,
+                                fix.columns,
+                                fix.scripts.stream()
+                                        .map(script -> String.join(" ", before, script, after)
+                                                .strip())
+                                        .toList()))
+                        .toList(),
+                getCause());
     }
 }

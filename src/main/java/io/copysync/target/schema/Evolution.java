@@ -67,6 +67,7 @@ public final class Evolution {
         refuseUnlogged();
         List<String> statements = new ArrayList<>();
         List<String> generated = new ArrayList<>();
+        List<NeedsAttentionException> conflicts = new ArrayList<>();
         for (Column column : wanted.columns()) {
             TargetTable.Attribute attribute = found.attributes().get(column.name());
             if (attribute == null) {
@@ -75,10 +76,22 @@ public final class Evolution {
             } else if (!attribute.generated()) {
                 refuseUncomputed(attribute, column);
                 refuseMisleadingInput(attribute, column);
-                statements.addAll(retype(attribute, column));
+                try {
+                    statements.addAll(retype(attribute, column));
+                } catch (NeedsAttentionException stop) {
+                    // The fixes of two columns would drop the same generated column twice.
+                    if (ColumnConflict.in(stop).isEmpty()
+                            || !found.readersOf(attribute).isEmpty()) {
+                        throw stop;
+                    }
+                    conflicts.add(stop);
+                }
             } else if (column.generation() != null) {
                 refuseOtherResult(attribute, column);
             }
+        }
+        if (!conflicts.isEmpty()) {
+            throw ColumnConflict.join(conflicts);
         }
         statements.addAll(generated);
         for (String column : loosened) {
