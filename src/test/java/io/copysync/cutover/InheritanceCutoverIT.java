@@ -58,6 +58,15 @@ class InheritanceCutoverIT {
     }
 
     @Test
+    void anHeirMayHaveTheInheritedColumnsInAnotherOrder() {
+        pair.source.execute(
+                "CREATE TABLE joined (b text PRIMARY KEY, a text, k int); ALTER TABLE joined INHERIT events");
+        pair.syncAndAssertEqual("INSERT INTO joined VALUES ('b', 'a', 1)");
+
+        pair.command("cutover").assertExit(0);
+    }
+
+    @Test
     void someonesHeirKeepsItsValues() {
         pair.target.execute("CREATE TABLE mine () INHERITS (events); INSERT INTO mine VALUES (5, 'a', 'b')");
         pair.source.execute(WIDER_COLUMN);

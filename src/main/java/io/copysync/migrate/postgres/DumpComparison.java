@@ -84,14 +84,15 @@ public final class DumpComparison {
     public Result result(Connection inTarget) throws SQLException {
         Side wanted = Threads.await("The dump", source);
         Side found = Threads.await("The dump", target);
-        if (texts(wanted).equals(texts(found)) && columns(wanted, found).equals(columns(found, wanted))) {
+        if (texts(wanted).equals(texts(found))
+                && columns(wanted, found, any -> true).equals(columns(found, wanted, any -> true))) {
             return new Result(List.of(), List.of());
         }
         try (Connection inSource = Connections.open(settings.get(Keys.SOURCE_URL))) {
             DumpNames names = new DumpNames(wanted.dump(), Inventory.read(inSource));
             Result result = new Result(new ArrayList<>(), new ArrayList<>());
             compareParts(wanted, found, names, new Rewordings(inSource, inTarget), result);
-            compareColumnOrder(wanted, found, result);
+            compareColumnOrder(wanted, found, names, result);
             judgeOwn(wanted, found, names, new DumpNames(found.dump(), Inventory.read(inTarget)), result);
             return result;
         }
@@ -119,9 +120,9 @@ public final class DumpComparison {
         }
     }
 
-    private void compareColumnOrder(Side wanted, Side found, Result result) {
-        Map<String, List<String>> inTarget = columns(found, wanted);
-        columns(wanted, found).forEach((table, columns) -> {
+    private void compareColumnOrder(Side wanted, Side found, DumpNames names, Result result) {
+        Map<String, List<String>> inTarget = columns(found, wanted, names::hasOwnPlace);
+        columns(wanted, found, names::hasOwnPlace).forEach((table, columns) -> {
             String id = "column order of " + table;
             if (!columns.equals(inTarget.get(table)) && !isSkipped(id) && !isSkipped("table " + table)) {
                 result.differences()
@@ -204,11 +205,11 @@ public final class DumpComparison {
                 .collect(toMap(Map.Entry::getKey, each -> each.getValue().text()));
     }
 
-    /** For each table, the columns that both sides have, in the first side's order. */
-    private static Map<String, List<String>> columns(Side side, Side other) {
+    /** For each table, the chosen columns that both sides have, in the first side's order. */
+    private static Map<String, List<String>> columns(Side side, Side other, Predicate<DumpPart> chosen) {
         Map<String, List<String>> columns = new LinkedHashMap<>();
         side.parts().forEach((key, part) -> {
-            if (part.aspect() == DumpPart.Aspect.COLUMN && other.parts().containsKey(key)) {
+            if (part.aspect() == DumpPart.Aspect.COLUMN && other.parts().containsKey(key) && chosen.test(part)) {
                 columns.computeIfAbsent(part.entry().name(), table -> new ArrayList<>())
                         .add(part.name());
             }

@@ -121,6 +121,10 @@ record DumpEntry(
         return type.equals("TABLE") || type.equals("FOREIGN TABLE");
     }
 
+    boolean isHeir() {
+        return isTable() && sql.contains("\nINHERITS (");
+    }
+
     /** The statement that gives the object its owner; empty if there is none. */
     String ownership() {
         String last = sql.substring(sql.lastIndexOf('\n') + 1);
@@ -142,7 +146,7 @@ record DumpEntry(
      * version takes. The {@link Inventory} lists each of them as an object.
      */
     DumpEntry withoutInheritedNotNulls() {
-        return isTable() && sql.contains("\nINHERITS (")
+        return isHeir()
                 ? withSql(sql.replaceAll("," + INHERITED_NOT_NULL + "(?=,?\n)", "")
                         .replaceFirst("(?<=\\()" + INHERITED_NOT_NULL + ",?(?=\n)", ""))
                 : this;

@@ -57,6 +57,11 @@ final class DumpNames {
         return ids;
     }
 
+    /** Whether a column can be given its place. A table that is created as an heir has the inherited ones in its parent's order. */
+    boolean hasOwnPlace(DumpPart column) {
+        return !column.entry().isHeir() || inventory.has(id(column));
+    }
+
     /** The tables that an entry needs. */
     Stream<TableName> tables(DumpEntry entry) {
         return dependencies(entry).map(SchemaObject::table).filter(Objects::nonNull);
