@@ -76,6 +76,7 @@ final class SchemaDiff {
     private final Map<String, ObjectLedger.Entry> ledger;
     private final List<SchemaObject> wanted;
     private final boolean wholeSchema;
+    private final boolean knowsColumns;
     private final Inventory target;
     private final List<Step> steps = new ArrayList<>();
     private final List<ObjectLedger.Entry> toNote = new ArrayList<>();
@@ -89,6 +90,7 @@ final class SchemaDiff {
         this.wholeSchema = wholeSchema;
         this.ledger = ledger;
         this.target = target;
+        this.knowsColumns = ledger.values().stream().anyMatch(entry -> entry.kind() == Kind.COLUMN);
         Set<String> ids = wanted.stream().map(SchemaObject::id).collect(toSet());
         ledger.values().stream()
                 .filter(entry -> !ids.contains(entry.id()))
@@ -182,6 +184,11 @@ final class SchemaDiff {
         }
         boolean sameDdl = entry != null && entry.isFor(object);
         if (object.kind() == Kind.TABLE || (entry != null && sameDdl && entry.seen() == null)) {
+            return true;
+        }
+        if (object.isTranslatedColumn() && (entry == null ? !knowsColumns : sameDdl)) {
+            // Someone may have chosen another type for it, such as citext. That holds until the source changes the
+            // column.
             return true;
         }
         String definition = Objects.toString(object.definition(), "");

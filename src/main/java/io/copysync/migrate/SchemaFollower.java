@@ -308,7 +308,7 @@ public final class SchemaFollower implements AutoCloseable {
         if (stop.getCause() instanceof ColumnConflict conflict) {
             boolean any = obstacles.dropOutdatedIndexes();
             for (ColumnConflict.Fix fix : conflict.fixes()) {
-                any |= wanted.isDump() && triedFixes.addAll(fix.scripts()) && obstacles.resolve(fix);
+                any |= triedFixes.addAll(fix.scripts()) && obstacles.resolve(fix);
             }
             return any;
         }

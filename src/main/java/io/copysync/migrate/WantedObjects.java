@@ -131,11 +131,15 @@ public final class WantedObjects implements AutoCloseable {
                     .forEach(stray -> ledger.put(stray.id(), stray));
         }
         ledger.keySet().removeIf(this::isSkipped);
+        Set<TableName> synced = plans.stream().map(plan -> plan.target().name()).collect(toSet());
+        if (!isDump()) {
+            // A table that is no longer synced stays with its primary key, which needs its NOT NULL.
+            ledger.values()
+                    .removeIf(entry -> entry.kind() == SchemaObject.Kind.NOT_NULL && !synced.contains(entry.table()));
+        }
         if (!all) {
             // What an earlier run with all objects has built stays, and so do the indexes of a table that is no longer
             // synced.
-            Set<TableName> synced =
-                    plans.stream().map(plan -> plan.target().name()).collect(toSet());
             Set<String> ids = objects.stream().map(SchemaObject::id).collect(toSet());
             ledger.values()
                     .removeIf(entry -> !ids.contains(entry.id())

@@ -83,7 +83,9 @@ final class ColumnTyping {
         if (family == Family.INSTANT) {
             throw new NeedsAttentionException(
                     place + " is a DATETIME, which has no time zone, and " + target + "." + name + " is " + found
-                            + ".\nState the zone of its values, as in:  --set 'type.datetime=timestamptz at UTC'");
+                            + ".\nState the zone of its values, as in:  --set 'type.datetime=timestamptz at UTC'"
+                            + "\nor have the target's column converted:  --set 'column." + place + ".type="
+                            + type.column().type() + "'");
         }
         try {
             return Optional.of(conversion(type, new TypeChoice(found, null)));

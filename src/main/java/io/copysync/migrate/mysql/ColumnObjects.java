@@ -9,6 +9,7 @@ import io.copysync.postgres.Sql;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.mysql.sql.ColumnKind;
 import io.copysync.source.mysql.sql.Tokens;
+import io.copysync.target.schema.KeptValues;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -47,6 +48,10 @@ final class ColumnObjects {
 
     /** Translates a definition, from after the column's name. */
     void add(SyncedColumn column, Tokens sql) {
+        if (!KeptValues.areIn(plan.target())) {
+            out.add(SchemaObject.columnType(
+                    table, column.target().name(), column.target().createdType()));
+        }
         boolean hasDefault = false;
         while (!sql.atEnd()) {
             if (sql.take("DEFAULT")) {

@@ -88,6 +88,19 @@ public record SchemaObject(
                 alterTable(table) + "DROP CONSTRAINT " + Sql.quote(name));
     }
 
+    /** The type of a translated column. It has no {@link #drop}, since such a column stays until it is pruned. */
+    public static SchemaObject columnType(TableName table, String column, String type) {
+        return new SchemaObject(
+                columnId(table, column),
+                Kind.COLUMN,
+                table,
+                alterTable(table) + "ADD COLUMN IF NOT EXISTS " + Sql.quote(column) + " " + type,
+                "",
+                alterColumn(table, column) + "TYPE %s USING %s::%1$s".formatted(type, Sql.quote(column)),
+                type + " ",
+                tableId(table));
+    }
+
     public static SchemaObject columnDefault(TableName table, String column, String expression) {
         String alter = alterColumn(table, column);
         return of(
@@ -147,6 +160,11 @@ public record SchemaObject(
 
     public static String columnId(@Nullable TableName table, String column) {
         return "column " + table + "." + column;
+    }
+
+    /** See {@link #columnType}. */
+    public boolean isTranslatedColumn() {
+        return kind == Kind.COLUMN && drop.isEmpty();
     }
 
     /** Whether it is an enum of a PostgreSQL source. Its {@link #alter} only adds labels. */

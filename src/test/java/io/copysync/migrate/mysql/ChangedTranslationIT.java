@@ -1,0 +1,80 @@
+package io.copysync.migrate.mysql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.copysync.testing.MySqlSync;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A translated schema follows the source's migrations up to the cutover. */
+class ChangedTranslationIT {
+    private final MySqlSync sync = new MySqlSync();
+
+    @BeforeEach
+    void syncATable() {
+        sync.with("target.objects=all", "cutover.quiet=50ms");
+        sync.source("""
+                CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int DEFAULT 1, v varchar(20) DEFAULT '1', body text, KEY (n, v));
+                INSERT INTO t VALUES (1, 1, '1', '1')""");
+        sync.catchUp();
+    }
+
+    @AfterEach
+    void close() {
+        sync.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"DROP TABLE t; CREATE TABLE u (id int PRIMARY KEY)", "RENAME TABLE t TO u"})
+    void aTableMayGo(String migration) {
+        sync.source(migration);
+        sync.catchUp();
+
+        cutOver();
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "MODIFY v varchar(5); v; character varying(5)|1",
+                "MODIFY body bigint; body; bigint|1",
+                "MODIFY body blob; body; bytea|\\x31",
+                "CHANGE body size smallint; size; smallint|1",
+                "MODIFY n varchar(3) DEFAULT 'x'; n; character varying(3)|1"
+            })
+    void aColumnEndsWithTheSourcesType(String change, String column, String expected) {
+        sync.source("ALTER TABLE t " + change);
+        sync.catchUp();
+
+        cutOver();
+
+        assertThat(typeAndValue(column)).containsExactly(expected);
+    }
+
+    @Test
+    void aTypeThatSomeoneHasChosenStays() {
+        sync.inTarget("ALTER TABLE ~.t ALTER n TYPE bigint");
+        sync.source("ALTER TABLE t ADD later int");
+        sync.catchUp();
+
+        cutOver();
+
+        assertThat(typeAndValue("n")).containsExactly("bigint|1");
+    }
+
+    private void cutOver() {
+        sync.command("cutover").assertExit(0);
+    }
+
+    private List<String> typeAndValue(String column) {
+        return sync.targetRows(
+                "SELECT format_type(atttypid, atttypmod), %s::text FROM ~.t, pg_attribute WHERE attrelid = t.tableoid AND attname = '%1$s'"
+                        .formatted(column));
+    }
+}
