@@ -103,6 +103,14 @@ class ChangedTypesCutoverIT {
     }
 
     @Test
+    void aColumnThatTheMigrationHasNarrowedIsNotCopiedOnceMore() {
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, '1')");
+        pair.syncAndAssertEqual("ALTER TABLE t ALTER v TYPE jsonb USING v::jsonb");
+
+        assertThat(pair.syncAndAssertEqual()).isZero();
+    }
+
+    @Test
     void noStandInForARowTypeIsLeftBehind() {
         pair.syncAndAssertEqual("""
                 CREATE TABLE wares (id int PRIMARY KEY); CREATE TABLE archive (id int PRIMARY KEY, was wares);

@@ -52,7 +52,8 @@ final class TargetLosses {
             return plan == null ? Optional.empty() : Optional.of(MISSING);
         }
         List<String> written = table.columns().all();
-        Optional<String> replaced = footprints.replacement(found, written);
+        Optional<String> replaced = footprints.replacement(
+                found, written, plan == null ? List.of() : plan.target().columns());
         if (replaced.isPresent() || plan == null) {
             return replaced;
         }

@@ -41,10 +41,14 @@ public record Footprint(
             return new Written(column.number(), made, column.baseType());
         }
 
-        /** Whether a column is this one, with all its values. A user's type may have been renamed, which keeps them. */
-        boolean survivesIn(TargetTable.Attribute column) {
+        /**
+         * Whether a column is this one, with all its values. A user's type may have been renamed, which keeps them. So does
+         * narrowing it to the type that the source has, as a migration does.
+         */
+        boolean survivesIn(TargetTable.Attribute column, @Nullable String sourceType) {
             return number == column.number()
                     && (type == null
+                            || column.type().equals(sourceType)
                             || TypeWidths.holds(column.baseType(), type)
                             || (PgType.parse(type).isQualified()
                                     && PgType.parse(column.baseType()).isQualified()));

@@ -2,7 +2,9 @@ package io.copysync.target.footprint;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 
+import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
@@ -58,8 +60,13 @@ public final class Footprints {
                         .filter(own -> own.columns().values().stream().anyMatch(each -> each.number() == number));
     }
 
-    /** Tells whether someone has replaced a table that the sync has written, or has replaced or narrowed one of these columns. */
-    public Optional<String> replacement(TargetTable found, List<String> columns) throws SQLException {
+    /**
+     * Tells whether someone has replaced a table that the sync has written, or has replaced or narrowed one of these columns.
+     *
+     * @param wanted the columns that the source has now
+     */
+    public Optional<String> replacement(TargetTable found, List<String> columns, List<Column> wanted)
+            throws SQLException {
         Footprint own = stored().get(found.name());
         if (own == null || own.stateOid() != stateOid) {
             return Optional.empty();
@@ -68,10 +75,11 @@ public final class Footprints {
             return Optional.of("it was replaced in the target");
         }
         Map<String, Footprint.Written> written = own.columns();
+        Map<String, String> types = wanted.stream().collect(toMap(Column::name, Column::createdType));
         return found.attributes().values().stream()
                 .filter(column -> columns.contains(column.name())
                         && written.containsKey(column.name())
-                        && !written.get(column.name()).survivesIn(column))
+                        && !written.get(column.name()).survivesIn(column, types.get(column.name())))
                 .findFirst()
                 .map(column -> "its column " + column.name() + " was altered in the target");
     }
