@@ -71,7 +71,10 @@ final class ColumnTyping {
         }
         PgType to = PgType.parse(found);
         Family family = to.family();
-        if (!usual.contains(family) || (family == Family.TEXT && !to.base().equals("character"))) {
+        boolean isUsual = family == Family.NAMED && type.kind() == ColumnKind.TEXT
+                ? Converters.isCitext(to)
+                : usual.contains(family) && (family != Family.TEXT || to.base().equals("character"));
+        if (!isUsual) {
             return Optional.empty();
         }
         if (family == Family.INTERVAL) {
@@ -79,13 +82,6 @@ final class ColumnTyping {
                     + " is " + found
                     + ".\nIf it counts microseconds, as Django's DurationField does:  --set 'column." + place + ".type="
                     + TypeChoice.MICROSECONDS + "'");
-        }
-        if (family == Family.INSTANT) {
-            throw new NeedsAttentionException(
-                    place + " is a DATETIME, which has no time zone, and " + target + "." + name + " is " + found
-                            + ".\nState the zone of its values, as in:  --set 'type.datetime=timestamptz at UTC'"
-                            + "\nor have the target's column converted:  --set 'column." + place + ".type="
-                            + type.column().type() + "'");
         }
         try {
             return Optional.of(conversion(type, new TypeChoice(found, null)));
@@ -112,7 +108,6 @@ final class ColumnTyping {
             case ENUM -> Set.of(Family.NAMED);
             case SET -> Set.of(Family.ARRAY);
             case TIME -> Set.of(Family.TIME);
-            case DATETIME -> Set.of(Family.INSTANT);
             case BINARY -> own.name().endsWith("binary") ? Set.of(Family.UUID) : Set.of();
             case GEOMETRY -> Set.of(Family.NAMED);
             case TEXT ->
@@ -121,7 +116,7 @@ final class ColumnTyping {
                     case "varchar" -> Set.of(Family.UUID, Family.PARSED);
                     // MariaDB's JSON is a name for LONGTEXT.
                     case "longtext" -> Set.of(Family.JSON);
-                    default -> Set.of();
+                    default -> Set.of(Family.NAMED);
                 };
             default -> Set.of();
         };

@@ -101,7 +101,15 @@ final class Converters {
         return TextForms::of;
     }
 
+    /** It keeps each text as it is. Keys are matched exactly in it, so two that it takes for one are rejected and never merged. */
+    static boolean isCitext(PgType type) {
+        return !type.array() && type.base().endsWith(".citext");
+    }
+
     private UnaryOperator<Object> named(PgType to) {
+        if (from == Family.TEXT && isCitext(to)) {
+            return TextForms::of;
+        }
         if (from == Family.BYTES && to.base().matches(".*\\.(geometry|geography)") && !key) {
             return value -> HexFormat.of().formatHex(bytes(value));
         }

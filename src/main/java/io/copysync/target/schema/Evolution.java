@@ -5,12 +5,14 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
+import io.copysync.postgres.Family;
 import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
 import io.copysync.target.dialect.Retyping;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -282,10 +284,29 @@ public final class Evolution {
 
     private NeedsAttentionException cannotHold(TargetTable.Attribute attribute, Column column) {
         return converting(
-                "%s.%s is %s in the target, which cannot hold the source's %s."
-                        .formatted(found.name(), column.name(), attribute.type(), column.type()),
+                "%s.%s is %s in the target, which cannot hold the source's %s.%s"
+                        .formatted(
+                                found.name(),
+                                column.name(),
+                                attribute.type(),
+                                column.type(),
+                                zoneRule(attribute, column)),
                 attribute,
                 column);
+    }
+
+    /** An application's own schema often has a time zone where its MySQL schema has none, or the other way round. */
+    private static String zoneRule(TargetTable.Attribute attribute, Column column) {
+        Family from = PgType.parse(column.type()).family();
+        PgType held = PgType.parse(attribute.baseType());
+        Family to = held.family();
+        if (column.sourceType() == null || !EnumSet.of(from, to).equals(EnumSet.of(Family.INSTANT, Family.TIMESTAMP))) {
+            return "";
+        }
+        return "\nTo keep the column, state the time zone of the values that have none, as in:  --set '%s%s at UTC'"
+                .formatted(
+                        to == Family.INSTANT ? "type.datetime=timestamptz" : "type.timestamp=timestamp",
+                        held.size() == null ? "" : "(" + held.size() + ")");
     }
 
     /** A stop with the SQL that gives a column the source's type. */

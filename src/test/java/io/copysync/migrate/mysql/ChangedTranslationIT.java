@@ -19,8 +19,8 @@ class ChangedTranslationIT {
     void syncATable() {
         sync.with("target.objects=all", "cutover.quiet=50ms");
         sync.source("""
-                CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int DEFAULT 1, v varchar(20) DEFAULT '1', body text, KEY (n, v));
-                INSERT INTO t VALUES (1, 1, '1', '1')""");
+                CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int DEFAULT 1, v varchar(20) DEFAULT '1', body text, at timestamp NULL, KEY (n, v));
+                INSERT INTO t VALUES (1, 1, '1', '1', NULL)""");
         sync.catchUp();
     }
 
@@ -43,6 +43,7 @@ class ChangedTranslationIT {
             delimiter = ';',
             value = {
                 "MODIFY v varchar(5); v; character varying(5)|1",
+                "MODIFY at datetime; at; timestamp(0) without time zone|null",
                 "MODIFY body bigint; body; bigint|1",
                 "MODIFY body blob; body; bytea|\\x31",
                 "CHANGE body size smallint; size; smallint|1",
@@ -59,13 +60,14 @@ class ChangedTranslationIT {
 
     @Test
     void aTypeThatSomeoneHasChosenStays() {
-        sync.inTarget("ALTER TABLE ~.t ALTER n TYPE bigint");
+        sync.inTarget("CREATE EXTENSION citext; ALTER TABLE ~.t ALTER n TYPE bigint, ALTER v TYPE citext");
         sync.source("ALTER TABLE t ADD later int");
         sync.catchUp();
 
         cutOver();
 
         assertThat(typeAndValue("n")).containsExactly("bigint|1");
+        assertThat(typeAndValue("v")).containsExactly("citext|1");
     }
 
     private void cutOver() {

@@ -55,6 +55,28 @@ class OwnSchemaIT {
     }
 
     @Test
+    void textGoesIntoCitextAndAnInstantIntoALocalTime() {
+        try (MySqlSync sync = new MySqlSync()) {
+            sync.source("""
+                    SET time_zone = '+00:00'; CREATE TABLE t (mail varchar(9) COLLATE utf8mb4_bin PRIMARY KEY, bio text, at timestamp NULL);
+                    INSERT INTO t VALUES ('a', 'Bio', '2020-01-01 10:00:00')""");
+            sync.inTarget("""
+                    CREATE EXTENSION citext; CREATE SCHEMA %s; CREATE TABLE ~.t (mail citext PRIMARY KEY, bio citext, at timestamp(0))""".formatted(sync.name()));
+            assertThat(sync.command("check").assertExit(1).out())
+                    .contains("--set 'type.timestamp=timestamp(0) at UTC'");
+            sync.with("type.timestamp=timestamp(0) at Europe/Paris").catchUp();
+
+            sync.source("UPDATE t SET mail = 'A'");
+            sync.catchUp();
+            assertThat(sync.targetRows("TABLE ~.t")).containsExactly("A|Bio|2020-01-01 11:00:00");
+            sync.command("verify").assertExit(0);
+
+            sync.source("INSERT INTO t (mail, bio) VALUES ('a', 'other')");
+            assertThat(sync.tryToCatchUp().assertExit(3).err()).contains("duplicate key");
+        }
+    }
+
+    @Test
     void anUnsignedValueThatDoesNotFitStopsUnlessTheSyncMadeTheColumn() {
         try (MySqlSync sync = new MySqlSync()) {
             sync.inTarget("CREATE SCHEMA " + sync.name() + "; CREATE TABLE ~.ready (id int PRIMARY KEY)");
