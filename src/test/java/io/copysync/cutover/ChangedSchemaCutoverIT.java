@@ -252,6 +252,15 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void aPartitionKeepsAnExpressionOfItsOwn() {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id + 1) STORED) PARTITION BY LIST (id);
+                CREATE TABLE own PARTITION OF t (g GENERATED ALWAYS AS (id + 2) STORED) DEFAULT; INSERT INTO t VALUES (1)""");
+
+        Dumps.assertCutsOver(pair);
+    }
+
+    @Test
     void aRenamedColumnKeepsItsIndex() {
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, a int); CREATE INDEX i ON t (a)");
         String built = pair.target.value("SELECT 'i'::regclass::oid");

@@ -69,6 +69,21 @@ class GeneratedValuesIT {
     }
 
     @Test
+    void onlyAPartitionWithAnExpressionOfItsOwnStopsTheSync() {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id int PRIMARY KEY, a int, b int, g int GENERATED ALWAYS AS (a + 1) STORED) PARTITION BY LIST (id);
+                CREATE TABLE alike (b int, g int GENERATED ALWAYS AS (a + 1) STORED, a int, id int PRIMARY KEY);
+                ALTER TABLE t ATTACH PARTITION alike FOR VALUES IN (1); INSERT INTO t VALUES (1, 1, 5)""");
+        pair.source.execute("""
+                CREATE TABLE other PARTITION OF t (g GENERATED ALWAYS AS (b + 1) STORED) FOR VALUES IN (2); INSERT INTO t VALUES (2, 1, 5)""");
+
+        assertThat(pair.catchUp().assertExit(3).err())
+                .contains("public.other generates g", "--set table.public.t.exclude-columns=g");
+        assertThat(pair.target.rows("SELECT id FROM t")).containsExactly("1");
+        pair.set("table.public.t.exclude-columns", "g").catchUp().assertExit(0);
+    }
+
+    @Test
     void aReadyTableMayComputeAPlainColumnOnlyIfThatIsLeftOut() {
         pair.source.execute("CREATE TABLE t (id int PRIMARY KEY, g int); INSERT INTO t VALUES (1, 77)");
         pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id + 1) STORED)");

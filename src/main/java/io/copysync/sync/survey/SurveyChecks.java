@@ -122,6 +122,7 @@ public final class SurveyChecks {
     /** Stops on what shows only once the target's tables have been fitted. */
     public void admitFitted(List<TablePlan> plans) {
         fittedLocale.admit(plans);
+        PartitionExpressions.admit(session, plans);
     }
 
     /** A sync that read its own writes would multiply the source's rows. */
