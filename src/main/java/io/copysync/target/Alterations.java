@@ -41,9 +41,17 @@ public final class Alterations {
     /** Alters a table. The views that keep a column's type from being changed are dropped for that, and made again. */
     public static void run(TargetSession session, Table wanted, TargetTable found, Collection<String> loosened)
             throws SQLException {
-        List<String> statements = plan(session, wanted, found, loosened);
-        DependentViews views = DependentViews.read(
-                session.connection(), found, Evolution.retypedColumns(wanted, found, rounds(session)));
+        run(
+                session,
+                found,
+                Evolution.retypedColumns(wanted, found, rounds(session)),
+                plan(session, wanted, found, loosened));
+    }
+
+    /** Does the same with statements that are given, and that change the types of these columns. */
+    public static void run(TargetSession session, TargetTable found, List<String> retyped, List<String> statements)
+            throws SQLException {
+        DependentViews views = DependentViews.read(session.connection(), found, retyped);
         if (views.names().isEmpty()) {
             session.schema().run(statements);
             return;

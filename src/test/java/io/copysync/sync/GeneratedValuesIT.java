@@ -16,7 +16,7 @@ class GeneratedValuesIT {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-        v int, g int GENERATED ALWAYS AS (v + 1) STORED | DROP g | ADD g int DEFAULT 77
+        v int, g int GENERATED ALWAYS AS (v + 1) STORED | ADD n int | DROP g, ADD g int DEFAULT 77
         v int, g numeric(8, 1) GENERATED ALWAYS AS (v / 8.0) STORED | DROP g | ADD g numeric(8, 3) GENERATED ALWAYS AS (v / 8.0) STORED
         v int, g numeric(8, 3) GENERATED ALWAYS AS (v / 8.0) STORED | ADD n int | ALTER g TYPE numeric(6, 1)
         v numeric | ALTER v TYPE int | ADD g int GENERATED ALWAYS AS (v / 2) STORED
@@ -63,8 +63,8 @@ class GeneratedValuesIT {
             ALTER TABLE t DROP old; ALTER TABLE t ALTER v TYPE text COLLATE "default";
             ALTER TABLE t ADD g bool GENERATED ALWAYS AS (v < '9') STORED""");
 
-        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.syncAndAssertEqual();
+
         assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("t");
     }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
+import io.copysync.event.UserType;
 import io.copysync.postgres.Family;
 import io.copysync.postgres.PgType;
 import io.copysync.postgres.Sql;
@@ -145,7 +146,7 @@ public final class Evolution {
     }
 
     private void refuseMisleadingInput(TargetTable.Attribute attribute, Column column) {
-        boolean isWider = TypeWidths.fits(attribute.baseType(), column);
+        boolean isWider = TypeWidths.fits(attribute.baseType(), column) || holdsBaseOfDomain(attribute, column);
         Optional<Column> reader = isWider ? GeneratedValues.misledBy(wanted, attribute, column) : Optional.empty();
         if (reader.isEmpty()) {
             return;
@@ -216,7 +217,17 @@ public final class Evolution {
     private boolean holds(TargetTable.Attribute attribute, Column column) {
         return TypeWidths.fits(attribute.type(), column)
                 || TypeWidths.fits(attribute.baseType(), column)
-                || (limits.rounds() && mayRound(attribute, column));
+                || (limits.rounds() && mayRound(attribute, column))
+                || holdsBaseOfDomain(attribute, column);
+    }
+
+    /** Another domain could reject values that the source's takes. */
+    private boolean holdsBaseOfDomain(TargetTable.Attribute attribute, Column column) {
+        return attribute.type().equals(attribute.baseType())
+                && wanted.types().stream()
+                        .anyMatch(type -> type instanceof UserType.Domain domain
+                                && domain.name().equals(column.type())
+                                && holds(attribute, domain.base()));
     }
 
     private List<String> alterType(TargetTable.Attribute attribute, Column column, String action) {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param source the table's name in the source, which per-table settings use
  * @param renames the new name by the old, in the order in which they are made
  * @param loosened columns that must take NULL from now on
+ * @param dropped columns that the source has dropped since the last change
  * @param recomputed columns that the source may compute in another way than the target
  * @param altersTypes whether the source's changes to its types are repeated, which may discard values until the copy
  * @param droppedKey the name of a primary key that stood for the old key
@@ -29,6 +30,7 @@ public record SchemaChange(
         TableName source,
         Map<String, String> renames,
         List<String> loosened,
+        List<String> dropped,
         List<String> recomputed,
         boolean altersTypes,
         @Nullable String droppedKey,

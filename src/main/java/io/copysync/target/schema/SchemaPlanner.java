@@ -84,7 +84,17 @@ public final class SchemaPlanner {
                 .map(Column::name)
                 .toList();
         return new SchemaChange(
-                table, now.source().table().name(), Map.of(), List.of(), recomputed, false, null, false, null, null);
+                table,
+                now.source().table().name(),
+                Map.of(),
+                List.of(),
+                List.of(),
+                recomputed,
+                false,
+                null,
+                false,
+                null,
+                null);
     }
 
     private SchemaChange follow(TableState before) {
@@ -115,6 +125,7 @@ public final class SchemaPlanner {
                 now.source().table().name(),
                 renames,
                 loosened(old.required(), table),
+                dropped(old),
                 recomputed(old),
                 copyBecause != null || !before.flows(),
                 droppedKey,
@@ -171,15 +182,19 @@ public final class SchemaPlanner {
         if (!table.keeping().columns().stream().map(Column::name).allMatch(old.all()::contains)) {
             copyBecause = "its keep or timestamps rule has changed";
         }
-        List<String> wanted = table.columnNames();
         if (copyBecause == null
                 && old.keepsPast(table.keeping())
-                && old.all().stream()
-                        .anyMatch(name ->
-                                !wanted.contains(name) && !now.plan().excluded().contains(name))) {
+                && !dropped(old).isEmpty()) {
             // Only the drain before a copy carries the values that the log still has of such a column.
             copyBecause = "a column was dropped";
         }
+    }
+
+    private List<String> dropped(TableState.Shape old) {
+        List<String> dropped = new ArrayList<>(old.all());
+        dropped.removeAll(table.columnNames());
+        dropped.removeAll(now.plan().excluded());
+        return dropped;
     }
 
     private List<String> recomputed(TableState.Shape old) {
@@ -210,7 +225,8 @@ public final class SchemaPlanner {
     /** A change that only creates the table, or makes its columns fit. */
     private static SchemaChange fitting(
             Table table, TableName source, List<String> loosened, boolean altersTypes, boolean lacksKey) {
-        return new SchemaChange(table, source, Map.of(), loosened, List.of(), altersTypes, null, lacksKey, null, null);
+        return new SchemaChange(
+                table, source, Map.of(), loosened, List.of(), List.of(), altersTypes, null, lacksKey, null, null);
     }
 
     private static List<String> loosened(List<String> required, Table table) {

@@ -65,6 +65,9 @@ final class TableDdl {
 
         Optional<TargetTable> found = session.table(table.name());
         guard.admit(table, change.source(), found);
+        if (found.isPresent() && new FormerDemands(session, change, tables.footprints()).lift(found.get())) {
+            found = session.table(table.name());
+        }
         TargetTable fitted = fit(found, tables.footprints());
         tables.footprints().record(table, change.source(), found, fitted);
         return fitted;
