@@ -96,7 +96,7 @@ class ConversionTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             text                        | numeric                   | two keys could become one
-            text                        | public.citext             | two keys could become one
+            text                        | public.ltree              | two keys could become one
             text                        | jsonb                     | two keys could become one
             text                        | date                      | two keys could become one
             numeric                     | float8                    | two keys could become one
@@ -183,7 +183,7 @@ class ConversionTest {
 
     @Test
     void aTableThatNoRuleTouchesPassesAsItIs() {
-        Table table = table(List.of("id"), mysql("id", "int"), mysql("note", "text"));
+        Table table = table(List.of("id"), mysql("id", "int"), mysql("weight", "double"));
         TablePlan plan = rules("type.tinyint(1)=boolean", "type.int=integer").map(table, name -> {
             throw new AssertionError("The target was asked about " + name);
         });
