@@ -187,8 +187,7 @@ final class SchemaDiff {
             return true;
         }
         if (object.isTranslatedColumn() && (entry == null ? !knowsColumns : sameDdl)) {
-            // Someone may have chosen another type for it, such as citext. That holds until the source changes the
-            // column.
+            // Someone may have chosen another type for it, such as citext. That holds until the source changes it.
             return true;
         }
         String definition = Objects.toString(object.definition(), "");
