@@ -71,10 +71,9 @@ final class ColumnTyping {
         }
         PgType to = PgType.parse(found);
         Family family = to.family();
-        boolean isUsual = family == Family.NAMED && type.kind() == ColumnKind.TEXT
-                ? Converters.isCitext(to)
-                : usual.contains(family) && (family != Family.TEXT || to.base().equals("character"));
-        if (!isUsual) {
+        if (!usual.contains(family)
+                || (family == Family.TEXT && !to.base().equals("character"))
+                || (family == Family.NAMED && type.kind() == ColumnKind.TEXT && !Converters.isCitext(to))) {
             return Optional.empty();
         }
         if (family == Family.INTERVAL) {
@@ -112,10 +111,10 @@ final class ColumnTyping {
             case GEOMETRY -> Set.of(Family.NAMED);
             case TEXT ->
                 switch (own.name()) {
-                    case "char" -> Set.of(Family.UUID, Family.TEXT, Family.PARSED);
-                    case "varchar" -> Set.of(Family.UUID, Family.PARSED);
+                    case "char" -> Set.of(Family.UUID, Family.TEXT, Family.PARSED, Family.NAMED);
+                    case "varchar" -> Set.of(Family.UUID, Family.PARSED, Family.NAMED);
                     // MariaDB's JSON is a name for LONGTEXT.
-                    case "longtext" -> Set.of(Family.JSON);
+                    case "longtext" -> Set.of(Family.JSON, Family.NAMED);
                     default -> Set.of(Family.NAMED);
                 };
             default -> Set.of();
