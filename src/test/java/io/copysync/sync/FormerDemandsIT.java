@@ -2,6 +2,7 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.copysync.testing.Stops;
 import io.copysync.testing.SyncPair;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -33,6 +34,24 @@ class FormerDemandsIT {
         pair.syncAndAssertEqual(migration);
 
         assertThat(pair.target.rows("SELECT id FROM report ORDER BY 1")).containsExactly("1", "2");
+    }
+
+    @Test
+    void aDomainIsLiftedWithTheExpressionThatReadIt() {
+        pair.syncAndAssertEqual(SCHEMA + "ALTER TABLE t ADD size int GENERATED ALWAYS AS (length(r)) STORED;" + ROW);
+
+        assertThat(pair.syncAndAssertEqual("ALTER TABLE t DROP r CASCADE; INSERT INTO t VALUES (2, '2', 'k', 2)"))
+                .isZero();
+    }
+
+    @Test
+    void theSqlOfAStopAllowsForADroppedGeneratedColumn() {
+        pair.syncAndAssertEqual(SCHEMA + ROW);
+        pair.source.execute(
+                "ALTER TABLE t DROP code CASCADE; ALTER TABLE t ADD code int GENERATED ALWAYS AS (id) STORED");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
+        pair.target.assertEquals(pair.source);
     }
 
     @Test

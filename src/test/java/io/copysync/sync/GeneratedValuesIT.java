@@ -63,8 +63,8 @@ class GeneratedValuesIT {
             ALTER TABLE t DROP old; ALTER TABLE t ALTER v TYPE text COLLATE "default";
             ALTER TABLE t ADD g bool GENERATED ALWAYS AS (v < '9') STORED""");
 
+        Stops.runSql(pair, pair.catchUp().assertExit(3).err());
         pair.syncAndAssertEqual();
-
         assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("t");
     }
 

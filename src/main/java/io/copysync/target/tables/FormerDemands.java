@@ -32,47 +32,56 @@ final class FormerDemands {
         this.footprints = footprints;
     }
 
-    /** Returns whether it has altered the table. */
-    boolean lift(TargetTable found) throws SQLException {
-        if (!session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
-            return false;
-        }
+    /** Gives each column that has left its domain the base type, and returns the table as it is then. */
+    TargetTable liftDomains(TargetTable found) throws SQLException {
         List<String> statements = new ArrayList<>();
         List<String> retyped = new ArrayList<>();
         for (TargetTable.Attribute column : found.attributes().values()) {
-            String alter =
-                    "ALTER TABLE %s ALTER COLUMN %s ".formatted(Sql.quote(found.name()), Sql.quote(column.name()));
-            if (hasFormerExpression(column)) {
-                statements.add(0, alter + "DROP EXPRESSION");
-            } else if (hasFormerDomain(found, column)) {
-                statements.add(alter + "TYPE " + column.baseType());
+            if (hasFormerDomain(found, column)) {
+                statements.add(alter(found, column) + "TYPE " + column.baseType());
                 retyped.add(column.name());
             }
         }
-        if (!statements.isEmpty()) {
-            session.schema()
-                    .changeExclusively(found.name(), () -> Alterations.run(session, found, retyped, statements));
-        }
-        return !statements.isEmpty();
+        return run(found, retyped, statements);
     }
 
-    /** Rows that are kept may still be on their way, and need their values. */
-    private boolean hasFormerExpression(TargetTable.Attribute column) throws SQLException {
-        return column.generated()
-                && change.dropped().contains(column.name())
-                && !KeptValues.areIn(change.table())
-                && session.connection().getMetaData().getDatabaseMajorVersion() >= DROPS_EXPRESSIONS_FROM;
+    /**
+     * Stops generating the columns that the source has dropped, and returns the table as it is then. No stop may follow in this
+     * transaction, since its SQL would not allow for the expressions that its rollback brings back.
+     */
+    TargetTable liftExpressions(TargetTable found) throws SQLException {
+        List<String> statements = found.attributes().values().stream()
+                .filter(column -> column.generated() && change.dropped().contains(column.name()))
+                .map(column -> alter(found, column) + "DROP EXPRESSION")
+                .toList();
+        // Rows that are kept may still be on their way, and need their values.
+        if (statements.isEmpty()
+                || KeptValues.areIn(change.table())
+                || session.connection().getMetaData().getDatabaseMajorVersion() < DROPS_EXPRESSIONS_FROM) {
+            return found;
+        }
+        return liftDomains(run(found, List.of(), statements));
+    }
+
+    private TargetTable run(TargetTable found, List<String> retyped, List<String> statements) throws SQLException {
+        if (statements.isEmpty() || !session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
+            return found;
+        }
+        session.schema().changeExclusively(found.name(), () -> Alterations.run(session, found, retyped, statements));
+        return session.table(found.name()).orElseThrow();
+    }
+
+    private static String alter(TargetTable found, TargetTable.Attribute column) {
+        return "ALTER TABLE %s ALTER COLUMN %s ".formatted(Sql.quote(found.name()), Sql.quote(column.name()));
     }
 
     /** A domain in someone's own table is that person's choice. */
     private boolean hasFormerDomain(TargetTable found, TargetTable.Attribute column) throws SQLException {
-        if (column.type().equals(column.baseType()) || column.generated() || !footprints.hasMade(found, column)) {
+        if (column.type().equals(column.baseType())
+                || column.generated()
+                || !found.readersOf(column).isEmpty()
+                || !footprints.hasMade(found, column)) {
             return false;
-        }
-        for (TargetTable.Attribute reader : found.readersOf(column)) {
-            if (!hasFormerExpression(reader)) {
-                return false;
-            }
         }
         Optional<Column> wanted = change.table().columns().stream()
                 .filter(each -> each.name().equals(column.name()))

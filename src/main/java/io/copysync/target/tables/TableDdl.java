@@ -65,10 +65,11 @@ final class TableDdl {
 
         Optional<TargetTable> found = session.table(table.name());
         guard.admit(table, change.source(), found);
-        if (found.isPresent() && new FormerDemands(session, change, tables.footprints()).lift(found.get())) {
-            found = session.table(table.name());
+        FormerDemands demands = new FormerDemands(session, change, tables.footprints());
+        if (found.isPresent()) {
+            found = Optional.of(demands.liftDomains(found.get()));
         }
-        TargetTable fitted = fit(found, tables.footprints());
+        TargetTable fitted = demands.liftExpressions(fit(found, tables.footprints()));
         tables.footprints().record(table, change.source(), found, fitted);
         return fitted;
     }
