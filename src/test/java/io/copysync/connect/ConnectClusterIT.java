@@ -201,6 +201,14 @@ class ConnectClusterIT {
         sink.remove("batch.max-row");
         cluster.put("shop-sink", sink);
         cluster.putSource(source);
+        // A source task that moves during its snapshot takes another, which the sink refuses once the keyless table has
+        // rows.
+        await().atMost(Cluster.LIMIT).ignoreExceptions().until(() -> {
+            source.execute("""
+                    UPDATE orders SET note = 'streamed' WHERE id = 1 AND EXISTS (SELECT 1 FROM pg_replication_slots
+                      JOIN pg_stat_replication ON pid = active_pid WHERE database = current_database() AND state = 'streaming')""");
+            return target.rows("SELECT note FROM orders WHERE id = 1").contains("streamed");
+        });
 
         // Each look at the cluster writes to the source, so that records are under way throughout.
         AtomicReference<String> victim = new AtomicReference<>();
