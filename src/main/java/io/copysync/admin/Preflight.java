@@ -9,7 +9,6 @@ import io.copysync.config.ServerUrl;
 import io.copysync.config.Setting;
 import io.copysync.config.Settings;
 import io.copysync.event.Finding;
-import io.copysync.event.ForeignKey;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.filter.FilteredSnapshot;
@@ -38,6 +37,7 @@ import io.copysync.target.footprint.Footprints;
 import io.copysync.target.footprint.SignedColumns;
 import io.copysync.target.remask.Remasking;
 import io.copysync.target.schema.RuleChange;
+import io.copysync.target.schema.SchemaPlanner;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.tables.TargetTables;
 import io.copysync.target.wiring.Engines;
@@ -81,7 +81,7 @@ public final class Preflight {
     private final boolean asIfNew;
     private final Set<Finding> findings = new LinkedHashSet<>();
     private final List<TablePlan> tables = new ArrayList<>();
-    private final Map<TableName, List<ForeignKey>> foreignKeys = new HashMap<>();
+    private final Map<TableName, SourceTable> surveyed = new HashMap<>();
     private boolean namesBreakLines;
     private @Nullable String dialect;
     private @Nullable Known known;
@@ -173,9 +173,7 @@ public final class Preflight {
                 noting(() -> {
                     rules.refuseCollision(origins, table.table().name());
                     tables.add(rules.map(table.table()));
-                    foreignKeys.put(
-                            table.table().name(),
-                            table.foreignKeys().stream().map(rules::map).toList());
+                    surveyed.put(table.table().name(), table);
                 });
             }
         }
@@ -198,8 +196,10 @@ public final class Preflight {
         FiringForeignKeys firing = FiringForeignKeys.read(session);
         Remasking masks = new TargetTables(session).masks();
         for (TablePlan asNew : tables) {
+            SourceTable source = requireNonNull(surveyed.get(asNew.source().name()));
             noting(() -> firing.refuseInexactActions(
-                    asNew.target(), foreignKeys.getOrDefault(asNew.source().name(), List.of())));
+                    asNew.target(),
+                    source.foreignKeys().stream().map(rules::map).toList()));
             noting(() -> session.run("Cannot check " + asNew.target().name() + " in the target", () -> {
                 TablePlan table = rules.map(asNew.source(), session.catalog()::baseTypes);
                 masks.requireAgreement(table);
@@ -213,6 +213,8 @@ public final class Preflight {
                             .ifPresent(findings::add);
                 } else if (present.isPresent()) {
                     TableAdoption.decide(session, table.target(), present.get(), settings);
+                    SchemaPlanner.refuseBlockedAdoption(
+                            new SchemaPlanner.Surveyed(source, table, rules), present.get());
                 }
                 // An adopted table's columns may be about to be renamed.
                 TargetCheck.refuseMiscomputation(session, table.target(), present.filter(any -> !isAdopted(table)));

@@ -207,14 +207,6 @@ class SurveyScreenTest {
         List<Column> columns =
                 outline.columns().stream().map(name -> Column.of(name, "text")).toList();
         return new SourceTable(
-                outline.id(),
-                new Table(outline.name(), columns, List.of()),
-                "",
-                Map.of(),
-                null,
-                null,
-                List.of(),
-                null,
-                Map.of());
+                outline.id(), new Table(outline.name(), columns, List.of()), "", Map.of(), null, null, List.of());
     }
 }

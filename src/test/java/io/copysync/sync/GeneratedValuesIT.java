@@ -88,6 +88,7 @@ class GeneratedValuesIT {
         pair.source.execute("CREATE TABLE t (id int PRIMARY KEY, g int); INSERT INTO t VALUES (1, 77)");
         pair.target.execute("CREATE TABLE t (id int PRIMARY KEY, g int GENERATED ALWAYS AS (id + 1) STORED)");
 
+        assertThat(pair.command("check").assertExit(1).out()).contains("public.t.g is generated in the target");
         assertThat(pair.catchUp().assertExit(3).err()).contains("public.t.g is generated in the target");
         pair.set("table.t.exclude-columns", "g").settle();
         assertThat(pair.target.rows("SELECT g FROM t")).containsExactly("2");

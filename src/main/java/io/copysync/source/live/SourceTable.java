@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param foreignKeys those whose child is this table, and whose actions the log shows as changes
  * @param logLacks why the log may lack some of its changes since the stored fingerprint, or null
  * @param renamedTypes new name by old name, for the types that its columns hold at any depth, since the stored fingerprint
+ * @param loggedGenerated the columns that the source generates, and whose values the log has like those of any other
  */
 public record SourceTable(
         String id,
@@ -27,7 +28,8 @@ public record SourceTable(
         @Nullable List<String> binaryTypes,
         List<ForeignKey> foreignKeys,
         @Nullable String logLacks,
-        Map<String, String> renamedTypes) {
+        Map<String, String> renamedTypes,
+        List<String> loggedGenerated) {
     public SourceTable(
             String id,
             Table table,
@@ -36,6 +38,6 @@ public record SourceTable(
             @Nullable String copyAgain,
             @Nullable List<String> binaryTypes,
             List<ForeignKey> foreignKeys) {
-        this(id, table, fingerprint, renamedColumns, copyAgain, binaryTypes, foreignKeys, null, Map.of());
+        this(id, table, fingerprint, renamedColumns, copyAgain, binaryTypes, foreignKeys, null, Map.of(), List.of());
     }
 }

@@ -78,6 +78,11 @@ public final class SchemaPlanner {
         return old == null || !old.isAdopted() ? planner.adopt() : planner.follow(old);
     }
 
+    /** Makes the stop that the first change to a table of someone else's would begin with. */
+    public static void refuseBlockedAdoption(Surveyed now, TargetTable found) {
+        new SchemaPlanner(now, found, Map.of()).adopt().refuseIfBlocked(found);
+    }
+
     private SchemaChange adopt() {
         List<String> recomputed = table.columns().stream()
                 .filter(this::isComputedOnlyInTarget)
@@ -205,13 +210,15 @@ public final class SchemaPlanner {
                 .toList();
     }
 
-    /** The target would discard the source's values. MySQL's generated columns look like plain ones, so none of its count. */
+    /** The target would discard the source's values. */
     private boolean isComputedOnlyInTarget(Column column) {
         TargetTable.Attribute attribute = present.attributes().get(column.name());
         return attribute != null
                 && attribute.generated()
                 && column.generation() == null
-                && now.source().table().columns().stream().allMatch(each -> each.sourceType() == null);
+                && now.source().loggedGenerated().stream()
+                        .flatMap(name -> now.plan().targetColumn(name).stream())
+                        .noneMatch(generated -> generated.name().equals(column.name()));
     }
 
     private void refuseNewKeyOfSharedTable() {

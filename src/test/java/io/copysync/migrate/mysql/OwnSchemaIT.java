@@ -93,6 +93,29 @@ class OwnSchemaIT {
         }
     }
 
+    @Test
+    void aReadyTableMayGenerateOnlyTheColumnsThatMySqlGenerates() {
+        try (MySqlSync sync = new MySqlSync()) {
+            sync.source("""
+                    CREATE TABLE t (id int PRIMARY KEY, Twice int AS (id * 2) STORED, total int);
+                    INSERT INTO t (id, total) VALUES (1, 77)""");
+            sync.inTarget("CREATE SCHEMA " + sync.name());
+            sync.inTarget("""
+                    CREATE TABLE ~.t (id int PRIMARY KEY, twice int GENERATED ALWAYS AS (id * 2) STORED,
+                      total int GENERATED ALWAYS AS (id + 1) STORED)""");
+            sync.with("column.t.Twice.rename=twice");
+            assertThat(sync.command("check").assertExit(1).out()).contains("t.total is generated in the target");
+            assertThat(sync.tryToCatchUp().assertExit(3).err()).contains("t.total is generated in the target");
+
+            sync.inTarget("ALTER TABLE ~.t ALTER total DROP EXPRESSION");
+            sync.catchUp();
+            assertThat(sync.targetRows("TABLE ~.t")).containsExactly("1|2|77");
+
+            sync.source("ALTER TABLE t MODIFY Twice int; UPDATE t SET Twice = 5");
+            assertThat(sync.tryToCatchUp().assertExit(3).err()).contains("t.twice is generated in the target");
+        }
+    }
+
     /** Leaves out the superuser's {@code --target}, which would win over the setting. */
     private static Cli.Result command(MySqlSync sync, String... command) {
         return Cli.run(Stream.of(sync.arguments(command))

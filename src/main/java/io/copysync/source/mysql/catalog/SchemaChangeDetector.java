@@ -41,7 +41,11 @@ public final class SchemaChangeDetector {
                     null,
                     List.copyOf(fingerprint.table().foreignKeys().values()),
                     logLacks,
-                    Map.of());
+                    Map.of(),
+                    fingerprint.table().columns().stream()
+                            .filter(column -> !column.generation().isEmpty())
+                            .map(ColumnDefinition::name)
+                            .toList());
         }
     }
 

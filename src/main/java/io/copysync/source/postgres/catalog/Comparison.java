@@ -88,6 +88,7 @@ public record Comparison(
                 binaryTypes.contains("") ? null : binaryTypes,
                 foreignKeys,
                 logLacks,
-                renamedTypes);
+                renamedTypes,
+                List.of());
     }
 }
