@@ -2,6 +2,7 @@ package io.copysync.event;
 
 import java.io.Serializable;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The shape of a source table. Immutable: a source makes one per shape, and reuses it for every change. */
@@ -91,6 +92,18 @@ public final class Table implements Serializable {
      */
     public List<UserType> types() {
         return types;
+    }
+
+    /**
+     * The one among its {@link #types} that has this name, if it is of this kind.
+     *
+     * @hidden
+     */
+    public <T extends UserType> Optional<T> type(String typeName, Class<T> kind) {
+        return types.stream()
+                .filter(type -> type.name().equals(typeName) && kind.isInstance(type))
+                .map(kind::cast)
+                .findFirst();
     }
 
     /**

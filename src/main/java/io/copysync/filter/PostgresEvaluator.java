@@ -2,7 +2,6 @@ package io.copysync.filter;
 
 import io.copysync.event.Column;
 import io.copysync.event.Table;
-import io.copysync.event.UserType;
 import io.copysync.postgres.FilterSql;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
@@ -10,7 +9,6 @@ import io.copysync.postgres.TextForms;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -62,13 +60,5 @@ abstract class PostgresEvaluator implements Evaluator {
 
     static String collate(Column column) {
         return column.collation() == null ? "" : " COLLATE " + column.collation();
-    }
-
-    /** The definition of a type that is not built in, if the table's source has described it. */
-    static <T extends UserType> Optional<T> definition(Table table, String type, Class<T> kind) {
-        return table.types().stream()
-                .filter(defined -> defined.name().equals(type) && kind.isInstance(defined))
-                .map(kind::cast)
-                .findFirst();
     }
 }

@@ -48,7 +48,7 @@ final class SourceEvaluator extends PostgresEvaluator {
      * unless a function or an operator tells the two apart.
      */
     private String withoutChecks(Table table, String type) throws SQLException {
-        Optional<UserType.Domain> domain = definition(table, type, UserType.Domain.class);
+        Optional<UserType.Domain> domain = table.type(type, UserType.Domain.class);
         String users = "SELECT 1 FROM pg_proc WHERE " + Sql.literal(type) + "::regtype = ANY (proargtypes)";
         return domain.isPresent() && query(users).isEmpty()
                 ? withoutChecks(table, domain.get().base().type())

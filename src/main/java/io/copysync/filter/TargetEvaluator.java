@@ -34,12 +34,12 @@ final class TargetEvaluator extends PostgresEvaluator {
     String typeOf(Table table, Column column) throws SQLException {
         String element = column.createdType().replaceFirst("(\\[])+$", "");
         String brackets = column.createdType().substring(element.length());
-        Optional<UserType.Domain> domain = definition(table, element, UserType.Domain.class);
+        Optional<UserType.Domain> domain = table.type(element, UserType.Domain.class);
         if (domain.isPresent()) {
             Column base = domain.get().base().withStandIn(domain.get().base().createdType() + brackets);
             return typeOf(table, column.collation() == null ? base : base.withCollation(column.collation()));
         }
-        Optional<UserType.Enumeration> labels = definition(table, element, UserType.Enumeration.class);
+        Optional<UserType.Enumeration> labels = table.type(element, UserType.Enumeration.class);
         return (labels.isPresent() ? temporaryEnum(labels.get()) : element) + brackets + collate(column);
     }
 

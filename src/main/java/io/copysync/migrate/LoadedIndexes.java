@@ -1,5 +1,8 @@
 package io.copysync.migrate;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
 import io.copysync.event.TableName;
 import io.copysync.migrate.SchemaDiff.Step;
 import io.copysync.migrate.SchemaDiff.Verb;
@@ -61,14 +64,15 @@ final class LoadedIndexes implements AfterLoad {
         List<Step> steps = diff.steps().stream()
                 .filter(step -> tables.contains(step.object().table()))
                 .toList();
-        steps.stream()
+        Set<TableName> toRetype = steps.stream()
                 .filter(step -> step.verb() == Verb.CHANGE && step.kind() == Kind.COLUMN)
-                .forEach(step -> tables.remove(step.object().table()));
+                .map(step -> requireNonNull(step.object().table()))
+                .collect(toSet());
         return steps.stream()
                 .filter(step -> step.verb() == Verb.CREATE)
                 .filter(step -> step.kind() == Kind.KEY
                         || ((step.kind() == Kind.UNIQUE || step.kind() == Kind.INDEX)
-                                && tables.contains(step.object().table())))
+                                && !toRetype.contains(step.object().table())))
                 .sorted(Comparator.comparing(Step::kind))
                 .toList();
     }

@@ -305,9 +305,10 @@ public final class SchemaFollower implements AutoCloseable {
         if (wanted.isOutdatedNow()) {
             return true;
         }
-        if (stop.getCause() instanceof ColumnConflict conflict) {
+        Optional<ColumnConflict> conflict = ColumnConflict.in(stop);
+        if (conflict.isPresent()) {
             boolean any = obstacles.dropOutdatedIndexes();
-            for (ColumnConflict.Fix fix : conflict.fixes()) {
+            for (ColumnConflict.Fix fix : conflict.get().fixes()) {
                 any |= triedFixes.addAll(fix.scripts()) && obstacles.resolve(fix);
             }
             return any;

@@ -37,6 +37,11 @@ public final class Sql {
         return identifiers.stream().map(Sql::quote).collect(joining(", "));
     }
 
+    /** The start of a statement that alters a column, which ends with a space. */
+    public static String alterColumn(TableName table, String column) {
+        return "ALTER TABLE " + quote(table) + " ALTER COLUMN " + quote(column) + " ";
+    }
+
     /** A string constant that means the same whatever {@code standard_conforming_strings} is. */
     public static String literal(String text) {
         String quoted = "'" + text.replace("'", "''") + "'";

@@ -96,13 +96,13 @@ public record SchemaObject(
                 table,
                 alterTable(table) + "ADD COLUMN IF NOT EXISTS " + Sql.quote(column) + " " + type,
                 "",
-                alterColumn(table, column) + "TYPE %s USING %s::%1$s".formatted(type, Sql.quote(column)),
+                Sql.alterColumn(table, column) + "TYPE %s USING %s::%1$s".formatted(type, Sql.quote(column)),
                 type + " ",
                 tableId(table));
     }
 
     public static SchemaObject columnDefault(TableName table, String column, String expression) {
-        String alter = alterColumn(table, column);
+        String alter = Sql.alterColumn(table, column);
         return of(
                 "default of " + table + "." + column,
                 Kind.DEFAULT,
@@ -112,13 +112,13 @@ public record SchemaObject(
     }
 
     public static SchemaObject notNull(TableName table, String column) {
-        String alter = alterColumn(table, column);
+        String alter = Sql.alterColumn(table, column);
         return of(notNullId(table, column), Kind.NOT_NULL, table, alter + "SET NOT NULL", alter + "DROP NOT NULL");
     }
 
     /** Makes a column of an integer type count by itself, unless a value is given. */
     public static SchemaObject identity(TableName table, String column) {
-        String alter = alterColumn(table, column);
+        String alter = Sql.alterColumn(table, column);
         return of(
                 "identity of " + table + "." + column,
                 Kind.IDENTITY,
@@ -206,9 +206,5 @@ public record SchemaObject(
 
     private static String alterTable(TableName table) {
         return "ALTER TABLE " + Sql.quote(table) + " ";
-    }
-
-    private static String alterColumn(TableName table, String column) {
-        return alterTable(table) + "ALTER COLUMN " + Sql.quote(column) + " ";
     }
 }

@@ -34,9 +34,7 @@ final class ConflictingTables {
     /** Throws one stop with all fixes, if there is a conflict. */
     void refuseAny() {
         if (!stops.isEmpty()) {
-            NeedsAttentionException all = ColumnConflict.join(stops);
-            ColumnConflict conflict = ColumnConflict.in(all).orElseThrow();
-            throw new NeedsAttentionException(all.getMessage() + conflict.furtherFixes(), conflict);
+            throw ColumnConflict.joinWithAllFixes(stops);
         }
     }
 }

@@ -3,12 +3,8 @@ package io.copysync.sync.survey;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.NeedsAttentionException;
-import io.copysync.config.Keys;
-import io.copysync.config.ServerUrl;
 import io.copysync.event.Column;
 import io.copysync.event.Table;
-import io.copysync.postgres.Connections;
-import io.copysync.postgres.SqlErrors;
 import io.copysync.postgres.TypeSql;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
@@ -57,18 +53,15 @@ public final class GeneratedLocale {
 
     /** Asks the servers only about the columns of tables that are new or have changed. */
     public void admit(List<TablePlan> plans) {
-        ServerUrl url = session.settings().find(Keys.SOURCE_URL).orElse(null);
         List<Generated> columns =
                 plans.stream().flatMap(plan -> generated(plan).stream()).toList();
-        if (url == null || !url.isPostgres() || admitted.containsAll(columns)) {
-            return;
+        if (!admitted.containsAll(columns)) {
+            BothServers.compare(
+                    session,
+                    "Cannot compare the locales of the source and the target",
+                    source -> check(source, columns));
+            admitted = Set.copyOf(columns);
         }
-        try (Connection source = Connections.open(url)) {
-            session.run("Cannot compare the locales of the source and the target", () -> check(source, columns));
-        } catch (SQLException e) {
-            throw SqlErrors.explain("Cannot connect to the source " + url, e);
-        }
-        admitted = Set.copyOf(columns);
     }
 
     private void check(Connection source, List<Generated> columns) throws SQLException {

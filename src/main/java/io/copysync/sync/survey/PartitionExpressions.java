@@ -1,17 +1,19 @@
 package io.copysync.sync.survey;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import io.copysync.NeedsAttentionException;
-import io.copysync.config.Keys;
-import io.copysync.config.ServerUrl;
 import io.copysync.event.Table;
-import io.copysync.postgres.Connections;
+import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
-import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -30,9 +32,10 @@ final class PartitionExpressions {
                   || ARRAY(SELECT i.attname FROM regexp_matches(adbin::text, ':varattno (-?\\d+)', 'g') WITH ORDINALITY AS m (number, place)
                     JOIN pg_attribute i ON i.attrelid = adrelid AND i.attnum = number[1]::int ORDER BY place)::text AS tree
               FROM pg_attrdef JOIN pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated <> '')
-            SELECT own.adrelid::regclass::text, own.attname, pg_get_expr(own.adbin, own.adrelid)
+            SELECT nspname, relname, own.adrelid::regclass::text, own.attname, pg_get_expr(own.adbin, own.adrelid)
             FROM generated own JOIN generated root ON root.adrelid = pg_partition_root(own.adrelid) AND root.attname = own.attname
-            WHERE root.adrelid = to_regclass(?) AND own.tree <> root.tree""";
+              JOIN pg_class c ON c.oid = root.adrelid JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE root.adrelid = ANY (ARRAY(SELECT to_regclass(name) FROM unnest(?::text[]) AS name)) AND own.tree <> root.tree""";
 
     private record Own(String partition, String column, String expression) {}
 
@@ -40,44 +43,49 @@ final class PartitionExpressions {
 
     /** The tables must have been fitted, since a migration gives the target the source's partitions. */
     static void admit(TargetSession session, List<TablePlan> plans) {
-        ServerUrl url = session.settings().find(Keys.SOURCE_URL).orElse(null);
         List<TablePlan> generating = plans.stream()
                 .filter(plan -> plan.target().hasGeneratedColumns())
                 .toList();
-        if (url == null || !url.isPostgres() || generating.isEmpty()) {
+        if (generating.isEmpty()) {
             return;
         }
-        try (Connection source = Connections.open(url)) {
-            session.run("Cannot compare the generated columns of partitions", () -> {
-                for (TablePlan plan : generating) {
-                    compare(
-                            plan,
-                            read(
-                                    source,
-                                    plan.source(),
-                                    name -> plan.targetColumn(name).isPresent()),
-                            read(
-                                    session.connection(),
-                                    plan.target(),
-                                    plan.target().columnNames()::contains));
-                }
-            });
-        } catch (SQLException e) {
-            throw SqlErrors.explain("Cannot connect to the source " + url, e);
-        }
+        BothServers.compare(session, "Cannot compare the generated columns of partitions", source -> {
+            Map<TableName, List<Own>> inSource =
+                    read(source, generating.stream().map(TablePlan::source));
+            Map<TableName, List<Own>> inTarget =
+                    read(session.connection(), generating.stream().map(TablePlan::target));
+            for (TablePlan plan : generating) {
+                compare(
+                        plan,
+                        synced(
+                                inSource,
+                                plan.source(),
+                                name -> plan.targetColumn(name).isPresent()),
+                        synced(inTarget, plan.target(), plan.target().columnNames()::contains));
+            }
+        });
     }
 
-    private static List<Own> read(Connection server, Table table, Predicate<String> synced) throws SQLException {
+    /** Returns them by the partitioned table. */
+    private static Map<TableName, List<Own>> read(Connection server, Stream<Table> tables) throws SQLException {
         if (server.getMetaData().getDatabaseMajorVersion() < FIRST_VERSION) {
-            return List.of();
+            return Map.of();
         }
+        Object names = tables.map(table -> Sql.quote(table.name())).toArray(String[]::new);
         return Sql.list(
                         server,
                         QUERY,
-                        row -> new Own(row.getString(1), row.getString(2), row.getString(3)),
-                        Sql.quote(table.name()))
+                        row -> Map.entry(
+                                new TableName(row.getString(1), row.getString(2)),
+                                new Own(row.getString(3), row.getString(4), row.getString(5))),
+                        names)
                 .stream()
-                .filter(own -> synced.test(own.column))
+                .collect(groupingBy(Map.Entry::getKey, mapping(Map.Entry::getValue, toList())));
+    }
+
+    private static List<Own> synced(Map<TableName, List<Own>> found, Table table, Predicate<String> isSynced) {
+        return found.getOrDefault(table.name(), List.of()).stream()
+                .filter(own -> isSynced.test(own.column))
                 .toList();
     }
 

@@ -11,6 +11,7 @@ import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.UserTypes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A stop rolls back the DDL that came before it in its transaction, while its SQL expects the new names and no old key.
@@ -40,7 +41,8 @@ final class UndoneDdl {
                             .map(UndoneDdl::unlessGone)
                             .toList());
         }
-        if (stop.getCause() instanceof ColumnConflict) {
+        Optional<ColumnConflict> conflict = ColumnConflict.in(stop);
+        if (conflict.isPresent()) {
             before.addAll(change.keyDrop());
         }
         if (before.isEmpty()) {
@@ -51,9 +53,7 @@ final class UndoneDdl {
                         + "\nThe target has yet to follow the source's other changes to the table, so that SQL needs more."
                         + "\nRun before it:  " + script(before)
                         + (after.isEmpty() ? "" : "\nand after it:   " + script(after)),
-                stop.getCause() instanceof ColumnConflict conflict
-                        ? conflict.between(script(before), script(after))
-                        : stop);
+                conflict.isPresent() ? conflict.get().between(script(before), script(after)) : stop);
     }
 
     /** The stop's SQL may have freed the name that is to be changed back. */

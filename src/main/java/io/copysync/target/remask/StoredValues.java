@@ -77,8 +77,7 @@ final class StoredValues {
                 new ArrayList<>(Alterations.plan(session, wanted, found, nulls ? List.of(column) : List.of()));
         if (statements.isEmpty() && !nulls && !attribute.type().equals(attribute.baseType())) {
             // A domain over text may refuse what the mask gives.
-            statements.add(
-                    "ALTER TABLE %s ALTER COLUMN %s TYPE text".formatted(Sql.quote(found.name()), Sql.quote(column)));
+            statements.add(Sql.alterColumn(found.name(), column) + "TYPE text");
         }
         for (String statement : statements) {
             LOG.info("In the target: {}", statement);

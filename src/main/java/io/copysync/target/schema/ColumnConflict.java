@@ -6,7 +6,6 @@ import io.copysync.NeedsAttentionException;
 import io.copysync.event.Table;
 import io.copysync.postgres.SqlErrors;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -72,13 +71,22 @@ public final class ColumnConflict extends Exception {
     }
 
     /** Joins stops that have such a cause. The message stays that of the first. */
-    public static NeedsAttentionException join(List<NeedsAttentionException> stops) {
-        List<Fix> all = new ArrayList<>();
-        stops.forEach(stop -> all.addAll(in(stop).orElseThrow().fixes));
-        NeedsAttentionException first = stops.get(0);
-        return new NeedsAttentionException(
-                String.valueOf(first.getMessage()),
-                new ColumnConflict(all, in(first).orElseThrow().getCause()));
+    static NeedsAttentionException join(List<NeedsAttentionException> stops) {
+        return new NeedsAttentionException(String.valueOf(stops.get(0).getMessage()), ofAll(stops));
+    }
+
+    /** Joins such stops and adds the further fixes to the message, so that a change of many columns stops a live sync only once. */
+    public static NeedsAttentionException joinWithAllFixes(List<NeedsAttentionException> stops) {
+        ColumnConflict all = ofAll(stops);
+        return new NeedsAttentionException(stops.get(0).getMessage() + all.furtherFixes(), all);
+    }
+
+    private static ColumnConflict ofAll(List<NeedsAttentionException> stops) {
+        List<ColumnConflict> each =
+                stops.stream().map(stop -> in(stop).orElseThrow()).toList();
+        return new ColumnConflict(
+                each.stream().flatMap(conflict -> conflict.fixes.stream()).toList(),
+                each.get(0).getCause());
     }
 
     /** The first is for the column that the stop's message names. */
@@ -86,8 +94,7 @@ public final class ColumnConflict extends Exception {
         return fixes;
     }
 
-    /** What a live sync adds to the stop's message, so that a change of many columns stops it only once. */
-    public String furtherFixes() {
+    private String furtherFixes() {
         return fixes.size() == 1
                 ? ""
                 : fixes.stream()

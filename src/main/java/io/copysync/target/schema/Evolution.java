@@ -174,7 +174,9 @@ public final class Evolution {
         }
         return fill == null
                 ? List.of(add)
-                : List.of(add + " DEFAULT " + Sql.literal(fill), alter + "ALTER COLUMN " + name + " DROP DEFAULT");
+                : List.of(
+                        add + " DEFAULT " + Sql.literal(fill),
+                        Sql.alterColumn(found.name(), column.name()) + "DROP DEFAULT");
     }
 
     /** The statements that widen a column or give it the source's collation, if it needs that. */
@@ -224,10 +226,9 @@ public final class Evolution {
     /** Another domain could reject values that the source's takes. */
     private boolean holdsBaseOfDomain(TargetTable.Attribute attribute, Column column) {
         return attribute.type().equals(attribute.baseType())
-                && wanted.types().stream()
-                        .anyMatch(type -> type instanceof UserType.Domain domain
-                                && domain.name().equals(column.type())
-                                && holds(attribute, domain.base()));
+                && wanted.type(column.type(), UserType.Domain.class)
+                        .filter(domain -> holds(attribute, domain.base()))
+                        .isPresent();
     }
 
     private List<String> alterType(TargetTable.Attribute attribute, Column column, String action) {
@@ -365,6 +366,6 @@ public final class Evolution {
     }
 
     private String alterColumn(TargetTable.Attribute attribute, String action) {
-        return alter + "ALTER COLUMN " + Sql.quote(attribute.name()) + " " + action;
+        return Sql.alterColumn(found.name(), attribute.name()) + action;
     }
 }

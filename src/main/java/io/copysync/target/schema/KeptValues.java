@@ -51,8 +51,9 @@ public final class KeptValues {
                 .filter(candidate -> !found.attributes().containsKey(candidate))
                 .findFirst()
                 .orElseThrow();
-        return (column.generated() ? alter + "ALTER COLUMN " + name + " DROP EXPRESSION; " : "")
-                + (column.notNull() ? alter + "ALTER COLUMN " + name + " DROP NOT NULL; " : "")
+        String alterColumn = Sql.alterColumn(found.name(), column.name());
+        return (column.generated() ? alterColumn + "DROP EXPRESSION; " : "")
+                + (column.notNull() ? alterColumn + "DROP NOT NULL; " : "")
                 + alter + "RENAME COLUMN " + name + " TO " + Sql.quote(unused) + ";";
     }
 

@@ -38,7 +38,7 @@ final class FormerDemands {
         List<String> retyped = new ArrayList<>();
         for (TargetTable.Attribute column : found.attributes().values()) {
             if (hasFormerDomain(found, column)) {
-                statements.add(alter(found, column) + "TYPE " + column.baseType());
+                statements.add(Sql.alterColumn(found.name(), column.name()) + "TYPE " + column.baseType());
                 retyped.add(column.name());
             }
         }
@@ -52,7 +52,7 @@ final class FormerDemands {
     TargetTable liftExpressions(TargetTable found) throws SQLException {
         List<String> statements = found.attributes().values().stream()
                 .filter(column -> column.generated() && change.dropped().contains(column.name()))
-                .map(column -> alter(found, column) + "DROP EXPRESSION")
+                .map(column -> Sql.alterColumn(found.name(), column.name()) + "DROP EXPRESSION")
                 .toList();
         // Rows that are kept may still be on their way, and need their values.
         if (statements.isEmpty()
@@ -71,22 +71,19 @@ final class FormerDemands {
         return session.table(found.name()).orElseThrow();
     }
 
-    private static String alter(TargetTable found, TargetTable.Attribute column) {
-        return "ALTER TABLE %s ALTER COLUMN %s ".formatted(Sql.quote(found.name()), Sql.quote(column.name()));
-    }
-
     /** A domain in someone's own table is that person's choice. */
     private boolean hasFormerDomain(TargetTable found, TargetTable.Attribute column) throws SQLException {
         if (column.type().equals(column.baseType())
                 || column.generated()
-                || !found.readersOf(column).isEmpty()
-                || !footprints.hasMade(found, column)) {
+                || !found.readersOf(column).isEmpty()) {
             return false;
         }
         Optional<Column> wanted = change.table().columns().stream()
                 .filter(each -> each.name().equals(column.name()))
                 .findFirst();
-        return (wanted.isPresent() ? hasLeft(wanted.get(), column.type()) : rejectsNull(column.type()))
+        return wanted.map(each -> hasLeft(each, column.type())).orElse(true)
+                && footprints.hasMade(found, column)
+                && (wanted.isPresent() || rejectsNull(column.type()))
                 && session.catalog().retyping(found.name(), column.name()).equals(Retyping.PLAIN);
     }
 

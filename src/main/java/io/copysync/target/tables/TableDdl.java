@@ -87,7 +87,7 @@ final class TableDdl {
         try {
             fits = fittingStatements(found, footprints).isEmpty();
         } catch (NeedsAttentionException stop) {
-            if (stop.getCause() instanceof ColumnConflict) {
+            if (ColumnConflict.in(stop).isPresent()) {
                 // Its SQL may name a type that the target lacks.
                 ddl.runApart(types.additions(true), Level.INFO);
             }
