@@ -63,15 +63,20 @@ public record ConditionText(String sql) {
                 .replaceAll(word -> words.contains(word.group()) ? HIDDEN : "$0");
     }
 
-    /** The columns that it names. One that is called like a function or a type in it counts too. */
-    public List<Column> columnsOf(Table table) {
-        Set<String> names = NAME.matcher(code())
+    /** Every word outside its texts and comments that may be the name of a column, a function or a type. */
+    Set<String> names() {
+        return NAME.matcher(code())
                 .results()
                 .map(MatchResult::group)
                 .flatMap(name -> name.startsWith("\"")
                         ? Stream.of(name.substring(1, name.length() - 1).replace("\"\"", "\""))
                         : Stream.of(name, name.toLowerCase(Locale.ROOT)))
                 .collect(toSet());
+    }
+
+    /** The columns that it names. One that is called like a function or a type in it counts too. */
+    public List<Column> columnsOf(Table table) {
+        Set<String> names = names();
         return table.columns().stream()
                 .filter(column -> names.contains(column.name()))
                 .toList();

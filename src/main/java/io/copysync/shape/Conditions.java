@@ -1,6 +1,7 @@
 package io.copysync.shape;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
 
 import io.copysync.config.Glob;
 import io.copysync.config.PrivacyKeys;
@@ -35,6 +36,13 @@ public final class Conditions {
                 .map(rule -> rule.getValue().strip())
                 .sorted()
                 .toList();
+    }
+
+    /** The {@link ConditionText#names} in a table's conditions. */
+    public Set<String> namesIn(TableName table) {
+        return of(table).stream()
+                .flatMap(condition -> new ConditionText(condition).names().stream())
+                .collect(toSet());
     }
 
     /** What is stored in place of a condition, whose text may name a person. A digest stays as it is. */

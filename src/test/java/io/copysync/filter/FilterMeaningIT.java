@@ -14,6 +14,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A filter keeps the rows that the same WHERE gives in the source, whether they are copied, streamed or verified. */
 class FilterMeaningIT {
@@ -88,6 +90,40 @@ class FilterMeaningIT {
 
         assertSameRows(cases, pair.source::rows, pair.target::rows, "");
         pair.command("verify").assertExit(0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"is_public(tier)", "\"Shown\"(tier)", "@@@ tier"})
+    void aReplacedFunctionChangesWhichRowsPass(String condition) {
+        pair.source.execute("""
+                CREATE TABLE t (id int PRIMARY KEY, tier int); INSERT INTO t VALUES (1, 1), (2, 2), (3, 3);
+                CREATE FUNCTION is_public(bigint) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 <= 2';
+                CREATE FUNCTION "Shown"(int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN is_public($1); END'""");
+        if (condition.startsWith("@")) {
+            pair.source.execute("CREATE OPERATOR @@@ (FUNCTION = \"Shown\", RIGHTARG = int)");
+        }
+        pair.set("table.t.where", condition).settle();
+        assertThat(pair.target.rows("SELECT id FROM t ORDER BY 1")).containsExactly("1", "2");
+
+        pair.source.execute("""
+                CREATE OR REPLACE FUNCTION is_public(bigint) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 <= 2';
+                CREATE FUNCTION other() RETURNS int RETURN 1""");
+        List<String> written = pair.target.rows("SELECT xmin FROM t");
+        pair.settle();
+        assertThat(pair.target.rows("SELECT xmin FROM t")).isEqualTo(written);
+
+        pair.source.execute(
+                "CREATE OR REPLACE FUNCTION is_public(bigint) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 >= 2'");
+        pair.settle();
+        assertThat(pair.target.rows("SELECT id FROM t ORDER BY 1")).containsExactly("2", "3");
+
+        pair.set("source.schema-interval", "100ms").start();
+        pair.source.execute("INSERT INTO t VALUES (4, 4)");
+        pair.awaitInTarget("SELECT count(*) FROM t", "3");
+        pair.source.execute("CREATE FUNCTION is_public(int) RETURNS bool IMMUTABLE RETURN $1 = 1");
+        pair.awaitInTarget("SELECT string_agg(id::text, ',') FROM t", "1");
+        pair.source.execute("INSERT INTO t VALUES (5, 5), (6, 1)");
+        pair.awaitInTarget("SELECT string_agg(id::text, ',' ORDER BY id) FROM t", "1,6");
     }
 
     @Test

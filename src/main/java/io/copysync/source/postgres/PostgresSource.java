@@ -19,6 +19,7 @@ import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StallLimit;
 import io.copysync.source.live.StreamPlan;
 import io.copysync.source.postgres.catalog.Catalog;
+import io.copysync.source.postgres.catalog.FilterFunctions;
 import io.copysync.source.postgres.catalog.OutlineReader;
 import io.copysync.source.postgres.slot.LogPositions;
 import io.copysync.source.postgres.slot.Lsn;
@@ -77,6 +78,7 @@ public final class PostgresSource implements LiveSource {
             ServerUrl url,
             Settings settings,
             Predicate<TableName> included,
+            FilterFunctions filters,
             LogReader reader,
             StallLimit stalls)
             throws SQLException {
@@ -88,7 +90,7 @@ public final class PostgresSource implements LiveSource {
         this.publication = Publication.of(settings);
         this.slot = new Slot(url, settings.get(Keys.NAME), publication.name());
         this.schemaInterval = settings.get(Keys.SCHEMA_INTERVAL);
-        this.catalog = new Catalog(included, publication.named());
+        this.catalog = new Catalog(included, publication.named(), filters);
         this.readiness = new ReadinessCheck(connection, slot, publication, included);
         this.editor = new PublicationEditor(publication, catalog);
         this.surveyor = new TableSurveyor(connection, slot, catalog, schemaInterval);
@@ -97,11 +99,17 @@ public final class PostgresSource implements LiveSource {
     }
 
     /** Connects, and changes nothing. */
-    public static PostgresSource open(Settings settings, Predicate<TableName> included, LogReader reader) {
-        return open(settings, included, reader, new StallLimit());
+    public static PostgresSource open(
+            Settings settings, Predicate<TableName> included, FilterFunctions filters, LogReader reader) {
+        return open(settings, included, filters, reader, new StallLimit());
     }
 
-    static PostgresSource open(Settings settings, Predicate<TableName> included, LogReader reader, StallLimit stalls) {
+    static PostgresSource open(
+            Settings settings,
+            Predicate<TableName> included,
+            FilterFunctions filters,
+            LogReader reader,
+            StallLimit stalls) {
         ServerUrl url = settings.get(Keys.SOURCE_URL);
         try {
             Connection connection = Connections.open(url);
@@ -113,7 +121,7 @@ public final class PostgresSource implements LiveSource {
             }
             // What is checked on this connection must hold for all the others, so they go to the same server.
             ServerUrl reached = url.hasSeveralHosts() ? url.withHosts(PgDriver.hostOf(connection)) : url;
-            return new PostgresSource(connection, reached, settings, included, reader, stalls);
+            return new PostgresSource(connection, reached, settings, included, filters, reader, stalls);
         } catch (SQLException e) {
             throw SqlErrors.explain("Cannot connect to the source " + url, e);
         }

@@ -12,6 +12,7 @@ import io.copysync.source.debezium.postgres.DebeziumReader;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.mysql.MySqlSource;
 import io.copysync.source.postgres.PostgresSource;
+import io.copysync.source.postgres.catalog.FilterFunctions;
 import io.copysync.source.postgres.pgoutput.PgOutputReader;
 import io.copysync.source.postgres.stream.LogReader;
 
@@ -35,7 +36,8 @@ public final class LiveSources {
             DebeziumVersion.requireForMySql();
             return MySqlSource.open(settings, new DebeziumDriver(settings), rules::includes, rules::includes);
         }
-        return PostgresSource.open(settings, rules::includes, reader(settings));
+        return PostgresSource.open(
+                settings, rules::includes, new FilterFunctions(rules.conditions()::namesIn), reader(settings));
     }
 
     /** Starts what protects the source until a run has reached the target. The caller must close it. */

@@ -11,6 +11,7 @@ import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.Snapshot;
 import io.copysync.source.live.SourceTable;
 import io.copysync.source.live.StallLimit;
+import io.copysync.source.postgres.catalog.FilterFunctions;
 import io.copysync.source.postgres.pgoutput.PgOutputReader;
 import io.copysync.support.Threads;
 import io.copysync.support.Wait;
@@ -262,6 +263,7 @@ class SourceLimitsIT {
         return PostgresSource.open(
                 pair.settings(),
                 table -> true,
+                FilterFunctions.NONE,
                 new PgOutputReader(pair.settings()),
                 new StallLimit(Duration.ofSeconds(1)));
     }

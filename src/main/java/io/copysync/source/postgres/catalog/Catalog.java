@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntPredicate;
@@ -47,12 +48,18 @@ public final class Catalog {
 
     private final Predicate<TableName> included;
     private final PublicationName publication;
+    private final FilterFunctions filters;
     private final GenerationReader generations = new GenerationReader();
 
     /** The tables that have been read completely. Any other that turns up later is new, and is not waited for. */
     private final Set<Long> known = ConcurrentHashMap.newKeySet();
 
     public Catalog(Predicate<TableName> included, PublicationName publication) {
+        this(included, publication, FilterFunctions.NONE);
+    }
+
+    public Catalog(Predicate<TableName> included, PublicationName publication, FilterFunctions filters) {
+        this.filters = filters;
         this.included = included;
         this.publication = publication;
     }
@@ -124,6 +131,9 @@ public final class Catalog {
         Details details = new Details(
                 generations.read(connection, columns, newTables),
                 Dependencies.read(connection, needs(columns)),
+                filters.stamps(
+                        connection,
+                        trees.stream().map(tree -> tree.root().name()).toList()),
                 connection.getMetaData().getDatabaseMajorVersion());
         Map<Long, List<AttributeRow>> byTable = columns.stream().collect(groupingBy(AttributeRow::table));
         Map<Long, CatalogTable> tables = new LinkedHashMap<>();
@@ -140,7 +150,11 @@ public final class Catalog {
     }
 
     /** What one read found out about the columns of all tables. */
-    private record Details(Map<GenerationReader.Place, String> expressions, Dependencies dependencies, int version) {}
+    private record Details(
+            Map<GenerationReader.Place, String> expressions,
+            Dependencies dependencies,
+            Map<TableName, String> filterStamps,
+            int version) {}
 
     private List<PartitionTree> includedTrees(List<RelationRow> relations) {
         Map<Long, List<RelationRow>> members = relations.stream().collect(groupingBy(RelationRow::root));
@@ -161,6 +175,7 @@ public final class Catalog {
         List<UserObject> needed = details.dependencies.closure(needs(columns));
         List<String> stamps = new ArrayList<>(tree.stamps());
         needed.forEach(object -> stamps.addAll(object.stamps()));
+        Optional.ofNullable(details.filterStamps.get(root.name())).ifPresent(stamps::add);
         boolean postponed = attributes.stream()
                 .anyMatch(each -> each.computed() != CatalogTable.Computed.NO
                         && each.column().generation() == null);

@@ -14,6 +14,7 @@ enum Stamp {
     STORAGE("storage:", "it was rewritten, perhaps by SET UNLOGGED"),
     SCHEMA("schema:", "it was moved to another schema, which may not be published"),
     FUNCTION("function:", "the function of a generated column has changed"),
+    FILTER("filter:", "its filter has changed, or a function that the filter calls"),
     /** It has no prefix, so it must come last. */
     TYPE("", "one of its types has changed");
 
