@@ -44,6 +44,46 @@ class ColumnStopsIT {
     }
 
     @Test
+    void oneStopIsEnoughForHistoriesBesideAMirror() {
+        pair.source.execute(
+                "CREATE TABLE h (id int PRIMARY KEY, at timestamp, n int); CREATE TABLE k (LIKE h INCLUDING ALL); INSERT INTO h VALUES (1, '2020-01-01', 0)");
+        pair.set("table.h.keep", "history").set("table.k.keep", "deleted").settle();
+        pair.source.execute("""
+                UPDATE h SET n = 7;
+                ALTER TABLE h ALTER at TYPE timestamptz USING at AT TIME ZONE 'UTC', ALTER n TYPE bool USING n = 0;
+                ALTER TABLE h RENAME n TO none; ALTER TABLE k ALTER at TYPE timestamptz; ALTER TABLE b ALTER n TYPE uuid USING md5('')::uuid""");
+
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isOne();
+
+        assertThat(pair.target.rows("SELECT at, none FROM h ORDER BY _valid_from"))
+                .containsExactly("2020-01-01 00:00:00|0", "2020-01-01 00:00:00|7", "2020-01-01 00:00:00+00|f");
+        pair.command("verify").assertExit(0);
+    }
+
+    @Test
+    void aHistoryGoesOnAfterItsOldValuesWereConvertedByHand() {
+        pair.source.execute(
+                "CREATE TABLE h (id int PRIMARY KEY, at timestamp); INSERT INTO h VALUES (1, '2020-01-01')");
+        pair.set("table.h.keep", "history").settle();
+        String retype = "ALTER TABLE h ALTER at TYPE timestamptz USING at AT TIME ZONE 'Asia/Tokyo'";
+        pair.source.execute(retype);
+        pair.source.execute("UPDATE h SET at = at + '1 day'");
+        pair.catchUp().assertExit(3);
+
+        pair.target.execute(retype);
+        pair.settle();
+
+        assertThat(pair.target.rows("SELECT at AT TIME ZONE 'Asia/Tokyo' FROM h ORDER BY _valid_from"))
+                .containsExactly("2020-01-01 00:00:00", "2020-01-02 00:00:00");
+        assertThat(pair.command("status").out()).doesNotContain("were logged as");
+
+        pair.source.execute("UPDATE h SET at = at + '1 day'");
+        pair.both("ALTER TABLE h ALTER at TYPE date");
+        pair.settle();
+        assertThat(pair.command("status").out()).contains("some values of at were logged as timestamp with time zone");
+    }
+
+    @Test
     void theStoredStopQuotesNoOldRow() {
         pair.source.execute(
                 "DELETE FROM a WHERE id = 1; ALTER TABLE a ADD number int GENERATED ALWAYS AS (code::int) STORED");

@@ -2,7 +2,7 @@ package io.copysync.sync;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.copysync.testing.Cli;
+import io.copysync.testing.Stops;
 import io.copysync.testing.SyncPair;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -81,12 +81,7 @@ class KeptValuesIT {
 
     private void followAdvice(String change) {
         pair.source.execute(change);
-        Cli.Result result = pair.catchUp().assertExit(3);
-        for (int stops = 0; result.exit() == 3 && stops < 3; stops++) {
-            pair.target.execute(result.err().substring(result.err().indexOf("ALTER T")));
-            result = pair.catchUp();
-        }
-        result.assertExit(0);
+        assertThat(Stops.runSqlUntilCaughtUp(pair)).isPositive();
         pair.command("verify").assertExit(0);
     }
 

@@ -64,7 +64,7 @@ final class TableAlignment {
         try {
             alter(change, before.ownRows(), found.get());
         } catch (NeedsAttentionException stop) {
-            if (ColumnConflict.in(stop).isPresent() && before.flows()) {
+            if (ColumnConflict.in(stop).filter(ColumnConflict::discards).isPresent() && before.flows()) {
                 // Its SQL may empty a column, and nothing would tell the next survey of that.
                 session.rollback();
                 new TableStateStore(session).put(before.needsCopy("a column could not take the source's values"));

@@ -42,7 +42,7 @@ final class UndoneDdl {
                             .toList());
         }
         Optional<ColumnConflict> conflict = ColumnConflict.in(stop);
-        if (conflict.isPresent()) {
+        if (conflict.filter(ColumnConflict::discards).isPresent()) {
             before.addAll(change.keyDrop());
         }
         if (before.isEmpty()) {

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cause of a stop for columns that cannot take the source's values. Its fixes discard only what the next copy restores,
+ * The cause of a stop for columns that cannot take the source's values. Its fixes discard at most what the next copy restores,
  * so whoever has made the columns that they touch may run them.
  */
 public final class ColumnConflict extends Exception {
@@ -24,8 +24,9 @@ public final class ColumnConflict extends Exception {
      * @param table the table's OID, which unlike its name holds whether or not a rename was rolled back
      * @param columns the {@code attnum} of the column, and of the generated ones that read it
      * @param scripts any one of these will do. An earlier one keeps more values, but may fail on one
+     * @param discards whether the table must be copied after them. They leave {@link KeptValues} as they are
      */
-    public record Fix(long table, List<Integer> columns, List<String> scripts) {}
+    public record Fix(long table, List<Integer> columns, List<String> scripts, boolean discards) {}
 
     private final transient List<Fix> fixes;
 
@@ -34,7 +35,7 @@ public final class ColumnConflict extends Exception {
         this.fixes = fixes;
     }
 
-    /** Returns a stop whose message ends with the scripts. It has no cause if the table holds values that no copy restores. */
+    /** Returns a stop whose message ends with the scripts. */
     static NeedsAttentionException refusal(
             String problem, Table wanted, TargetTable found, TargetTable.Attribute column, List<String> scripts) {
         String message = problem
@@ -44,10 +45,8 @@ public final class ColumnConflict extends Exception {
         List<Integer> touched = Stream.concat(Stream.of(column), found.readersOf(column).stream())
                 .map(TargetTable.Attribute::number)
                 .toList();
-        return KeptValues.areIn(wanted)
-                ? new NeedsAttentionException(message)
-                : new NeedsAttentionException(
-                        message, new ColumnConflict(List.of(new Fix(found.oid(), touched, scripts)), null));
+        Fix fix = new Fix(found.oid(), touched, scripts, !KeptValues.areIn(wanted));
+        return new NeedsAttentionException(message, new ColumnConflict(List.of(fix), null));
     }
 
     /**
@@ -63,7 +62,7 @@ public final class ColumnConflict extends Exception {
         return new NeedsAttentionException(
                 "The source's change to %s fails on the target's older rows: %s\nRemove them, and they are copied again.\nRun on the target:  %s"
                         .formatted(found.name(), SqlErrors.describe(failure), script),
-                new ColumnConflict(List.of(new Fix(found.oid(), any, List.of(script))), failure));
+                new ColumnConflict(List.of(new Fix(found.oid(), any, List.of(script), true)), failure));
     }
 
     public static Optional<ColumnConflict> in(Throwable stop) {
@@ -94,6 +93,11 @@ public final class ColumnConflict extends Exception {
         return fixes;
     }
 
+    /** Whether one of its fixes may discard values. */
+    public boolean discards() {
+        return fixes.stream().anyMatch(Fix::discards);
+    }
+
     private String furtherFixes() {
         return fixes.size() == 1
                 ? ""
@@ -102,7 +106,10 @@ public final class ColumnConflict extends Exception {
                         .map(fix -> fix.scripts.get(0))
                         .collect(joining(
                                 "\n  ",
-                                "\n\nFurther columns cannot take the source's values either. They are converted or emptied, and then copied again."
+                                "\n\nFurther columns cannot take the source's values either."
+                                        + (discards()
+                                                ? " Unless rows are kept, they are converted or emptied, and then copied again."
+                                                : "")
                                         + "\nRun on the target too:\n  ",
                                 ""));
     }
@@ -117,7 +124,8 @@ public final class ColumnConflict extends Exception {
                                 fix.scripts.stream()
                                         .map(script -> String.join(" ", before, script, after)
                                                 .strip())
-                                        .toList()))
+                                        .toList(),
+                                fix.discards))
                         .toList(),
                 getCause());
     }

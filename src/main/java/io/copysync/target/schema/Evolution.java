@@ -186,9 +186,7 @@ public final class Evolution {
         }
         boolean holds = holds(attribute, column);
         if (!holds && !TypeWidths.holds(column.createdType(), attribute.type())) {
-            throw KeptValues.areIn(wanted)
-                    ? new NeedsAttentionException(cannotHoldBoth(attribute, column))
-                    : cannotHold(attribute, column);
+            throw KeptValues.areIn(wanted) ? cannotHoldBoth(attribute, column) : cannotHold(attribute, column);
         }
         if (!found.readersOf(attribute).isEmpty()) {
             throw ColumnConflict.refusal(
@@ -272,20 +270,20 @@ public final class Evolution {
     }
 
     /** The old values stay, so the column needs a type that holds them as well as the new ones. */
-    private String cannotHoldBoth(TargetTable.Attribute attribute, Column column) {
+    private NeedsAttentionException cannotHoldBoth(TargetTable.Attribute attribute, Column column) {
         String type = KeptValues.commonType(attribute.baseType(), column.createdType());
         List<String> retype =
                 alterType(attribute, column, "TYPE %s USING %s::%1$s".formatted(type, Sql.quote(column.name())));
-        return ("%s.%s is %s in the target, which cannot hold the source's %s. No copy restores its kept rows, old versions or other origins,"
-                        + " so the fix gives it a type that holds both.%s%s%s;")
-                .formatted(
-                        found.name(),
-                        column.name(),
-                        attribute.type(),
-                        column.type(),
-                        RUN,
-                        beforeRetyping(attribute),
-                        String.join("; ", retype));
+        String problem =
+                ("%s.%s is %s in the target, which cannot hold the source's %s. No copy restores its kept rows, old versions or other origins,"
+                                + " so the fix gives it a type that holds both. If you know how the old values convert, you may give it the source's type instead.")
+                        .formatted(found.name(), column.name(), attribute.type(), column.type());
+        return ColumnConflict.refusal(
+                problem + RUN,
+                wanted,
+                found,
+                attribute,
+                List.of(beforeRetyping(attribute) + String.join("; ", retype) + ";"));
     }
 
     private String beforeRetyping(TargetTable.Attribute attribute) {
