@@ -1,5 +1,6 @@
 package io.copysync.cleanup;
 
+import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.admin.CatchUp;
@@ -10,6 +11,7 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.ledger.SurveyScreen;
 import io.copysync.pipeline.Quantities;
+import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
@@ -22,6 +24,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.footprint.Footprint;
+import io.copysync.target.remask.PlannerSamples;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
@@ -30,6 +33,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Removes all that the target keeps of a row that the source has deleted. A live sync first catches up, so that no
@@ -43,6 +48,8 @@ public final class Erasure {
      * @param keeps whether the share keeps deleted rows, so that finding none points to a wrong key
      */
     public record Erased(TableShare share, long rows, int deadLetters, boolean keeps) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(Erasure.class);
 
     private final Settings settings;
     private final ShapeRules rules;
@@ -79,7 +86,7 @@ public final class Erasure {
         Optional<String> identity = session.call(TableStateStore.READING, store::source);
         List<SourceTable> sources =
                 identity.isEmpty() || RunHooks.endOf(session).isPresent() ? List.of() : catchUp(identity.get());
-        return session.callAmongOthers("Cannot erase the row in the target", () -> {
+        List<Erased> all = session.callAmongOthers("Cannot erase the row in the target", () -> {
             DeadLetterCache cache = new DeadLetterCache(session);
             DeadLetterFold letters = cache.current();
             List<KeptRow> rows = find(sources);
@@ -94,6 +101,23 @@ public final class Erasure {
             cache.store();
             return erased;
         });
+        all.stream().map(erased -> erased.share().table()).distinct().forEach(this::renewStatistics);
+        return all;
+    }
+
+    /** Every reader of a table may read the samples in its statistics. The row stays erased if those cannot be removed. */
+    private void renewStatistics(TableName name) {
+        try {
+            session.run("Cannot remove the row's values from the statistics of " + name, () -> {
+                PlannerSamples.renew(
+                        session,
+                        name,
+                        session.table(name).orElseThrow().attributes().keySet());
+                session.schema().analyzeAfterCommit(Sql.quote(name));
+            });
+        } catch (CopySyncException e) {
+            LOG.warn("{}", e.getMessage());
+        }
     }
 
     /** Returns the source's tables, once all that it has committed so far is in the target. */

@@ -84,7 +84,7 @@ final class MaterializedViews implements Unlogged {
         if (!MigrationCheck.isPostgres(target.dialect())) {
             for (TableName view : waiting) {
                 target.schema().change(() -> target.execute(requireNonNull(refreshes.get(view))));
-                target.schema().alter("ANALYZE " + Sql.quote(view));
+                target.schema().analyze(Sql.quote(view));
                 target.commit();
             }
             return;

@@ -110,7 +110,7 @@ final class UnloggedTables implements Unlogged {
             }
         }
         for (Rows rows : tables) {
-            target.schema().alter("ANALYZE " + Sql.quote(rows.table()));
+            target.schema().analyze(Sql.quote(rows.table()));
         }
     }
 

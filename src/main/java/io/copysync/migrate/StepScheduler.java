@@ -148,6 +148,6 @@ final class StepScheduler {
                 .filter(index -> diff.ledger().containsKey(index.getKey()))
                 .map(Map.Entry::getValue)
                 .distinct()
-                .forEach(table -> session.run(doing, () -> session.schema().alter("ANALYZE " + table)));
+                .forEach(table -> session.run(doing, () -> session.schema().analyze(table)));
     }
 }

@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -66,13 +67,23 @@ public final class DdlInBatch extends SchemaStrategy {
     @Override
     public void renamesAreFinal() {}
 
+    /**
+     * ANALYZE computes expressions that no write does. That of a statistics object may fail for a row, and from PostgreSQL 17 on
+     * that of an index fails if its function needs the search path. Neither is the rows' fault.
+     */
+    @Override
+    public boolean analyze(String table) throws SQLException {
+        Optional<SQLException> failure = session.transaction()
+                .attempt(
+                        () -> alter("ANALYZE " + table),
+                        e -> SqlErrors.blamesData(e) || SqlErrors.state(e).matches("42883|42P01|42704"));
+        failure.ifPresent(e -> LOG.warn("Cannot analyze {} in the target: {}", table, SqlErrors.describe(e)));
+        return failure.isEmpty();
+    }
+
     @Override
     public void analyzeBeforeCommit(String table) throws SQLException {
-        // From PostgreSQL 17 on, ANALYZE fails on an index whose function needs the search path, although writes work.
-        session.transaction()
-                .attempt(
-                        () -> alter("ANALYZE " + table), e -> SqlErrors.state(e).matches("42883|42P01|42704"))
-                .ifPresent(e -> LOG.warn("Cannot analyze {} in the target: {}", table, SqlErrors.describe(e)));
+        analyze(table);
     }
 
     @Override

@@ -63,6 +63,9 @@ public abstract class SchemaStrategy {
     /** Belongs in the transaction after which the source cannot repeat the renames so far. */
     public abstract void renamesAreFinal() throws SQLException;
 
+    /** Analyzes a table by its quoted name, as a {@link #change}. Returns false if that has failed, which is only a warning. */
+    public abstract boolean analyze(String table) throws SQLException;
+
     /** Analyzes a table or a stage by its quoted name, if that needs no commit. */
     public abstract void analyzeBeforeCommit(String table) throws SQLException;
 

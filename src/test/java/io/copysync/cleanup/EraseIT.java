@@ -52,6 +52,24 @@ class EraseIT {
     }
 
     @Test
+    void theStatisticsLoseAnErasedRowAlsoIfItWasTheLast() {
+        String statistics = "SELECT coalesce(string_agg(s::text, ''), '') FROM pg_stats s WHERE tablename = 'users'";
+        pair.source.execute(
+                "CREATE TABLE users (mail text PRIMARY KEY, n int); INSERT INTO users VALUES ('ada@x', 1), ('bo@x', 1)");
+        pair.set("table.users.keep", "history")
+                .set("target.url", pair.target.ownerUrl())
+                .settle();
+        pair.source.execute("UPDATE users SET n = 2");
+        pair.source.execute("DELETE FROM users");
+        assertThat(pair.target.value(statistics)).contains("ada@x", "bo@x");
+
+        erase(0, "users", "ada@x");
+        assertThat(pair.target.value(statistics)).contains("bo@x").doesNotContain("ada@x");
+        erase(0, "users", "bo@x");
+        assertThat(pair.target.value(statistics)).doesNotContain("@x");
+    }
+
+    @Test
     void besideARunningSyncOnlyTheNamedShardLosesItsRowAndTheKeyMayComeBack() {
         String shard = """
             CREATE SCHEMA %1$s; CREATE TABLE %1$s.visits (mail public.citext, at timestamptz, code char(3), PRIMARY KEY (mail, at, code));

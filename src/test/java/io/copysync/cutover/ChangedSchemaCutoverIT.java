@@ -271,6 +271,16 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void statisticsThatCannotBeComputedStopNoCopy() {
+        pair.syncAndAssertEqual("""
+                CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0);
+                CREATE STATISTICS share ON (1 / n) FROM t; CREATE INDEX ON t (abs(n))""");
+        pair.syncAndAssertEqual("ALTER TABLE t ADD r float8 DEFAULT random()");
+
+        Dumps.assertCutsOver(pair);
+    }
+
+    @Test
     void aNewTableMayCallAFunctionThatNeedsTheSearchPath() {
         pair.syncAndAssertEqual("""
                 CREATE TYPE version AS (major int); CREATE FUNCTION parse(int) RETURNS version LANGUAGE sql IMMUTABLE AS 'SELECT ROW($1)::version';

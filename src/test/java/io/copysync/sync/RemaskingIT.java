@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.copysync.source.changelog.Replays;
 import io.copysync.testing.Cli;
 import io.copysync.testing.MySqlSync;
+import io.copysync.testing.Stops;
 import io.copysync.testing.SyncPair;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a mask that is added, changed or removed does to the values that the target already holds. */
@@ -22,6 +24,7 @@ class RemaskingIT {
     private static final String USERS = """
             CREATE TABLE users (id int PRIMARY KEY, card text, plan text);
             INSERT INTO users VALUES (1, 'CLEAR-1111', 'free'), (2, 'CLEAR-2222', 'free')""";
+    private static final String STATISTICS = "SELECT string_agg(s::text, '') FROM pg_stats s WHERE tablename = 'users'";
     private static final String VERSIONS = "SELECT id, card, _valid_to IS NULL FROM users ORDER BY id, _valid_from";
 
     @RegisterExtension
@@ -61,6 +64,47 @@ class RemaskingIT {
         assertThat(pair.target.rows("SELECT s::text FROM pg_stats s WHERE tablename = 'late'"))
                 .isNotEmpty()
                 .noneMatch(statistics -> statistics.contains("CLEAR"));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            current | DELETE FROM users | SELECT 1
+            current | DELETE FROM users | CREATE VIEW cards AS SELECT card FROM users
+            current | SELECT 1          | ALTER TABLE users ALTER card SET STATISTICS 0
+            history | SELECT 1          | ALTER TABLE users ALTER card SET STATISTICS 0
+            current | SELECT 1          | CREATE STATISTICS failing ON (1 / (id - 1)) FROM users
+            history | SELECT 1          | CREATE STATISTICS failing ON (1 / (id - 1)) FROM users
+            """)
+    void aLateMaskReachesStatisticsThatAnalyzeLeaves(String keep, String inSource, String inTarget) {
+        pair.set("table.users.keep", keep);
+        change(USERS);
+        change(inSource);
+        pair.target.execute(inTarget);
+        assertThat(pair.target.value(STATISTICS)).contains("CLEAR");
+
+        pair.set("column.users.card.mask", "hash").settle();
+
+        assertThat(pair.target.value(STATISTICS)).doesNotContain("CLEAR");
+        pair.command("verify").assertExit(0);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"current", "history"})
+    void aLateMaskStopsWhileOnlyTheTablesOwnerCanRemoveItsStatistics(String keep) {
+        pair.set("table.users.keep", keep).set("target.url", pair.target.ownerUrl());
+        change(USERS);
+        pair.target.execute("""
+                ALTER DATABASE %1$s OWNER TO CURRENT_USER; GRANT ALL ON DATABASE %1$s TO %1$s; ALTER TABLE users OWNER TO CURRENT_USER;
+                GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON users TO %1$s""".formatted(pair.target.name()));
+
+        pair.set("column.users.card.mask", "hash");
+        String stop = pair.catchUp().assertExit(3).err();
+        assertThat(stop).contains("still show earlier values of card");
+        Stops.runSql(pair, stop);
+        pair.settle();
+
+        assertThat(pair.target.value(STATISTICS)).doesNotContain("CLEAR");
+        assertThat(pair.target.rows("SELECT card FROM users")).hasSize(2).noneMatch(card -> card.contains("CLEAR"));
     }
 
     @Test

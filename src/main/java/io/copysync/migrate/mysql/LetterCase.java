@@ -6,13 +6,15 @@ import io.copysync.postgres.Sql;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.mysql.sql.ColumnKind;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Collects what ignores letter case in the source but will not in the target, and sums it up in two warnings. */
 final class LetterCase {
     private final List<String> columns = new ArrayList<>();
     private final List<String> keys = new ArrayList<>();
-    private final List<String> statements = new ArrayList<>();
+    private final Set<String> statements = new LinkedHashSet<>();
 
     static boolean isLostIn(SyncedColumn column) {
         return column.ignoresCase()

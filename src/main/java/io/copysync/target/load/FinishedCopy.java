@@ -5,8 +5,10 @@ import io.copysync.merge.ApplyMode;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.apply.CurrentRows;
 import io.copysync.target.remask.MaskLedger;
+import io.copysync.target.remask.PlannerSamples;
 import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
+import java.util.List;
 
 /** Brings what the sync stores about a table's rows up to date with a copy, however that was loaded. */
 public final class FinishedCopy {
@@ -15,7 +17,10 @@ public final class FinishedCopy {
     /** Belongs in the copy's last transaction. Takes whether rows that the source lacks are current still. */
     public static void record(TargetSession session, Table table, boolean keptOwnRows) throws SQLException {
         boolean keepsPast = table.keeping().keep().keepsPast();
-        MaskLedger.copied(session, table, !keepsPast && !keptOwnRows);
+        List<String> newlyMasked = MaskLedger.copied(session, table, !keepsPast && !keptOwnRows);
+        if (!newlyMasked.isEmpty()) {
+            PlannerSamples.renew(session, table.name(), newlyMasked);
+        }
         if (keepsPast) {
             new CurrentRows(session, new TargetTables(session), ApplyMode.UPSERT).removeRevivedLetters(table);
         }

@@ -103,7 +103,10 @@ public final class MaskChange {
         if (isLeftToCopy(rule, held) || isHeldByAnotherSync()) {
             return held.leftToCopy(label);
         }
-        values.remask(rule.column(), mask.get(), held);
+        // The statistics may also show values that the sync has written and removed again.
+        if (values.remask(rule.column(), mask.get(), held) > 0 || written.contains(rule.column())) {
+            PlannerSamples.renew(session, found.name(), List.of(rule.column()));
+        }
         return held.remasked(label);
     }
 

@@ -1,5 +1,7 @@
 package io.copysync.target.remask;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.event.Column;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -12,6 +14,7 @@ import io.copysync.target.TargetSession;
 import io.copysync.upgrade.ReleasedMasks;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -49,8 +52,9 @@ public final class MaskLedger {
      * Belongs in the transaction that ends a copy of a table.
      *
      * @param replacedAll whether the table's share now holds nothing but the copy's rows
+     * @return the columns whose new mask was left to this copy
      */
-    public static void copied(TargetSession session, Table table, boolean replacedAll) throws SQLException {
+    public static List<String> copied(TargetSession session, Table table, boolean replacedAll) throws SQLException {
         TableShare share = table.share();
         Map<String, HeldMasks> before = stored(session, session.state(), share);
         Map<String, HeldMasks> after = new TreeMap<>(before);
@@ -62,6 +66,10 @@ public final class MaskLedger {
         if (!after.equals(before)) {
             new MaskLedger(session, session.state()).write(share, after);
         }
+        return before.keySet().stream()
+                .filter(column -> !requireNonNull(before.get(column)).complete()
+                        && requireNonNull(after.get(column)).complete())
+                .toList();
     }
 
     /** The masks that the values of one column have, also where a mask has reached them after their source had gone. */

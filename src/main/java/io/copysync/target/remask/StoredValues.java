@@ -94,7 +94,8 @@ final class StoredValues {
         });
     }
 
-    void remask(String column, Mask mask, HeldMasks held) throws SQLException {
+    /** Returns how many values it has changed. */
+    long remask(String column, Mask mask, HeldMasks held) throws SQLException {
         String update = "UPDATE %s SET %s%s = "
                 .formatted(
                         table, hasTimestamps() ? "_synced_at = pg_catalog.clock_timestamp(), " : "", Sql.quote(column));
@@ -112,9 +113,8 @@ final class StoredValues {
         }
         if (rows > 0) {
             LOG.info("Masked {} of the values that {}.{} had in the target", rows, found.name(), column);
-            // The planner's statistics hold samples of the old values, and anyone who reads the table may read those.
-            session.schema().analyzeBeforeCommit(Sql.quote(found.name()));
         }
+        return rows;
     }
 
     private boolean hasTimestamps() throws SQLException {

@@ -225,7 +225,7 @@ public final class SchemaPlanner {
         if (!Tenancy.of(table).ownsTable()) {
             throw new NeedsAttentionException(
                     "The key of %s is now %s, and other origins may share its target table under the old one.\nSend its rows to another table:  --set table.%1$s.rename=NAME"
-                            .formatted(now.source().table().name(), table.key()));
+                            .formatted(now.source().table().name(), table.key().isEmpty() ? "gone" : table.key()));
         }
     }
 

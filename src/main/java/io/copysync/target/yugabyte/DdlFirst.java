@@ -112,11 +112,17 @@ public final class DdlFirst extends SchemaStrategy {
     }
 
     @Override
+    public boolean analyze(String table) throws SQLException {
+        alter("ANALYZE " + table);
+        return true;
+    }
+
+    @Override
     public void analyzeBeforeCommit(String table) {}
 
     @Override
     public void analyzeAfterCommit(String table) throws SQLException {
-        alter("ANALYZE " + table);
+        analyze(table);
     }
 
     /** No table can be created in the reader's transaction, so another session has it. */
