@@ -1,6 +1,5 @@
 package io.copysync.cleanup;
 
-import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.admin.CatchUp;
@@ -11,7 +10,6 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.ledger.SurveyScreen;
 import io.copysync.pipeline.Quantities;
-import io.copysync.postgres.Sql;
 import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
@@ -33,8 +31,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Removes all that the target keeps of a row that the source has deleted. A live sync first catches up, so that no
@@ -48,8 +44,6 @@ public final class Erasure {
      * @param keeps whether the share keeps deleted rows, so that finding none points to a wrong key
      */
     public record Erased(TableShare share, long rows, int deadLetters, boolean keeps) {}
-
-    private static final Logger LOG = LoggerFactory.getLogger(Erasure.class);
 
     private final Settings settings;
     private final ShapeRules rules;
@@ -101,23 +95,11 @@ public final class Erasure {
             cache.store();
             return erased;
         });
-        all.stream().map(erased -> erased.share().table()).distinct().forEach(this::renewStatistics);
+        all.stream()
+                .map(erased -> erased.share().table())
+                .distinct()
+                .forEach(name -> PlannerSamples.renewAfterRemoval(session, name));
         return all;
-    }
-
-    /** Every reader of a table may read the samples in its statistics. The row stays erased if those cannot be removed. */
-    private void renewStatistics(TableName name) {
-        try {
-            session.run("Cannot remove the row's values from the statistics of " + name, () -> {
-                PlannerSamples.renew(
-                        session,
-                        name,
-                        session.table(name).orElseThrow().attributes().keySet());
-                session.schema().analyzeAfterCommit(Sql.quote(name));
-            });
-        } catch (CopySyncException e) {
-            LOG.warn("{}", e.getMessage());
-        }
     }
 
     /** Returns the source's tables, once all that it has committed so far is in the target. */

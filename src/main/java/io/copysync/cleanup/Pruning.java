@@ -22,6 +22,7 @@ import io.copysync.target.deadletter.DeadLetterFold;
 import io.copysync.target.footprint.Footprint;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.remask.MaskLedger;
+import io.copysync.target.remask.PlannerSamples;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.wiring.Engines;
 import java.sql.SQLException;
@@ -115,6 +116,10 @@ public final class Pruning {
             try {
                 Optional<Outcome> outcome = tryToRemove(leftover);
                 session.commit();
+                if (leftover.origin() != null
+                        && outcome.filter(done -> done.problem() == null).isPresent()) {
+                    PlannerSamples.renewAfterRemoval(session, leftover.table());
+                }
                 return outcome;
             } catch (SQLException e) {
                 session.rollback();

@@ -22,6 +22,7 @@ import io.copysync.target.load.IndexRebuild;
 import io.copysync.target.load.KeyBuild;
 import io.copysync.target.load.SnapshotLoader;
 import io.copysync.target.load.StagedMerge;
+import io.copysync.target.remask.PlannerSamples;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -335,6 +336,9 @@ final class TableCopier {
                             .analyzeAfterCommit(Sql.quote(table.plan().target().name())));
         } catch (CopySyncException e) {
             LOG.warn("{} Its rows are copied.", e.getMessage());
+        }
+        if (!table.plan().conditions().isEmpty()) {
+            PlannerSamples.renewAfterRemoval(session, table.share().table());
         }
         progress.ends(table);
         afterLoad.loaded(table.share().table());

@@ -168,7 +168,11 @@ class PruneIT {
             assertThat(leftovers("verify")).isEmpty();
 
             change("DROP SCHEMA a CASCADE");
+            pair.target.execute("ANALYZE orders");
+            String samples = "SELECT histogram_bounds::text FROM pg_stats WHERE attname = '_origin'";
+            assertThat(pair.target.rows(samples)).containsExactly("{a,c}");
             pair.command("prune").assertExit(0);
+            assertThat(pair.target.rows(samples)).containsExactly("null");
             assertThat(pair.target.rows(rows)).containsExactly("c|c");
 
             second.command("drop").assertExit(0);

@@ -142,6 +142,17 @@ class FiltersAndMasksIT {
     }
 
     @Test
+    void aFilterThatLeavesNoRowLeavesNoneInTheStatistics() {
+        String samples = "SELECT histogram_bounds::text FROM pg_stats WHERE tablename = 't' AND attname = 'v'";
+        pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b')");
+        assertThat(pair.target.rows(samples)).containsExactly("{a,b}");
+
+        pair.set("table.t.where", "id > 2").settle();
+
+        assertThat(pair.target.rows(samples)).isEmpty();
+    }
+
+    @Test
     void aChangedRuleCopiesTheTableAgain() {
         pair.source.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, v varchar(2) NOT NULL); INSERT INTO t VALUES (1, 'a'), (2, 'b')");

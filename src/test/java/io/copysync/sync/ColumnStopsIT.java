@@ -99,7 +99,7 @@ class ColumnStopsIT {
         pair.source.execute("DELETE FROM a; ALTER TABLE a ADD word required");
 
         assertThat(pair.catchUp().assertExit(3).err())
-                .contains("does not allow null")
+                .contains("does not allow null", "table.public.a.exclude-columns")
                 .doesNotContain("DELETE");
     }
 }

@@ -110,10 +110,19 @@ final class TableAlignment {
         try {
             define(change, ownRows);
         } catch (SQLException e) {
-            if (SqlErrors.blamesData(e) && ownRows == TableState.OwnRows.REMOVE && !KeptValues.areIn(plan.target())) {
-                throw ColumnConflict.ofOldRows(found, e);
+            if (!SqlErrors.blamesData(e)) {
+                throw e;
             }
-            throw e;
+            throw ownRows == TableState.OwnRows.REMOVE && !KeptValues.areIn(plan.target())
+                    ? ColumnConflict.ofOldRows(found, e)
+                    : new NeedsAttentionException(
+                            ("The source's change to %s fails on the target's older rows: %s\nNo copy restores those."
+                                            + " Correct them there, or leave the column out with table.%s.exclude-columns.")
+                                    .formatted(
+                                            found.name(),
+                                            SqlErrors.describe(e),
+                                            plan.source().name()),
+                            e);
         }
     }
 

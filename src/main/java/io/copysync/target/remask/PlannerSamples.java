@@ -1,5 +1,6 @@
 package io.copysync.target.remask;
 
+import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
@@ -11,6 +12,8 @@ import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Removes values from the planner's statistics, which anyone who reads a table may read. ANALYZE does not always: it passes over
@@ -18,6 +21,8 @@ import java.util.List;
  * has removes its statistics, but shuts readers out, and so comes second.
  */
 public final class PlannerSamples {
+    private static final Logger LOG = LoggerFactory.getLogger(PlannerSamples.class);
+
     /** Takes the table, and whether ANALYZE has ended without an error. */
     private static final String UNRENEWED = """
             WITH RECURSIVE tree (id) AS (SELECT ?::regclass::oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = id)
@@ -51,26 +56,41 @@ public final class PlannerSamples {
         }
     }
 
+    /** Does so for all columns, in a transaction of its own, after rows have gone. They stay gone if it fails, so it only warns. */
+    public static void renewAfterRemoval(TargetSession session, TableName name) {
+        try {
+            session.run("Cannot renew the statistics of " + name + ", which may show removed values", () -> {
+                renew(session, name, session.catalog().baseTypes(name).keySet());
+                session.schema().analyzeAfterCommit(Sql.quote(name));
+            });
+        } catch (CopySyncException e) {
+            LOG.warn("{}", e.getMessage());
+        }
+    }
+
     private static void remove(TargetSession session, TargetTable table, List<TargetTable.Attribute> stale)
             throws SQLException {
         List<String> names = stale.stream().map(TargetTable.Attribute::name).toList();
         List<String> statements =
                 stale.stream().map(column -> retyping(table, column)).toList();
+        String obstacle =
+                "That would build the indexes of all partitions anew. Dropping an empty partition removes its statistics too.";
         try {
-            session.schema().changeExclusively(table.name(), () -> Alterations.run(session, table, names, statements));
+            if (!table.partitioned()) {
+                session.schema()
+                        .changeExclusively(table.name(), () -> Alterations.run(session, table, names, statements));
+                return;
+            }
         } catch (SQLException e) {
             if (SqlErrors.isKnownToPass(e)) {
                 throw e;
             }
-            throw new NeedsAttentionException(
-                    ("The statistics of %s in the target still show earlier values of %s, and copysync cannot remove them: %s"
-                                    + "\nRun on the target, as the table's owner:  %s;")
-                            .formatted(
-                                    table.name(),
-                                    String.join(", ", names),
-                                    SqlErrors.describe(e),
-                                    String.join("; ", statements)));
+            obstacle = SqlErrors.describe(e);
         }
+        throw new NeedsAttentionException(
+                ("The statistics of %s in the target still show earlier values of %s, and copysync cannot remove them. %s"
+                                + "\nRun on the target, as the table's owner:  %s;")
+                        .formatted(table.name(), String.join(", ", names), obstacle, String.join("; ", statements)));
     }
 
     private static String retyping(TargetTable table, TargetTable.Attribute column) {
