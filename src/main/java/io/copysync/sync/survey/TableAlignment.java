@@ -53,13 +53,17 @@ final class TableAlignment {
             TableState missing = before == null ? null : missing(before, drains);
             define(change, TableState.OwnRows.REMOVE);
             return missing != null && missing.phase().unreadLog().isPresent()
-                    ? missing.surveyed(source, plan, change.lacksKey())
-                    : TableState.firstCopy(source, plan, TableState.OwnRows.REMOVE, change.lacksKey());
+                    ? missing.surveyed(source, plan, change.key().lacking())
+                    : TableState.firstCopy(
+                            source,
+                            plan,
+                            TableState.OwnRows.REMOVE,
+                            change.key().lacking());
         }
         if (before == null || !before.isAdopted()) {
             TableState.OwnRows ownRows = TableAdoption.decide(session, plan.target(), found.get(), settings);
             define(change, ownRows);
-            return TableState.firstCopy(source, plan, ownRows, change.lacksKey());
+            return TableState.firstCopy(source, plan, ownRows, change.key().lacking());
         }
         try {
             alter(change, before.ownRows(), found.get());
@@ -75,7 +79,7 @@ final class TableAlignment {
                     : stop;
         }
         TableState.Shape old = before.columns();
-        for (Map.Entry<String, String> rename : change.renames().entrySet()) {
+        for (Map.Entry<String, String> rename : change.columns().renames().entrySet()) {
             old = old.renaming(rename.getKey(), rename.getValue());
         }
         if (old.keepsPast(plan.target().keeping())) {
@@ -88,7 +92,7 @@ final class TableAlignment {
         if (now.isCopying() && !(drains.include(plan, old) && before.id().equals(source.id()))) {
             now = now.needsCopy(now.phase().detail());
         }
-        return now.surveyed(source, plan, change.lacksKey());
+        return now.surveyed(source, plan, change.key().lacking());
     }
 
     /**

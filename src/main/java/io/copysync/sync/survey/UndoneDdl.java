@@ -27,7 +27,7 @@ final class UndoneDdl {
         if (!stored.equals(table)) {
             renames.add(new Rename.OfTable(stored, table));
         }
-        change.renames().forEach((from, to) -> renames.add(new Rename.OfColumn(table, from, to)));
+        change.columns().renames().forEach((from, to) -> renames.add(new Rename.OfColumn(table, from, to)));
         List<String> before = new ArrayList<>();
         List<String> after = new ArrayList<>();
         if (!stored.schema().equals(table.schema())) {

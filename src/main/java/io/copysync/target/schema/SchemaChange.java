@@ -15,38 +15,49 @@ import org.jspecify.annotations.Nullable;
  * columns to add or widen are not listed: {@link Evolution} finds them in the table as it is when its DDL runs.
  *
  * @param source the table's name in the source, which per-table settings use
- * @param renames the new name by the old, in the order in which they are made
- * @param loosened columns that must take NULL from now on
- * @param dropped columns that the source has dropped since the last change
- * @param recomputed columns that the source may compute in another way than the target
  * @param altersTypes whether the source's changes to its types are repeated, which may discard values until the copy
- * @param droppedKey the name of a primary key that stood for the old key
- * @param lacksKey whether the primary key is left to be built after the copy
  * @param copyBecause why the rows that the table has are no longer the source's
  * @param refusal why a person must act first, with the fix
  */
 public record SchemaChange(
         Table table,
         TableName source,
-        Map<String, String> renames,
-        List<String> loosened,
-        List<String> dropped,
-        List<String> recomputed,
+        Columns columns,
+        PrimaryKey key,
         boolean altersTypes,
-        @Nullable String droppedKey,
-        boolean lacksKey,
         @Nullable String copyBecause,
         @Nullable String refusal) {
+    /**
+     * What the source has done to the table's columns.
+     *
+     * @param renames the new name by the old, in the order in which they are made
+     * @param loosened those that must take NULL from now on
+     * @param dropped those that the source has dropped since the last change
+     * @param recomputed those that the source may compute in another way than the target
+     */
+    public record Columns(
+            Map<String, String> renames, List<String> loosened, List<String> dropped, List<String> recomputed) {}
+
+    /**
+     * What becomes of the table's primary key.
+     *
+     * @param dropped the name of one that stood for the old key
+     * @param lacking whether it is left to be built after the copy
+     */
+    public record PrimaryKey(@Nullable String dropped, boolean lacking) {
+        static final PrimaryKey UNCHANGED = new PrimaryKey(null, false);
+    }
+
     /** The statement that drops the old primary key, if it must go. */
     public List<String> keyDrop() {
-        return droppedKey == null
+        return key.dropped == null
                 ? List.of()
-                : List.of("ALTER TABLE " + Sql.quote(table.name()) + " DROP CONSTRAINT " + Sql.quote(droppedKey));
+                : List.of("ALTER TABLE " + Sql.quote(table.name()) + " DROP CONSTRAINT " + Sql.quote(key.dropped));
     }
 
     /** Whether {@link #refuseIfBlocked} has anything to check. */
     public boolean mayBeBlocked() {
-        return refusal != null || !recomputed.isEmpty();
+        return refusal != null || !columns.recomputed.isEmpty();
     }
 
     /**
@@ -57,7 +68,7 @@ public record SchemaChange(
     public void refuseIfBlocked(TargetTable renamed) {
         for (Column column : table.columns()) {
             TargetTable.Attribute attribute = renamed.attributes().get(column.name());
-            if (recomputed.contains(column.name())
+            if (columns.recomputed.contains(column.name())
                     && attribute != null
                     && attribute.generated()
                     && !Objects.equals(attribute.generation(), column.generation())) {

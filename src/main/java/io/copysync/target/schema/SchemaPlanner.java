@@ -9,6 +9,8 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.TableState;
+import io.copysync.target.schema.SchemaChange.Columns;
+import io.copysync.target.schema.SchemaChange.PrimaryKey;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -91,12 +93,8 @@ public final class SchemaPlanner {
         return new SchemaChange(
                 table,
                 now.source().table().name(),
-                Map.of(),
-                List.of(),
-                List.of(),
-                recomputed,
-                false,
-                null,
+                new Columns(Map.of(), List.of(), List.of(), recomputed),
+                PrimaryKey.UNCHANGED,
                 false,
                 null,
                 null);
@@ -114,29 +112,27 @@ public final class SchemaPlanner {
         compareColumns(old);
         ruleChange.whyCopy(old).ifPresent(reason -> copyBecause = reason);
 
-        boolean lacksKey = before.lacksKey();
-        String droppedKey = null;
-        if (!isSameKey(old.key(), table.key())) {
-            refuseNewKeyOfSharedTable();
-            copyBecause = "its key has changed";
-            TargetTable.Index key = present.primaryKey().orElse(null);
-            // A primary key on other columns is the target's own, and stays.
-            boolean stays = key != null && !isSameKey(key.columns(), old.key());
-            droppedKey = key == null || stays ? null : key.constraint();
-            lacksKey = !stays && !table.key().isEmpty();
-        }
+        PrimaryKey key =
+                isSameKey(old.key(), table.key()) ? new PrimaryKey(null, before.lacksKey()) : replaceKey(old.key());
         return new SchemaChange(
                 table,
                 now.source().table().name(),
-                renames,
-                loosened(old.required(), table),
-                dropped(old),
-                recomputed(old),
+                new Columns(renames, loosened(old.required(), table), dropped(old), recomputed(old)),
+                key,
                 copyBecause != null || !before.flows(),
-                droppedKey,
-                lacksKey,
                 copyBecause,
                 ruleChange.refusalOfOldTypes(old, present).orElse(null));
+    }
+
+    private PrimaryKey replaceKey(List<String> old) {
+        refuseNewKeyOfSharedTable();
+        copyBecause = "its key has changed";
+        TargetTable.Index key = present.primaryKey().orElse(null);
+        // A primary key on other columns is the target's own, and stays.
+        return key != null && !isSameKey(key.columns(), old)
+                ? PrimaryKey.UNCHANGED
+                : new PrimaryKey(
+                        key == null ? null : key.constraint(), !table.key().isEmpty());
     }
 
     /** Returns the stored shape under the names that the source's renames give it. */
@@ -233,7 +229,13 @@ public final class SchemaPlanner {
     private static SchemaChange fitting(
             Table table, TableName source, List<String> loosened, boolean altersTypes, boolean lacksKey) {
         return new SchemaChange(
-                table, source, Map.of(), loosened, List.of(), List.of(), altersTypes, null, lacksKey, null, null);
+                table,
+                source,
+                new Columns(Map.of(), loosened, List.of(), List.of()),
+                new PrimaryKey(null, lacksKey),
+                altersTypes,
+                null,
+                null);
     }
 
     private static List<String> loosened(List<String> required, Table table) {

@@ -51,7 +51,8 @@ final class FormerDemands {
      */
     TargetTable liftExpressions(TargetTable found) throws SQLException {
         List<String> statements = found.attributes().values().stream()
-                .filter(column -> column.generated() && change.dropped().contains(column.name()))
+                .filter(column ->
+                        column.generated() && change.columns().dropped().contains(column.name()))
                 .map(column -> Sql.alterColumn(found.name(), column.name()) + "DROP EXPRESSION")
                 .toList();
         // Rows that are kept may still be on their way, and need their values.

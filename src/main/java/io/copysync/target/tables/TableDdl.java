@@ -45,7 +45,7 @@ final class TableDdl {
 
     /** Returns the table as it is afterwards. */
     TargetTable run(TargetTables tables, KeepingGuard guard, StateSession.Action remask) throws SQLException {
-        for (Map.Entry<String, String> rename : change.renames().entrySet()) {
+        for (Map.Entry<String, String> rename : change.columns().renames().entrySet()) {
             if (!tables.renameColumn(table.name(), rename.getKey(), rename.getValue())) {
                 throw new TransientException(table.name() + " was changed in the target while it was being altered.");
             }
@@ -117,7 +117,11 @@ final class TableDdl {
         session.lockSchema();
         Optional<TargetTable> now = session.table(table.name());
         if (now.isPresent()) {
-            Alterations.run(session, toHold(now.get(), footprints), now.get(), change.loosened());
+            Alterations.run(
+                    session,
+                    toHold(now.get(), footprints),
+                    now.get(),
+                    change.columns().loosened());
             return;
         }
         String schema = table.name().schema();
@@ -151,7 +155,12 @@ final class TableDdl {
 
     private List<String> fittingStatements(Optional<TargetTable> found, Footprints footprints) throws SQLException {
         return found.isPresent()
-                ? Alterations.plan(session, toHold(found.get(), footprints), found.get(), change.loosened())
-                : session.dialect().createTable(table, change.source(), !change.lacksKey());
+                ? Alterations.plan(
+                        session,
+                        toHold(found.get(), footprints),
+                        found.get(),
+                        change.columns().loosened())
+                : session.dialect()
+                        .createTable(table, change.source(), !change.key().lacking());
     }
 }

@@ -64,7 +64,7 @@ class SchemaPlannerTest {
         SchemaChange change = new Survey(ID, A.notNull()).plan(ID, B);
         assertThat(change.copyBecause()).isNull();
         assertThat(change.altersTypes()).isFalse();
-        assertThat(change.loosened()).containsExactly("a");
+        assertThat(change.columns().loosened()).containsExactly("a");
     }
 
     @Test
@@ -95,8 +95,8 @@ class SchemaPlannerTest {
         Survey survey = new Survey(ID, A.notNull());
         survey.renamed = A_TO_B;
         SchemaChange change = survey.plan(ID, B);
-        assertThat(change.renames()).isEqualTo(A_TO_B);
-        assertThat(change.loosened()).containsExactly("b");
+        assertThat(change.columns().renames()).isEqualTo(A_TO_B);
+        assertThat(change.columns().loosened()).containsExactly("b");
         assertThat(change.copyBecause()).isNull();
     }
 
@@ -105,7 +105,7 @@ class SchemaPlannerTest {
         Survey survey = new Survey(ID, A, B);
         survey.renamed = Map.of("a", "b", "b", "a");
         SchemaChange change = survey.plan(ID, B, A);
-        assertThat(change.renames()).isEmpty();
+        assertThat(change.columns().renames()).isEmpty();
         assertThat(change.copyBecause()).contains("is now called");
     }
 
@@ -117,16 +117,16 @@ class SchemaPlannerTest {
         assertThat(survey.plan(ID, B).copyBecause()).isNotNull();
         survey.renamedAhead = A_TO_B;
         assertThat(survey.plan(ID, B).copyBecause()).isNull();
-        assertThat(survey.plan(ID, B).renames()).isEqualTo(A_TO_B);
+        assertThat(survey.plan(ID, B).columns().renames()).isEqualTo(A_TO_B);
         survey.found = FoundTables.of(table(ID));
-        assertThat(survey.plan(ID, B).renames()).isEmpty();
+        assertThat(survey.plan(ID, B).columns().renames()).isEmpty();
     }
 
     @Test
     void aRuleThatGivesAColumnAFreeNameRenamesIt() {
         Survey survey = new Survey(ID, A);
         survey.settings = Map.of("column.a.rename", "b");
-        assertThat(survey.plan(ID, A).renames()).isEqualTo(A_TO_B);
+        assertThat(survey.plan(ID, A).columns().renames()).isEqualTo(A_TO_B);
         assertThat(survey.plan(ID, A).copyBecause()).isNull();
     }
 
@@ -143,11 +143,16 @@ class SchemaPlannerTest {
         Survey survey = new Survey(ID, A, B);
         Table rekeyed = new Table(T, List.of(ID, A, B), List.of("a"));
         assertThat(survey.plan(rekeyed))
-                .extracting(SchemaChange::droppedKey, SchemaChange::lacksKey, SchemaChange::copyBecause)
+                .extracting(
+                        planned -> planned.key().dropped(),
+                        planned -> planned.key().lacking(),
+                        SchemaChange::copyBecause)
                 .containsExactly("t_pkey", true, "its key has changed");
         survey.found = FoundTables.of(new Table(T, List.of(ID, A, B), List.of("b")));
         assertThat(survey.plan(rekeyed))
-                .extracting(SchemaChange::droppedKey, SchemaChange::lacksKey)
+                .extracting(
+                        planned -> planned.key().dropped(),
+                        planned -> planned.key().lacking())
                 .containsExactly(null, false);
     }
 
@@ -157,7 +162,7 @@ class SchemaPlannerTest {
         survey.renamed = Map.of("id", "number");
         SchemaChange change = survey.plan(new Table(T, List.of(ID.named("number"), A), List.of("number")));
         assertThat(change)
-                .extracting(SchemaChange::droppedKey, SchemaChange::copyBecause)
+                .extracting(planned -> planned.key().dropped(), SchemaChange::copyBecause)
                 .containsOnlyNulls();
     }
 
@@ -167,7 +172,7 @@ class SchemaPlannerTest {
         assertThatThrownBy(() -> survey.plan(new Table(T, List.of(ID, A), List.of("a"))))
                 .hasMessageContaining("other origins may share");
         survey.renamed = A_TO_B;
-        assertThat(survey.plan(ID, B).renames()).isEmpty();
+        assertThat(survey.plan(ID, B).columns().renames()).isEmpty();
         assertThat(survey.plan(ID, B).copyBecause()).isNotNull();
     }
 
@@ -175,9 +180,9 @@ class SchemaPlannerTest {
     void aMissingTableGetsItsKeyAfterTheCopyUnlessOriginsShareIt() {
         Survey survey = new Survey(ID, A);
         survey.found = null;
-        assertThat(survey.plan(ID, A).lacksKey()).isTrue();
+        assertThat(survey.plan(ID, A).key().lacking()).isTrue();
         survey.settings = Map.of("table.t.origin", "east");
-        assertThat(survey.plan(ID, A).lacksKey()).isFalse();
+        assertThat(survey.plan(ID, A).key().lacking()).isFalse();
     }
 
     @Test
@@ -201,9 +206,9 @@ class SchemaPlannerTest {
     void aLogLoosensColumnsAndDiscardsNothing() {
         SchemaChange change =
                 SchemaPlanner.plan(table(ID, A.notNull()), new Table(T, List.of(ID, A, B), List.of("b")), T);
-        assertThat(change.loosened()).containsExactly("a");
+        assertThat(change.columns().loosened()).containsExactly("a");
         assertThat(change)
-                .extracting(SchemaChange::droppedKey, SchemaChange::altersTypes)
+                .extracting(planned -> planned.key().dropped(), SchemaChange::altersTypes)
                 .containsExactly(null, false);
     }
 
