@@ -15,6 +15,7 @@ import io.copysync.state.KeepingStore;
 import io.copysync.state.TableClaims;
 import io.copysync.target.TargetSession;
 import io.copysync.target.schema.KeptValues;
+import io.copysync.target.schema.OlderValues;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.target.write.TableSql;
 import java.sql.SQLException;
@@ -68,7 +69,7 @@ public final class KeepingGuard {
     }
 
     /** Stores the table's rules, and brings its older rows up to date with its shape. */
-    public void defined(TableSql sql) throws SQLException {
+    public void defined(TableSql sql, OlderValues older) throws SQLException {
         Table table = sql.table();
         Keeping keeping = table.keeping();
         if (keeping.timestamps()) {
@@ -89,20 +90,21 @@ public final class KeepingGuard {
             session.lockSchema();
             new TableClaims(session.state()).refuseTakenOrigin(session.connection(), table);
         }
-        updateOlderRows(sql, before == null ? List.of() : before.columns());
+        updateOlderRows(sql, before == null ? List.of() : before.columns(), older);
         entries().put(table.share(), now);
         store.put(session.connection(), now);
     }
 
-    /** Gives this origin's rows their first {@code _synced_at}, and in a shared table the defaults of new columns. */
-    private void updateOlderRows(TableSql sql, List<String> earlierColumns) throws SQLException {
+    /** Gives this origin's rows their first {@code _synced_at}, their values in renamed columns, and in a shared table the defaults of new columns. */
+    private void updateOlderRows(TableSql sql, List<String> earlierColumns, OlderValues older) throws SQLException {
         Keeping keeping = sql.table().keeping();
-        List<String> assignments = new ArrayList<>();
+        List<String> assignments = new ArrayList<>(older.assignments(sql.found()));
         Tenancy tenancy = Tenancy.of(keeping);
         // A column that was dropped and added again still has the values that old versions and kept deletes recorded.
         String assignment = keeping.keep().keepsPast() ? "%s = coalesce(t.%1$s, %2$s)" : "%s = %s";
-        for (Column column :
-                earlierColumns.isEmpty() ? List.<Column>of() : tenancy.filledByUpdate(sql.table(), earlierColumns)) {
+        for (Column column : earlierColumns.isEmpty()
+                ? List.<Column>of()
+                : tenancy.filledByUpdate(older.withoutFills(sql.table()), earlierColumns)) {
             assignments.add(assignment.formatted(Sql.quote(column.name()), Sql.literal(requireNonNull(column.fill()))));
         }
         if (keeping.timestamps() && !(assignments.isEmpty() && earlierColumns.contains(Keeping.SYNCED_AT))) {

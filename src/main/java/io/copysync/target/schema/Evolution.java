@@ -99,7 +99,10 @@ public final class Evolution {
         statements.addAll(generated);
         for (String column : loosened) {
             TargetTable.Attribute attribute = found.attributes().get(column);
-            if (attribute != null && attribute.notNull()) {
+            // A synced column of the primary key stays as it is, and so rejects just the rows that have a NULL there.
+            if (attribute != null
+                    && attribute.notNull()
+                    && !(isInPrimaryKey(attribute) && wanted.columnNames().contains(column))) {
                 statements.add(alterColumn(attribute, "DROP NOT NULL"));
             }
         }
@@ -357,10 +360,13 @@ public final class Evolution {
     }
 
     private boolean isInKey(TargetTable.Attribute attribute) {
-        return wanted.key().contains(attribute.name())
-                || found.primaryKey()
-                        .filter(key -> key.columns().contains(attribute.name()))
-                        .isPresent();
+        return wanted.key().contains(attribute.name()) || isInPrimaryKey(attribute);
+    }
+
+    private boolean isInPrimaryKey(TargetTable.Attribute attribute) {
+        return found.primaryKey()
+                .filter(key -> key.columns().contains(attribute.name()))
+                .isPresent();
     }
 
     private String alterColumn(TargetTable.Attribute attribute, String action) {

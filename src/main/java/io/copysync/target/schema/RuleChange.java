@@ -122,7 +122,13 @@ public final class RuleChange {
         return (sameOrigin || moved.contains(name)) && now.convertsAlike(name, old.applied());
     }
 
-    private Optional<String> formerName(TableState.Shape old, String source) {
+    /** Whether a column of the target gets its values as another one did. */
+    boolean convertsAlike(String column, TableState.Shape old, String oldColumn) {
+        return now.convertsAlike(column, old.applied().renaming(oldColumn, column));
+    }
+
+    /** The name that a source's column had in the target, if it was synced. */
+    Optional<String> formerName(TableState.Shape old, String source) {
         Map<String, String> origins = old.applied().origins();
         return origins.keySet().stream()
                 .filter(name -> source.equals(origins.get(name)))

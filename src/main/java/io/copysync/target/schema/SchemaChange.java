@@ -34,9 +34,14 @@ public record SchemaChange(
      * @param loosened those that must take NULL from now on
      * @param dropped those that the source has dropped since the last change
      * @param recomputed those that the source may compute in another way than the target
+     * @param older what the kept rows get in those that only the target lacked
      */
     public record Columns(
-            Map<String, String> renames, List<String> loosened, List<String> dropped, List<String> recomputed) {}
+            Map<String, String> renames,
+            List<String> loosened,
+            List<String> dropped,
+            List<String> recomputed,
+            OlderValues older) {}
 
     /**
      * What becomes of the table's primary key.

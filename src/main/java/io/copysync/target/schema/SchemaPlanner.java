@@ -93,7 +93,7 @@ public final class SchemaPlanner {
         return new SchemaChange(
                 table,
                 now.source().table().name(),
-                new Columns(Map.of(), List.of(), List.of(), recomputed),
+                new Columns(Map.of(), List.of(), List.of(), recomputed, OlderValues.NONE),
                 PrimaryKey.UNCHANGED,
                 false,
                 null,
@@ -117,7 +117,12 @@ public final class SchemaPlanner {
         return new SchemaChange(
                 table,
                 now.source().table().name(),
-                new Columns(renames, loosened(old.required(), table), dropped(old), recomputed(old)),
+                new Columns(
+                        renames,
+                        loosened(old.required(), table),
+                        dropped(old),
+                        recomputed(old),
+                        OlderValues.plan(before, now, renames, present)),
                 key,
                 copyBecause != null || !before.flows(),
                 copyBecause,
@@ -231,7 +236,7 @@ public final class SchemaPlanner {
         return new SchemaChange(
                 table,
                 source,
-                new Columns(Map.of(), loosened, List.of(), List.of()),
+                new Columns(Map.of(), loosened, List.of(), List.of(), OlderValues.NONE),
                 new PrimaryKey(null, lacksKey),
                 altersTypes,
                 null,

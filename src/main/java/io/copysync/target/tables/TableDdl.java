@@ -150,7 +150,10 @@ final class TableDdl {
 
     private Table toHold(TargetTable found, Footprints footprints) throws SQLException {
         return InputCollations.restored(
-                SignedColumns.asMade(Tenancy.of(table).forDdl(table), found, footprints), found, footprints);
+                SignedColumns.asMade(
+                        Tenancy.of(table).forDdl(change.columns().older().withoutFills(table)), found, footprints),
+                found,
+                footprints);
     }
 
     private List<String> fittingStatements(Optional<TargetTable> found, Footprints footprints) throws SQLException {

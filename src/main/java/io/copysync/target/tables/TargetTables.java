@@ -14,6 +14,7 @@ import io.copysync.target.dialect.Dialect;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.remask.Remasking;
 import io.copysync.target.retention.KeepingGuard;
+import io.copysync.target.schema.OlderValues;
 import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.SchemaPlanner;
 import io.copysync.target.schema.TargetOutline;
@@ -53,14 +54,18 @@ public final class TargetTables {
      * @param remask applies changed masks to the values that the table has, once its columns have their new names
      */
     public void define(SchemaChange change, StateSession.Action remask) throws SQLException {
-        use(change.table(), alter(change, remask));
+        use(change.table(), alter(change, remask), change.columns().older());
     }
 
     /** Makes this the shape of a table that can hold it. */
     public void use(Table table, TargetTable found) throws SQLException {
+        use(table, found, OlderValues.NONE);
+    }
+
+    private void use(Table table, TargetTable found, OlderValues older) throws SQLException {
         letters.follow(table);
         TableSql sql = sql(table, found);
-        guard.defined(sql);
+        guard.defined(sql, older);
         destinations.put(table.share(), sql);
     }
 

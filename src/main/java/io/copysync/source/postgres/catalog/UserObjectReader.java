@@ -67,11 +67,12 @@ final class UserObjectReader {
 
     /**
      * PostgreSQL does not record which functions and text search objects a body in quotes uses, so those are found by their
-     * names. Such a body also needs a search path, since copysync's sessions have none.
+     * names. Such a body also needs a search path, since copysync's sessions have none. A function that has been dropped since
+     * the snapshot prints as NULL.
      */
     private static final String FUNCTIONS = """
             SELECT p.oid, n.nspname, p.oid::regprocedure::text AS name, %s AS extension,
-              %s AS body, CASE WHEN portable THEN pg_get_functiondef(p.oid) ELSE '' END AS statement,
+              coalesce(%s, '') AS body, coalesce(CASE WHEN portable THEN pg_get_functiondef(p.oid) END, '') AS statement,
               portable AND p.prosrc <> '' AND NOT EXISTS (SELECT 1 FROM unnest(p.proconfig) s WHERE s LIKE 'search_path=%%') AS lacks_path,
               ARRAY(SELECT refclassid::regclass || ':' || refobjid FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid
                 UNION SELECT 'pg_proc:' || q.oid FROM pg_proc q WHERE portable AND q.oid >= 16384 AND q.oid <> p.oid
