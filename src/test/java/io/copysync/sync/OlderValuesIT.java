@@ -46,6 +46,29 @@ class OlderValuesIT {
     }
 
     @Test
+    void soDoesOneThatGetsItsNameBack() {
+        pair.set("table.t.origin", "east");
+        recordVersions();
+        change("ALTER TABLE t RENAME n TO m");
+        change("UPDATE t SET m = 7");
+
+        change("ALTER TABLE t RENAME m TO n");
+
+        assertThat(versions("n")).containsExactly("0", "null", "6", "7");
+    }
+
+    @Test
+    void oneThatTakesADroppedColumnsNameLeavesWhatThatHasRecorded() {
+        change("CREATE TABLE t (id int PRIMARY KEY, n int, m int); INSERT INTO t VALUES (1, 1, 9)");
+        change("UPDATE t SET n = 2, m = NULL");
+        change("ALTER TABLE t DROP m");
+
+        change("ALTER TABLE t RENAME n TO m");
+
+        assertThat(versions("n, m")).containsExactly("1|9", "2|null", "null|2");
+    }
+
+    @Test
     void aRenamedColumnWithANewMaskGetsNoClearValue() {
         pair.set("table.t.origin", "east");
         change("CREATE TABLE t (id int PRIMARY KEY, n text); INSERT INTO t VALUES (1, 'CLEAR')");

@@ -98,7 +98,7 @@ public final class KeepingGuard {
     /** Gives this origin's rows their first {@code _synced_at}, their values in renamed columns, and in a shared table the defaults of new columns. */
     private void updateOlderRows(TableSql sql, List<String> earlierColumns, OlderValues older) throws SQLException {
         Keeping keeping = sql.table().keeping();
-        List<String> assignments = new ArrayList<>(older.assignments(sql.found()));
+        List<String> assignments = carried(sql, older);
         Tenancy tenancy = Tenancy.of(keeping);
         // A column that was dropped and added again still has the values that old versions and kept deletes recorded.
         String assignment = keeping.keep().keepsPast() ? "%s = coalesce(t.%1$s, %2$s)" : "%s = %s";
@@ -114,6 +114,21 @@ public final class KeepingGuard {
             session.execute("UPDATE %s SET %s WHERE %s"
                     .formatted(sql.aliased(), String.join(", ", assignments), tenancy.rows()));
         }
+    }
+
+    /** A column that has recorded other values under its name stays as it is, since a mixture would be true of neither. */
+    private List<String> carried(TableSql sql, OlderValues older) throws SQLException {
+        List<String> assignments = new ArrayList<>();
+        for (Map.Entry<String, String> column : older.values(sql.found()).entrySet()) {
+            String differing =
+                    "SELECT 1 FROM %s WHERE %s AND t.%s::text IS NOT NULL AND t.%3$s::text IS DISTINCT FROM %s::text LIMIT 1"
+                            .formatted(
+                                    sql.aliased(), Tenancy.of(sql.table()).rows(), column.getKey(), column.getValue());
+            if (session.execute(differing) == 0) {
+                assignments.add(column.getKey() + " = " + column.getValue());
+            }
+        }
+        return assignments;
     }
 
     public void renamed(TableName from, TableName to) throws SQLException {

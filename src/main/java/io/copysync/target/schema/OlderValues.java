@@ -76,18 +76,17 @@ public record OlderValues(List<String> columns, Map<String, String> holders) {
         return former;
     }
 
-    /** The assignments of an UPDATE of the fitted table, as {@code t}. A column whose type does not hold the values gets none. */
-    public List<String> assignments(TargetTable fitted) {
-        List<String> assignments = new ArrayList<>();
+    /** SQL for the values of each column that gets some, by its quoted name. Takes the fitted table, which the SQL calls {@code t}. */
+    public Map<String, String> values(TargetTable fitted) {
+        Map<String, String> values = new LinkedHashMap<>();
         holders.forEach((column, holder) -> {
             TargetTable.Attribute to = requireNonNull(fitted.attributes().get(column));
             TargetTable.Attribute from = requireNonNull(fitted.attributes().get(holder));
             if (!to.generated() && TypeWidths.holds(to.type(), from.type())) {
-                assignments.add(
-                        "%s = coalesce(t.%1$s, t.%s::%s)".formatted(Sql.quote(column), Sql.quote(holder), to.type()));
+                values.put(Sql.quote(column), "t.%s::%s".formatted(Sql.quote(holder), to.type()));
             }
         });
-        return assignments;
+        return values;
     }
 
     /** Returns the table without the defaults of these columns. */
