@@ -70,6 +70,21 @@ class EraseIT {
     }
 
     @Test
+    void aRowIsErasedAlsoWhereTheRoleMayNotRenewTheStatistics() {
+        pair.source.execute("CREATE TABLE users (mail text PRIMARY KEY); INSERT INTO users VALUES ('ada@x'), ('bo@x')");
+        pair.set("table.users.keep", "deleted")
+                .set("target.url", pair.target.ownerUrl())
+                .settle();
+        pair.target.disown("users");
+        pair.source.execute("DELETE FROM users");
+
+        erase(0, "users", "ada@x");
+        erase(0, "users", "bo@x");
+
+        assertThat(pair.target.rows("TABLE users")).isEmpty();
+    }
+
+    @Test
     void besideARunningSyncOnlyTheNamedShardLosesItsRowAndTheKeyMayComeBack() {
         String shard = """
             CREATE SCHEMA %1$s; CREATE TABLE %1$s.visits (mail public.citext, at timestamptz, code char(3), PRIMARY KEY (mail, at, code));

@@ -93,9 +93,7 @@ class RemaskingIT {
     void aLateMaskStopsWhileOnlyTheTablesOwnerCanRemoveItsStatistics(String keep) {
         pair.set("table.users.keep", keep).set("target.url", pair.target.ownerUrl());
         change(USERS);
-        pair.target.execute("""
-                ALTER DATABASE %1$s OWNER TO CURRENT_USER; GRANT ALL ON DATABASE %1$s TO %1$s; ALTER TABLE users OWNER TO CURRENT_USER;
-                GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON users TO %1$s""".formatted(pair.target.name()));
+        pair.target.disown("users");
 
         pair.set("column.users.card.mask", "hash");
         String stop = pair.catchUp().assertExit(3).err();

@@ -79,6 +79,13 @@ public final class Database implements AutoCloseable {
         return url(name, "owner");
     }
 
+    /** Leaves the role of {@link #ownerUrl} only the rights to read and write a table, in a database that it no longer owns. */
+    public void disown(String table) {
+        execute("""
+                ALTER DATABASE %1$s OWNER TO CURRENT_USER; GRANT ALL ON DATABASE %1$s TO %1$s; ALTER TABLE %2$s OWNER TO CURRENT_USER;
+                GRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON %2$s TO %1$s""".formatted(name, table));
+    }
+
     public Connection connect() throws SQLException {
         return connect(server.withDatabase(name));
     }

@@ -19,7 +19,7 @@ public final class FinishedCopy {
         boolean keepsPast = table.keeping().keep().keepsPast();
         List<String> newlyMasked = MaskLedger.copied(session, table, !keepsPast && !keptOwnRows);
         if (!newlyMasked.isEmpty()) {
-            PlannerSamples.renew(session, table.name(), newlyMasked);
+            PlannerSamples.renewMasked(session, table.name(), newlyMasked);
         }
         if (keepsPast) {
             new CurrentRows(session, new TargetTables(session), ApplyMode.UPSERT).removeRevivedLetters(table);

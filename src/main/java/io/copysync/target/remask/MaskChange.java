@@ -105,7 +105,7 @@ public final class MaskChange {
         }
         // The statistics may also show values that the sync has written and removed again.
         if (values.remask(rule.column(), mask.get(), held) > 0 || written.contains(rule.column())) {
-            PlannerSamples.renew(session, found.name(), List.of(rule.column()));
+            PlannerSamples.renewMasked(session, found.name(), List.of(rule.column()));
         }
         return held.remasked(label);
     }

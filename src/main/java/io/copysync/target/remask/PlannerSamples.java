@@ -12,6 +12,7 @@ import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,61 +37,94 @@ public final class PlannerSamples {
     private PlannerSamples() {}
 
     /**
-     * Leaves no sample of a value that these columns no longer hold. An engine that analyzes only after a commit is left to the
-     * caller.
+     * Leaves no sample of what these columns held before they were masked. An engine that analyzes only after a commit is left to
+     * the caller.
      *
      * @throws NeedsAttentionException with the SQL for the table's owner, if the role cannot do that
      */
-    public static void renew(TargetSession session, TableName name, Collection<String> columns) throws SQLException {
-        if (!session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
+    public static void renewMasked(TargetSession session, TableName name, Collection<String> columns)
+            throws SQLException {
+        List<String> stale =
+                analyze(session, name).stream().filter(columns::contains).toList();
+        if (stale.isEmpty()) {
             return;
         }
-        boolean analyzed = session.schema().analyze(Sql.quote(name));
-        List<String> unrenewed = Sql.strings(session.connection(), UNRENEWED, Sql.quote(name), analyzed);
         TargetTable table = session.table(name).orElseThrow();
-        List<TargetTable.Attribute> stale = table.attributes().values().stream()
-                .filter(column -> columns.contains(column.name()) && unrenewed.contains(column.name()))
-                .toList();
-        if (!stale.isEmpty()) {
-            remove(session, table, stale);
+        Optional<String> obstacle = remove(session, table, stale);
+        if (obstacle.isPresent()) {
+            throw new NeedsAttentionException(
+                    ("The statistics of %s in the target still show earlier values of %s, and copysync cannot remove them: %s"
+                                    + "\nDrop the table or the partition if it is empty. Otherwise its owner must remove them."
+                                    + "\nRun on the target:  %s;")
+                            .formatted(
+                                    name,
+                                    String.join(", ", stale),
+                                    obstacle.get(),
+                                    String.join("; ", retypings(table, stale))));
         }
     }
 
-    /** Does so for all columns, in a transaction of its own, after rows have gone. They stay gone if it fails, so it only warns. */
+    /**
+     * Renews all samples in a transaction of its own, after rows have gone. Those stay gone if it fails, so it only warns. A table
+     * that has rows is not altered, since its readers need statistics.
+     */
     public static void renewAfterRemoval(TargetSession session, TableName name) {
+        boolean renewed;
         try {
-            session.run("Cannot renew the statistics of " + name + ", which may show removed values", () -> {
-                renew(session, name, session.catalog().baseTypes(name).keySet());
+            renewed = session.call("Cannot analyze " + name, () -> {
+                List<String> stale = analyze(session, name);
                 session.schema().analyzeAfterCommit(Sql.quote(name));
+                return stale.isEmpty()
+                        || (session.execute("SELECT 1 FROM " + Sql.quote(name) + " LIMIT 1") == 0
+                                && remove(session, session.table(name).orElseThrow(), stale)
+                                        .isEmpty());
             });
         } catch (CopySyncException e) {
-            LOG.warn("{}", e.getMessage());
+            LOG.debug("Cannot renew the statistics of {}", name, e);
+            renewed = false;
+        }
+        if (!renewed) {
+            LOG.warn(
+                    "The statistics of {} may still show values of the removed rows. Those of an empty table or partition stay until it is dropped."
+                            + "\nRun on the target, as the table's owner:  ANALYZE {};",
+                    name,
+                    Sql.quote(name));
         }
     }
 
-    private static void remove(TargetSession session, TargetTable table, List<TargetTable.Attribute> stale)
+    /** Returns the columns that keep their earlier samples. */
+    private static List<String> analyze(TargetSession session, TableName name) throws SQLException {
+        if (!session.dialect().has(Dialect.Trait.TRANSACTIONAL_DDL)) {
+            return List.of();
+        }
+        boolean analyzed = session.schema().analyze(Sql.quote(name));
+        return Sql.strings(session.connection(), UNRENEWED, Sql.quote(name), analyzed);
+    }
+
+    /** Returns what is in the way, if anything is. The transaction may have failed then. */
+    private static Optional<String> remove(TargetSession session, TargetTable table, List<String> columns)
             throws SQLException {
-        List<String> names = stale.stream().map(TargetTable.Attribute::name).toList();
-        List<String> statements =
-                stale.stream().map(column -> retyping(table, column)).toList();
-        String obstacle =
-                "That would build the indexes of all partitions anew. Dropping an empty partition removes its statistics too.";
+        if (table.partitioned()) {
+            return Optional.of("that would build the indexes of all partitions anew.");
+        }
         try {
-            if (!table.partitioned()) {
-                session.schema()
-                        .changeExclusively(table.name(), () -> Alterations.run(session, table, names, statements));
-                return;
-            }
+            session.schema()
+                    .changeExclusively(
+                            table.name(), () -> Alterations.run(session, table, columns, retypings(table, columns)));
+            return Optional.empty();
         } catch (SQLException e) {
             if (SqlErrors.isKnownToPass(e)) {
                 throw e;
             }
-            obstacle = SqlErrors.describe(e);
+            return Optional.of(SqlErrors.describe(e));
         }
-        throw new NeedsAttentionException(
-                ("The statistics of %s in the target still show earlier values of %s, and copysync cannot remove them. %s"
-                                + "\nRun on the target, as the table's owner:  %s;")
-                        .formatted(table.name(), String.join(", ", names), obstacle, String.join("; ", statements)));
+    }
+
+    private static List<String> retypings(TargetTable table, List<String> columns) {
+        return table.attributes().values().stream()
+                .filter(column -> columns.contains(column.name()))
+                .map(column -> retyping(table, column))
+                .toList();
     }
 
     private static String retyping(TargetTable table, TargetTable.Attribute column) {
