@@ -107,7 +107,7 @@ class FilterMeaningIT {
 
         pair.source.execute("""
                 CREATE OR REPLACE FUNCTION is_public(bigint) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 <= 2';
-                CREATE FUNCTION other() RETURNS int RETURN 1""");
+                CREATE FUNCTION other() RETURNS int RETURN 1; CREATE TYPE span AS RANGE (subtype = float8)""");
         List<String> written = pair.target.rows("SELECT xmin FROM t");
         pair.settle();
         assertThat(pair.target.rows("SELECT xmin FROM t")).isEqualTo(written);

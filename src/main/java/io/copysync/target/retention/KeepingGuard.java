@@ -95,7 +95,10 @@ public final class KeepingGuard {
         store.put(session.connection(), now);
     }
 
-    /** Gives this origin's rows their first {@code _synced_at}, their values in renamed columns, and in a shared table the defaults of new columns. */
+    /**
+     * Gives this origin's rows their first {@code _synced_at}, their values in renamed columns, and in a shared table the
+     * defaults of new columns.
+     */
     private void updateOlderRows(TableSql sql, List<String> earlierColumns, OlderValues older) throws SQLException {
         Keeping keeping = sql.table().keeping();
         List<String> assignments = carried(sql, older);

@@ -24,7 +24,7 @@ public final class ColumnConflict extends Exception {
      * @param table the table's OID, which unlike its name holds whether or not a rename was rolled back
      * @param columns the {@code attnum} of the column, and of the generated ones that read it
      * @param scripts any one of these will do. An earlier one keeps more values, but may fail on one
-     * @param discards whether the table must be copied after them. They leave {@link KeptValues} as they are
+     * @param discards whether the table must be copied after them, which is so unless it has {@link KeptValues}
      */
     public record Fix(long table, List<Integer> columns, List<String> scripts, boolean discards) {}
 

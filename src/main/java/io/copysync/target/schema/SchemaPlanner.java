@@ -80,7 +80,7 @@ public final class SchemaPlanner {
         return old == null || !old.isAdopted() ? planner.adopt() : planner.follow(old);
     }
 
-    /** Makes the stop that the first change to a table of someone else's would begin with. */
+    /** Stops as the adoption of a table would, if that generates a column which the source does not. */
     public static void refuseBlockedAdoption(Surveyed now, TargetTable found) {
         new SchemaPlanner(now, found, Map.of()).adopt().refuseIfBlocked(found);
     }

@@ -21,12 +21,15 @@ import org.jspecify.annotations.Nullable;
 public record FilterFunctions(Function<TableName, Set<String>> namesInFilter) {
     public static final FilterFunctions NONE = new FilterFunctions(table -> Set.of());
 
-    /** A filter need not spell out an operator or a cast that it uses, so those come without a name and count for all. */
+    /**
+     * A filter need not spell out an operator or a cast that it uses, so those come without a name and count for all. The ones
+     * that come with an extension or a range type are left out.
+     */
     private static final String QUERY = """
             SELECT oid, proname::text FROM pg_proc WHERE oid >= 16384 AND proname = ANY (?::name[])
             UNION SELECT function, NULL FROM (SELECT tableoid, oid, oprcode::oid FROM pg_operator
                 UNION ALL SELECT tableoid, oid, castfunc FROM pg_cast) AS implied (catalog, id, function)
-              WHERE id >= 16384 AND NOT EXISTS (SELECT 1 FROM pg_depend WHERE classid = catalog AND objid = id AND deptype = 'e')""";
+              WHERE id >= 16384 AND NOT EXISTS (SELECT 1 FROM pg_depend WHERE classid = catalog AND objid = id AND deptype IN ('e', 'i'))""";
 
     private record Callable(long oid, @Nullable String name) {}
 
