@@ -1,6 +1,7 @@
 package io.copysync.event;
 
 import java.io.Serializable;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -122,6 +123,21 @@ public final class Table implements Serializable {
      */
     public Table keeping(Keeping kept) {
         return new Table(name, columns, key, types, kept);
+    }
+
+    /**
+     * This table without the {@link Column#fill} of these columns.
+     *
+     * @hidden
+     */
+    public Table withoutFills(Collection<String> names) {
+        if (names.isEmpty()) {
+            return this;
+        }
+        List<Column> unfilled = columns.stream()
+                .map(column -> names.contains(column.name()) ? column.withFill(null) : column)
+                .toList();
+        return new Table(name, unfilled, key, types).keeping(keeping());
     }
 
     /**

@@ -8,6 +8,7 @@ import io.copysync.postgres.Sql;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 
 /** A source table whose rows have this origin, in a target table that others may share. */
 record OriginTenant(String origin) implements Tenancy {
@@ -29,9 +30,7 @@ record OriginTenant(String origin) implements Tenancy {
     /** A new column's default must not reach the rows of other origins. */
     @Override
     public Table forDdl(Table table) {
-        List<Column> columns =
-                table.columns().stream().map(column -> column.withFill(null)).toList();
-        return new Table(table.name(), columns, table.key(), table.types()).keeping(table.keeping());
+        return table.withoutFills(Set.copyOf(table.columnNames()));
     }
 
     @Override

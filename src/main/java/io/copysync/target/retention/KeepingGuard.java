@@ -107,7 +107,7 @@ public final class KeepingGuard {
         String assignment = keeping.keep().keepsPast() ? "%s = coalesce(t.%1$s, %2$s)" : "%s = %s";
         for (Column column : earlierColumns.isEmpty()
                 ? List.<Column>of()
-                : tenancy.filledByUpdate(older.withoutFills(sql.table()), earlierColumns)) {
+                : tenancy.filledByUpdate(sql.table().withoutFills(older.columns()), earlierColumns)) {
             assignments.add(assignment.formatted(Sql.quote(column.name()), Sql.literal(requireNonNull(column.fill()))));
         }
         if (keeping.timestamps() && !(assignments.isEmpty() && earlierColumns.contains(Keeping.SYNCED_AT))) {

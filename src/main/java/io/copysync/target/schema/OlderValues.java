@@ -3,7 +3,6 @@ package io.copysync.target.schema;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Column;
-import io.copysync.event.Table;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
 import io.copysync.shape.TablePlan;
@@ -32,7 +31,11 @@ public record OlderValues(List<String> columns, Map<String, String> holders) {
      * @param renamed the target's table once they are made
      */
     static OlderValues plan(
-            TableState before, SchemaPlanner.Surveyed now, Map<String, String> renames, TargetTable renamed) {
+            TableState before,
+            SchemaPlanner.Surveyed now,
+            RuleChange rules,
+            Map<String, String> renames,
+            TargetTable renamed) {
         TablePlan plan = now.plan();
         TableState.Shape stored = before.columns();
         if (!stored.keepsPast(plan.target().keeping())) {
@@ -42,7 +45,6 @@ public record OlderValues(List<String> columns, Map<String, String> holders) {
             // Nothing tells which of its columns the table had when it was last synced.
             return new OlderValues(plan.target().columnNames(), Map.of());
         }
-        RuleChange rules = new RuleChange(now.rules(), plan);
         List<String> columns = new ArrayList<>();
         Map<String, String> holders = new LinkedHashMap<>();
         for (Map.Entry<String, String> source : formerNames(now.source()).entrySet()) {
@@ -87,16 +89,5 @@ public record OlderValues(List<String> columns, Map<String, String> holders) {
             }
         });
         return values;
-    }
-
-    /** Returns the table without the defaults of these columns. */
-    public Table withoutFills(Table table) {
-        if (columns.isEmpty()) {
-            return table;
-        }
-        List<Column> unfilled = table.columns().stream()
-                .map(column -> columns.contains(column.name()) ? column.withFill(null) : column)
-                .toList();
-        return new Table(table.name(), unfilled, table.key(), table.types()).keeping(table.keeping());
     }
 }

@@ -122,7 +122,7 @@ public final class SchemaPlanner {
                         loosened(old.required(), table),
                         dropped(old),
                         recomputed(old),
-                        OlderValues.plan(before, now, renames, present)),
+                        OlderValues.plan(before, now, ruleChange, renames, present)),
                 key,
                 copyBecause != null || !before.flows(),
                 copyBecause,

@@ -151,7 +151,11 @@ final class TableDdl {
     private Table toHold(TargetTable found, Footprints footprints) throws SQLException {
         return InputCollations.restored(
                 SignedColumns.asMade(
-                        Tenancy.of(table).forDdl(change.columns().older().withoutFills(table)), found, footprints),
+                        Tenancy.of(table)
+                                .forDdl(table.withoutFills(
+                                        change.columns().older().columns())),
+                        found,
+                        footprints),
                 found,
                 footprints);
     }
