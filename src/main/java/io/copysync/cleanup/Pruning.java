@@ -29,6 +29,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -239,7 +240,7 @@ public final class Pruning {
             if (column == null || shape.key().contains(column)) {
                 letters.remove(letter);
             } else {
-                letters.put(letter.reshaped(without(shape, column)).rejectedFor(ERROR_REMOVED));
+                letters.put(letter.reshaped(without(shape, column), Map.of()).rejectedFor(ERROR_REMOVED));
             }
         }
         cache.store();

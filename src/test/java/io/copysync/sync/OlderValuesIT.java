@@ -137,6 +137,53 @@ class OlderValuesIT {
         }
     }
 
+    @Test
+    void aKeptDeleteThatIsADeadLetterKeepsItsValueInAShardsRenamedColumn() {
+        pair.set("table.t.origin", "east");
+        deleteRejectedRow();
+
+        change("UPDATE t SET n = 7; ALTER TABLE t RENAME n TO m");
+
+        assertThat(retriedRow("m")).isEqualTo("6");
+    }
+
+    @Test
+    void andInOneWhoseNameANewColumnTakes() {
+        deleteRejectedRow();
+
+        change("ALTER TABLE t RENAME n TO m; ALTER TABLE t ADD n int DEFAULT 8");
+
+        assertThat(retriedRow("m")).isEqualTo("6");
+    }
+
+    @Test
+    void andGetsNoDefaultInAColumnThatWasLeftOut() {
+        pair.set("table.t.exclude-columns", "n*");
+        deleteRejectedRow();
+
+        pair.unset("table.t.exclude-columns")
+                .command("run", "--until-caught-up", "--loosen-rules")
+                .assertExit(0);
+
+        assertThat(retriedRow("n")).isEqualTo("null");
+    }
+
+    private void deleteRejectedRow() {
+        pair.set("table.t.keep", "deleted").set("errors.policy", "dead-letter");
+        change("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
+        change("ALTER TABLE t ADD n int DEFAULT 0");
+        pair.target.execute("ALTER TABLE t ADD CONSTRAINT small CHECK (id < 2)");
+        change("INSERT INTO t VALUES (2, 6)");
+        change("DELETE FROM t WHERE id = 2");
+    }
+
+    private String retriedRow(String column) {
+        pair.target.execute("ALTER TABLE t DROP CONSTRAINT small");
+        pair.command("dead-letters", "retry").assertExit(0);
+        pair.command("verify").assertExit(0);
+        return pair.target.value("SELECT " + column + " FROM t WHERE id = 2 AND _deleted_at IS NOT NULL");
+    }
+
     private void recordVersions() {
         change("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
         change("ALTER TABLE t ADD n int DEFAULT 0");

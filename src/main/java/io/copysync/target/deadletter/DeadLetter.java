@@ -118,13 +118,24 @@ public record DeadLetter(
         return new DeadLetter(id, renamed, before, after, inserted, keepsValues, error, since);
     }
 
-    /** This letter for a later shape of its table. A new column gets the value that the source's older rows have. */
-    public DeadLetter reshaped(Table shape) {
+    /**
+     * This letter for a later shape of its table. A new column gets the value that the source's older rows have.
+     *
+     * @param holders for each new column that the source had under another name, the letter's column with its values
+     */
+    public DeadLetter reshaped(Table shape, Map<String, String> holders) {
         return new DeadLetter(
-                id, shape, reshaped(before, shape), reshaped(after, shape), inserted, keepsValues, error, since);
+                id,
+                shape,
+                reshaped(before, shape, holders),
+                reshaped(after, shape, holders),
+                inserted,
+                keepsValues,
+                error,
+                since);
     }
 
-    private @Nullable Row reshaped(@Nullable Row row, Table shape) {
+    private @Nullable Row reshaped(@Nullable Row row, Table shape, Map<String, String> holders) {
         if (row == null) {
             return null;
         }
@@ -132,9 +143,10 @@ public record DeadLetter(
         // A time that a new rule adds is taken to be when the letter was made.
         List<Column> added = shape.keeping().columns();
         return Row.of(shape.columns().stream()
-                .map(column -> names.contains(column.name())
-                        ? row.get(names.indexOf(column.name()))
-                        : added.contains(column) ? since.toString() : column.fill())
+                .map(column -> {
+                    int place = names.indexOf(holders.getOrDefault(column.name(), column.name()));
+                    return place >= 0 ? row.get(place) : added.contains(column) ? since.toString() : column.fill();
+                })
                 .toArray());
     }
 }

@@ -13,6 +13,7 @@ import io.copysync.target.TargetSession;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -110,14 +111,14 @@ public final class DeadLetterCache {
         letters.of(name).stream().filter(letter -> !letter.keepsValues()).forEach(letters::remove);
     }
 
-    /** Makes a table's letters fit the shape that it has now. */
-    public void follow(Table shape) throws SQLException {
+    /** Makes a table's letters fit the shape that it has now, as {@link DeadLetter#reshaped} does. */
+    public void follow(Table shape, Map<String, String> holders) throws SQLException {
         edit(
                 shape.share(),
                 letter -> types(letter.table()).equals(types(shape))
                                 && letter.table().key().equals(shape.key())
                         ? letter
-                        : letter.reshaped(shape));
+                        : letter.reshaped(shape, holders));
     }
 
     /** Replaces the values that a table's letters have in a column, and their errors, which may quote those values. */

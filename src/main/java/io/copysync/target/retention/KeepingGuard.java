@@ -122,13 +122,16 @@ public final class KeepingGuard {
     /** A column that has recorded other values under its name stays as it is, since a mixture would be true of neither. */
     private List<String> carried(TableSql sql, OlderValues older) throws SQLException {
         List<String> assignments = new ArrayList<>();
-        for (Map.Entry<String, String> column : older.values(sql.found()).entrySet()) {
+        for (Map.Entry<String, String> holder : older.holdersIn(sql.found()).entrySet()) {
+            String column = Sql.quote(holder.getKey());
+            String type = requireNonNull(sql.found().attributes().get(holder.getKey()))
+                    .type();
+            String value = "t.%s::%s".formatted(Sql.quote(holder.getValue()), type);
             String differing =
                     "SELECT 1 FROM %s WHERE %s AND t.%s::text IS NOT NULL AND t.%3$s::text IS DISTINCT FROM %s::text LIMIT 1"
-                            .formatted(
-                                    sql.aliased(), Tenancy.of(sql.table()).rows(), column.getKey(), column.getValue());
+                            .formatted(sql.aliased(), Tenancy.of(sql.table()).rows(), column, value);
             if (session.execute(differing) == 0) {
-                assignments.add(column.getKey() + " = " + column.getValue());
+                assignments.add(column + " = " + value);
             }
         }
         return assignments;

@@ -3,7 +3,6 @@ package io.copysync.target.schema;
 import static java.util.Objects.requireNonNull;
 
 import io.copysync.event.Column;
-import io.copysync.postgres.Sql;
 import io.copysync.postgres.TypeWidths;
 import io.copysync.shape.TablePlan;
 import io.copysync.source.live.SourceTable;
@@ -78,16 +77,14 @@ public record OlderValues(List<String> columns, Map<String, String> holders) {
         return former;
     }
 
-    /** SQL for the values of each column that gets some, by its quoted name. Takes the fitted table, which the SQL calls {@code t}. */
-    public Map<String, String> values(TargetTable fitted) {
-        Map<String, String> values = new LinkedHashMap<>();
-        holders.forEach((column, holder) -> {
-            TargetTable.Attribute to = requireNonNull(fitted.attributes().get(column));
-            TargetTable.Attribute from = requireNonNull(fitted.attributes().get(holder));
-            if (!to.generated() && TypeWidths.holds(to.type(), from.type())) {
-                values.put(Sql.quote(column), "t.%s::%s".formatted(Sql.quote(holder), to.type()));
-            }
+    /** The holders whose values their new columns can take, in the table as it has been fitted. */
+    public Map<String, String> holdersIn(TargetTable fitted) {
+        Map<String, String> usable = new LinkedHashMap<>(holders);
+        usable.entrySet().removeIf(column -> {
+            TargetTable.Attribute to = requireNonNull(fitted.attributes().get(column.getKey()));
+            TargetTable.Attribute from = requireNonNull(fitted.attributes().get(column.getValue()));
+            return to.generated() || !TypeWidths.holds(to.type(), from.type());
         });
-        return values;
+        return usable;
     }
 }

@@ -63,7 +63,7 @@ public final class TargetTables {
     }
 
     private void use(Table table, TargetTable found, OlderValues older) throws SQLException {
-        letters.follow(table);
+        letters.follow(table.withoutFills(older.columns()), older.holdersIn(found));
         TableSql sql = sql(table, found);
         guard.defined(sql, older);
         destinations.put(table.share(), sql);
