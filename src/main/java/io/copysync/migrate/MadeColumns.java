@@ -5,6 +5,7 @@ import static java.util.function.Predicate.not;
 import io.copysync.event.TableName;
 import io.copysync.migrate.postgres.Inventory;
 import io.copysync.migrate.schema.SchemaObject;
+import io.copysync.postgres.Inheritance;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.TablePlan;
 import io.copysync.target.TargetSession;
@@ -35,9 +36,7 @@ final class MadeColumns {
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
             WHERE c.oid >= 16384 AND relkind IN ('p', 'r') AND NOT relispartition GROUP BY 1, 2""";
 
-    private static final String HEIRS = """
-            WITH RECURSIVE tree (id) AS (
-              SELECT inhrelid FROM pg_inherits WHERE inhparent = ?::regclass UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = id)
+    private static final String FAMILY = Inheritance.TREE + """
             SELECT nspname, relname FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
             WHERE NOT relispartition""";
 
@@ -129,8 +128,8 @@ final class MadeColumns {
 
     /** A column that is dropped goes from the table's heirs too, which may be someone else's. */
     private boolean areHeirsMade(TableName parent) throws SQLException {
-        for (TableName heir : Sql.list(session.connection(), HEIRS, MadeColumns::nameIn, Sql.quote(parent))) {
-            if (footprint(heir).filter(Footprint::made).isEmpty()) {
+        for (TableName heir : Sql.list(session.connection(), FAMILY, MadeColumns::nameIn, Sql.quote(parent))) {
+            if (!heir.equals(parent) && footprint(heir).filter(Footprint::made).isEmpty()) {
                 return false;
             }
         }

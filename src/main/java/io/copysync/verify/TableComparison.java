@@ -9,6 +9,7 @@ import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Connections;
 import io.copysync.postgres.Family;
+import io.copysync.postgres.Inheritance;
 import io.copysync.postgres.ObjectNames;
 import io.copysync.postgres.PgType;
 import io.copysync.postgres.SearchPath;
@@ -42,9 +43,7 @@ final class TableComparison {
     /** Floats have been printed in their shortest form since this version. */
     private static final int PRINTS_ALIKE = 12;
     /** A snapshot from before a TRUNCATE or a rewrite sees no rows. */
-    private static final String REWRITTEN = """
-            WITH RECURSIVE tree (id) AS (
-              SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = id)
+    private static final String REWRITTEN = Inheritance.TREE + """
             SELECT 1 FROM tree LEFT JOIN pg_class c ON c.oid = id
             WHERE c.relfilenode IS DISTINCT FROM coalesce(pg_relation_filenode(id), 0)""";
 

@@ -119,14 +119,7 @@ final class TableAlignment {
             }
             throw ownRows == TableState.OwnRows.REMOVE && !KeptValues.areIn(plan.target())
                     ? ColumnConflict.ofOldRows(found, e)
-                    : new NeedsAttentionException(
-                            ("The source's change to %s fails on the target's older rows: %s\nNo copy restores those."
-                                            + " Correct them there, or leave the column out with table.%s.exclude-columns.")
-                                    .formatted(
-                                            found.name(),
-                                            SqlErrors.describe(e),
-                                            plan.source().name()),
-                            e);
+                    : ColumnConflict.ofKeptRows(found, plan.source().name(), e);
         }
     }
 

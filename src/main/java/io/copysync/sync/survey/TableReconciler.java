@@ -144,7 +144,7 @@ public final class TableReconciler {
         Map<String, TableName> names = catalog.tables().stream()
                 .collect(
                         toMap(SourceTable::id, table -> rules.name(table.table().name())));
-        Set<TableName> inUse = Set.copyOf(names.values());
+        Set<TableName> inUse = new HashSet<>(names.values());
         return states.values().stream()
                 .filter(table -> names.containsKey(table.id()))
                 .map(table -> new Rename.OfTable(table.target().table(), requireNonNull(names.get(table.id()))))

@@ -6,7 +6,6 @@ import io.copysync.event.UserType;
 import io.copysync.postgres.Family;
 import io.copysync.postgres.PgType;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -36,19 +35,17 @@ final class DistributionTypes {
     /** Whether a table can surely be distributed by this column. */
     static boolean canPlaceRows(Table table, String name) {
         Column column = table.columns().get(table.columnNames().indexOf(name));
-        return column.generation() == null && isHashed(column.createdType(), table.types());
+        return column.generation() == null && isHashed(column.createdType(), table);
     }
 
-    private static boolean isHashed(String type, List<UserType> userTypes) {
+    private static boolean isHashed(String type, Table table) {
         PgType element = PgType.parse(type).element().printed();
-        for (UserType own : userTypes) {
-            if (own.name().equals(element.base())) {
-                return own instanceof UserType.Enumeration
-                        || (own instanceof UserType.FromExtension owned
-                                && HASHING_EXTENSIONS.contains(owned.extension()))
-                        || (own instanceof UserType.Domain domain
-                                && isHashed(domain.base().type(), userTypes));
-            }
+        UserType own = table.type(element.base(), UserType.class).orElse(null);
+        if (own != null) {
+            return own instanceof UserType.Enumeration
+                    || (own instanceof UserType.FromExtension owned && HASHING_EXTENSIONS.contains(owned.extension()))
+                    || (own instanceof UserType.Domain domain
+                            && isHashed(domain.base().type(), table));
         }
         return HASHED.contains(element.family())
                 || element.isInterval()

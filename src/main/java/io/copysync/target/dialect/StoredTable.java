@@ -4,6 +4,7 @@ import io.copysync.config.StorageKeys;
 import io.copysync.config.ValueType;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
+import io.copysync.postgres.Inheritance;
 import io.copysync.postgres.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -41,10 +42,7 @@ record StoredTable(
     static List<StoredTable> leaves(Connection connection, TableName name) throws SQLException {
         return Sql.list(
                 connection,
-                """
-                WITH RECURSIVE tree (id) AS (
-                  SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = id)
-                """ + SELECT + " WHERE c.oid IN (SELECT id FROM tree) AND c.relkind = 'r'"
+                Inheritance.TREE + SELECT + " WHERE c.oid IN (SELECT id FROM tree) AND c.relkind = 'r'"
                         + " AND NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)",
                 StoredTable::of,
                 Sql.quote(name));

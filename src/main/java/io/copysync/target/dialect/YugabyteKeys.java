@@ -8,7 +8,6 @@ import io.copysync.event.UserType;
 import io.copysync.postgres.Family;
 import io.copysync.postgres.PgType;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -35,7 +34,7 @@ final class YugabyteKeys {
     static void refuseUnindexable(Table table, TableName source) {
         for (int place : table.keyIndexes()) {
             Column column = table.columns().get(place);
-            if (!isIndexable(column.createdType(), table.types())) {
+            if (!isIndexable(column.createdType(), table)) {
                 throw new NeedsAttentionException("""
                         %1$s.%2$s is part of the key and has the type %3$s, which YugabyteDB cannot index.
                         Store it as text:       --set column.%1$s.%2$s.type=text
@@ -44,19 +43,17 @@ final class YugabyteKeys {
         }
     }
 
-    private static boolean isIndexable(String name, List<UserType> userTypes) {
+    private static boolean isIndexable(String name, Table table) {
         PgType type = PgType.parse(name);
         if (type.array()) {
             return false;
         }
-        for (UserType known : userTypes) {
-            if (known.name().equals(type.base())) {
-                return known instanceof UserType.Domain domain
-                        ? isIndexable(domain.base().createdType(), userTypes)
-                        : known instanceof UserType.Enumeration;
-            }
+        UserType known = table.type(type.base(), UserType.class).orElse(null);
+        if (known != null) {
+            return known instanceof UserType.Domain domain
+                    ? isIndexable(domain.base().createdType(), table)
+                    : known instanceof UserType.Enumeration;
         }
-
         // Only the target knows a qualified type that the source has not described.
         return INDEXABLE.contains(type.printed().family())
                 || ALSO_INDEXABLE.matcher(type.base()).matches()

@@ -8,7 +8,6 @@ import io.copysync.target.remask.MaskLedger;
 import io.copysync.target.remask.PlannerSamples;
 import io.copysync.target.tables.TargetTables;
 import java.sql.SQLException;
-import java.util.List;
 
 /** Brings what the sync stores about a table's rows up to date with a copy, however that was loaded. */
 public final class FinishedCopy {
@@ -17,10 +16,8 @@ public final class FinishedCopy {
     /** Belongs in the copy's last transaction. Takes whether rows that the source lacks are current still. */
     public static void record(TargetSession session, Table table, boolean keptOwnRows) throws SQLException {
         boolean keepsPast = table.keeping().keep().keepsPast();
-        List<String> newlyMasked = MaskLedger.copied(session, table, !keepsPast && !keptOwnRows);
-        if (!newlyMasked.isEmpty()) {
-            PlannerSamples.renewMasked(session, table.name(), newlyMasked);
-        }
+        PlannerSamples.renewMasked(
+                session, table.name(), MaskLedger.copied(session, table, !keepsPast && !keptOwnRows));
         if (keepsPast) {
             new CurrentRows(session, new TargetTables(session), ApplyMode.UPSERT).removeRevivedLetters(table);
         }

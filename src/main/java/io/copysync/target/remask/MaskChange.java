@@ -20,6 +20,7 @@ import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.schema.KeptValues;
 import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +55,7 @@ public final class MaskChange {
     private final TargetTable found;
     private final List<String> written;
     private final StoredValues values;
+    private final List<String> remasked = new ArrayList<>();
 
     /** Takes the columns that this sync has written there, and of which it therefore knows what they hold. */
     MaskChange(TargetSession session, Rows rows, TargetTable found, List<String> written) {
@@ -105,9 +107,14 @@ public final class MaskChange {
         }
         // The statistics may also show values that the sync has written and removed again.
         if (values.remask(rule.column(), mask.get(), held) > 0 || written.contains(rule.column())) {
-            PlannerSamples.renewMasked(session, found.name(), List.of(rule.column()));
+            remasked.add(rule.column());
         }
         return held.remasked(label);
+    }
+
+    /** Follows the last {@link #apply}, and removes the earlier values of all those columns from the statistics. */
+    void finish() throws SQLException {
+        PlannerSamples.renewMasked(session, found.name(), remasked);
     }
 
     /** A key is hashed in place even so, since the copy would otherwise lose the target's own columns of each row. */

@@ -3,6 +3,7 @@ package io.copysync.target.remask;
 import io.copysync.CopySyncException;
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.TableName;
+import io.copysync.postgres.Inheritance;
 import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.target.Alterations;
@@ -25,8 +26,7 @@ public final class PlannerSamples {
     private static final Logger LOG = LoggerFactory.getLogger(PlannerSamples.class);
 
     /** Takes the table, and whether ANALYZE has ended without an error. */
-    private static final String UNRENEWED = """
-            WITH RECURSIVE tree (id) AS (SELECT ?::regclass::oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = id)
+    private static final String UNRENEWED = Inheritance.TREE + """
             SELECT DISTINCT s.attname::text FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
             JOIN pg_attribute a ON attrelid = id JOIN pg_stats s ON (schemaname, tablename, s.attname) = (nspname, relname, a.attname)
             WHERE (most_common_vals IS NOT NULL OR histogram_bounds IS NOT NULL OR most_common_elems IS NOT NULL)
@@ -44,8 +44,9 @@ public final class PlannerSamples {
      */
     public static void renewMasked(TargetSession session, TableName name, Collection<String> columns)
             throws SQLException {
-        List<String> stale =
-                analyze(session, name).stream().filter(columns::contains).toList();
+        List<String> stale = columns.isEmpty()
+                ? List.of()
+                : analyze(session, name).stream().filter(columns::contains).toList();
         if (stale.isEmpty()) {
             return;
         }

@@ -233,6 +233,9 @@ public final class Remasking {
                     rule.column(),
                     change == null ? HeldMasks.only(rule.label()) : change.apply(rule, column.getValue(), letters));
         }
+        if (change != null) {
+            change.finish();
+        }
         if (!columns.equals(ledger.of(share))) {
             ledger.put(share, columns);
         }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.copysync.NeedsAttentionException;
 import io.copysync.event.Table;
+import io.copysync.event.TableName;
 import io.copysync.postgres.SqlErrors;
 import java.sql.SQLException;
 import java.util.List;
@@ -60,9 +61,22 @@ public final class ColumnConflict extends Exception {
                 .map(TargetTable.Attribute::number)
                 .toList();
         return new NeedsAttentionException(
-                "The source's change to %s fails on the target's older rows: %s\nRemove them, and they are copied again.\nRun on the target:  %s"
-                        .formatted(found.name(), SqlErrors.describe(failure), script),
+                onOldRows(found, failure) + "Remove them, and they are copied again.\nRun on the target:  " + script,
                 new ColumnConflict(List.of(new Fix(found.oid(), any, List.of(script), true)), failure));
+    }
+
+    /** Returns the stop for such a change where no copy restores the rows. It has no fix that a program may run. */
+    public static NeedsAttentionException ofKeptRows(TargetTable found, TableName source, SQLException failure) {
+        return new NeedsAttentionException(
+                onOldRows(found, failure)
+                        + "No copy restores those. Correct them there, or leave the column out with table.%s.exclude-columns."
+                                .formatted(source),
+                failure);
+    }
+
+    private static String onOldRows(TargetTable found, SQLException failure) {
+        return "The source's change to " + found.name() + " fails on the target's older rows: "
+                + SqlErrors.describe(failure) + "\n";
     }
 
     public static Optional<ColumnConflict> in(Throwable stop) {

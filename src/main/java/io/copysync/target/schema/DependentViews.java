@@ -2,6 +2,7 @@ package io.copysync.target.schema;
 
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.postgres.Inheritance;
 import io.copysync.postgres.Sql;
 import io.copysync.target.dialect.Dialect;
 import java.sql.Connection;
@@ -20,9 +21,8 @@ import java.util.stream.Stream;
  */
 public final class DependentViews {
     /** Each view comes after those that it reads. Views can be made to read each other, hence the limit. */
-    private static final String VIEWS = """
-            WITH RECURSIVE tree (id) AS (SELECT ?::oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id),
-            reads AS (
+    private static final String VIEWS = Inheritance.TREE + """
+            , reads AS (
               SELECT ev_class AS reader, refobjid, refobjsubid FROM pg_rewrite r JOIN pg_depend ON classid = r.tableoid AND objid = r.oid
               WHERE ev_type = '1' AND refclassid = 'pg_class'::regclass AND refobjid <> ev_class),
             dependent (id, depth) AS (

@@ -4,6 +4,7 @@ import io.copysync.event.ForeignKey;
 import io.copysync.event.TableName;
 import io.copysync.event.UserType;
 import io.copysync.postgres.ForeignKeys;
+import io.copysync.postgres.Inheritance;
 import io.copysync.postgres.Sql;
 import io.copysync.state.StateSession;
 import io.copysync.target.dialect.Dialect;
@@ -31,8 +32,7 @@ public final class TargetCatalog {
             AND NOT EXISTS (SELECT 1 FROM pg_publication_tables
               WHERE tablename = relname AND schemaname = (SELECT nspname FROM pg_namespace WHERE oid = relnamespace))""";
 
-    private static final String ESTIMATES = """
-            WITH RECURSIVE tree (id) AS (SELECT ?::regclass::oid UNION ALL SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = id)
+    private static final String ESTIMATES = Inheritance.TREE + """
             SELECT nspname, relname, greatest(reltuples, 0)::bigint, relpages * current_setting('block_size')::bigint
             FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
             WHERE relkind = 'r' AND NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""";
