@@ -58,6 +58,14 @@ record FedShare(
         return isFed() && feed.columns().contains(column) && !columns.contains(column);
     }
 
+    /** Whether the rules leave this share's part of a leftover out. */
+    boolean excludes(Leftover leftover, ShapeRules rules) {
+        String column = leftover.column();
+        return share.table().equals(leftover.table())
+                && (!rules.wouldInclude(source())
+                        || (column != null && !rules.includes(source(), rules.sourceColumn(source(), column))));
+    }
+
     /** The name of its source table, or its own if that is not known. */
     TableName source() {
         return state == null ? Objects.requireNonNullElse(feed.source(), share.table()) : state.source();

@@ -75,6 +75,22 @@ public final class Leftovers {
                 () -> new TableStateStore(session).exists() ? new Leftovers(session, rules).all() : List.of());
     }
 
+    /** Those that the sync may remove, and that are left over although no rule excludes them. */
+    public static List<Leftover> droppedAmong(TargetSession session, ShapeRules rules, List<Leftover> found) {
+        return found.isEmpty()
+                ? found
+                : session.call(TableStateStore.READING, () -> {
+                    Leftovers leftovers = new Leftovers(session, rules);
+                    List<FedShare> shares = leftovers.footprints.all().stream()
+                            .flatMap(footprint -> leftovers.shares(footprint).stream())
+                            .toList();
+                    return found.stream()
+                            .filter(leftover -> leftover.obstacle() == null
+                                    && shares.stream().noneMatch(share -> share.excludes(leftover, rules)))
+                            .toList();
+                });
+    }
+
     List<Leftover> all() throws SQLException {
         List<TableName> tables = footprints.all().stream()
                 .filter(this::mayHaveSome)

@@ -72,9 +72,15 @@ public final class Pruning {
             if (dryRun) {
                 pruning.foresee(report);
             } else {
-                pruning.removeAll(report);
+                pruning.removeAll(Leftovers.find(session, pruning.rules), report);
+                boolean unused = session.callAmongOthers(TableStateStore.STORING, pruning::forgetVanished);
             }
         }
+    }
+
+    /** Removes only these, on an open session. */
+    public static void remove(TargetSession session, List<Leftover> chosen, Consumer<Outcome> report) {
+        new Pruning(session, new ShapeRules(session.settings())).removeAll(chosen, report);
     }
 
     private void foresee(Consumer<Outcome> report) {
@@ -90,8 +96,8 @@ public final class Pruning {
     }
 
     /** One leftover may depend on another, so those that fail are tried again as long as others succeed. */
-    private void removeAll(Consumer<Outcome> report) {
-        List<Leftover> waiting = Leftovers.find(session, rules);
+    private void removeAll(List<Leftover> leftovers, Consumer<Outcome> report) {
+        List<Leftover> waiting = leftovers;
         List<Outcome> failed = new ArrayList<>();
         for (int before = Integer.MAX_VALUE; waiting.size() < before; ) {
             before = waiting.size();
@@ -108,7 +114,6 @@ public final class Pruning {
             waiting = failed.stream().map(Outcome::leftover).toList();
         }
         failed.forEach(report);
-        boolean unused = session.callAmongOthers(TableStateStore.STORING, this::forgetVanished);
     }
 
     /** Empty if it has stopped being a leftover meanwhile. */

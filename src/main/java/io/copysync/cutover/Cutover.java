@@ -177,7 +177,12 @@ public final class Cutover {
             refuse(reverseSync.problems());
             log.done("Checked the way back");
         }
+        UnfedRemains remains = new UnfedRemains(session);
+        if (differences.isEmpty()) {
+            remains.removeDropped();
+        }
         List<String> left = leftForYou(settings, outside.leftBehind(tables));
+        left.addAll(0, remains.notes());
         left.addAll(0, schema.notes());
         sync.objects().ifPresent(objects -> left.addAll(0, objects.leftOut()));
         refuseLateWrites(sync, outside, stamps);

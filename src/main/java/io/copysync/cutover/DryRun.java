@@ -43,7 +43,7 @@ final class DryRun {
     private final Set<String> problems = new LinkedHashSet<>();
     private final List<String> left = new ArrayList<>();
     private final List<String> untried = new ArrayList<>();
-    private List<String> differences = List.of();
+    private final List<String> differences = new ArrayList<>();
     private @Nullable SchemaRehearsal schema;
     private @Nullable List<String> leftBehind;
 
@@ -73,6 +73,9 @@ final class DryRun {
         if (refusals.isEmpty()) {
             examine(!loading && MigrationCheck.isPostgres(session.dialect()));
         }
+        UnfedRemains remains = new UnfedRemains(session);
+        differences.addAll(remains.differences());
+        left.addAll(remains.notes());
         SyncStatus status = SyncStatus.read(settings);
         try (OutsideTheLog outside = new OutsideTheLog(session)) {
             log.line("Nothing was changed. A cutover would:");
@@ -110,7 +113,7 @@ final class DryRun {
                         : null) {
             if (wanted != null) {
                 wanted.refresh(tables);
-                differences = wanted.differences();
+                differences.addAll(wanted.differences());
                 left.addAll(wanted.leftOut());
             }
             if (rehearse) {

@@ -26,6 +26,17 @@ class CutoverIT {
     final SyncPair pair = new SyncPair().set("cutover.quiet", "50ms");
 
     @Test
+    void whatTheSyncNoLongerFeedsStaysAndIsNamed() {
+        pair.syncAndAssertEqual(TABLE + "; CREATE TABLE old (id int PRIMARY KEY); INSERT INTO t VALUES (1, 'stale')");
+        pair.source.execute("DROP TABLE old; ALTER TABLE t DROP v");
+
+        assertThat(pair.command("cutover").assertExit(0).out())
+                .contains("stale values in the table public.old, the column public.t.v,");
+
+        assertThat(pair.target.value("SELECT v, to_regclass('old') FROM t")).isEqualTo("stale|old");
+    }
+
+    @Test
     void aSyncFlowsOnAfterEveryRefusalAndEndsForGoodAfterTheCutover() throws Exception {
         pair.both(TABLE);
         pair.command("cutover").assertExit(2);

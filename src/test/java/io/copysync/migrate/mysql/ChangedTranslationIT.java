@@ -36,6 +36,44 @@ class ChangedTranslationIT {
         sync.catchUp();
 
         cutOver();
+
+        assertThat(columns()).isNotEmpty().allMatch(column -> column.startsWith("u."));
+    }
+
+    @Test
+    void theCutoverRemovesWhatTheSourceHasDropped() {
+        sync.source("""
+                ALTER TABLE t ADD changed timestamp NULL ON UPDATE CURRENT_TIMESTAMP, ADD twice int AS (n * 2) STORED;
+                CREATE TABLE child (id int PRIMARY KEY, t int, FOREIGN KEY (t) REFERENCES t (id))""");
+        sync.catchUp();
+        sync.source("DROP TABLE child; ALTER TABLE t DROP twice, DROP changed, DROP n, DROP at");
+        sync.catchUp();
+
+        assertThat(sync.command("cutover", "--dry-run").assertExit(0).out())
+                .contains("child is gone from the source", "t.n is gone from the source")
+                .doesNotContain("stale");
+        assertThat(columns()).contains("child.t", "t.n");
+        assertThat(sync.command("cutover").assertExit(0).out()).doesNotContain("stale");
+
+        assertThat(columns()).containsExactly("t.body", "t.id", "t.v");
+        assertThat(sync.targetRows("UPDATE ~.t SET v = 'new' RETURNING v")).containsExactly("new");
+    }
+
+    @Test
+    void whatIsExcludedOrInUseStaysAndIsNamed() {
+        sync.source("CREATE TABLE log (id int PRIMARY KEY)");
+        sync.catchUp();
+        sync.inTarget("CREATE VIEW ~.mine AS SELECT at FROM ~.t");
+        sync.source("ALTER TABLE t DROP at");
+        sync.with("tables.exclude=log", "table.t.exclude-columns=body").catchUp();
+
+        assertThat(sync.command("cutover").assertExit(0).out())
+                .containsPattern("stale values in the table .*log, the column .*t.body, the column .*t.at,");
+        assertThat(columns()).contains("log.id", "t.body", "t.at");
+
+        sync.inTarget("DROP VIEW ~.mine");
+        sync.command("prune").assertExit(0);
+        assertThat(columns()).containsExactly("t.id", "t.n", "t.v");
     }
 
     @ParameterizedTest
@@ -72,6 +110,11 @@ class ChangedTranslationIT {
 
     private void cutOver() {
         sync.command("cutover").assertExit(0);
+    }
+
+    private List<String> columns() {
+        return sync.targetRows(
+                "SELECT table_name || '.' || column_name FROM information_schema.columns WHERE table_schema NOT IN ('pg_catalog', 'information_schema', 'copysync') ORDER BY 1");
     }
 
     private List<String> typeAndValue(String column) {
