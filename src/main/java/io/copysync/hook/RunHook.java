@@ -35,7 +35,7 @@ public interface RunHook extends AutoCloseable {
      *
      * @param states by target name. A hook that marks a table for another copy does so here and in the target
      * @param busy those that a running copy is loading
-     * @param renamed the new names of tables that the sync is about to rename
+     * @param renamed the new name, by the old, of each table that the sync is about to rename
      * @param replaced those whose names have passed to other tables in the source
      * @param isCurrent asks the source whether its tables are still as the survey saw them
      */
@@ -43,7 +43,7 @@ public interface RunHook extends AutoCloseable {
             List<TablePlan> plans,
             Map<TableShare, TableState> states,
             Set<TableShare> busy,
-            Set<TableName> renamed,
+            Map<TableName, TableName> renamed,
             Set<TableName> replaced,
             BooleanSupplier isCurrent) {}
 
@@ -98,7 +98,7 @@ public interface RunHook extends AutoCloseable {
     /**
      * The tables have been fitted. Returns whether the survey must be repeated.
      *
-     * @param toRename the new names of the tables that could not be renamed yet
+     * @param toRename the tables that could not be renamed yet
      */
     default boolean afterTables(Set<TableName> toRename) {
         return false;

@@ -60,7 +60,7 @@ public final class MigrationHook implements RunHook {
 
     @Override
     public boolean beforeTables(Tables tables) {
-        renamed = tables.renamed();
+        renamed = tables.renamed().keySet();
         return !follower().prepare(tables);
     }
 

@@ -59,6 +59,21 @@ final class OutdatedObjects {
         return any;
     }
 
+    /**
+     * Frees each sequence whose name the source has passed to another table's, before its old table takes it along to another
+     * schema. Returns whether it did.
+     */
+    boolean releaseSequences() {
+        boolean any = false;
+        for (Step step : tables.renamed().isEmpty() ? List.<Step>of() : diff.steps()) {
+            any |= step.followsSource()
+                    && step.dropSql().endsWith(" OWNED BY NONE")
+                    && runner.run(SchemaDiff.dropOf(requireNonNull(step.stored())))
+                            .isEmpty();
+        }
+        return any;
+    }
+
     /** Alters or removes the types and tables that cannot take the source's rows as they are. Returns whether it did. */
     boolean makeWay() {
         boolean any = false;

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** How the target's objects differ from the source's, from what the target has and what the ledger says was built. */
@@ -72,6 +73,9 @@ final class SchemaDiff {
 
     /** Two objects of these kinds can differ in what they accept or store, although they have one id. */
     private static final Set<Kind> HAVE_CONTENT = EnumSet.of(Kind.DEFAULT, Kind.UNIQUE, Kind.CHECK, Kind.FOREIGN_KEY);
+
+    /** Matches a string constant, or else a quoted name that means the same without its quotes. */
+    private static final Pattern NEEDLESS_QUOTES = Pattern.compile("('[^']*')|\"([a-z_][a-z0-9_]*)\"");
 
     private final Map<String, ObjectLedger.Entry> ledger;
     private final List<SchemaObject> wanted;
@@ -192,10 +196,16 @@ final class SchemaDiff {
         }
         String definition = Objects.toString(object.definition(), "");
         if (definition.isEmpty()) {
-            return entry == null && !(wholeSchema && HAVE_CONTENT.contains(object.kind()));
+            // An index has followed its table's or column's new name by itself.
+            return unquoted(object.create()).equals(unquoted(found))
+                    || (entry == null && !(wholeSchema && HAVE_CONTENT.contains(object.kind())));
         }
         // The catalog's text covers only a part of a function or view, so any other change replaces it.
         boolean partial = Objects.toString(object.alter(), "").startsWith("CREATE OR REPLACE");
         return definition.equals(found) && (sameDdl || !partial);
+    }
+
+    private static String unquoted(String sql) {
+        return NEEDLESS_QUOTES.matcher(sql).replaceAll("$1$2");
     }
 }

@@ -60,7 +60,7 @@ public final class SchemaFollower implements AutoCloseable {
     /** The fixes of columns that have been run since then. One that is asked for again has not helped. */
     private final Set<String> triedFixes = new HashSet<>();
 
-    private Tables tables = new Tables(List.of(), Map.of(), Set.of(), Set.of(), Set.of(), () -> true);
+    private Tables tables = new Tables(List.of(), Map.of(), Set.of(), Map.of(), Set.of(), () -> true);
     private boolean built;
     private boolean redescribed;
     private int outdatedSurveys;
@@ -132,6 +132,7 @@ public final class SchemaFollower implements AutoCloseable {
 
     private void refresh(Tables surveyed) {
         tables = surveyed;
+        wanted.expectRenames(tables.renamed());
         if (tables.busy().isEmpty()) {
             builds.await(stopping);
         }
@@ -158,7 +159,9 @@ public final class SchemaFollower implements AutoCloseable {
         }
         outdatedSurveys = 0;
         boolean altered = obstacles.undoCutover(first, readiness());
-        altered |= new OutdatedObjects(session, first, tables).freeNames();
+        OutdatedObjects outdated = new OutdatedObjects(session, first, tables);
+        altered |= outdated.freeNames();
+        altered |= outdated.releaseSequences();
         for (Step step : first.steps()) {
             // A new table's default may need a new label, while the loss of one waits for the cutover.
             altered |= step.addsLabels()
@@ -363,7 +366,7 @@ public final class SchemaFollower implements AutoCloseable {
                                 && !tables.renamed().isEmpty())
                         || (step.verb() == Verb.CREATE
                                 && step.kind() != Kind.STRUCTURE
-                                && tables.renamed().contains(table))
+                                && tables.renamed().containsValue(table))
                         || (step.kind() == Kind.PARTITION && tables.busy().contains(TableShare.whole(table))));
     }
 

@@ -45,6 +45,7 @@ public final class WantedObjects implements AutoCloseable {
     private List<TablePlan> plans = List.of();
     private List<SchemaObject> objects = List.of();
     private List<String> leftOut = List.of();
+    private Map<TableName, TableName> newNames = Map.of();
     private String version = "";
     private long lookedAt = System.nanoTime();
     private boolean outdated;
@@ -74,6 +75,11 @@ public final class WantedObjects implements AutoCloseable {
         objects = describe();
         version = now;
         return true;
+    }
+
+    /** Takes the new name, by the old, of each table that the sync is about to rename. */
+    void expectRenames(Map<TableName, TableName> renames) {
+        newNames = renames;
     }
 
     /** Each difference of the target's schema from the source's. Changes nothing. */
@@ -145,7 +151,7 @@ public final class WantedObjects implements AutoCloseable {
                     .removeIf(entry -> !ids.contains(entry.id())
                             && !(SchemaObject.isIndex(entry.id())
                                     && entry.parent() == null
-                                    && synced.contains(entry.table())));
+                                    && (synced.contains(entry.table()) || isLostInRename(entry, ids))));
         }
         Set<String> providers = isDump() ? Set.copyOf(Sql.strings(session.connection(), PROVIDERS_COMMENTS)) : Set.of();
         ledger.keySet().removeAll(providers);
@@ -161,6 +167,13 @@ public final class WantedObjects implements AutoCloseable {
     @Override
     public void close() {
         source.close();
+    }
+
+    /** Whether an index must go before its table is renamed, after which the ledger would not know it for that table's. */
+    private boolean isLostInRename(ObjectLedger.Entry index, Set<String> wanted) {
+        TableName from = index.table();
+        TableName to = from == null ? null : newNames.get(from);
+        return from != null && to != null && !wanted.contains(SchemaObject.movedIndexId(index.id(), from, to));
     }
 
     private List<SchemaObject> describe() {

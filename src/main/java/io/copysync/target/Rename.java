@@ -56,6 +56,9 @@ public sealed interface Rename {
             if (!session.catalog().hasSchema(to.schema())) {
                 statements.add(UserTypes.createSchema(to.schema()));
             }
+            if (!from.equals(halfway)) {
+                statements.addAll(session.catalog().makingWay(from, to.schema()));
+            }
             statements.addAll(statements());
             return statements;
         }

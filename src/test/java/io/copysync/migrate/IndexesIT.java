@@ -44,6 +44,27 @@ class IndexesIT {
     }
 
     @ParameterizedTest
+    @CsvSource({"public", "archive"})
+    void anIndexThatIsRenamedWithItsTableIsNotThereTwiceAndAnotherIsNotBuiltAgain(String schema) {
+        pair.set("target.objects", "indexes");
+        pair.source.execute("""
+                CREATE SCHEMA archive; CREATE TABLE t (id int PRIMARY KEY, a int, b int);
+                CREATE UNIQUE INDEX t_a ON t (a); CREATE INDEX same ON t (b)""");
+        pair.settle();
+        String same = pair.target.value("SELECT 'same'::regclass::oid");
+
+        pair.source.execute(
+                "ALTER TABLE t RENAME TO u; ALTER INDEX t_a RENAME TO u_a; ALTER TABLE u RENAME b TO c; ALTER TABLE u SET SCHEMA "
+                        + schema);
+        pair.settle();
+
+        assertThat(pair.target.rows("SELECT indexname FROM pg_indexes WHERE tablename = 'u' ORDER BY 1"))
+                .containsExactly("same", "t_pkey", "u_a");
+        assertThat(pair.target.value("SELECT '" + schema + ".same'::regclass::oid"))
+                .isEqualTo(same);
+    }
+
+    @ParameterizedTest
     @CsvSource({"int, a + 1", "text, a::int"})
     void theOldFormOfAnIndexKeepsOutNeitherATypeNorAValue(String type, String expression) {
         pair.set("target.objects", "indexes").set("schema.public.rename", "report");

@@ -77,6 +77,23 @@ class SchemaChangeIT {
     }
 
     @Test
+    void tablesThatHadOneNameMayMoveIntoOneSchema() {
+        pair.source.execute("CREATE SCHEMA archive");
+        for (int year = 1; year <= 3; year++) {
+            pair.syncAndAssertEqual("CREATE TABLE orders (id int PRIMARY KEY); INSERT INTO orders VALUES (1)");
+            pair.target.execute("ALTER TABLE orders ADD own serial UNIQUE");
+
+            pair.source.execute("""
+                    ALTER TABLE orders RENAME TO orders_%d; ALTER INDEX orders_pkey RENAME TO orders_%<d_pkey;
+                    ALTER TABLE orders_%<d SET SCHEMA archive; INSERT INTO archive.orders_%<d VALUES (2)""".formatted(year));
+            pair.settle();
+
+            assertThat(pair.target.rows("SELECT id, own FROM archive.orders_" + year + " ORDER BY id"))
+                    .containsExactly("1|1", "2|2");
+        }
+    }
+
+    @Test
     void aTypeThatTheTargetCannotHoldStopsTheSyncUntilTheSqlIsRun() {
         pair.source.execute("ALTER TABLE t ALTER n TYPE boolean USING n = 1");
         String message = pair.catchUp().assertExit(3).err();

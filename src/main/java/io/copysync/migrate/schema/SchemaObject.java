@@ -192,6 +192,11 @@ public record SchemaObject(
         return id.startsWith(INDEX);
     }
 
+    /** The id that an index gets when its table takes a new name, which may be in another schema. */
+    public static String movedIndexId(String id, TableName from, TableName to) {
+        return INDEX + to.schema() + id.substring((INDEX + from.schema()).length());
+    }
+
     public static String constraintId(TableName table, String name) {
         return "constraint " + name + " on " + table;
     }

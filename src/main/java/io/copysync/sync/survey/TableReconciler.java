@@ -139,8 +139,8 @@ public final class TableReconciler {
         return bindings;
     }
 
-    /** The target's new names for the tables that the source has renamed, where no name on the way is in use. */
-    public Set<TableName> renamed(LiveSource.Survey catalog) {
+    /** The target's new name, by the old, of each table that the source has renamed, where no name on the way is in use. */
+    public Map<TableName, TableName> renamed(LiveSource.Survey catalog) {
         Map<String, TableName> names = catalog.tables().stream()
                 .collect(
                         toMap(SourceTable::id, table -> rules.name(table.table().name())));
@@ -150,8 +150,7 @@ public final class TableReconciler {
                 .map(table -> new Rename.OfTable(table.target().table(), requireNonNull(names.get(table.id()))))
                 .filter(rename -> !inUse.contains(rename.from())
                         && (rename.halfway().equals(rename.to()) || !inUse.contains(rename.halfway())))
-                .map(Rename.OfTable::to)
-                .collect(toSet());
+                .collect(toMap(Rename.OfTable::from, Rename.OfTable::to, (first, second) -> first));
     }
 
     /** The target's tables whose names have passed to other tables in the source. */

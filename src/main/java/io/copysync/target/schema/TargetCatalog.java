@@ -37,6 +37,15 @@ public final class TargetCatalog {
             FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
             WHERE relkind = 'r' AND NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""";
 
+    /** The new name ends with the OID. Its start is short enough in any encoding. */
+    private static final String NAMESAKES = """
+            SELECT format('ALTER TABLE %s RENAME TO %I', own.oid::regclass, left(own.relname, 13) || '_' || own.oid)
+            FROM pg_class own JOIN pg_class other ON other.relname = own.relname JOIN pg_namespace n ON n.oid = other.relnamespace
+            WHERE (own.oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = ?::regclass)
+                OR own.relkind = 'S' AND own.oid IN (SELECT objid FROM pg_depend
+                  WHERE classid = own.tableoid AND refclassid = classid AND refobjid = ?::regclass))
+              AND nspname = ?""";
+
     /** The size that a table or partition had when it was last analyzed. */
     public record Estimate(TableName table, long rows, long bytes) {}
 
@@ -136,6 +145,11 @@ public final class TargetCatalog {
 
     public boolean hasSchema(String schema) throws SQLException {
         return UserTypes.hasSchema(session.connection(), schema);
+    }
+
+    /** The statements that rename those of a table's indexes and sequences whose names are taken in the schema that it moves to. */
+    public List<String> makingWay(TableName table, String schema) throws SQLException {
+        return Sql.strings(session.connection(), NAMESAKES, Sql.quote(table), Sql.quote(table), schema);
     }
 
     /** What it takes to change the type of a column. */
