@@ -179,7 +179,7 @@ public final class Cutover {
         }
         UnfedRemains remains = new UnfedRemains(session);
         if (differences.isEmpty()) {
-            remains.removeDropped();
+            remains.removeDropped(log);
         }
         List<String> left = leftForYou(settings, outside.leftBehind(tables));
         left.addAll(0, remains.notes());

@@ -10,16 +10,12 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.target.TargetSession;
 import java.util.ArrayList;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The sync's {@link Leftovers} at a cutover. A translated schema loses the tables and columns that the source has dropped, and all
  * others are named, since their values are stale. Where the schema comes from a dump, its comparison does both.
  */
 final class UnfedRemains {
-    private static final Logger LOG = LoggerFactory.getLogger(UnfedRemains.class);
-
     private final TargetSession session;
     private final List<Leftover> dropped;
     private final List<Leftover> staying;
@@ -42,23 +38,24 @@ final class UnfedRemains {
     }
 
     /** One that is in use stays, and is no reason to keep the application down. */
-    void removeDropped() {
-        Pruning.remove(session, dropped, outcome -> {
-            if (outcome.problem() == null) {
-                LOG.info(
-                        "Removed {}, which the source has dropped",
-                        outcome.leftover().name());
-            } else {
-                staying.add(outcome.leftover());
-            }
-        });
+    void removeDropped(StepLog log) {
+        List<Leftover> removed = new ArrayList<>();
+        Pruning.remove(
+                session, dropped, outcome -> (outcome.problem() == null ? removed : staying).add(outcome.leftover()));
+        if (!removed.isEmpty()) {
+            log.done("Removed what the source has dropped: " + names(removed));
+        }
     }
 
     List<String> notes() {
         return staying.isEmpty()
                 ? List.of()
                 : List.of("The target has stale values in "
-                        + Quantities.names(staying.stream().map(Leftover::name).toList())
+                        + names(staying)
                         + ", which the sync no longer fed. Remove them with copysync prune.");
+    }
+
+    private static String names(List<Leftover> leftovers) {
+        return Quantities.names(leftovers.stream().map(Leftover::name).toList());
     }
 }

@@ -51,6 +51,14 @@ class ChangedSchemaCutoverIT {
     }
 
     @Test
+    void aNewTableMayTakeTheSequenceNameOfOneThatHasMoved() {
+        pair.syncAndAssertEqual("CREATE SCHEMA s; CREATE TABLE t (id serial PRIMARY KEY); ALTER TABLE t RENAME TO u");
+        pair.source.execute("ALTER TABLE u SET SCHEMA s; CREATE TABLE t (id serial PRIMARY KEY)");
+
+        Dumps.assertCutsOver(pair);
+    }
+
+    @Test
     void aFunctionThatIsRenamedTogetherWithItsTypeLeavesNoneBehind() {
         pair.syncAndAssertEqual("""
                 CREATE SCHEMA s; CREATE TYPE mood AS ENUM ('a'); CREATE TABLE t (id int PRIMARY KEY, m mood DEFAULT 'a');

@@ -53,7 +53,9 @@ class ChangedTranslationIT {
                 .contains("child is gone from the source", "t.n is gone from the source")
                 .doesNotContain("stale");
         assertThat(columns()).contains("child.t", "t.n");
-        assertThat(sync.command("cutover").assertExit(0).out()).doesNotContain("stale");
+        assertThat(sync.command("cutover").assertExit(0).out())
+                .contains("Removed what the source has dropped")
+                .doesNotContain("stale");
 
         assertThat(columns()).containsExactly("t.body", "t.id", "t.v");
         assertThat(sync.targetRows("UPDATE ~.t SET v = 'new' RETURNING v")).containsExactly("new");
