@@ -177,12 +177,12 @@ public final class Cutover {
             refuse(reverseSync.problems());
             log.done("Checked the way back");
         }
-        UnfedRemains remains = new UnfedRemains(session);
+        CutoverLeftovers leftovers = new CutoverLeftovers(session);
         if (differences.isEmpty()) {
-            remains.removeDropped(log);
+            leftovers.removeDropped(log);
         }
         List<String> left = leftForYou(settings, outside.leftBehind(tables));
-        left.addAll(0, remains.notes());
+        left.addAll(0, leftovers.notes());
         left.addAll(0, schema.notes());
         sync.objects().ifPresent(objects -> left.addAll(0, objects.leftOut()));
         refuseLateWrites(sync, outside, stamps);

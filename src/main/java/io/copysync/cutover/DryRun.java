@@ -73,9 +73,9 @@ final class DryRun {
         if (refusals.isEmpty()) {
             examine(!loading && MigrationCheck.isPostgres(session.dialect()));
         }
-        UnfedRemains remains = new UnfedRemains(session);
-        differences.addAll(remains.differences());
-        left.addAll(remains.notes());
+        CutoverLeftovers leftovers = new CutoverLeftovers(session);
+        differences.addAll(leftovers.differences());
+        left.addAll(leftovers.notes());
         SyncStatus status = SyncStatus.read(settings);
         try (OutsideTheLog outside = new OutsideTheLog(session)) {
             log.line("Nothing was changed. A cutover would:");

@@ -196,7 +196,7 @@ final class SchemaDiff {
         }
         String definition = Objects.toString(object.definition(), "");
         if (definition.isEmpty()) {
-            // An index has followed its table's or column's new name by itself.
+            // An index follows its table's or column's new name by itself, and then reads like the source's DDL.
             return unquoted(object.create()).equals(unquoted(found))
                     || (entry == null && !(wholeSchema && HAVE_CONTENT.contains(object.kind())));
         }

@@ -44,9 +44,11 @@ public final class PlannerSamples {
      */
     public static void renewMasked(TargetSession session, TableName name, Collection<String> columns)
             throws SQLException {
-        List<String> stale = columns.isEmpty()
-                ? List.of()
-                : analyze(session, name).stream().filter(columns::contains).toList();
+        if (columns.isEmpty()) {
+            return;
+        }
+        List<String> stale =
+                analyze(session, name).stream().filter(columns::contains).toList();
         if (stale.isEmpty()) {
             return;
         }

@@ -37,7 +37,7 @@ public final class TargetCatalog {
             FROM tree JOIN pg_class c ON c.oid = id JOIN pg_namespace n ON n.oid = relnamespace
             WHERE relkind = 'r' AND NOT EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = c.oid)""";
 
-    /** The new name ends with the OID. Its start is short enough in any encoding. */
+    /** Takes the table twice, and the schema. A new name ends with the OID, and fits in 63 bytes in any encoding. */
     private static final String NAMESAKES = """
             SELECT format('ALTER TABLE %s RENAME TO %I', own.oid::regclass, left(own.relname, 13) || '_' || own.oid)
             FROM pg_class own JOIN pg_class other ON other.relname = own.relname JOIN pg_namespace n ON n.oid = other.relnamespace

@@ -15,12 +15,12 @@ import java.util.List;
  * The sync's {@link Leftovers} at a cutover. A translated schema loses the tables and columns that the source has dropped, and all
  * others are named, since their values are stale. Where the schema comes from a dump, its comparison does both.
  */
-final class UnfedRemains {
+final class CutoverLeftovers {
     private final TargetSession session;
     private final List<Leftover> dropped;
     private final List<Leftover> staying;
 
-    UnfedRemains(TargetSession session) {
+    CutoverLeftovers(TargetSession session) {
         ShapeRules rules = new ShapeRules(session.settings());
         boolean whole = session.settings().get(MigrationKeys.OBJECTS) == MigrationKeys.TargetObjects.ALL;
         List<Leftover> all = MigrationCheck.isDump(session.settings()) ? List.of() : Leftovers.find(session, rules);
