@@ -310,9 +310,9 @@ public final class BatchQueue {
         notifyAll();
     }
 
-    /** Whether a later batch has been cut, which will commit an offset unless the pipeline fails. */
-    synchronized boolean isFollowed(Batch batch) {
-        return batch.number < lastNumber;
+    /** How many later batches have been cut, each of which will commit an offset unless the pipeline fails. */
+    synchronized long following(Batch batch) {
+        return lastNumber - batch.number;
     }
 
     boolean isSplittingTransaction() {

@@ -49,7 +49,7 @@ final class OrderedBatch {
     }
 
     /** Returns once the batch is durable. It fails only after the batches before it have ended, and then holds no lock. */
-    void apply(BatchWriter writer, BatchCommitter committer, Pace pace) {
+    void apply(BatchWriter writer, BatchCommitter committer, BatchQueue queue, Pace pace) {
         long start = committer.begin(batch);
         try {
             writer.describe(tables);
@@ -80,7 +80,7 @@ final class OrderedBatch {
         }
         long writing = System.nanoTime() - start - waited;
         long committing = committer.finish(writer, batch, writing);
-        pace.committed(batch.changes, batch.bytes, tables.size(), beside, writing, committing);
+        pace.committed(batch.changes, tables.size(), beside, queue.following(batch), writing, committing);
     }
 
     /**

@@ -209,7 +209,7 @@ final class OverlappingWriters implements BatchApplier {
         threads.execute(() -> {
             RuntimeException failure = null;
             try {
-                ordered.apply(writer, committer, pace);
+                ordered.apply(writer, committer, queue, pace);
             } catch (RuntimeException | Error e) {
                 failure = Threads.failure("A writer", e);
                 queue.fail(failure);

@@ -118,7 +118,8 @@ public final class Pipeline implements LogIntake, AutoCloseable {
         }
         Consumer<Map<String, String>> stored = owner.stored().andThen(target.hooks()::committed);
         boolean defers = mayOverlap && target.dialect().has(Dialect.Trait.ASYNCHRONOUS_COMMITS);
-        BatchCommitter committer = new BatchCommitter(mode, meters, stored, batch -> defers && queue.isFollowed(batch));
+        BatchCommitter committer =
+                new BatchCommitter(mode, meters, stored, batch -> defers && queue.following(batch) > 0);
         this.applier = mayOverlap && target.overlapsBatches()
                 ? new OverlappingWriters(
                         session,

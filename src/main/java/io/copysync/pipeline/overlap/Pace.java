@@ -4,21 +4,22 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 
 /**
- * Chooses how many batches are under way at a time, from the time that they take. It doubles the number while a change takes
- * hardly longer than with one writer, and else halves it. So a target that waits for disks or has cores to spare gets many
- * connections, and one that keeps up or is short of processor time gets one. Any thread may call it.
+ * Chooses how many batches are under way at a time. While batches wait for a writer, it doubles the number for as long as that
+ * gets clearly more done, and else halves it. So a target that waits for disks or has cores to spare gets many connections, and
+ * one that keeps up or is short of processor time gets few. Any thread may call it.
  */
 public final class Pace {
-    /**
-     * Twice what a source takes to decode a change, and each of its bytes, in nanoseconds. Writers that together are this quick
-     * nearly keep up with it, and gain more from large batches than from further connections.
-     */
-    private static final long QUICK_CHANGE = 3000;
-
-    private static final long QUICK_BYTE = 16;
-
-    /** This much of a batch's time may have gone into plans, stages and compiling. */
+    /** For this long, batches may wait only because the first writer makes its plans and stages, or code is compiled. */
     private static final long PREPARING = Duration.ofMillis(250).toNanos();
+
+    /** How many times the work of half as many these writers must do. */
+    private static final double LEAST_GAIN = 1.4;
+
+    /** A second writer stays for less, since it also fills the first one's waits for the network. */
+    private static final double LEAST_GAIN_OF_SECOND = 1.1;
+
+    /** Twice the writers can only seem to do this much more because the work has changed. */
+    private static final double IMPLAUSIBLE_GAIN = 4;
 
     private static final int SHORTEST_REST = 8;
     private static final int LONGEST_REST = 256;
@@ -29,9 +30,13 @@ public final class Pace {
     private volatile int writers;
     private final BatchSize size = new BatchSize();
 
-    /** The time per change when there was last one writer. */
+    /** The time that a change last took, by the number of writers. */
     @GuardedBy("this")
-    private double soloCost;
+    private final double[] costWith;
+
+    /** For how long one writer has been working with batches waiting for it. */
+    @GuardedBy("this")
+    private long backedUpNanos;
 
     @GuardedBy("this")
     private int nextRest = SHORTEST_REST;
@@ -58,6 +63,7 @@ public final class Pace {
     public Pace(int most, boolean adapts) {
         this.most = most;
         this.adapts = adapts;
+        this.costWith = new double[most + 1];
         this.writers = adapts ? 1 : most;
     }
 
@@ -89,46 +95,47 @@ public final class Pace {
      * Notes a batch that has been committed.
      *
      * @param beside how many batches were under way when it started, itself included
+     * @param following how many batches have been cut after it
      * @param writeNanos without its wait for the batch before it
      */
     public synchronized void committed(
-            int count, long bytes, int tables, int beside, long writeNanos, long commitNanos) {
+            int count, int tables, int beside, long following, long writeNanos, long commitNanos) {
         if (beside > 1) {
             nextSolo = Math.max(1, nextSolo - 1);
         }
         batchesUntilTrial = Math.max(0, batchesUntilTrial - 1);
-        long quick = count * QUICK_CHANGE + bytes * QUICK_BYTE;
+        boolean backedUp = following > writers;
         if (adapts && writers == 1 && beside == 1) {
-            soloCost = (double) writeNanos / Math.max(1, count);
-            if (writeNanos >= PREPARING + quick) {
+            costWith[1] = (double) writeNanos / Math.max(1, count);
+            backedUpNanos = backedUp ? backedUpNanos + writeNanos : 0;
+            if (backedUpNanos >= PREPARING) {
                 tryMore();
             }
         } else if (adapts && writers > 1 && beside > writers / 2 && beside <= writers) {
-            measure(count, writeNanos, writeNanos > writers * quick);
+            measure(count, writeNanos, backedUp);
         }
         size.committed(count, tables, writers, writeNanos, commitNanos);
     }
 
     @GuardedBy("this")
-    private void measure(int count, long writeNanos, boolean slow) {
+    private void measure(int count, long writeNanos, boolean backedUp) {
         nanos += writeNanos;
         changes += count;
         if (++batches < Math.max(2, writers / 2)) {
             return;
         }
-        double cost = (double) nanos / changes;
+        costWith[writers] = (double) nanos / changes;
         nanos = 0;
         changes = 0;
         batches = 0;
-        // Two writers must do about 1.4 times the work of one, four 2.4 times, and eight 4.2 times.
-        if (cost > soloCost * 1.25 * Math.pow(writers, 0.2)) {
+        double gain = 2 * costWith[writers / 2] / costWith[writers];
+        if (gain < (writers == 2 ? LEAST_GAIN_OF_SECOND : LEAST_GAIN)) {
             writers /= 2;
             batchesUntilTrial = nextRest;
             nextRest = Math.min(LONGEST_REST, 2 * nextRest);
-        } else if (cost < soloCost / 2) {
-            // The work has changed, so one writer must be measured again.
-            writers = 1;
-        } else if (slow) {
+        } else if (gain > IMPLAUSIBLE_GAIN) {
+            writers /= 2;
+        } else if (backedUp) {
             tryMore();
         }
     }

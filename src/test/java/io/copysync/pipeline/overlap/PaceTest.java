@@ -10,6 +10,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PaceTest {
     private static final long MILLISECOND = 1_000_000;
 
+    /** Enough later batches to keep every writer busy. */
+    private static final int MANY = 10;
+
     @ParameterizedTest
     @CsvSource({"1, 1", "2, 2", "4, 4", "64, 8"})
     void writersAreAddedWhileTheTargetHasCoresForThem(int cores, int expected) {
@@ -20,10 +23,30 @@ class PaceTest {
     @Test
     void aTargetThatKeepsUpWithTheSourceGetsOneWriter() {
         Pace pace = new Pace(8, true);
-        pace.committed(2000, 0, 1, 1, 150 * MILLISECOND, MILLISECOND);
-        pace.committed(200_000, 200_000 * 150, 1, 1, 900 * MILLISECOND, MILLISECOND);
-        pace.committed(50_000, 50_000 * 1500, 1, 1, 900 * MILLISECOND, MILLISECOND);
+        for (int batch = 0; batch < 20; batch++) {
+            pace.committed(1000, 1, 1, batch % 2, 900 * MILLISECOND, MILLISECOND);
+        }
         assertThat(pace.writers()).isEqualTo(1);
+    }
+
+    @Test
+    void quickBatchesGetASecondWriterOnceTheyHaveQueuedForAWhile() {
+        Pace pace = new Pace(8, true);
+        pace.committed(100_000, 1, 1, MANY, 150 * MILLISECOND, MILLISECOND);
+        pace.committed(100_000, 1, 1, 0, 150 * MILLISECOND, MILLISECOND);
+        pace.committed(100_000, 1, 1, MANY, 150 * MILLISECOND, MILLISECOND);
+        assertThat(pace.writers()).isEqualTo(1);
+
+        pace.committed(100_000, 1, 1, MANY, 150 * MILLISECOND, MILLISECOND);
+
+        assertThat(pace.writers()).isEqualTo(2);
+    }
+
+    @Test
+    void aSlowFirstBatchDoesNotMakeWritersWithoutCoresLookUseful() {
+        Pace pace = new Pace(8, true);
+        pace.committed(1000, 1, 1, MANY, 900 * MILLISECOND, MILLISECOND);
+        assertThat(usualWriters(pace, 2)).isEqualTo(2);
     }
 
     @Test
@@ -33,16 +56,17 @@ class PaceTest {
         assertThat(usualWriters(pace, 1)).isEqualTo(1);
     }
 
-    @Test
-    void aSecondWriterIsGivenUpIfBothDoLessThanOne() {
-        Pace pace = new Pace(8, true);
-        pace.committed(1000, 0, 1, 1, 500 * MILLISECOND, MILLISECOND);
+    @ParameterizedTest
+    @CsvSource({"1200, 1", "950, 1", "800, 2"})
+    void aSecondWriterStaysIfBothDoClearlyMoreThanOne(long millis, int expected) {
+        Pace pace = new Pace(2, true);
+        pace.committed(1000, 1, 1, MANY, 500 * MILLISECOND, MILLISECOND);
         assertThat(pace.writers()).isEqualTo(2);
 
-        pace.committed(1000, 0, 1, 2, 1200 * MILLISECOND, MILLISECOND);
-        pace.committed(1000, 0, 1, 2, 1200 * MILLISECOND, MILLISECOND);
+        pace.committed(1000, 1, 2, MANY, millis * MILLISECOND, MILLISECOND);
+        pace.committed(1000, 1, 2, MANY, millis * MILLISECOND, MILLISECOND);
 
-        assertThat(pace.writers()).isEqualTo(1);
+        assertThat(pace.writers()).isEqualTo(expected);
     }
 
     /** The median over many batches, on a target whose writers share these cores. */
@@ -50,7 +74,8 @@ class PaceTest {
         int[] used = new int[5000];
         for (int batch = 0; batch < used.length; batch++) {
             used[batch] = pace.writers();
-            pace.committed(1000, 0, 1, used[batch], 500 * MILLISECOND * Math.max(1, used[batch] / cores), MILLISECOND);
+            pace.committed(
+                    1000, 1, used[batch], MANY, 500 * MILLISECOND * Math.max(1, used[batch] / cores), MILLISECOND);
         }
         Arrays.sort(used);
         return used[used.length / 2];
@@ -77,7 +102,7 @@ class PaceTest {
         for (int batch = 0; batch < sizes.length; batch++) {
             sizes[batch] = pace.rows();
             long nanos = fixedMillis * MILLISECOND + sizes[batch] * MILLISECOND / 10;
-            pace.committed(sizes[batch], 0, tables, 1, nanos, commitMillis * MILLISECOND);
+            pace.committed(sizes[batch], tables, 1, 0, nanos, commitMillis * MILLISECOND);
         }
         return Arrays.copyOfRange(sizes, 20, sizes.length);
     }
