@@ -114,13 +114,14 @@ final class BacklogReader {
     }
 
     private void readChunks(Connection connection, long end, long firstSize) throws SQLException {
-        long advanced = advance(connection);
+        slot.advance(connection, acknowledged.getAsLong());
         long size = firstSize;
         long reached = listener.reached();
         boolean pays = true;
         boolean first = true;
         BacklogChunk next = new BacklogChunk(slot, reached, chunkEnd(reached, size, end), listener.binary());
-        try {
+        BacklogRelease release = new BacklogRelease(slot, reached, Math.min(LARGEST_CHUNK, least), acknowledged);
+        try (release) {
             while (next != null) {
                 try (BacklogChunk chunk = next) {
                     next = null;
@@ -148,9 +149,6 @@ final class BacklogReader {
                     pays = always || first || System.nanoTime() - start < TARGET_IS_THE_LIMIT * chunk.decodingNanos();
                     first = false;
                 }
-                if (next != null && acknowledged.getAsLong() - advanced > LARGEST_CHUNK) {
-                    advanced = advance(connection);
-                }
             }
             if (reached == end) {
                 listener.idle(end);
@@ -158,13 +156,6 @@ final class BacklogReader {
         } finally {
             Connections.discard(next);
         }
-    }
-
-    /** Moves the sync's own slot to what is acknowledged, so that the source can remove the log before that. */
-    private long advance(Connection connection) throws SQLException {
-        long position = acknowledged.getAsLong();
-        slot.advance(connection, position);
-        return position;
     }
 
     private static long chunkEnd(long start, long size, long end) {

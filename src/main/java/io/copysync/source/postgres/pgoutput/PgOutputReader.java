@@ -37,6 +37,9 @@ public final class PgOutputReader implements LogReader {
     private volatile @Nullable ReplicationStream stream;
     private volatile long acknowledged;
 
+    /** Set after a read that ended in a backlog, so that no stream is open to carry the last acknowledgement. */
+    private @Nullable Slot unconfirmed;
+
     /** While it is set, the source is asked for committed transactions only: until a while after this LSN is passed. */
     private @Nullable Long committedOnlyPast;
 
@@ -65,8 +68,11 @@ public final class PgOutputReader implements LogReader {
             if (bySql) {
                 backlog.read();
             }
-            // The stream also starts if the backlog has reached the goal, because it carries the acknowledgements.
-            bySql = stream(slot, listener, decoder, gauge, backlog);
+            if (bySql && listener.ending() != null) {
+                unconfirmed = slot;
+            } else {
+                bySql = stream(slot, listener, decoder, gauge, backlog);
+            }
         } while (listener.ending() == null);
         return requireNonNull(listener.ending());
     }
@@ -88,6 +94,11 @@ public final class PgOutputReader implements LogReader {
     public void close() {
         Connections.discard(stream);
         stream = null;
+        Slot slot = unconfirmed;
+        unconfirmed = null;
+        if (slot != null && acknowledged != 0) {
+            Connections.discard(() -> ReplicationStream.confirm(slot, acknowledged));
+        }
     }
 
     /** Reads from a new connection until it must be left. Returns whether that is in order to read a backlog by SQL. */

@@ -90,6 +90,11 @@ public final class ReplicationStream implements AutoCloseable {
         }
     }
 
+    /** Confirms a slot up to an LSN. Unlike a function of SQL, this does not make the source read the log before it. */
+    public static void confirm(Slot slot, long lsn) throws SQLException {
+        new ReplicationStream(slot, lsn, false, () -> lsn).close();
+    }
+
     public int serverVersion() {
         return serverVersion;
     }

@@ -12,6 +12,7 @@ import io.copysync.testing.Database;
 import io.copysync.testing.SyncPair;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -53,6 +54,54 @@ class SlotIT {
             String retained = pair.source.value("SELECT pg_current_wal_lsn() - restart_lsn FROM pg_replication_slots");
             assertThat(Long.parseLong(retained)).as(largeBacklog).isLessThan(20 << 20);
         }
+    }
+
+    /** One row takes as long as a commit may go without being durable, and a later one waits for the test. */
+    @Test
+    void aLongCatchUpLetsTheSourceRemoveWhatIsDurableWhileItGoesOn() throws SQLException {
+        pair.set("source.large-backlog", "1MB").set("target.writers", "1").set("batch.max-rows", "5");
+        pair.syncAndAssertEqual(TABLE);
+        pair.target.execute("""
+                ALTER TABLE t ADD CHECK (CASE id WHEN 150 THEN pg_sleep(5)::text WHEN 170 THEN pg_advisory_xact_lock(1)::text END <> 'x')""");
+        List<String> positions = new ArrayList<>();
+        for (int rows = 0; rows < 240; rows += 10) {
+            positions.add(pair.source.value("SELECT pg_current_wal_lsn()"));
+            pair.source.execute("""
+                    DO $$ BEGIN FOR i IN 1..10 LOOP
+                      INSERT INTO t (v) VALUES ('x'); PERFORM pg_logical_emit_message(true, 'other', repeat('x', 200000)); COMMIT;
+                    END LOOP; END $$""");
+            pair.source.execute("CHECKPOINT");
+        }
+        String slot = "SELECT %s FROM pg_replication_slots WHERE NOT temporary";
+        try (Connection holder = pair.target.connect()) {
+            Sql.execute(holder, "SELECT pg_advisory_lock(1)");
+            pair.start();
+
+            // Row 150 is durable, and the slot may keep a segment of log before it, which has 80 rows.
+            SyncPair.eventually(
+                    () -> assertThat(pair.source.value(slot.formatted("restart_lsn > '" + positions.get(5) + "'")))
+                            .isEqualTo("t"));
+            assertThat(pair.source.value(slot.formatted("confirmed_flush_lsn < '" + positions.get(17) + "'")))
+                    .isEqualTo("t");
+            assertThat(pair.source.value("SELECT count(*) FROM pg_replication_slots WHERE temporary"))
+                    .as("still reading by SQL")
+                    .isNotEqualTo("0");
+        }
+        pair.awaitEqual();
+    }
+
+    @Test
+    void aCatchUpThatEndsInABacklogConfirmsItsSlot() {
+        pair.set("source.large-backlog", "1MB").syncAndAssertEqual(TABLE);
+        pair.source.execute(
+                "INSERT INTO t (v) VALUES ('x'); SELECT pg_logical_emit_message(true, 'other', repeat('x', 1200000))");
+        String end = pair.source.value("SELECT pg_current_wal_lsn()");
+
+        pair.syncAndAssertEqual();
+
+        SyncPair.eventually(() -> assertThat(pair.source.value(
+                        "SELECT confirmed_flush_lsn >= '" + end + "' FROM pg_replication_slots WHERE NOT temporary"))
+                .isEqualTo("t"));
     }
 
     @Test
