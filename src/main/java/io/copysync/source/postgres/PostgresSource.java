@@ -88,7 +88,7 @@ public final class PostgresSource implements LiveSource {
         this.reader = reader;
         this.standby = LogPositions.isStandby(connection);
         this.publication = Publication.of(settings);
-        this.slot = new Slot(url, settings.get(Keys.NAME), publication.name());
+        this.slot = new Slot(url, settings.get(Keys.NAME), publication.name()).onServerOf(connection);
         this.schemaInterval = settings.get(Keys.SCHEMA_INTERVAL);
         this.catalog = new Catalog(included, publication.named(), filters);
         this.readiness = new ReadinessCheck(connection, slot, publication, included);
@@ -253,7 +253,7 @@ public final class PostgresSource implements LiveSource {
             Snapshot snapshot = surveyor.snapshot(readers, stalls);
             // Only a sync has a guard. A comparison writes no rows, so it may see commits that the standbys lack.
             if (guard != null && !standby) {
-                try (Connection own = Connections.open(slot.url())) {
+                try (Connection own = slot.open()) {
                     SlotFailover.awaitStandbys(own, Lsn.parse(snapshot.position()));
                 } catch (SQLException | RuntimeException e) {
                     snapshot.close();

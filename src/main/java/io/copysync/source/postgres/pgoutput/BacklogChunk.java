@@ -40,12 +40,10 @@ final class BacklogChunk implements AutoCloseable {
 
     /** Starts to decode the transactions that commit in a range, which must not begin before the copied slot's position. */
     BacklogChunk(Slot copied, long start, long end, boolean binary) throws SQLException {
-        this.slot = new Slot(
-                copied.url(),
-                "copysync_backlog_" + UUID.randomUUID().toString().replace("-", ""),
-                copied.publication());
+        this.slot = copied.withName(
+                "copysync_backlog_" + UUID.randomUUID().toString().replace("-", ""));
         this.end = end;
-        this.connection = Connections.open(slot.url());
+        this.connection = slot.open();
         try {
             Sql.exists(connection, "SELECT pg_copy_logical_replication_slot(?, ?, true)", copied.name(), slot.name());
         } catch (SQLException e) {

@@ -64,7 +64,7 @@ final class BacklogReader {
 
     /** Whether there is a backlog, and SQL can read it at a bounded cost to the source. */
     boolean isReadable() {
-        try (Connection connection = Connections.open(slot.url())) {
+        try (Connection connection = slot.open()) {
             if (end(connection) - listener.reached() < least
                     || slot.logBefore(connection, listener.reached()) > MOST_TO_REREAD) {
                 return false;
@@ -91,7 +91,7 @@ final class BacklogReader {
      * source itself.
      */
     void read() throws SQLException {
-        try (Connection connection = Connections.open(slot.url())) {
+        try (Connection connection = slot.open()) {
             long end = end(connection);
             if (end > listener.reached()) {
                 LOG.info("Catching up on {} MB of log by SQL", (end - listener.reached()) >> 20);

@@ -1,6 +1,5 @@
 package io.copysync.source.postgres.pgoutput;
 
-import io.copysync.postgres.Connections;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.source.postgres.slot.Slot;
 import io.copysync.source.postgres.stream.ReplicationStream;
@@ -48,7 +47,7 @@ final class BacklogRelease implements AutoCloseable {
     }
 
     private static void release(Slot slot, long position) {
-        try (Connection connection = Connections.open(slot.url())) {
+        try (Connection connection = slot.open()) {
             ReplicationStream.confirm(slot, position);
             slot.releaseLog(connection, position);
         } catch (SQLException e) {

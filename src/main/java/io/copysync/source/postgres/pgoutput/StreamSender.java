@@ -1,6 +1,5 @@
 package io.copysync.source.postgres.pgoutput;
 
-import io.copysync.postgres.Connections;
 import io.copysync.postgres.Sql;
 import io.copysync.source.postgres.slot.Slot;
 import io.copysync.source.postgres.stream.ReplicationStream;
@@ -32,7 +31,7 @@ record StreamSender(Slot slot, ReplicationStream stream) implements TransactionA
         if (!subtransactions.hasNext()) {
             return true;
         }
-        try (Connection connection = Connections.open(slot.url())) {
+        try (Connection connection = slot.open()) {
             long present = presentId(connection);
             while (subtransactions.hasNext()) {
                 StringJoiner ids = new StringJoiner(",", "{", "}");
@@ -51,7 +50,7 @@ record StreamSender(Slot slot, ReplicationStream stream) implements TransactionA
     /** The answer only saves time, so a source without a connection to spare is no reason to fail. */
     @Override
     public boolean hasCommitted(int transaction) {
-        try (Connection connection = Connections.open(slot.url())) {
+        try (Connection connection = slot.open()) {
             return Sql.exists(connection, COMMITTED, wholeId(transaction, presentId(connection)));
         } catch (SQLException e) {
             return false;

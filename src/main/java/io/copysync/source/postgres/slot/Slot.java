@@ -12,17 +12,51 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** A sync's replication slot, and the publication that it is read with. */
-public record Slot(ServerUrl url, String name, String publication) {
+/**
+ * A sync's replication slot, and the publication that it is read with.
+ *
+ * @param serverStart when the server started that the slot's connections must reach, or null if any will do
+ */
+public record Slot(
+        ServerUrl url,
+        String name,
+        String publication,
+        @Nullable String serverStart) {
     private static final Duration RELEASE_WAIT = Duration.ofSeconds(10);
 
     /** The source removes its log in segments, which have this size by default. */
     private static final long SEGMENT_BYTES = 16 << 20;
 
+    public Slot(ServerUrl url, String name, String publication) {
+        this(url, name, publication, null);
+    }
+
+    /**
+     * Returns this slot as it is on the connection's server, until that stops. A server that starts under the same address may
+     * have been restored, so nothing must be read from it or confirmed to it before its log has been checked.
+     */
+    public Slot onServerOf(Connection connection) throws SQLException {
+        return new Slot(url, name, publication, startOf(connection));
+    }
+
+    public Slot withName(String other) {
+        return new Slot(url, other, publication, serverStart);
+    }
+
+    public Slot withPublication(String other) {
+        return new Slot(url, name, other, serverStart);
+    }
+
+    /** Opens a connection for SQL. */
+    public Connection open() throws SQLException {
+        return onSameServer(Connections.open(url));
+    }
+
     /** Opens a replication connection, with these further driver properties. */
     public Connection connect(Map<String, String> more) throws SQLException {
-        return Connections.openReplication(url, more);
+        return onSameServer(Connections.openReplication(url, more));
     }
 
     /** Returns the options for the pgoutput plugin. */
@@ -138,6 +172,22 @@ public record Slot(ServerUrl url, String name, String publication) {
                     "is ahead of the checkpoint: the target was restored or lost commits in a failover, or another reader has used the slot");
         }
         return state.confirmed();
+    }
+
+    private Connection onSameServer(Connection opened) throws SQLException {
+        try {
+            if (serverStart != null && !serverStart.equals(startOf(opened))) {
+                throw new SQLException("It has been restarted or replaced.", "08006");
+            }
+            return opened;
+        } catch (SQLException e) {
+            Connections.discard(opened);
+            throw e;
+        }
+    }
+
+    private static String startOf(Connection connection) throws SQLException {
+        return Sql.text(connection, "SELECT extract(epoch FROM pg_postmaster_start_time())::text");
     }
 
     private static String explainInvalidation(String reason) {

@@ -129,7 +129,7 @@ public final class ContinuityCheck {
 
     private void compareLog(ContinuityNote note, long confirmed, long end) throws SQLException {
         LogComparison comparison = new LogComparison(note, note.hasCommit() && note.lsn() >= confirmed, end);
-        Slot asRead = new Slot(slot.url(), slot.name(), note.publication());
+        Slot asRead = slot.withPublication(note.publication());
         try (ReplicationStream stream = new ReplicationStream(asRead, note.lsn(), false, () -> 0)) {
             while (!comparison.done) {
                 stream.poll(comparison);

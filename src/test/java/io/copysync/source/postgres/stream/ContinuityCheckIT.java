@@ -2,17 +2,24 @@ package io.copysync.source.postgres.stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.copysync.postgres.Sql;
+import io.copysync.support.Threads;
+import io.copysync.testing.Cli;
 import io.copysync.testing.Database;
 import io.copysync.testing.OwnServer;
 import io.copysync.testing.SyncPair;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Several syncs share one source server, which is restored or promoted under all of them at once. */
 class ContinuityCheckIT {
@@ -81,6 +88,40 @@ class ContinuityCheckIT {
         noted.source.execute(MUCH_OTHER_LOG + "; " + WRITE);
         mend(noted, "restored");
         mend(unnoted, "left timeline 1");
+    }
+
+    /** Three transactions are all read by the time that the target holds the sync up, and sixty are not. */
+    @ParameterizedTest
+    @ValueSource(ints = {3, 60})
+    void aRestoreWhileABacklogWaitsForTheTargetIsNoticed(int transactions) throws Exception {
+        SyncPair pair = pair().set("source.large-backlog", "1MB").set("batch.max-rows", "40");
+        pair.set("source.schema-interval", "1h").set("target.writers", "1");
+        pair.target.execute("ALTER TABLE t ADD CHECK (pg_advisory_xact_lock_shared(1)::text <> 'x')");
+        takeDiskSnapshot();
+        pair.syncAndAssertEqual(WRITE);
+        writeBacklog(pair, transactions, 1);
+        CompletableFuture<Cli.Result> heldUp;
+        try (Connection holder = pair.target.connect()) {
+            Sql.execute(holder, "SELECT pg_advisory_lock(1)");
+            heldUp = Threads.supply("catch-up", pair::catchUp);
+            pair.awaitInTarget(
+                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'",
+                    "1");
+            server.close();
+            snapshot.start();
+            writeBacklog(pair, 2 * transactions, 2);
+        }
+        heldUp.join();
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("was restored");
+    }
+
+    private static void writeBacklog(SyncPair pair, int transactions, int value) {
+        pair.source.execute("""
+                DO $$ BEGIN FOR i IN 1..%d LOOP
+                  INSERT INTO t SELECT %d FROM generate_series(1, 10);
+                  PERFORM pg_logical_emit_message(true, 'other', repeat('x', 400000)); COMMIT;
+                END LOOP; END $$""".formatted(transactions, value));
     }
 
     private SyncPair pair() {
