@@ -12,13 +12,13 @@ public final class Pace {
     /** For this long, batches may wait only because the first writer makes its plans and stages, or code is compiled. */
     private static final long PREPARING = Duration.ofMillis(250).toNanos();
 
-    /** How many times the work of half as many these writers must do. */
+    /** Doubled writers stay only if they get this many times as much done. */
     private static final double LEAST_GAIN = 1.4;
 
-    /** A second writer stays for less, since it also fills the first one's waits for the network. */
+    /** A second writer needs a smaller gain, since it also fills the first one's waits for the network. */
     private static final double LEAST_GAIN_OF_SECOND = 1.1;
 
-    /** Twice the writers can only seem to do this much more because the work has changed. */
+    /** A higher gain means that the work has changed, so half the writers are measured again. */
     private static final double IMPLAUSIBLE_GAIN = 4;
 
     private static final int SHORTEST_REST = 8;

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A sync's replication slot, and the publication that it is read with.
  *
- * @param serverStart when the server started that the slot's connections must reach, or null if any will do
+ * @param serverStart the start time of the server that its connections must reach, or null if any will do
  */
 public record Slot(
         ServerUrl url,
@@ -34,7 +34,7 @@ public record Slot(
     }
 
     /**
-     * Returns this slot as it is on the connection's server, until that stops. A server that starts under the same address may
+     * Returns a slot whose connections reach only the server of this one, and fail once that has restarted. A server that starts under the same address may
      * have been restored, so nothing must be read from it or confirmed to it before its log has been checked.
      */
     public Slot onServerOf(Connection connection) throws SQLException {
