@@ -34,8 +34,9 @@ public record Slot(
     }
 
     /**
-     * Returns a slot whose connections reach only the server of this one, and fail once that has restarted. A server that starts under the same address may
-     * have been restored, so nothing must be read from it or confirmed to it before its log has been checked.
+     * Returns a slot that opens connections only to this connection's server, and none once that has restarted. A server
+     * that starts under the same address may have been restored, so nothing must be read from it or confirmed to it before
+     * its log has been checked.
      */
     public Slot onServerOf(Connection connection) throws SQLException {
         return new Slot(url, name, publication, startOf(connection));

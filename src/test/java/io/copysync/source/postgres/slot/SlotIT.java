@@ -93,8 +93,11 @@ class SlotIT {
     @Test
     void aCatchUpThatEndsInABacklogConfirmsItsSlot() {
         pair.set("source.large-backlog", "1MB").syncAndAssertEqual(TABLE);
-        pair.source.execute(
-                "INSERT INTO t (v) VALUES ('x'); SELECT pg_logical_emit_message(true, 'other', repeat('x', 1200000))");
+        // Each chunk needs a transaction, since the stream takes over after an empty one.
+        for (int i = 0; i < 3; i++) {
+            pair.source.execute(
+                    "INSERT INTO t (v) VALUES ('x'); SELECT pg_logical_emit_message(true, 'other', repeat('x', 400000))");
+        }
         String end = pair.source.value("SELECT pg_current_wal_lsn()");
 
         pair.syncAndAssertEqual();
