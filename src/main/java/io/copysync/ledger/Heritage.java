@@ -2,11 +2,14 @@ package io.copysync.ledger;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.copysync.event.Column;
 import io.copysync.event.TableName;
 import io.copysync.ledger.stored.LedgerEntry;
 import io.copysync.ledger.stored.Link;
 import io.copysync.ledger.stored.Protection;
 import io.copysync.ledger.stored.RuleKind;
+import io.copysync.postgres.Family;
+import io.copysync.postgres.PgType;
 import io.copysync.source.live.Outline;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,6 +24,8 @@ import java.util.stream.Stream;
 
 /** Finds the protections that a table owes to its own past, and to the tables that its data may have come from. */
 final class Heritage {
+    private static final String CAMEL_HUMP = "(?<=\\p{Ll})(?=\\p{Lu})";
+
     private final Map<TableName, LedgerEntry> pastByName;
     private final Map<String, LedgerEntry> pastById = new HashMap<>();
     private final Map<String, LedgerEntry> pastByPartition = new HashMap<>();
@@ -126,6 +131,30 @@ final class Heritage {
         return owed;
     }
 
+    /**
+     * What a known table's new columns owe to its hidden ones that they are named after. A migration fills {@code email_new}
+     * long before that replaces {@code email}.
+     *
+     * @param typed the table's columns, as far as their types are known
+     */
+    Set<Protection> derivatives(Outline table, List<Column> typed) {
+        Set<Protection> owed = new LinkedHashSet<>();
+        List<LedgerEntry> selves = selves(table);
+        for (String column : table.columns()) {
+            if (!table.renamed().containsValue(column)
+                    && selves.stream().noneMatch(self -> has(self.columns(), column))) {
+                selves.stream()
+                        .flatMap(self -> self.protections().stream())
+                        .filter(hidden -> hidden.kind().isForColumn()
+                                && hidden.link().isProven()
+                                && isNamedAfter(column, hidden.column())
+                                && !onlyDescribes(column, hidden.column(), typed))
+                        .forEach(hidden -> owed.add(hidden.passedOn(Link.NAMESAKE, column)));
+            }
+        }
+        return owed;
+    }
+
     /** What the table's generated columns owe to the hidden columns that they read. */
     static Set<Protection> generated(Outline table, Set<Protection> given) {
         Set<Protection> owed = new LinkedHashSet<>();
@@ -208,10 +237,32 @@ final class Heritage {
                 && !other.columns().stream().map(Heritage::lower).allMatch(ordinaryColumns::contains);
     }
 
+    /** Whether a column is a flag or a timestamp, like {@code email_verified}, and the hidden one is of another kind. */
+    private static boolean onlyDescribes(String column, String hidden, List<Column> typed) {
+        Map<String, Family> families = new HashMap<>();
+        typed.forEach(
+                each -> families.put(each.name(), PgType.parse(each.type()).family()));
+        Family own = families.getOrDefault(column, Family.OTHER);
+        Family other = families.get(hidden);
+        return other != null
+                && switch (own) {
+                    case BOOLEAN -> other != Family.BOOLEAN;
+                    case TIMESTAMP, INSTANT ->
+                        !Set.of(Family.DATE, Family.TIMESTAMP, Family.INSTANT).contains(other);
+                    default -> false;
+                };
+    }
+
     private static boolean isNamedAfter(TableName table, TableName other) {
-        return lower(table.name()).contains(lower(other.name()))
-                && Pattern.compile("(?iu)(?<!\\p{L})" + Pattern.quote(other.name()) + "(?!\\p{L})")
-                        .matcher(table.name())
+        return isNamedAfter(table.name(), other.name());
+    }
+
+    /** Whether a name has the other as a word, as {@code users_2} and {@code oldUsers} have {@code users}. */
+    private static boolean isNamedAfter(String name, String other) {
+        return lower(name).contains(lower(other))
+                && Pattern.compile("(?:(?<!\\p{L})|%1$s)(?iu:%2$s)(?:(?!\\p{L})|%1$s)"
+                                .formatted(CAMEL_HUMP, Pattern.quote(other)))
+                        .matcher(name)
                         .find();
     }
 

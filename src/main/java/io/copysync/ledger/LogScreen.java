@@ -92,6 +92,7 @@ public final class LogScreen {
         Set<Protection> owed = heritage.proven(outline);
         owed.addAll(heritage.lookalikes(outline, firstRun));
         owed.addAll(heritage.namesakes(outline));
+        owed.addAll(heritage.derivatives(outline, table.columns()));
         review(outline, owed);
     }
 

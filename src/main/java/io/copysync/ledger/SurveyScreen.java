@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.copysync.TransientException;
 import io.copysync.config.Settings;
+import io.copysync.event.Column;
 import io.copysync.event.Finding;
 import io.copysync.event.TableName;
 import io.copysync.ledger.stored.LedgerEntry;
@@ -88,7 +89,7 @@ public final class SurveyScreen {
         if (guard.isIdle()) {
             return survey;
         }
-        Map<TableName, Exposure> exposures = review(outlines(allTables.get(), survey));
+        Map<TableName, Exposure> exposures = review(outlines(allTables.get(), survey), survey);
         Set<TableName> flowing = synced.values().stream()
                 .filter(table -> table.position() != null)
                 .map(LiveSource.Known::name)
@@ -133,7 +134,7 @@ public final class SurveyScreen {
         store.accept(guard);
     }
 
-    private Map<TableName, Exposure> review(List<Outline> outlines) {
+    private Map<TableName, Exposure> review(List<Outline> outlines, LiveSource.Survey survey) {
         Set<String> ids =
                 outlines.stream().map(Outline::id).filter(id -> !id.isEmpty()).collect(toSet());
         Set<TableName> names = outlines.stream().map(Outline::name).collect(toSet());
@@ -145,6 +146,9 @@ public final class SurveyScreen {
         boolean first = ledger.tables().isEmpty();
         Heritage heritage = guard.heritage(outlines, vanished);
         ledger.tables().clear();
+        Map<TableName, List<Column>> typed = new HashMap<>();
+        survey.tables()
+                .forEach(each -> typed.put(each.table().name(), each.table().columns()));
         Map<TableName, Exposure> exposures = new HashMap<>();
         for (Outline table : outlines) {
             Set<Protection> owed = heritage.proven(table);
@@ -154,6 +158,7 @@ public final class SurveyScreen {
             } else {
                 owed.addAll(heritage.lookalikes(table, false));
                 owed.addAll(heritage.namesakes(table));
+                owed.addAll(heritage.derivatives(table, typed.getOrDefault(table.name(), List.of())));
             }
             guard.review(table, owed).ifPresent(found -> exposures.put(table.name(), found));
         }

@@ -41,6 +41,18 @@ class SurveyScreenTest {
         column.users.card.mask=redact        | 1:users(id,town,name,card)                           |
         table.users.exclude-columns=id       | 3:users(old,name,card,id)                            | users
         table.users.exclude-columns=id       | 1:users(town,id,name,card)                           |
+        column.users.card.mask=redact        | 1:users(id,name,card,card_new)                       | users
+        column.users.card.mask=redact        | 1:users(id,name,card,_pgroll_new_card)               | users
+        column.users.card.mask=redact        | 1:users(id,name,card,oldCard)                        | users
+        column.users.card.mask=redact        | 1:users(id,name,card,card2)                          | users
+        table.users.exclude-columns=card     | 1:users(id,name,card,cardDigits)                     | users
+        column.users.card.mask=redact        | 1:users(id,name,card,discard,cardinal,CARDINALS)     |
+        column.users.card.mask=redact        | 1:users(id,name,card,has_card,card_checked_at)       |
+        column.users.card.mask=redact        | 1:users(id,name>card_holder,card)                    |
+        column.users.card.mask=redact        | 1:users(id,name,card) 2:orders(id,name,total,card_fee) |
+        column.card*.mask=redact             | 1:users(id,name,card,card_new)                       |
+        table.users.include-columns=id,name  | 1:users(id,name,card,card_new)                       |
+        table.users.where=id > 1             | 1:users(id,name,card) 3:usersBackup(id,name)         | usersBackup
         column.users.card.mask=redact        | 1:users(id,name)                                     |
         column.users.card.mask=redact        | 1:users(id,name,card,town)                           |
         column.users.card.mask=redact        | 1:old(id,name,card) 3:users(id,name,card)            | old
@@ -162,6 +174,15 @@ class SurveyScreenTest {
         assertThat(notes.toString()).contains("column.card.mask").doesNotContain("pepper", "Ada");
     }
 
+    @ParameterizedTest
+    @CsvSource({"born_at, new_born_at", "has_debts, has_debts_new"})
+    void aFlagOrTimestampMayReplaceAHiddenOneOfItsKind(String hidden, String added) {
+        String rule = "column.users." + hidden + ".mask=null";
+        survey(rule, "1:users(id," + hidden + ")");
+
+        assertThat(survey(rule, "1:users(id," + hidden + "," + added + ")")).containsExactly("users");
+    }
+
     private List<String> survey(String rules, String catalog) {
         return survey(settings(rules), catalog);
     }
@@ -204,8 +225,13 @@ class SurveyScreenTest {
     }
 
     private static SourceTable surveyed(Outline outline) {
-        List<Column> columns =
-                outline.columns().stream().map(name -> Column.of(name, "text")).toList();
+        List<Column> columns = outline.columns().stream()
+                .map(name -> Column.of(
+                        name,
+                        name.startsWith("has_")
+                                ? "boolean"
+                                : name.endsWith("_at") ? "timestamp with time zone" : "text"))
+                .toList();
         return new SourceTable(
                 outline.id(), new Table(outline.name(), columns, List.of()), "", Map.of(), null, null, List.of());
     }

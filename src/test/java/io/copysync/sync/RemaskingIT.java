@@ -105,6 +105,67 @@ class RemaskingIT {
         assertThat(pair.target.rows("SELECT card FROM users")).hasSize(2).noneMatch(card -> card.contains("CLEAR"));
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            table.users.keep   | current | SELECT 1
+            target.objects     | indexes | SELECT 1
+            table.users.keep   | history | SELECT 1
+            table.users.keep   | deleted | ALTER TABLE users ADD card text
+            table.users.keep   | history | ALTER TABLE users ADD card text
+            table.users.origin | east    | SELECT 1
+            """)
+    void aColumnThatIsRenamedIntoAMaskLeavesNoClearValueBehind(String key, String value, String after) {
+        pair.set(key, value).set("column.pan.mask", "redact");
+        change(USERS + "; ALTER TABLE users ADD pan text, ADD UNIQUE (card)");
+        change(
+                "UPDATE users SET plan = 'paid'; DELETE FROM users WHERE id = 2; INSERT INTO users VALUES (3, 'CLEAR-3333')");
+        pair.target.execute("ANALYZE users");
+
+        change("ALTER TABLE users DROP pan; ALTER TABLE users RENAME card TO pan; " + after);
+        change("INSERT INTO users (id, pan) VALUES (4, 'CLEAR-4444')");
+
+        assertThat(pair.target.rows("SELECT DISTINCT id FROM users WHERE pan = '***' ORDER BY 1"))
+                .containsExactly("1", "3", "4");
+        assertThat(pair.target.rows("SELECT u::text FROM users u")).noneMatch(row -> row.contains("CLEAR"));
+        assertThat(pair.target.value(STATISTICS)).doesNotContain("CLEAR");
+    }
+
+    @Test
+    void aShardThatRenamesAColumnIntoAMaskLeavesTheOtherShardsSyncAlone() {
+        pair.set("table.*.origin", "east").set("column.pan.mask", "redact");
+        try (SyncPair other = new SyncPair()) {
+            other.set("target.url", pair.target.url())
+                    .set("mask.secret", "first")
+                    .set("table.*.origin", "west")
+                    .set("column.pan.mask", "redact");
+            String shard = "CREATE TABLE payments (id int PRIMARY KEY, pan text); " + USERS;
+            change(shard);
+            other.source.execute(shard.replace("CLEAR", "WEST"));
+            other.settle();
+
+            change("ALTER TABLE users RENAME card TO pan");
+            other.source.execute("UPDATE users SET card = 'WEST-3' WHERE id = 2");
+            other.settle();
+
+            assertThat(pair.target.rows("SELECT card FROM users ORDER BY card COLLATE \"C\""))
+                    .containsExactly("***", "***", "WEST-1111", "WEST-3");
+        }
+    }
+
+    @Test
+    void aColumnThatIsFilledToReplaceAMaskedOneWaitsUntilItHas() {
+        pair.set("column.users.card.mask", "last-4");
+        change(USERS);
+
+        pair.source.execute("ALTER TABLE users ADD card_new text; UPDATE users SET card_new = card || '0'");
+        assertThat(pair.command("run", "--until-caught-up").err())
+                .contains("public.users.card_new is new, and named like public.users.card");
+        change("ALTER TABLE users DROP card; ALTER TABLE users RENAME card_new TO card");
+
+        assertThat(pair.target.rows("SELECT * FROM users ORDER BY id"))
+                .containsExactly("1|*******1110|free", "2|*******2220|free");
+    }
+
     @Test
     void aLateMaskAddsNoVersionToAHistoryFromMariaDb() {
         try (MySqlSync sync = new MySqlSync().with("table.t.keep=history", "mask.secret=first")) {

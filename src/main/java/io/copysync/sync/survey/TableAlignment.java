@@ -126,7 +126,7 @@ final class TableAlignment {
     private void define(SchemaChange change, TableState.OwnRows ownRows) throws SQLException {
         boolean copyReplacesAll = ownRows == TableState.OwnRows.REMOVE
                 && !plan.target().keeping().keep().keepsPast();
-        tables.define(change, () -> tables.masks().follow(plan, copyReplacesAll));
+        tables.define(change, () -> tables.masks().follow(plan, change.columns().moves(), copyReplacesAll));
     }
 
     private void openGapIfLogLacks(TableState before) throws SQLException {

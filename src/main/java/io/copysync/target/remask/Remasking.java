@@ -18,6 +18,7 @@ import io.copysync.target.footprint.Footprint;
 import io.copysync.target.footprint.Footprints;
 import io.copysync.target.remask.MaskChange.Rows;
 import io.copysync.target.remask.MaskChange.Rule;
+import io.copysync.target.schema.ColumnMove;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.upgrade.ReleasedFeeds;
 import java.sql.SQLException;
@@ -63,7 +64,7 @@ public final class Remasking {
      *
      * @param copyReplacesAll whether a new copy would leave none of the rows that the table's share has now
      */
-    public void follow(TablePlan plan, boolean copyReplacesAll) throws SQLException {
+    public void follow(TablePlan plan, List<ColumnMove> moves, boolean copyReplacesAll) throws SQLException {
         List<Rule> rules = new ArrayList<>();
         for (Column source : plan.source().columns()) {
             plan.targetColumn(source.name())
@@ -72,6 +73,7 @@ public final class Remasking {
         }
         Table table = plan.target();
         requireAgreement(plan);
+        maskHolders(plan, moves, rules, copyReplacesAll);
         follow(new Rows(table.share(), plan.source().name(), table.key(), copyReplacesAll), rules);
     }
 
@@ -163,6 +165,31 @@ public final class Remasking {
             columns.put(to, columns.remove(from));
             ledger.put(share, columns);
         }
+    }
+
+    /** Gives a column's mask to the values that it leaves behind in another column, unless the copy overwrites those. */
+    private void maskHolders(TablePlan plan, List<ColumnMove> moves, List<Rule> rules, boolean copyReplacesAll)
+            throws SQLException {
+        Table table = plan.target();
+        List<Rule> owed = new ArrayList<>();
+        for (ColumnMove move : moves) {
+            String holder = move.holder();
+            if (holder != null && !(copyReplacesAll && table.columnNames().contains(holder))) {
+                rules.stream()
+                        .filter(rule -> rule.column().equals(move.column()) && rule.label() != null)
+                        .forEach(rule -> owed.add(new Rule(holder, move.source(), rule.clearType(), rule.label())));
+            }
+        }
+        Rows rows = new Rows(table.share(), plan.source().name(), table.key(), false);
+        List<Rule> unmet =
+                List.copyOf(changed(rows.share(), rows.source(), owed).keySet());
+        follow(rows, unmet);
+        // The mask is no rule for the holder, in which other shards may go on writing clear values.
+        follow(
+                rows,
+                unmet.stream()
+                        .map(rule -> new Rule(rule.column(), rule.sourceColumn(), null, null))
+                        .toList());
     }
 
     private ShapeRules names() {

@@ -34,6 +34,7 @@ public record SchemaChange(
      * @param loosened those that must take NULL from now on
      * @param dropped those that the source has dropped since the last change
      * @param recomputed those that the source may compute in another way than the target
+     * @param moves those whose values go to another of the target's columns from now on
      * @param older what the kept rows get in those that only the target lacked
      */
     public record Columns(
@@ -41,7 +42,13 @@ public record SchemaChange(
             List<String> loosened,
             List<String> dropped,
             List<String> recomputed,
-            OlderValues older) {}
+            List<ColumnMove> moves,
+            OlderValues older) {
+        /** For a change that cannot tell where a column's earlier values are. */
+        static Columns inPlace(List<String> loosened, List<String> recomputed) {
+            return new Columns(Map.of(), loosened, List.of(), recomputed, List.of(), OlderValues.NONE);
+        }
+    }
 
     /**
      * What becomes of the table's primary key.

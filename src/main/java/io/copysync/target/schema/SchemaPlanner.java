@@ -93,7 +93,7 @@ public final class SchemaPlanner {
         return new SchemaChange(
                 table,
                 now.source().table().name(),
-                new Columns(Map.of(), List.of(), List.of(), recomputed, OlderValues.NONE),
+                Columns.inPlace(List.of(), recomputed),
                 PrimaryKey.UNCHANGED,
                 false,
                 null,
@@ -102,7 +102,8 @@ public final class SchemaPlanner {
 
     private SchemaChange follow(TableState before) {
         TableState.Shape old = before.columns();
-        if (before.id().equals(now.source().id())) {
+        boolean sameTable = before.id().equals(now.source().id());
+        if (sameTable) {
             old = followRenames(old);
         } else {
             copyBecause = before.id().isEmpty() ? "it is synced again" : "another table has taken its name";
@@ -111,6 +112,8 @@ public final class SchemaPlanner {
         old = ruleChange.renameColumns(old, this::rename);
         compareColumns(old);
         ruleChange.whyCopy(old).ifPresent(reason -> copyBecause = reason);
+        List<ColumnMove> moves =
+                sameTable ? ColumnMove.find(before.columns(), now, ruleChange, renames, present) : List.of();
 
         PrimaryKey key =
                 isSameKey(old.key(), table.key()) ? new PrimaryKey(null, before.lacksKey()) : replaceKey(old.key());
@@ -122,7 +125,8 @@ public final class SchemaPlanner {
                         loosened(old.required(), table),
                         dropped(old),
                         recomputed(old),
-                        OlderValues.plan(before, now, ruleChange, renames, present)),
+                        moves,
+                        OlderValues.plan(before, now, moves)),
                 key,
                 copyBecause != null || !before.flows(),
                 copyBecause,
@@ -236,7 +240,7 @@ public final class SchemaPlanner {
         return new SchemaChange(
                 table,
                 source,
-                new Columns(Map.of(), loosened, List.of(), List.of(), OlderValues.NONE),
+                Columns.inPlace(loosened, List.of()),
                 new PrimaryKey(null, lacksKey),
                 altersTypes,
                 null,
