@@ -29,7 +29,8 @@
  *   <li>{@code forms/<name>} (JSON, version 1): the column types, enum labels and composites of a table with
  *       {@code timestamps}, to tell when DDL has changed its values.
  *   <li>{@code footprint/<name>} (JSON, version 1): the columns that each origin has written in a table, and whether
- *       the sync made the table and each column, by OID and column number, with each column's type.
+ *       the sync made the table and each column, by OID and column number, with each column's type. A
+ *       column that a rename has left behind names the one that took over.
  *   <li>{@code object/<id>}, {@code objects} (JSON, version 1): each index, constraint or other object that
  *       {@code target.objects} has built, and a summary for {@code status}.
  *   <li>{@code cutover}, {@code carried/<kind>} (JSON, version 1): that the sync has been cut over, and what a cutover

@@ -130,6 +130,26 @@ class RemaskingIT {
         assertThat(pair.target.value(STATISTICS)).doesNotContain("CLEAR");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLateMaskReachesTheColumnsThatEarlierRenamesHaveLeftBehind(boolean shared) {
+        pair.set("table.users.keep", "history");
+        if (shared) {
+            pair.set("table.users.origin", "east");
+        }
+        change(USERS + "; ALTER TABLE users ADD pan text");
+        change("ALTER TABLE users DROP pan; ALTER TABLE users RENAME card TO pan");
+        change("ALTER TABLE users RENAME pan TO number");
+
+        pair.set("column.users.number.mask", "last-4").settle();
+        assertThat(pair.target.rows("SELECT DISTINCT card FROM users WHERE id = 1 AND card IS NOT NULL"))
+                .containsExactly("******1111");
+        assertThat(pair.target.rows("SELECT u::text FROM users u")).noneMatch(row -> row.contains("CLEAR"));
+
+        pair.set("column.users.number.mask", "redact").settle();
+        assertThat(pair.target.rows("SELECT u::text FROM users u")).noneMatch(row -> row.contains("*1111"));
+    }
+
     @Test
     void aShardThatRenamesAColumnIntoAMaskLeavesTheOtherShardsSyncAlone() {
         pair.set("table.*.origin", "east").set("column.pan.mask", "redact");

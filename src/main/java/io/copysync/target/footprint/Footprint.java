@@ -6,6 +6,8 @@ import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
 import io.copysync.postgres.PgType;
 import io.copysync.postgres.TypeWidths;
+import io.copysync.target.schema.ColumnMove;
+import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.upgrade.ReleasedFeeds;
 import java.util.ArrayList;
@@ -14,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -61,21 +64,50 @@ public record Footprint(
      * @param source null for a replay, job or sink that has not written the table since release 0.2.0
      * @param key the target's key columns when it was last written; empty if there are none or they are not known
      * @param columns all that it has ever written
+     * @param heirs for each of those that a renamed column has left behind, the column that gets its values now
      */
-    public record Feed(@Nullable String origin, @Nullable TableName source, List<String> key, List<String> columns) {
+    public record Feed(
+            @Nullable String origin,
+            @Nullable TableName source,
+            List<String> key,
+            List<String> columns,
+            Map<String, String> heirs) {
         Feed retaining(Map<String, Written> kept) {
+            Map<String, String> left = new TreeMap<>(heirs);
+            left.keySet().retainAll(kept.keySet());
             return new Feed(
                     origin,
                     source,
                     key,
-                    columns.stream().filter(kept::containsKey).toList());
+                    columns.stream().filter(kept::containsKey).toList(),
+                    left);
+        }
+
+        /** This feed once it is written in another shape, to which this has happened. */
+        Feed writing(Table shape, TableName from, SchemaChange.Columns change) {
+            Map<String, String> moved = new TreeMap<>();
+            for (ColumnMove move : change.moves()) {
+                if (move.holder() != null) {
+                    moved.put(move.holder(), move.column());
+                }
+            }
+            Map<String, String> next = new TreeMap<>(heirs);
+            next.replaceAll((holder, heir) -> change.renames().getOrDefault(heir, heir));
+            next.replaceAll((holder, heir) -> moved.getOrDefault(heir, heir));
+            next.putAll(moved);
+            shape.columnNames().forEach(next::remove);
+            List<String> ever = Stream.concat(columns.stream(), shape.columnNames().stream())
+                    .distinct()
+                    .toList();
+            return new Feed(origin, from, shape.key(), ever, next);
         }
     }
 
     /** The footprint of a table whose maker is not known. */
     static Footprint unproven(TableName table, List<ReleasedFeeds.Written> released) {
         List<Feed> feeds = released.stream()
-                .map(written -> new Feed(written.share().origin(), written.source(), written.key(), written.columns()))
+                .map(written -> new Feed(
+                        written.share().origin(), written.source(), written.key(), written.columns(), Map.of()))
                 .toList();
         Map<String, Written> columns = new LinkedHashMap<>();
         feeds.forEach(feed -> feed.columns().forEach(column -> columns.put(column, new Written(0, false, null))));
@@ -128,17 +160,14 @@ public record Footprint(
     }
 
     /** Adds the columns of a shape that the table has been fitted to, with what {@code written} says of each. */
-    Footprint fed(Table shape, TableName source, Map<String, Written> written) {
+    Footprint fed(Table shape, TableName source, SchemaChange.Columns change, Map<String, Written> written) {
         String origin = shape.keeping().origin();
         Map<String, Written> all = new LinkedHashMap<>(columns);
         all.putAll(written);
         List<Feed> fed = new ArrayList<>(feeds);
         int place = feeds.stream().map(Feed::origin).toList().indexOf(origin);
-        List<String> earlier = place < 0 ? List.of() : fed.remove(place).columns();
-        List<String> ever = Stream.concat(earlier.stream(), shape.columnNames().stream())
-                .distinct()
-                .toList();
-        fed.add(place < 0 ? fed.size() : place, new Feed(origin, source, shape.key(), ever));
+        Feed earlier = place < 0 ? new Feed(origin, source, List.of(), List.of(), Map.of()) : fed.remove(place);
+        fed.add(place < 0 ? fed.size() : place, earlier.writing(shape, source, change));
         return new Footprint(table, oid, stateOid, made, all, fed);
     }
 
@@ -158,7 +187,8 @@ public record Footprint(
 
     /** This footprint once an origin's rows have been given another origin, which had none. */
     public Footprint renamingOrigin(String from, String to) {
-        return withoutOrigin(to).editing(from, feed -> new Feed(to, feed.source(), feed.key(), feed.columns()));
+        return withoutOrigin(to)
+                .editing(from, feed -> new Feed(to, feed.source(), feed.key(), feed.columns(), feed.heirs()));
     }
 
     private Footprint editing(String origin, UnaryOperator<Feed> edit) {

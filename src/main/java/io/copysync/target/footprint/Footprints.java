@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
 import io.copysync.event.Column;
-import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.postgres.Sql;
 import io.copysync.shape.TablePlan;
 import io.copysync.state.StateTable;
 import io.copysync.support.StoredFormat;
 import io.copysync.target.TargetSession;
+import io.copysync.target.schema.SchemaChange;
 import io.copysync.target.schema.TargetTable;
 import io.copysync.upgrade.ReleasedFeeds;
 import java.sql.SQLException;
@@ -90,14 +90,13 @@ public final class Footprints {
     }
 
     /**
-     * Records that a table takes rows of this shape.
+     * Records that a table takes rows of the shape that a change gives it.
      *
      * @param before the table before it was fitted to the shape; empty if it had to be created
      */
-    public void record(Table shape, TableName source, Optional<TargetTable> before, TargetTable after)
-            throws SQLException {
+    public void record(SchemaChange change, Optional<TargetTable> before, TargetTable after) throws SQLException {
         Footprint known = stored().get(after.name());
-        if (stateOid == 0 || next(shape, source, before, after).equals(known)) {
+        if (stateOid == 0 || next(change, before, after).equals(known)) {
             return;
         }
         if (session.sharesName()) {
@@ -105,7 +104,7 @@ public final class Footprints {
             session.lockSchema();
             byTable = null;
         }
-        Footprint next = next(shape, source, before, after);
+        Footprint next = next(change, before, after);
         Optional<Footprint> former = sameTable(after);
         if (former.isPresent() && !former.get().table().equals(after.name())) {
             remove(former.get().table());
@@ -126,7 +125,7 @@ public final class Footprints {
                 session,
                 plans.stream()
                         .map(plan -> requireNonNull(created.get(plan.target().name()))
-                                .fed(plan.target(), plan.source().name(), Map.of()))
+                                .fed(plan.target(), plan.source().name(), SchemaChange.Columns.UNCHANGED, Map.of()))
                         .toList());
     }
 
@@ -177,12 +176,11 @@ public final class Footprints {
         return Long.parseLong(Sql.text(session.connection(), "SELECT ?::regclass::oid", state.table()));
     }
 
-    private Footprint next(Table shape, TableName source, Optional<TargetTable> before, TargetTable after)
-            throws SQLException {
+    private Footprint next(SchemaChange change, Optional<TargetTable> before, TargetTable after) throws SQLException {
         Optional<Footprint> same = sameTable(after);
         Map<String, Footprint.Written> written = new LinkedHashMap<>();
         for (TargetTable.Attribute column : after.attributes().values()) {
-            if (shape.columnNames().contains(column.name())) {
+            if (change.table().columnNames().contains(column.name())) {
                 // A column keeps its number when it is renamed.
                 boolean made = before.isEmpty()
                         || !before.get().attributes().containsKey(column.name())
@@ -193,7 +191,7 @@ public final class Footprints {
         Footprint blank = new Footprint(after.name(), after.oid(), stateOid, before.isEmpty(), Map.of(), List.of());
         Optional<Footprint> earlier =
                 same.isPresent() ? same.get().in(after, stateOid) : before.isEmpty() ? Optional.empty() : in(after);
-        return earlier.orElse(blank).fed(shape, source, written);
+        return earlier.orElse(blank).fed(change.table(), change.source(), change.columns(), written);
     }
 
     /** The footprint that is proved to be this table's, under its present name or an earlier one. */

@@ -87,7 +87,7 @@ final class MaskAgreement {
         }
     }
 
-    /** For each of a sync's shares of a table, the latest mask of each column that it has written there. */
+    /** For each of a sync's shares of a table, the latest mask of each column that it has written there and not left behind. */
     private static Map<TableShare, Map<String, Optional<String>>> labels(Sync sync, TargetTable found)
             throws SQLException {
         Map<TableShare, Map<String, Optional<String>>> shares = new HashMap<>();
@@ -96,7 +96,8 @@ final class MaskAgreement {
             TableShare share = new TableShare(found.name(), feed.origin());
             Map<String, HeldMasks> held = sync.masks.of(share);
             Map<String, Optional<String>> columns = new HashMap<>();
-            feed.columns()
+            feed.columns().stream()
+                    .filter(column -> !feed.heirs().containsKey(column))
                     .forEach(column -> columns.put(
                             column,
                             Optional.ofNullable(

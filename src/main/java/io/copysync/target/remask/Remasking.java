@@ -73,8 +73,11 @@ public final class Remasking {
         }
         Table table = plan.target();
         requireAgreement(plan);
-        maskHolders(plan, moves, rules, copyReplacesAll);
-        follow(new Rows(table.share(), plan.source().name(), table.key(), copyReplacesAll), rules);
+        Rows rows = new Rows(table.share(), plan.source().name(), table.key(), copyReplacesAll);
+        if (!copyReplacesAll) {
+            follow(rows, forReusedNames(table, moves, rules));
+        }
+        follow(rows, rules);
     }
 
     /** Refuses a table whose masks differ from those that others give the same columns. It changes nothing. */
@@ -142,7 +145,7 @@ public final class Remasking {
                 List<String> key =
                         found.get().primaryKey().map(TargetTable.Index::columns).orElse(List.of());
                 Rows rows = new Rows(share, source.get(), key, false);
-                follow(rows, tightened(rows, found.get().attributes().keySet(), shapes));
+                follow(rows, tightened(rows, found.get().attributes().keySet(), Map.of(), shapes));
             }
         }
         // The statistics hold samples of the old values, and no copy follows that would renew them.
@@ -167,29 +170,21 @@ public final class Remasking {
         }
     }
 
-    /** Gives a column's mask to the values that it leaves behind in another column, unless the copy overwrites those. */
-    private void maskHolders(TablePlan plan, List<ColumnMove> moves, List<Rule> rules, boolean copyReplacesAll)
-            throws SQLException {
-        Table table = plan.target();
+    /**
+     * The masks for the columns whose name another has taken, and whose kept rows still have the values of the renamed one.
+     * Each is applied once, before that column follows its own rule again.
+     */
+    private static List<Rule> forReusedNames(Table table, List<ColumnMove> moves, List<Rule> rules) {
         List<Rule> owed = new ArrayList<>();
         for (ColumnMove move : moves) {
             String holder = move.holder();
-            if (holder != null && !(copyReplacesAll && table.columnNames().contains(holder))) {
+            if (holder != null && table.columnNames().contains(holder)) {
                 rules.stream()
                         .filter(rule -> rule.column().equals(move.column()) && rule.label() != null)
                         .forEach(rule -> owed.add(new Rule(holder, move.source(), rule.clearType(), rule.label())));
             }
         }
-        Rows rows = new Rows(table.share(), plan.source().name(), table.key(), false);
-        List<Rule> unmet =
-                List.copyOf(changed(rows.share(), rows.source(), owed).keySet());
-        follow(rows, unmet);
-        // The mask is no rule for the holder, in which other shards may go on writing clear values.
-        follow(
-                rows,
-                unmet.stream()
-                        .map(rule -> new Rule(rule.column(), rule.sourceColumn(), null, null))
-                        .toList());
+        return owed;
     }
 
     private ShapeRules names() {
@@ -205,7 +200,7 @@ public final class Remasking {
             return;
         }
         Rows rows = new Rows(new TableShare(table, feed.origin()), source, feed.key(), false);
-        List<Rule> rules = tightened(rows, feed.columns(), shapes);
+        List<Rule> rules = tightened(rows, feed.columns(), feed.heirs(), shapes);
         Optional<TargetTable> found = rules.isEmpty() ? Optional.empty() : session.table(table);
         if (found.isPresent()) {
             // A table or column that has only taken the name of one that the sync wrote is not the sync's.
@@ -215,14 +210,18 @@ public final class Remasking {
         }
     }
 
-    /** The masks that these columns have yet to get. A column without a mask is left as it is. */
-    private List<Rule> tightened(Rows rows, Collection<String> columns, ShapeRules shapes) throws SQLException {
+    /** The masks that these columns have yet to get. One without a mask gets that of its heir, or is left as it is. */
+    private List<Rule> tightened(Rows rows, Collection<String> columns, Map<String, String> heirs, ShapeRules shapes)
+            throws SQLException {
         List<Rule> rules = new ArrayList<>();
         for (String column : shapes.wouldInclude(rows.source()) ? columns : List.<String>of()) {
             if (Keeping.isAdded(column)) {
                 continue;
             }
-            String source = shapes.sourceColumn(rows.source(), column);
+            String own = shapes.sourceColumn(rows.source(), column);
+            String source = shapes.masks().masks(rows.source(), own)
+                    ? own
+                    : shapes.sourceColumn(rows.source(), heirs.getOrDefault(column, column));
             HeldMasks held = ledger.of(rows.share(), column, rows.source(), source);
             shapes.masks()
                     .of(rows.source(), Column.of(source, "text"), rows.key().contains(column))

@@ -44,6 +44,8 @@ public record SchemaChange(
             List<String> recomputed,
             List<ColumnMove> moves,
             OlderValues older) {
+        public static final Columns UNCHANGED = inPlace(List.of(), List.of());
+
         /** For a change that cannot tell where a column's earlier values are. */
         static Columns inPlace(List<String> loosened, List<String> recomputed) {
             return new Columns(Map.of(), loosened, List.of(), recomputed, List.of(), OlderValues.NONE);

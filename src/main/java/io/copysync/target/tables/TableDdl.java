@@ -70,7 +70,7 @@ final class TableDdl {
             found = Optional.of(demands.liftDomains(found.get()));
         }
         TargetTable fitted = demands.liftExpressions(fit(found, tables.footprints()));
-        tables.footprints().record(table, change.source(), found, fitted);
+        tables.footprints().record(change, found, fitted);
         return fitted;
     }
 
