@@ -151,6 +151,18 @@ class RemaskingIT {
     }
 
     @Test
+    void aLateMaskReachesTheTableThatAnOnlineSchemaChangeHasLeftBehind() {
+        change(USERS);
+        change("CREATE TABLE users_new (LIKE users INCLUDING ALL); INSERT INTO users_new TABLE users");
+        change("DROP TABLE users; ALTER TABLE users_new RENAME TO users");
+
+        pair.set("column.users.card.mask", "last-4").settle();
+
+        assertThat(pair.target.rows("SELECT card FROM users_new ORDER BY id"))
+                .containsExactly("******1111", "******2222");
+    }
+
+    @Test
     void aShardThatRenamesAColumnIntoAMaskLeavesTheOtherShardsSyncAlone() {
         pair.set("table.*.origin", "east").set("column.pan.mask", "redact");
         try (SyncPair other = new SyncPair()) {

@@ -126,7 +126,7 @@ public final class TableReconciler {
             Map<String, TablePlan> surveyed = new HashMap<>();
             order.forEach(i -> surveyed.put(survey.tables().get(i).id(), plans.get(i)));
             unbindOthers(settled, wanted, surveyed, busy);
-            tables.masks().sweepLeftovers(rules);
+            tables.masks().sweepLeftovers(rules, states);
             session.schema().renamesAreFinal();
         });
         List<TableShare> added = bindings.stream()

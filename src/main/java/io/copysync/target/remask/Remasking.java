@@ -1,9 +1,10 @@
 package io.copysync.target.remask;
 
+import static java.util.Objects.requireNonNull;
+
 import io.copysync.NeedsAttentionException;
 import io.copysync.SettingsException;
 import io.copysync.event.Column;
-import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
 import io.copysync.event.TableShare;
@@ -12,6 +13,7 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
 import io.copysync.shape.mask.HeldMasks;
 import io.copysync.shape.mask.Mask;
+import io.copysync.state.TableState;
 import io.copysync.target.TargetSession;
 import io.copysync.target.deadletter.DeadLetterCache;
 import io.copysync.target.footprint.Footprint;
@@ -105,12 +107,15 @@ public final class Remasking {
     /**
      * Applies the masks to what a live sync has written and no plan covers any more, such as a dropped column or shard.
      * Values that cannot take their mask are leftovers, and do not stop the sync.
+     *
+     * @param states they tell the new name of a source table that has left its rows behind
      */
-    public void sweepLeftovers(ShapeRules shapes) throws SQLException {
+    public void sweepLeftovers(ShapeRules shapes, Map<TableShare, TableState> states) throws SQLException {
         for (Footprint footprint : shapes.masks().isEmpty() ? List.<Footprint>of() : footprints.all()) {
             for (Footprint.Feed feed : footprint.feeds()) {
+                TableState state = states.get(footprint.shareOf(feed));
                 try {
-                    sweep(footprint.table(), feed, shapes);
+                    sweep(footprint.table(), feed, state == null ? null : state.source(), shapes);
                 } catch (NeedsAttentionException | SettingsException e) {
                     LOG.warn(
                             "{} holds values that its source no longer feeds, and that cannot take their new mask: {}",
@@ -134,7 +139,7 @@ public final class Remasking {
                     released.add(footprint.shareOf(feed));
                 } else {
                     released.remove(footprint.shareOf(feed));
-                    sweep(footprint.table(), feed, shapes);
+                    sweep(footprint.table(), feed, null, shapes);
                 }
             }
         }
@@ -145,7 +150,13 @@ public final class Remasking {
                 List<String> key =
                         found.get().primaryKey().map(TargetTable.Index::columns).orElse(List.of());
                 Rows rows = new Rows(share, source.get(), key, false);
-                follow(rows, tightened(rows, found.get().attributes().keySet(), Map.of(), shapes));
+                follow(
+                        rows,
+                        tightened(
+                                rows,
+                                found.get().attributes().keySet(),
+                                new Aliases(List.of(source.get()), Map.of()),
+                                shapes));
             }
         }
         // The statistics hold samples of the old values, and no copy follows that would renew them.
@@ -194,13 +205,15 @@ public final class Remasking {
         return names;
     }
 
-    private void sweep(TableName table, Footprint.Feed feed, ShapeRules shapes) throws SQLException {
+    private void sweep(TableName table, Footprint.Feed feed, @Nullable TableName laterName, ShapeRules shapes)
+            throws SQLException {
         TableName source = feed.source();
         if (source == null) {
             return;
         }
         Rows rows = new Rows(new TableShare(table, feed.origin()), source, feed.key(), false);
-        List<Rule> rules = tightened(rows, feed.columns(), feed.heirs(), shapes);
+        Aliases aliases = new Aliases(laterName == null ? List.of(source) : List.of(source, laterName), feed.heirs());
+        List<Rule> rules = tightened(rows, feed.columns(), aliases, shapes);
         Optional<TargetTable> found = rules.isEmpty() ? Optional.empty() : session.table(table);
         if (found.isPresent()) {
             // A table or column that has only taken the name of one that the sync wrote is not the sync's.
@@ -210,24 +223,19 @@ public final class Remasking {
         }
     }
 
-    /** The masks that these columns have yet to get. One without a mask gets that of its heir, or is left as it is. */
-    private List<Rule> tightened(Rows rows, Collection<String> columns, Map<String, String> heirs, ShapeRules shapes)
+    /** The masks that these columns have yet to get. A column without a mask is left as it is. */
+    private List<Rule> tightened(Rows rows, Collection<String> columns, Aliases aliases, ShapeRules shapes)
             throws SQLException {
         List<Rule> rules = new ArrayList<>();
-        for (String column : shapes.wouldInclude(rows.source()) ? columns : List.<String>of()) {
-            if (Keeping.isAdded(column)) {
-                continue;
+        for (String column : columns) {
+            Rule rule =
+                    aliases.ruleFor(column, rows.key().contains(column), shapes).orElse(null);
+            if (rule != null) {
+                HeldMasks held = ledger.of(rows.share(), column, rows.source(), rule.sourceColumn());
+                if (!held.hasFollowed(rule.label()) && !held.awaitsCopyFor(requireNonNull(rule.label()))) {
+                    rules.add(rule);
+                }
             }
-            String own = shapes.sourceColumn(rows.source(), column);
-            String source = shapes.masks().masks(rows.source(), own)
-                    ? own
-                    : shapes.sourceColumn(rows.source(), heirs.getOrDefault(column, column));
-            HeldMasks held = ledger.of(rows.share(), column, rows.source(), source);
-            shapes.masks()
-                    .of(rows.source(), Column.of(source, "text"), rows.key().contains(column))
-                    .map(Mask::label)
-                    .filter(label -> !held.hasFollowed(label) && !held.awaitsCopyFor(label))
-                    .ifPresent(label -> rules.add(new Rule(column, source, null, label)));
         }
         return rules;
     }
