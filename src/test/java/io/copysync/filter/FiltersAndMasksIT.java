@@ -142,6 +142,32 @@ class FiltersAndMasksIT {
     }
 
     @Test
+    void checkForeseesTheCopiesThatLargeValuesWouldCauseAndItsFixPreventsThem() {
+        pair.source.execute("""
+                CREATE TABLE notes (id int PRIMARY KEY, state text, body text) PARTITION BY HASH (id);
+                CREATE TABLE notes_0 PARTITION OF notes FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+                INSERT INTO notes SELECT 1, 'draft', string_agg(md5(g::text), '') FROM generate_series(1, 500) g;
+                CREATE TABLE by_key (LIKE notes INCLUDING ALL); INSERT INTO by_key TABLE notes;
+                CREATE TABLE unfiltered (LIKE notes INCLUDING ALL); INSERT INTO unfiltered TABLE notes;
+                CREATE TABLE short (LIKE notes INCLUDING ALL); INSERT INTO short VALUES (1, 'draft', 'text')""");
+        pair.source.execute("VACUUM");
+        pair.set("table.notes.where", "state <> 'draft'")
+                .set("table.short.where", "state <> 'draft'")
+                .set("table.by_key.where", "id > 0");
+        String fix = "ALTER TABLE public.notes_0 REPLICA IDENTITY FULL;";
+
+        assertThat(pair.command("check").out())
+                .containsOnlyOnce("has a filter, and large values")
+                .contains("public.notes has a filter", fix);
+
+        pair.source.execute(fix);
+        pair.settle();
+        pair.source.execute("UPDATE notes SET state = 'sent'");
+        assertThat(pair.catchUp().err()).doesNotContain("Copying", "has a filter");
+        assertThat(pair.target.value("SELECT length(body) FROM notes")).isEqualTo("16000");
+    }
+
+    @Test
     void aFilterThatLeavesNoRowLeavesNoneInTheStatistics() {
         String samples = "SELECT histogram_bounds::text FROM pg_stats WHERE tablename = 't' AND attname = 'v'";
         pair.syncAndAssertEqual("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b')");

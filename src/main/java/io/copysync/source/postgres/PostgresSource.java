@@ -41,6 +41,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -140,7 +141,10 @@ public final class PostgresSource implements LiveSource {
 
     @Override
     public List<Finding> check(boolean claimed) {
-        return call("check", () -> readiness.check(claimed));
+        return call(
+                "check",
+                () -> Stream.concat(readiness.check(claimed).stream(), catalog.omittedValues(connection).stream())
+                        .toList());
     }
 
     @Override

@@ -149,6 +149,13 @@ public final class Catalog {
         return LeftBehind.list(connection, included);
     }
 
+    /** Warns of the included tables whose filters will need values that the log omits. */
+    public List<Finding> omittedValues(Connection connection) throws SQLException {
+        return FilteredLargeValues.list(
+                connection,
+                table -> included.test(table) ? filters.namesInFilter().apply(table) : Set.of());
+    }
+
     /** What one read found out about the columns of all tables. */
     private record Details(
             Map<GenerationReader.Place, String> expressions,
