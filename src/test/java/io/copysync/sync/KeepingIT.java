@@ -7,6 +7,8 @@ import io.copysync.testing.SyncPair;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Kept deletes, history, timestamps and origins in a live sync. */
 class KeepingIT {
@@ -38,6 +40,40 @@ class KeepingIT {
                 .contains("keep=deleted", "drop the table");
         pair.target.execute("DROP TABLE orders");
         pair.syncAndAssertEqual();
+    }
+
+    /** A primary key of the target's own stays when the source's changes, so no index is built that would refuse the rows. */
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT 1", "ALTER TABLE users DROP CONSTRAINT users_pkey, ADD own serial PRIMARY KEY"})
+    void aKeptDeleteThatSharesTheNewKeyWithALiveRowIsNotLost(String inTarget) {
+        pair.set("table.users.keep", "deleted");
+        change("CREATE TABLE users (id int PRIMARY KEY, mail text); INSERT INTO users VALUES (1, 'ada'), (2, 'ada')");
+        change("DELETE FROM users WHERE id = 1");
+        pair.target.execute(inTarget);
+
+        pair.source.execute("ALTER TABLE users DROP CONSTRAINT users_pkey, ADD PRIMARY KEY (mail)");
+
+        assertThat(pair.catchUp().assertExit(3).err()).contains("do not fit it", "move this one aside");
+        assertThat(pair.target.rows("SELECT id, mail, _deleted_at IS NULL FROM users ORDER BY id"))
+                .containsExactly("1|ada|f", "2|ada|t");
+
+        pair.target.execute("UPDATE users SET mail = 'ada (1)' WHERE id = 1");
+        change("INSERT INTO users VALUES (3, 'bo')");
+        assertThat(pair.target.rows("SELECT id, _deleted_at IS NULL FROM users ORDER BY id"))
+                .containsExactly("1|f", "2|t", "3|t");
+    }
+
+    @Test
+    void aCopyLeavesOneOfTwoRowsThatDifferOnlyInTheirTimestamps() {
+        pair.set("table.orders.timestamps", "true");
+        change(ORDERS);
+        pair.target.execute("""
+                ALTER TABLE orders DROP CONSTRAINT orders_pkey;
+                INSERT INTO orders SELECT id, state, terms, now(), now() FROM orders WHERE id = 2""");
+
+        pair.command("resync").assertExit(0);
+
+        assertThat(pair.target.rows("SELECT id FROM orders ORDER BY id")).containsExactly("1", "2", "3");
     }
 
     @Test

@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.copysync.event.Row;
 import io.copysync.merge.Folded;
+import io.copysync.postgres.Sql;
+import io.copysync.state.Gaps;
 import io.copysync.target.TargetSession;
 import io.copysync.target.encode.Field;
 import io.copysync.target.retention.KeepingSql;
@@ -68,6 +70,15 @@ public final class History extends RowPolicy {
     public void retire(String condition, Instant time) throws SQLException {
         beginHistories(condition, time);
         session.execute(closing(time) + " WHERE " + current() + " AND " + condition);
+    }
+
+    /** Some changes have missed their row's current version, so the versions of such a key overlap. */
+    @Override
+    public void retireRepeatedKeys(Instant time) throws SQLException {
+        if (Sql.exists(session.rowConnection(), repeatedKeys() + " LIMIT 1")) {
+            new Gaps(session).open(table.table().share(), null, "a key had several current versions");
+            super.retireRepeatedKeys(time);
+        }
     }
 
     @Override

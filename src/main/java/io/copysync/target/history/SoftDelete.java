@@ -3,10 +3,13 @@ package io.copysync.target.history;
 import io.copysync.event.Row;
 import io.copysync.merge.Folded;
 import io.copysync.merge.RowStates;
+import io.copysync.origin.Tenancy;
+import io.copysync.postgres.Sql;
 import io.copysync.target.TargetSession;
 import io.copysync.target.retention.KeepingSql;
 import io.copysync.target.retention.RowPolicy;
 import io.copysync.target.retention.StampedChanges;
+import io.copysync.target.schema.KeptValues;
 import io.copysync.target.write.TableSql;
 import io.copysync.target.write.TableWriter;
 import java.sql.SQLException;
@@ -55,6 +58,20 @@ public final class SoftDelete extends RowPolicy {
         }
         writing.done().accept(writes.run(writing.mode(), writing.expectation()));
         return Optional.empty();
+    }
+
+    /** After the key has changed, several rows may have one key, and the source's row would replace them all. */
+    @Override
+    public void admitCopy() throws SQLException {
+        String repeated = "SELECT 1 FROM %s WHERE %s AND (%s) IS NOT NULL GROUP BY %s HAVING count(*) > 1 LIMIT 1"
+                .formatted(
+                        table.aliased(),
+                        Tenancy.of(keeping).rows(),
+                        Sql.quote(table.table().key()),
+                        table.image(table.key(), TableSql::column));
+        if (!table.enforcesKey() && Sql.exists(session.rowConnection(), repeated)) {
+            throw KeptValues.misfitKey(table.found(), "several rows have the same key.");
+        }
     }
 
     @Override

@@ -9,8 +9,9 @@ import io.copysync.postgres.Sql;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.target.TargetSession;
 import io.copysync.target.dialect.Dialect;
+import io.copysync.target.schema.KeptValues;
+import io.copysync.target.schema.TargetTable;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import org.slf4j.event.Level;
@@ -23,8 +24,9 @@ public final class KeyBuild {
 
     /** Takes whether the table has rows of its past, which no copy replaces. */
     public static void run(TargetSession session, Table table, TableName source, boolean hasPast) throws SQLException {
+        TargetTable found = session.table(table.name()).orElseThrow();
         try {
-            List<String> statements = prepare(session, table, source);
+            List<String> statements = prepare(session, table, source, found);
             session.schema()
                     .changeExclusively(table.name(), () -> session.schema().run(statements, Level.DEBUG));
         } catch (SQLException e) {
@@ -32,15 +34,7 @@ public final class KeyBuild {
                 throw e;
             }
             if (hasPast) {
-                throw new NeedsAttentionException(
-                        ("The key of %s has changed, and the old versions or kept deletes in the target do not fit it: %s"
-                                        + "\nTo start a new table, move this one aside.\nRun on the target:  ALTER TABLE %s RENAME TO %s;")
-                                .formatted(
-                                        source,
-                                        SqlErrors.describe(e),
-                                        Sql.quote(table.name()),
-                                        Sql.quote("old" + Instant.now().getEpochSecond() + "_"
-                                                + table.name().name())));
+                throw KeptValues.misfitKey(found, SqlErrors.describe(e));
             }
             // Loading in pieces would merge the rows that share a key, so no policy may set them aside.
             throw new NeedsAttentionException(
@@ -50,7 +44,8 @@ public final class KeyBuild {
     }
 
     /** Builds the key's index where that can be done while the table is read, and returns what is left to do. */
-    private static List<String> prepare(TargetSession session, Table table, TableName source) throws SQLException {
+    private static List<String> prepare(TargetSession session, Table table, TableName source, TargetTable found)
+            throws SQLException {
         TableName name = table.name();
         String longest = name.name() + "_" + String.join("_", table.key()) + "_pkey";
         if (longest.getBytes(UTF_8).length > NAME_BYTES) {
@@ -64,7 +59,7 @@ public final class KeyBuild {
         if (!session.dialect().has(Dialect.Trait.INDEXES_AFTER_LOAD)
                 || !statements.equals(List.of(add + columns))
                 || index.name().getBytes(UTF_8).length > NAME_BYTES
-                || session.table(name).orElseThrow().partitioned()
+                || found.partitioned()
                 || Sql.exists(session.connection(), "SELECT 1 WHERE to_regclass(?) IS NOT NULL", Sql.quote(index))) {
             return statements;
         }

@@ -31,7 +31,7 @@ final class TableMerge implements AutoCloseable {
     private long sourceRows;
 
     /**
-     * Prepares the table's stage, which may commit.
+     * Prepares the table's stage, which may commit. It stops if the merge would lose rows that the table keeps.
      *
      * @param commit ends each piece; null for a merge in one transaction
      */
@@ -45,6 +45,9 @@ final class TableMerge implements AutoCloseable {
         this.commit = commit;
         this.wasEmpty =
                 !SnapshotLoader.hasRows(session, table.found(), load.table().keeping());
+        if (!wasEmpty) {
+            policy.admitCopy();
+        }
         this.staged = commit == null
                 ? new SingleStage(session, policy.identity())
                 : new Spool(session, policy.identity(), commit);
@@ -97,12 +100,8 @@ final class TableMerge implements AutoCloseable {
 
     /** Retires all rows under each key that the table has more than once, as it may after its key has changed. */
     void removeAmbiguous() throws SQLException {
-        if (hasKey() && !load.keep() && !wasEmpty && !table.enforcesKey()) {
-            String key = Sql.quote(shape().key());
-            policy.retire(
-                    "(%s) OPERATOR(pg_catalog.=) ANY (SELECT %1$s FROM %s WHERE %s GROUP BY %1$s HAVING count(*) > 1)"
-                            .formatted(key, table.aliased(), policy.current()),
-                    takenAt);
+        if (hasKey() && !load.keep() && !wasEmpty && !policy.identity().enforcesKey()) {
+            policy.retireRepeatedKeys(takenAt);
         }
     }
 
@@ -125,9 +124,8 @@ final class TableMerge implements AutoCloseable {
 
     /** Ends a merge of staged rows, and returns whether the table has kept current rows that the source lacks. */
     boolean finish() throws SQLException {
-        if (!load.keep() && !wasEmpty && !shape().keeping().carriesTimes() && currentRows() != sourceRows) {
-            // The table held one key twice, and now holds its row twice.
-            staged.removeSurplus(policy.current());
+        if (!load.keep() && !wasEmpty && currentRows() != sourceRows) {
+            removeRepeats();
         }
         return keptMoreThan(sourceRows);
     }
@@ -144,6 +142,19 @@ final class TableMerge implements AutoCloseable {
     @Override
     public void close() {
         staged.close();
+    }
+
+    /** The table held one key twice, and now holds its row twice. Rows that carry times differ in those, so they are written anew. */
+    private void removeRepeats() throws SQLException {
+        if (!shape().keeping().carriesTimes()) {
+            staged.removeSurplus(policy.current());
+            return;
+        }
+        removeAmbiguous();
+        if (commit != null) {
+            commit.run();
+        }
+        addRows();
     }
 
     private boolean appends() {

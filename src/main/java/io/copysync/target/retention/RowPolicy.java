@@ -79,6 +79,23 @@ public abstract class RowPolicy {
     /** Ends the life of the current rows that meet a condition, since the source no longer had them at this time. */
     public abstract void retire(String condition, Instant time) throws SQLException;
 
+    /** Retires all current rows under each key that has more than one. */
+    public void retireRepeatedKeys(Instant time) throws SQLException {
+        retire(
+                "(%s) OPERATOR(pg_catalog.=) ANY (%s)"
+                        .formatted(Sql.quote(identity().table().key()), repeatedKeys()),
+                time);
+    }
+
+    /** The query for the keys that have more than one current row. */
+    protected final String repeatedKeys() {
+        return "SELECT %s FROM %s WHERE %s GROUP BY %1$s HAVING count(*) > 1"
+                .formatted(Sql.quote(identity().table().key()), table.aliased(), current());
+    }
+
+    /** Stops before a copy is merged that would overwrite rows which the table keeps. */
+    public void admitCopy() throws SQLException {}
+
     /** A row of a copy as a change, which counts as committed when the copy was taken. */
     public final Row stamped(Row row, Instant takenAt) {
         return keeping.mirrors() ? row : added.stamp(row, takenAt, 0);

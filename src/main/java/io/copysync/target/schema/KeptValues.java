@@ -2,6 +2,7 @@ package io.copysync.target.schema;
 
 import static java.util.stream.Collectors.joining;
 
+import io.copysync.NeedsAttentionException;
 import io.copysync.event.Table;
 import io.copysync.origin.Tenancy;
 import io.copysync.postgres.Sql;
@@ -26,6 +27,13 @@ public final class KeptValues {
                 .formatted(
                         Sql.quote(found.name()),
                         Sql.quote("old" + found.oid() + "_" + found.name().name()));
+    }
+
+    /** The stop for a table whose kept rows cannot take its new key. */
+    public static NeedsAttentionException misfitKey(TargetTable found, String reason) {
+        return new NeedsAttentionException(
+                "The key of %s has changed, and the old versions or kept deletes in the target do not fit it: %s\nCorrect or delete those rows in the target. Or, to start a new table, move this one aside.\nRun on the target:  %s"
+                        .formatted(found.name(), reason, moveAside(found)));
     }
 
     /** A type that holds every value of both types exactly. */

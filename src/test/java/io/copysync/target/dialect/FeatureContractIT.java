@@ -87,6 +87,21 @@ class FeatureContractIT {
     }
 
     @Test
+    void aCopyLeavesAKeyOneCurrentVersion() {
+        pair.set("table.versions.keep", "history");
+        change(
+                "CREATE TABLE versions (id int PRIMARY KEY, state text); INSERT INTO versions VALUES (1, 'new'), (2, 'new')");
+        pair.target.execute(
+                "INSERT INTO versions SELECT id, state, _valid_from + interval '1 ms' FROM versions WHERE id = 1");
+
+        pair.command("verify", "--repair").assertExit(0);
+
+        assertThat(pair.target.rows("SELECT id, _valid_to IS NULL FROM versions ORDER BY id, _valid_from"))
+                .containsExactly("1|f", "1|f", "1|t", "2|t");
+        assertThat(pair.command("status").out()).contains("a key had several current versions");
+    }
+
+    @Test
     void aHistoryIsDrainedInEachEarlierShapeAndStoresItsGap() {
         pair.set("table.orders.keep", "history");
         change("CREATE TABLE orders (id int PRIMARY KEY, qty int, note text); INSERT INTO orders VALUES (1, 1, 'a')");
