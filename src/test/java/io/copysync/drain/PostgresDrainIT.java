@@ -50,6 +50,27 @@ class PostgresDrainIT {
         assertThat(gaps()).isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE orders ADD fresh int; UPDATE orders SET fresh = 3 - id; ALTER TABLE orders DROP id; ALTER TABLE orders RENAME fresh TO id; ALTER TABLE orders ADD PRIMARY KEY (id)",
+                "ALTER TABLE orders RENAME id TO x; ALTER TABLE orders RENAME other TO id; ALTER TABLE orders RENAME x TO other",
+                "ALTER TABLE orders ADD fresh text; ALTER TABLE orders ALTER fresh SET STORAGE EXTERNAL; UPDATE orders SET fresh = upper(terms); ALTER TABLE orders DROP terms; ALTER TABLE orders RENAME fresh TO terms"
+            })
+    void noVersionGetsALargeValueFromTheColumnWhoseNameAnotherHasTaken(String migration) {
+        start("""
+                CREATE TABLE orders (id int PRIMARY KEY, other int, state text, terms text);
+                ALTER TABLE orders ALTER terms SET STORAGE EXTERNAL""", "INSERT INTO orders VALUES (1, 2, 'new a', repeat('a', 9000)), (2, 1, 'new b', repeat('b', 9000))");
+        // In one transaction, the table is never published without a key.
+        pair.source.execute(migration);
+        commit("UPDATE orders SET state = 'paid a' WHERE state = 'new a'");
+        catchUp();
+
+        String paid = "SELECT DISTINCT left(terms, 1) FROM orders WHERE state = 'paid a'";
+        assertThat(pair.target.rows(paid)).isEqualTo(pair.source.rows(paid));
+        assertThat(gaps()).singleElement().asString().contains("has taken");
+    }
+
     @Test
     void aHiddenColumnDoesNotPassForANewOneThatHasItsLastName() {
         pair.set("table.orders.exclude-columns", "pin*");

@@ -58,6 +58,11 @@ public final class ColumnLineage {
     private final Table table;
     private final List<Candidate> candidates = new ArrayList<>();
     private final Set<String> allNames = new HashSet<>();
+    private final Map<String, Candidate> firstBearers = new HashMap<>();
+
+    /** The names that two fields of one shape have been matched to, among the shapes so far. */
+    private final Set<String> doubled = new HashSet<>();
+
     private final Map<Long, String> formerTypes = new HashMap<>();
     private final Set<String> retyped = new HashSet<>();
 
@@ -122,8 +127,9 @@ public final class ColumnLineage {
      * The column of each field: its name today, its last known name if it is gone, or an empty text if its values are left out.
      *
      * @param complete false if a field that is left out may belong to a column that is synced
+     * @param displaced the names that are now a field's, and were first another column's, whose values the target has under them
      */
-    public record Match(List<String> columns, boolean complete) {}
+    public record Match(List<String> columns, boolean complete, Set<String> displaced) {}
 
     /**
      * Matches fields to columns. It is empty if that is not certain for a column that the table had all along. A field is never
@@ -140,6 +146,7 @@ public final class ColumnLineage {
         }
         List<Integer> chosen = best.candidates();
         List<String> columns = new ArrayList<>();
+        Set<String> displaced = new HashSet<>();
         boolean complete = true;
         for (int i = 0; i < chosen.size(); i++) {
             Candidate column = all.get(chosen.get(i));
@@ -158,9 +165,29 @@ public final class ColumnLineage {
             complete &= !mayBeHidden
                     && !(column.equals(UNSEEN)
                             && alike.stream().anyMatch(other -> other.presence() == Presence.ONCE_ADDED));
+            if (columns.contains(column.name())) {
+                doubled.add(column.name());
+                displaced.remove(column.name());
+            } else if (isDisplaced(column, transaction)) {
+                displaced.add(column.name());
+            }
             columns.add(mayBeHidden ? "" : column.name());
         }
-        return Optional.of(new Match(columns, complete));
+        return Optional.of(new Match(columns, complete, displaced));
+    }
+
+    /**
+     * Whether a field is a later bearer of its name. Its place may fit the dropped first bearer just as well. It is then the later
+     * one if that is known to have existed by then, from the catalog or from an earlier shape that had both.
+     */
+    private boolean isDisplaced(Candidate chosen, int transaction) {
+        Candidate first = firstBearers.getOrDefault(chosen.name(), chosen);
+        return !first.equals(chosen)
+                || doubled.contains(chosen.name())
+                || candidates.stream()
+                        .anyMatch(later -> later.name().equals(first.name())
+                                && !later.equals(first)
+                                && isBeyondDoubt(later, transaction));
     }
 
     /** A column existed for every transaction that began after its last change. Ids wrap around at 32 bits. */
@@ -175,7 +202,9 @@ public final class ColumnLineage {
         String name = now == null ? then.name() : now.name();
         Set<String> names = Set.copyOf(List.of(then.name(), name));
         Long alteredBy = now == null || departed ? null : Long.valueOf(now.stamp());
-        candidates.add(new Candidate(name, names, then.typeOid(), presence, alteredBy));
+        Candidate candidate = new Candidate(name, names, then.typeOid(), presence, alteredBy);
+        candidates.add(candidate);
+        firstBearers.putIfAbsent(then.name(), candidate);
         allNames.addAll(names);
         formerTypes.put(then.typeOid(), then.type());
         if (now != null && !TypeWidths.holds(now.type(), then.type())) {

@@ -14,10 +14,12 @@ import io.copysync.source.live.Ending;
 import io.copysync.source.postgres.catalog.CatalogWatch;
 import io.copysync.source.postgres.catalog.ColumnLineage;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,11 @@ final class DrainedTable extends FollowedTable {
     private final Drain drain;
     private final Function<Relation.Field, Optional<String>> typeNames;
     private final int[] retyped;
+
+    /** The places of the announced shape's columns for which the target would supply another column's value, or another row's. */
+    private int[] displaced = {};
+
+    private boolean keyIsDisplaced;
 
     /** Takes a function that names a field's type, unless the source has dropped it. */
     DrainedTable(
@@ -39,10 +46,7 @@ final class DrainedTable extends FollowedTable {
         this.lineage = lineage;
         this.drain = drain;
         this.typeNames = typeNames;
-        List<String> names = lineage.table().columnNames();
-        this.retyped = IntStream.range(0, names.size())
-                .filter(i -> lineage.isRetyped(names.get(i)))
-                .toArray();
+        this.retyped = places(lineage::isRetyped);
     }
 
     @Override
@@ -62,6 +66,10 @@ final class DrainedTable extends FollowedTable {
                 transaction,
                 drain::hides);
         route = match.flatMap(found -> route(relation, found.columns())).orElse(null);
+        match.ifPresent(found -> {
+            keyIsDisplaced = !Collections.disjoint(key(relation, found.columns()), found.displaced());
+            displaced = places(name -> keyIsDisplaced || found.displaced().contains(name));
+        });
         return route != null && match.orElseThrow().complete()
                 ? null
                 : cannotApply("it is not certain which columns or key some of its logged rows had");
@@ -70,9 +78,16 @@ final class DrainedTable extends FollowedTable {
     @Override
     @Nullable
     Ending pass(Change change, Intake intake) {
-        if (change instanceof Change.Update update
-                && IntStream.of(retyped).anyMatch(column -> update.after().get(column) == Row.UNCHANGED)) {
-            drain.missed("an update omits a large value that a change of its type may have rewritten");
+        if (keyIsDisplaced) {
+            drain.missed("another column has taken the name of its key");
+        }
+        if (change instanceof Change.Update update && !update.after().isWhole()) {
+            if (omitsAny(update, retyped)) {
+                drain.missed("an update omits a large value that a change of its type may have rewritten");
+            }
+            if (omitsAny(update, displaced)) {
+                return cannotApply("an update omits a large value, after a column has taken another's name");
+            }
         }
         drain.change(change);
         return null;
@@ -83,6 +98,21 @@ final class DrainedTable extends FollowedTable {
     Ending cannotApply(String why) {
         drain.missed(why);
         return null;
+    }
+
+    private int[] places(Predicate<String> test) {
+        List<String> names = lineage.table().columnNames();
+        return IntStream.range(0, names.size())
+                .filter(i -> test.test(names.get(i)))
+                .toArray();
+    }
+
+    /** Under FULL identity, the old row has what the new one omits. */
+    private static boolean omitsAny(Change.Update update, int[] columns) {
+        Row before = update.before();
+        return IntStream.of(columns)
+                .anyMatch(column ->
+                        update.after().get(column) == Row.UNCHANGED && (before == null || before.get(column) == null));
     }
 
     /** Takes the column of each field. Where a name was used twice, the column that had it first holds that time's values. */
