@@ -73,17 +73,15 @@ final class FittedShape {
         }
         if (change instanceof Change.Insert insert) {
             Row row = adapt(insert.row());
-            return canBeJudged(row, null, missed)
-                    ? Optional.of(new Change.Insert(holding(row), row))
-                    : Optional.empty();
+            return canBeJudged(row, missed) ? Optional.of(new Change.Insert(holding(row), row)) : Optional.empty();
         }
         if (change instanceof Change.Update update) {
             Row before = update.before() == null ? null : adapt(update.before());
             Row after = adapt(update.after());
-            if (newColumns.stream().anyMatch(column -> isOmitted(after, before, column))) {
+            if (newColumns.stream().anyMatch(column -> after.get(column) == Row.UNCHANGED)) {
                 missed.accept("an update omits the large value of a column that is new in the target");
             }
-            return filter.keepsVerdict().test(update) || canBeJudged(after, before, missed)
+            return filter.keepsVerdict().test(update) || canBeJudged(after, missed)
                     ? Optional.of(new Change.Update(holding(after), before, after))
                     : Optional.empty();
         }
@@ -91,18 +89,14 @@ final class FittedShape {
     }
 
     /** A filter must not let a row through on a value that the log lacks. A NULL in a new column may stand for such a value. */
-    private boolean canBeJudged(Row row, @Nullable Row before, Consumer<String> missed) {
+    private boolean canBeJudged(Row row, Consumer<String> missed) {
         boolean lacksInput = filter.inputs().stream()
                 .anyMatch(column ->
-                        isOmitted(row, before, column) || (row.get(column) == null && newColumns.contains(column)));
+                        row.get(column) == Row.UNCHANGED || (row.get(column) == null && newColumns.contains(column)));
         if (lacksInput) {
             missed.accept("a logged row lacks a value that its filter reads");
         }
         return !lacksInput;
-    }
-
-    private static boolean isOmitted(Row row, @Nullable Row before, int column) {
-        return row.get(column) == Row.UNCHANGED && (before == null || before.get(column) == null);
     }
 
     /** From a row with a NULL on, the table lets that column be NULL, as the source's did at the time. */

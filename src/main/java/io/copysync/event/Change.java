@@ -26,6 +26,20 @@ public sealed interface Change {
         public long weight() {
             return after.weight() + (before == null ? 0 : before.weight());
         }
+
+        /** This update with the omitted values that its old row has. An omitted value is never NULL. */
+        public Update completed() {
+            if (before == null || after.isWhole()) {
+                return this;
+            }
+            @Nullable Object[] values = after.values();
+            for (int i = 0; i < values.length; i++) {
+                if (values[i] == Row.UNCHANGED && before.get(i) != null) {
+                    values[i] = before.get(i);
+                }
+            }
+            return new Update(table, before, Row.of(values));
+        }
     }
 
     record Delete(Table table, Row before) implements Change {

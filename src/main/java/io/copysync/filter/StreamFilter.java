@@ -190,23 +190,16 @@ public final class StreamFilter implements AutoCloseable {
         return known;
     }
 
-    /** Takes omitted values from the old image where it has them. An omitted value is never NULL. */
+    /** Takes omitted values from the old image where it has them, and notes a table whose updates still lack some. */
     private Change completed(TablePlan plan, Change change) {
-        if (!(change instanceof Change.Update update) || update.after().isWhole()) {
+        if (!(change instanceof Change.Update update)) {
             return change;
         }
-        Row before = update.before();
-        @Nullable Object[] values = update.after().values();
-        for (int i = 0; before != null && i < values.length; i++) {
-            if (values[i] == Row.UNCHANGED && before.get(i) != null) {
-                values[i] = before.get(i);
-            }
-        }
-        Row after = Row.of(values);
-        if (!after.isWhole()) {
+        Change.Update completed = update.completed();
+        if (!completed.after().isWhole()) {
             withOmittedValues.put(plan.source().name(), plan);
         }
-        return new Change.Update(change.table(), before, after);
+        return completed;
     }
 
     /** The old image of a keyed row may hold only its key, so the functions see old images only where there is no key. */

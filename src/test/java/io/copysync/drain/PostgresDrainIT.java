@@ -72,6 +72,21 @@ class PostgresDrainIT {
     }
 
     @Test
+    void underFullIdentityARenamedColumnsLargeValueComesFromTheLog() {
+        start("""
+                CREATE TABLE orders (id int PRIMARY KEY, state text, terms text, draft text);
+                ALTER TABLE orders ALTER draft SET STORAGE EXTERNAL, REPLICA IDENTITY FULL""", "INSERT INTO orders VALUES (1, 'new', 'old', repeat('d', 9000))");
+        commit("ALTER TABLE orders DROP terms");
+        catchUp();
+        commit("ALTER TABLE orders RENAME draft TO terms; UPDATE orders SET state = 'paid'");
+        catchUp();
+
+        assertThat(pair.target.rows("SELECT length(terms) FROM orders WHERE state = 'paid'"))
+                .containsExactly("9000");
+        assertThat(gaps()).isEmpty();
+    }
+
+    @Test
     void aHiddenColumnDoesNotPassForANewOneThatHasItsLastName() {
         pair.set("table.orders.exclude-columns", "pin*");
         start(

@@ -18,6 +18,7 @@ public interface Drain {
     /**
      * Takes a change in place of {@link Intake#change}. Its table has the key that identified the rows, and today's columns
      * in their order, each with the type that it was logged with. The columns that have been dropped since come last.
+     * An update omits no value that its old row has.
      */
     void change(Change change);
 

@@ -77,7 +77,9 @@ final class DrainedTable extends FollowedTable {
 
     @Override
     @Nullable
-    Ending pass(Change change, Intake intake) {
+    Ending pass(Change logged, Intake intake) {
+        // Until the copy, the target cannot be trusted to have what an update omits.
+        Change change = logged instanceof Change.Update update ? update.completed() : logged;
         if (keyIsDisplaced) {
             drain.missed("another column has taken the name of its key");
         }
@@ -107,12 +109,8 @@ final class DrainedTable extends FollowedTable {
                 .toArray();
     }
 
-    /** Under FULL identity, the old row has what the new one omits. */
     private static boolean omitsAny(Change.Update update, int[] columns) {
-        Row before = update.before();
-        return IntStream.of(columns)
-                .anyMatch(column ->
-                        update.after().get(column) == Row.UNCHANGED && (before == null || before.get(column) == null));
+        return IntStream.of(columns).anyMatch(column -> update.after().get(column) == Row.UNCHANGED);
     }
 
     /** Takes the column of each field. Where a name was used twice, the column that had it first holds that time's values. */
