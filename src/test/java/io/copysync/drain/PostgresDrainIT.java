@@ -87,6 +87,20 @@ class PostgresDrainIT {
     }
 
     @Test
+    void aColumnThatWasRenamedAndDroppedDoesNotPassForANewOneOfItsType() {
+        start(
+                "CREATE TABLE orders (id int PRIMARY KEY, state text, note text)",
+                "INSERT INTO orders VALUES (1, 'new', 'a note')");
+        commit(
+                "ALTER TABLE orders RENAME note TO old_note; UPDATE orders SET state = 'paid'; ALTER TABLE orders DROP old_note, ADD box text");
+        catchUp();
+
+        assertThat(pair.target.rows("SELECT state, box FROM orders ORDER BY _valid_from"))
+                .containsExactly("new|null", "paid|null");
+        assertThat(gaps()).singleElement().asString().contains("which columns");
+    }
+
+    @Test
     void aHiddenColumnDoesNotPassForANewOneThatHasItsLastName() {
         pair.set("table.orders.exclude-columns", "pin*");
         start(

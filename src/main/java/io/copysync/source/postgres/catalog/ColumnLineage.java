@@ -133,7 +133,7 @@ public final class ColumnLineage {
 
     /**
      * Matches fields to columns. It is empty if that is not certain for a column that the table had all along. A field is never
-     * given to a column if it could as well be a hidden one.
+     * given to a column if it could as well be a hidden one, or if neither its name nor its type tells which it is.
      *
      * @param transaction one that has written rows of this shape
      */
@@ -162,7 +162,11 @@ public final class ColumnLineage {
             if (mayBeHidden && column.presence() != Presence.ONCE_ADDED) {
                 return Optional.empty();
             }
-            complete &= !mayBeHidden
+            boolean isGuess = !isBeyondDoubt(column, transaction)
+                    && !column.names().contains(fields.get(i))
+                    && alike.stream().anyMatch(other -> !other.name().equals(column.name()));
+            boolean leftOut = mayBeHidden || isGuess;
+            complete &= !leftOut
                     && !(column.equals(UNSEEN)
                             && alike.stream().anyMatch(other -> other.presence() == Presence.ONCE_ADDED));
             if (columns.contains(column.name())) {
@@ -171,7 +175,7 @@ public final class ColumnLineage {
             } else if (isDisplaced(column, transaction)) {
                 displaced.add(column.name());
             }
-            columns.add(mayBeHidden ? "" : column.name());
+            columns.add(leftOut ? "" : column.name());
         }
         return Optional.of(new Match(columns, complete, displaced));
     }
