@@ -199,6 +199,20 @@ class RemaskingIT {
     }
 
     @Test
+    void aColumnOfMariaDbThatIsRenamedIntoAMaskLeavesNoClearValueBehind() {
+        try (MySqlSync sync = new MySqlSync().with("column.pan.mask=redact")) {
+            sync.source(
+                    "CREATE TABLE t (id int PRIMARY KEY, pan text, card text); INSERT INTO t VALUES (1, 'old', 'CLEAR')");
+            sync.catchUp();
+
+            sync.source("ALTER TABLE t DROP pan, CHANGE card pan text");
+            sync.catchUp();
+
+            assertThat(sync.targetRows("SELECT * FROM ~.t")).containsExactly("1|***|***");
+        }
+    }
+
+    @Test
     void aLateMaskAddsNoVersionToAHistoryFromMariaDb() {
         try (MySqlSync sync = new MySqlSync().with("table.t.keep=history", "mask.secret=first")) {
             sync.source("""

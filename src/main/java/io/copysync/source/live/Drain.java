@@ -9,6 +9,9 @@ import io.copysync.source.Intake;
  * logged, and reports the rest. Only the stream's thread calls this.
  */
 public interface Drain {
+    /** The reason for a gap in which changes are applied by a key column that holds another column's values in the target. */
+    String DISPLACED_KEY = "another column has taken the name of its key";
+
     /** Whether the table is to be read as {@link LiveSource#asStored} describes it, and only under that name. */
     boolean hasDeparted();
 

@@ -8,6 +8,7 @@ import io.copysync.drain.Drains;
 import io.copysync.postgres.SqlErrors;
 import io.copysync.shape.ShapeRules;
 import io.copysync.shape.TablePlan;
+import io.copysync.source.live.Drain;
 import io.copysync.source.live.SourceTable;
 import io.copysync.state.Gaps;
 import io.copysync.state.TableState;
@@ -83,7 +84,7 @@ final class TableAlignment {
             old = old.renaming(rename.getKey(), rename.getValue());
         }
         if (old.keepsPast(plan.target().keeping())) {
-            openGapIfLogLacks(before);
+            openGapIfLogLacks(before, displacesKey(change, found.get()));
         }
         TableState now = before.with(old, before.fingerprint());
         if (change.copyBecause() != null || !(now.flows() || now.isCopying())) {
@@ -129,16 +130,25 @@ final class TableAlignment {
         tables.define(change, () -> tables.masks().follow(plan, change.columns().moves(), copyReplacesAll));
     }
 
-    private void openGapIfLogLacks(TableState before) throws SQLException {
+    private void openGapIfLogLacks(TableState before, boolean keyIsDisplaced) throws SQLException {
         String why = source.logLacks();
         if (!before.id().equals(source.id())) {
             why = before.id().isEmpty() ? "it was not synced for a time" : "another table has taken its name";
         } else if (before.isPending()) {
             why = "it was pending";
+        } else if (keyIsDisplaced) {
+            why = Drain.DISPLACED_KEY;
         }
         if (why != null) {
             new Gaps(session).open(plan.target().share(), null, why);
         }
+    }
+
+    /** Whether the key now has a column in which the target's rows hold another's values, so that changes find the wrong rows. */
+    private static boolean displacesKey(SchemaChange change, TargetTable found) {
+        return change.columns().moves().stream()
+                .anyMatch(move -> change.table().key().contains(move.column())
+                        && found.attributes().containsKey(move.column()));
     }
 
     /** Asks only about a table that lacks one of its stored columns. */

@@ -38,6 +38,15 @@ class MySqlHistoryIT extends OnMySql {
     }
 
     @Test
+    void aColumnThatTakesTheNameOfTheKeyLeavesAGap() {
+        start(ORDERS + ", (2, 'new', 0, 'b', '')", "table.orders.keep=history");
+        change("""
+    UPDATE orders SET qty = 3 - id; ALTER TABLE orders CHANGE id qty int NOT NULL, CHANGE qty id int;
+    UPDATE orders SET state = 'paid' WHERE note = 'a'""");
+        assertThat(status()).contains("Gaps", "has taken the name of its key");
+    }
+
+    @Test
     void aTableThatIsReplacedResyncedOrDroppedLosesNothing() {
         start(ORDERS, "table.orders.keep=history", "tables.exclude=_*");
         change("""

@@ -166,12 +166,12 @@ public final class Lineage {
         return renamed;
     }
 
-    /** New name by old name, for the renames that the target can repeat: those to a name that it does not have. */
+    /** New name by old name, if the statements lead to this definition. */
     Map<String, String> renamedColumns(TableDefinition now) {
         Map<String, String> renamed = new TreeMap<>();
         for (TrackedColumn column : leadsTo(now) ? columns : List.<TrackedColumn>of()) {
             String today = now.column(column.name).name();
-            if (column.origin != null && !wasTaken(today)) {
+            if (column.origin != null && !column.origin.name().equals(today)) {
                 renamed.put(column.origin.name(), today);
             }
         }
@@ -382,7 +382,8 @@ public final class Lineage {
                 && IntStream.range(0, columns.size()).allMatch(i -> now.indexOf(columns.get(i).name) == i);
     }
 
-    private boolean wasTaken(String column) {
+    /** Whether the target has a column of this name already, so that it cannot give the name to another. */
+    boolean wasTaken(String column) {
         return before.table().columnNames().contains(column) || before.retired().contains(column);
     }
 

@@ -322,7 +322,7 @@ public final class SchemaChangeDetector {
         Map<String, String> renamed = lineage.renamedColumns(now);
         Set<String> retired = new TreeSet<>(before.retired());
         retired.addAll(before.table().columnNames());
-        retired.removeAll(renamed.keySet());
+        retired.removeIf(column -> renamed.containsKey(column) && !lineage.wasTaken(renamed.get(column)));
         retired.removeAll(now.columnNames());
         BinlogPosition copied = past.position();
         Optional<BinlogPosition> touched = lineage.firstTouched();

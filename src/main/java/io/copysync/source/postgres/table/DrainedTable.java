@@ -81,7 +81,7 @@ final class DrainedTable extends FollowedTable {
         // Until the copy, the target cannot be trusted to have what an update omits.
         Change change = logged instanceof Change.Update update ? update.completed() : logged;
         if (keyIsDisplaced) {
-            drain.missed("another column has taken the name of its key");
+            drain.missed(Drain.DISPLACED_KEY);
         }
         if (change instanceof Change.Update update && !update.after().isWhole()) {
             if (omitsAny(update, retyped)) {
