@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: scripts/scale.sh latency|backlog|table|tables|transaction
+# Usage: scripts/scale.sh latency|backlog|table|tables|transaction|commit
 # Measures one way in which a sync must hold up as its work grows. Each result is checked before it is printed.
 . "$(dirname "$0")/servers.sh"
 
@@ -77,7 +77,26 @@ transaction() {
   echo "One transaction of 5000000 rows: $took s"
 }
 
+# How long a large transaction that was open for a while takes to show, against one UPDATE from rows that are staged already.
+commit() {
+  create t
+  sql "$source" "$(fill t 1000000)"
+  catch_up
+  "$copysync" run --source "$source" --target "$target" 2>>sync.log &
+  background=($!)
+  for round in 1 2 3; do
+    sql "$target" "VACUUM t" && sql "$target" CHECKPOINT
+    sql "$source" "UPDATE t SET v = '$round' || substr(v, 2); SELECT pg_sleep(8)" >/dev/null
+    lag=$(seconds sql "$target" "DO \$\$ BEGIN WHILE EXISTS (SELECT FROM t WHERE id <= 50 AND v !~ '^$round') LOOP PERFORM pg_sleep(0.02); END LOOP; END \$\$")
+    same_rows "$source" "$target" t
+    sql "$target" "VACUUM t" && sql "$target" "CREATE UNLOGGED TABLE stage AS TABLE t ORDER BY id; ANALYZE stage; CHECKPOINT"
+    bare=$(seconds sql "$target" "UPDATE t SET v = stage.v FROM stage WHERE t.id = stage.id")
+    sql "$target" "DROP TABLE stage"
+    echo "1000000 updated rows showed after $lag s. The statement alone takes $bare s"
+  done
+}
+
 case ${1:-} in
-  latency | backlog | table | tables | transaction) "$1" ;;
+  latency | backlog | table | tables | transaction | commit) "$1" ;;
   *) sed -n 's/^# Usage/Usage/p' "$root/scripts/scale.sh" >&2 && exit 2 ;;
 esac
