@@ -1,5 +1,7 @@
 package io.copysync.target.footprint;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.copysync.event.Keeping;
 import io.copysync.event.Table;
 import io.copysync.event.TableName;
@@ -72,6 +74,11 @@ public record Footprint(
             List<String> key,
             List<String> columns,
             Map<String, String> heirs) {
+        /** The stored form need not list heirs. */
+        public Feed {
+            heirs = requireNonNullElse(heirs, Map.of());
+        }
+
         Feed retaining(Map<String, Written> kept) {
             Map<String, String> left = new TreeMap<>(heirs);
             left.keySet().retainAll(kept.keySet());
