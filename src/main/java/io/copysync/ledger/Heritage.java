@@ -124,7 +124,7 @@ final class Heritage {
         List<LedgerEntry> selves = selves(table);
         for (String column : table.columns()) {
             Protection namesake = hiddenNames.get(lower(column));
-            if (namesake != null && selves.stream().noneMatch(self -> has(self.columns(), column))) {
+            if (namesake != null && isNew(column, selves)) {
                 owed.add(namesake.passedOn(Link.NAMESAKE, column));
             }
         }
@@ -140,15 +140,17 @@ final class Heritage {
     Set<Protection> derivatives(Outline table, List<Column> typed) {
         Set<Protection> owed = new LinkedHashSet<>();
         List<LedgerEntry> selves = selves(table);
+        List<Protection> hiddenColumns = selves.stream()
+                .flatMap(self -> self.protections().stream())
+                .filter(hidden -> hidden.kind().isForColumn() && hidden.link().isProven())
+                .toList();
         for (String column : table.columns()) {
-            if (!table.renamed().containsValue(column)
-                    && selves.stream().noneMatch(self -> has(self.columns(), column))) {
-                selves.stream()
-                        .flatMap(self -> self.protections().stream())
-                        .filter(hidden -> hidden.kind().isForColumn()
-                                && hidden.link().isProven()
-                                && isNamedAfter(column, hidden.column())
-                                && !onlyDescribes(column, hidden.column(), typed))
+            if (!hiddenColumns.isEmpty()
+                    && isNew(column, selves)
+                    && !table.renamed().containsValue(column)) {
+                hiddenColumns.stream()
+                        .filter(hidden ->
+                                isNamedAfter(column, hidden.column()) && !onlyDescribes(column, hidden.column(), typed))
                         .forEach(hidden -> owed.add(hidden.passedOn(Link.NAMESAKE, column)));
             }
         }
@@ -173,6 +175,10 @@ final class Heritage {
                 .filter(entry -> entry != null)
                 .distinct()
                 .toList();
+    }
+
+    private static boolean isNew(String column, List<LedgerEntry> selves) {
+        return selves.stream().noneMatch(self -> has(self.columns(), column));
     }
 
     private static void passOn(

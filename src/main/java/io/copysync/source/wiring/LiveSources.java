@@ -36,8 +36,9 @@ public final class LiveSources {
             DebeziumVersion.requireForMySql();
             return MySqlSource.open(settings, new DebeziumDriver(settings), rules::includes, rules::includes);
         }
-        return PostgresSource.open(
-                settings, rules::includes, new FilterFunctions(rules.conditions()::namesIn), reader(settings));
+        FilterFunctions filters =
+                rules.conditions().isEmpty() ? FilterFunctions.NONE : new FilterFunctions(rules.conditions()::namesIn);
+        return PostgresSource.open(settings, rules::includes, filters, reader(settings));
     }
 
     /** Starts what protects the source until a run has reached the target. The caller must close it. */

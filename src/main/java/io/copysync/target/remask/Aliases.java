@@ -5,6 +5,7 @@ import io.copysync.event.Keeping;
 import io.copysync.event.TableName;
 import io.copysync.shape.ShapeRules;
 import io.copysync.target.remask.MaskChange.Rule;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,14 +19,18 @@ import java.util.stream.Stream;
  * @param heirs for each column that was left behind, the column that gets its values now
  */
 record Aliases(List<TableName> sources, Map<String, String> heirs) {
-    /** The mask for a column of the target, if it has one. A rule for the name that it was written under comes first. */
-    Optional<Rule> ruleFor(String column, boolean inKey, ShapeRules shapes) {
-        if (Keeping.isAdded(column)) {
-            return Optional.empty();
-        }
-        return sources.stream()
-                .distinct()
-                .filter(shapes::wouldInclude)
+    /** The mask of each of the target's columns that has one. A rule for the name that it was written under comes first. */
+    List<Rule> rulesFor(Collection<String> columns, List<String> key, ShapeRules shapes) {
+        List<TableName> included =
+                sources.stream().distinct().filter(shapes::wouldInclude).toList();
+        return columns.stream()
+                .filter(column -> !Keeping.isAdded(column))
+                .flatMap(column -> ruleFor(column, key.contains(column), included, shapes).stream())
+                .toList();
+    }
+
+    private Optional<Rule> ruleFor(String column, boolean inKey, List<TableName> included, ShapeRules shapes) {
+        return included.stream()
                 .flatMap(table -> Stream.of(column, heirs.getOrDefault(column, column))
                         .distinct()
                         .map(name -> shapes.sourceColumn(table, name))

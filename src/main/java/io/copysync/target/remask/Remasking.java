@@ -227,14 +227,10 @@ public final class Remasking {
     private List<Rule> tightened(Rows rows, Collection<String> columns, Aliases aliases, ShapeRules shapes)
             throws SQLException {
         List<Rule> rules = new ArrayList<>();
-        for (String column : columns) {
-            Rule rule =
-                    aliases.ruleFor(column, rows.key().contains(column), shapes).orElse(null);
-            if (rule != null) {
-                HeldMasks held = ledger.of(rows.share(), column, rows.source(), rule.sourceColumn());
-                if (!held.hasFollowed(rule.label()) && !held.awaitsCopyFor(requireNonNull(rule.label()))) {
-                    rules.add(rule);
-                }
+        for (Rule rule : aliases.rulesFor(columns, rows.key(), shapes)) {
+            HeldMasks held = ledger.of(rows.share(), rule.column(), rows.source(), rule.sourceColumn());
+            if (!held.hasFollowed(rule.label()) && !held.awaitsCopyFor(requireNonNull(rule.label()))) {
+                rules.add(rule);
             }
         }
         return rules;

@@ -43,6 +43,7 @@ public record ColumnMove(
             boolean existed =
                     former.isPresent() || stored.excluded().contains(now.rules().column(formerSource));
             if (name != null && existed && !name.equals(holder)) {
+                // Under another mask, the values could show what is to be hidden.
                 boolean carriesOver = holder != null
                         && !stored.all().contains(name)
                         && rules.convertsAlike(name, stored, former.orElseThrow());

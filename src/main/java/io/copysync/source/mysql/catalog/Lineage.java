@@ -157,22 +157,20 @@ public final class Lineage {
 
     /** New name by old name, for every column that is left. */
     Map<String, String> allRenames() {
-        Map<String, String> renamed = new TreeMap<>();
-        for (TrackedColumn column : columns) {
-            if (column.origin != null && !column.origin.name().equals(column.name)) {
-                renamed.put(column.origin.name(), column.name);
-            }
-        }
-        return renamed;
+        return renames(column -> column.name);
     }
 
-    /** New name by old name, if the statements lead to this definition. */
+    /** The same, as a definition spells the names, if the statements lead to it. */
     Map<String, String> renamedColumns(TableDefinition now) {
+        return leadsTo(now) ? renames(column -> now.column(column.name).name()) : Map.of();
+    }
+
+    private Map<String, String> renames(Function<TrackedColumn, String> today) {
         Map<String, String> renamed = new TreeMap<>();
-        for (TrackedColumn column : leadsTo(now) ? columns : List.<TrackedColumn>of()) {
-            String today = now.column(column.name).name();
-            if (column.origin != null && !column.origin.name().equals(today)) {
-                renamed.put(column.origin.name(), today);
+        for (TrackedColumn column : columns) {
+            String name = today.apply(column);
+            if (column.origin != null && !column.origin.name().equals(name)) {
+                renamed.put(column.origin.name(), name);
             }
         }
         return renamed;

@@ -151,6 +151,9 @@ public final class Catalog {
 
     /** Warns of the included tables whose filters will need values that the log omits. */
     public List<Finding> omittedValues(Connection connection) throws SQLException {
+        if (filters.equals(FilterFunctions.NONE)) {
+            return List.of();
+        }
         return FilteredLargeValues.list(
                 connection,
                 table -> included.test(table) ? filters.namesInFilter().apply(table) : Set.of());
