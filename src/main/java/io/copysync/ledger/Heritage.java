@@ -195,6 +195,11 @@ final class Heritage {
                     .filter(column -> has(names, column))
                     .toList();
             heirs.forEach(column -> owed.add(protection.passedOn(link, column)));
+            // Until the target has followed one rename, the source reports the next under the column's first name.
+            from.formerName(protection.column())
+                    .map(former -> renamed.getOrDefault(former, former))
+                    .filter(table.columns()::contains)
+                    .ifPresent(column -> owed.add(protection.passedOn(link, column)));
             table.columns().stream()
                     .filter(column -> !has(from.columns(), column) && !renamed.containsValue(column))
                     .filter(column -> heirs.isEmpty() || standsInPlaceOf(protection.column(), column, from, table))

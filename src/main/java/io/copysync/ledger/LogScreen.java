@@ -81,7 +81,7 @@ public final class LogScreen {
                 .ifPresent(columns -> ledger.tables()
                         .merge(
                                 table.name(),
-                                new LedgerEntry("", table.name(), columns, Set.of(), Set.of()),
+                                new LedgerEntry("", table.name(), columns, Set.of()),
                                 LogScreen::withColumnsOf));
         Outline outline = Outline.of(table);
         Heritage heritage = guard.heritage(List.of(outline), Set.of());
@@ -148,6 +148,6 @@ public final class LogScreen {
         List<String> columns = Stream.concat(entry.columns().stream(), other.columns().stream())
                 .distinct()
                 .toList();
-        return new LedgerEntry(entry.id(), entry.name(), columns, entry.partitions(), entry.protections());
+        return new LedgerEntry(entry.id(), entry.name(), columns, entry.protections());
     }
 }

@@ -186,7 +186,7 @@ final class RuleGuard {
     LedgerEntry entry(Outline table, Set<Protection> owed) {
         Set<Protection> all = coverage.of(table);
         all.addAll(owed);
-        return new LedgerEntry(table.id(), table.name(), table.columns(), table.partitions(), all);
+        return new LedgerEntry(table.id(), table.name(), table.columns(), table.partitions(), all, table.renamed());
     }
 
     private Set<Protection> stillWanted(LedgerEntry entry) {

@@ -108,7 +108,7 @@ public final class LedgerUpgrade {
                     .forEach(column -> protections.add(Protection.ofColumn(RuleKind.EXCLUDED_COLUMN, name, column)));
             List<String> columns = Stream.concat(layout.columns().stream(), layout.lacking().stream())
                     .toList();
-            ledger.tables().put(name, new LedgerEntry(layout.id(), name, columns, Set.of(), protections));
+            ledger.tables().put(name, new LedgerEntry(layout.id(), name, columns, protections));
         }
         if (!ledger.protectsAnything()) {
             ledger.tables().clear();
@@ -158,7 +158,7 @@ public final class LedgerUpgrade {
         if (kept != null && kept.columns().contains(Keeping.SYNCED_AT)) {
             protections.add(Protection.ofTable(RuleKind.TIMESTAMPS, name, ""));
         }
-        return new LedgerEntry(table.id(), name, columns, Set.of(), protections);
+        return new LedgerEntry(table.id(), name, columns, protections);
     }
 
     private static void add(RuleLedger ledger, Protection protection) {
@@ -170,7 +170,7 @@ public final class LedgerUpgrade {
                 .map(Protection::column)
                 .filter(column -> !column.isEmpty())
                 .toList();
-        ledger.tables().put(name, new LedgerEntry("", name, columns, Set.of(), all));
+        ledger.tables().put(name, new LedgerEntry("", name, columns, all));
     }
 
     private static List<String> unquote(String quoted) {

@@ -131,6 +131,31 @@ class SurveyScreenTest {
         assertThat(survey(lacking, SHOP)).isEmpty();
     }
 
+    /** The source reports each rename under the name that the column had when the table was last synced. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        column.users.card.mask=redact                                     | 1:users(id,name,card>number)   | number
+        column.users.card.mask=redact;column.users.pan.mask=redact        | 1:users(id,name,card>number)   | number
+        column.users.card.mask=redact;column.users.pan.mask=redact        | 1:users(id,name>pan,card>name) | name
+        """)
+    void aHiddenColumnIsFollowedThroughASecondRename(String rules, String later, String column) {
+        survey("column.users.card.mask=redact", SHOP);
+        survey("column.users.card.mask=redact", "1:users(id,name,card>pan)");
+
+        assertThat(survey(rules, later)).containsExactly("users");
+        assertThat(survey(rules + ";column.users." + column + ".mask=redact", later))
+                .isEmpty();
+    }
+
+    @Test
+    void aHiddenColumnThatGetsItsNameBackNeedsItsRuleAgain() {
+        survey("column.users.card.mask=redact", SHOP);
+        survey("column.users.card.mask=redact", "1:users(id,name,card>pan)");
+
+        assertThatThrownBy(() -> survey("column.users.pan.mask=redact", "1:users(id,name>pan,card)"))
+                .hasMessageContaining("public.users.card is masked by a rule");
+    }
+
     @Test
     void givingUpOneRuleReleasesNoTableThatWaitsForAnother() {
         String mask = "column.users.card.mask=redact";

@@ -13,7 +13,8 @@ import java.util.Set;
  *
  * @param id as in {@link SourceTable#id}, or empty if the source tells none
  * @param expressions those of its generated columns, by column
- * @param renamed new column name by old, since the last survey
+ * @param renamed new column name by old, since the target last followed the table. So a survey that leaves a table pending is
+ *     followed by one that reports the same rename, or a further one, under the first name
  * @param partitions the ids of its partitions, at any depth
  * @param ancestors the ids of the other tables under which its rows can be read, or could at the last survey
  */
