@@ -82,6 +82,23 @@ public final class Departures {
         });
     }
 
+    /**
+     * Stores what the source has learned of the pending tables, before the stream moves past the statements that tell of it. A
+     * table that waits for a rule can then still be renamed in the target.
+     *
+     * @param states by target name. The map is kept up to date
+     */
+    public void trackPending(Map<TableShare, TableState> states) {
+        for (TableState state : List.copyOf(states.values())) {
+            Optional<SourceTable> stored = state.isPending() ? source.asStored(state.id()) : Optional.empty();
+            if (stored.isPresent() && !stored.get().fingerprint().equals(state.fingerprint())) {
+                TableState tracked = state.with(state.columns(), stored.get().fingerprint());
+                session.run(TableStateStore.STORING, () -> store.put(tracked));
+                states.put(tracked.target(), tracked);
+            }
+        }
+    }
+
     /** A table under a new name takes its target table along, unless the old name is in use or the new one is taken. */
     private boolean hasDeparted(
             TableState state, @Nullable Table now, Set<TableShare> wanted, Map<TableShare, TableState> states) {

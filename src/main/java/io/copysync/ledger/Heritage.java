@@ -188,21 +188,20 @@ final class Heritage {
                 owed.add(protection.passedOn(link, ""));
                 continue;
             }
-            // The old name keeps its protection, since a source reports a rename again while the table is pending.
+            // The old name keeps its protection. Until the target has followed a rename, the source reports it again,
+            // and the
+            // next one too, under the column's first name.
+            String hidden = protection.column();
+            String first = from.formerName(hidden).orElse(hidden);
             List<String> names =
-                    List.of(protection.column(), renamed.getOrDefault(protection.column(), protection.column()));
+                    List.of(hidden, renamed.getOrDefault(hidden, hidden), renamed.getOrDefault(first, first));
             List<String> heirs = table.columns().stream()
                     .filter(column -> has(names, column))
                     .toList();
             heirs.forEach(column -> owed.add(protection.passedOn(link, column)));
-            // Until the target has followed one rename, the source reports the next under the column's first name.
-            from.formerName(protection.column())
-                    .map(former -> renamed.getOrDefault(former, former))
-                    .filter(table.columns()::contains)
-                    .ifPresent(column -> owed.add(protection.passedOn(link, column)));
             table.columns().stream()
                     .filter(column -> !has(from.columns(), column) && !renamed.containsValue(column))
-                    .filter(column -> heirs.isEmpty() || standsInPlaceOf(protection.column(), column, from, table))
+                    .filter(column -> heirs.isEmpty() || standsInPlaceOf(hidden, column, from, table))
                     .forEach(column -> owed.add(protection.passedOn(Link.SUCCESSOR, column)));
         }
     }

@@ -310,6 +310,7 @@ final class SyncRun implements Run {
         Set<TableShare> leftAlone = new HashSet<>(busy);
         departed.forEach(table -> leftAlone.add(table.share()));
         List<TableBinding> bindings = reconciler.reconcile(catalog, plans, leftAlone);
+        departures.trackPending(states);
         Set<TableName> toRename = reconciler.renamed(catalog).keySet();
         if (any(hook -> hook.afterTables(toRename))) {
             return survey(busy);

@@ -114,7 +114,7 @@ public interface LiveSource extends AutoCloseable {
 
     /**
      * Describes a table as it was stored before the last {@link #survey}, whatever has become of it, so that a {@link Drain} can
-     * take its last changes. The fingerprint is to be stored before the stream moves on.
+     * take its last changes. The fingerprint is to be stored before the stream moves on, also for a table that is pending.
      */
     default Optional<SourceTable> asStored(String id) {
         return Optional.empty();

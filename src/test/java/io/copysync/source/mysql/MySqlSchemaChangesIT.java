@@ -47,6 +47,27 @@ class MySqlSchemaChangesIT extends OnMySql {
     }
 
     @Test
+    void renamesAreFollowedOnceATableNoLongerWaitsForARule() {
+        sync.with("column.t.ssn.mask=redact");
+        sync.source(
+                "CREATE TABLE t (id int PRIMARY KEY, ssn text, town text, n int); INSERT INTO t VALUES (1, 'CLEAR', 'Oslo', 0)");
+        sync.catchUp();
+        sync.inTarget("CREATE VIEW ~.v AS SELECT id, ssn, town FROM ~.t");
+
+        sync.source("RENAME TABLE t TO u; ALTER TABLE u RENAME COLUMN ssn TO tax, RENAME COLUMN town TO city");
+        assertThat(stop()).contains(".u.tax was called", ".t.ssn");
+        assertThat(stop()).contains(".u.tax was called", ".t.ssn");
+        sync.source("RENAME TABLE u TO people; ALTER TABLE people RENAME COLUMN tax TO nin, DROP n, ADD age int FIRST");
+        assertThat(stop()).contains(".people.nin was called", ".t.ssn");
+        sync.source("UPDATE people SET city = 'Bergen'");
+        sync.with("column.people.nin.mask=redact").catchUp();
+
+        assertThat(sync.targetRows("TABLE ~.v")).containsExactly("1|***|Bergen");
+        assertThat(sync.targetRows("SELECT to_json(p) FROM ~.people p"))
+                .containsExactly("{\"id\":1,\"nin\":\"***\",\"city\":\"Bergen\",\"n\":0,\"age\":null}");
+    }
+
+    @Test
     void ddlThatChangesNoRowTakesNoCopy() {
         sync.syncAndAssertEqual(
                 "CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL, m int); INSERT INTO t VALUES (1, 1, 1)");

@@ -64,10 +64,11 @@ public final class Lineage {
 
     Lineage(MySqlFingerprint before) {
         this.before = before;
-        this.name = before.table().name();
         this.original =
                 before.table().columns().stream().map(TrackedColumn::new).toList();
-        this.columns = original;
+        Whereabouts last = before.whereabouts();
+        this.name = last == null ? before.table().name() : last.name();
+        this.columns = last == null ? original : TrackedColumn.resume(original, last);
     }
 
     /** Whether an effect may change which table has this name, or how its rows are logged. */
@@ -101,6 +102,18 @@ public final class Lineage {
 
     Optional<BinlogPosition> lastTouched() {
         return steps.stream().map(Step::until).max(Comparator.naturalOrder());
+    }
+
+    /** The table's names after the statements so far, which are all up to a position. */
+    Whereabouts whereabouts(BinlogPosition at) {
+        Map<String, String> origins = new TreeMap<>();
+        for (TrackedColumn column : columns) {
+            if (column.origin != null) {
+                origins.put(column.name, column.origin.name());
+            }
+        }
+        return new Whereabouts(
+                at, name, columns.stream().map(column -> column.name).toList(), origins);
     }
 
     /** Notes a reason to copy the table again. The first reason is the one that is reported. */

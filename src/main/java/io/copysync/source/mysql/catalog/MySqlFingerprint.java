@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param createdAt see {@link MySqlCatalog#createdAt}; null if it is not known, as in what older versions stored
  * @param term the {@link BinlogCheckpoint#term} of its positions; null before the first failover
  * @param departed whether it was stored for a table that had left the sync, so that no DDL after its eras is accounted for
+ * @param whereabouts null unless statements have touched a departed table
  */
 public record MySqlFingerprint(
         TableDefinition table,
@@ -36,7 +37,8 @@ public record MySqlFingerprint(
         List<TableDefinition> outsiders,
         @Nullable String createdAt,
         @Nullable String term,
-        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean departed) {
+        @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean departed,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Whereabouts whereabouts) {
 
     private static final StoredFormat<MySqlFingerprint> FORMAT = StoredFormat.of(MySqlFingerprint.class, 1);
 
@@ -91,22 +93,40 @@ public record MySqlFingerprint(
     /** Creates the fingerprint of a table that has no history before the given position. */
     public static MySqlFingerprint startingAt(
             BinlogPosition at, TableDefinition table, List<TableDefinition> outsiders, @Nullable String createdAt) {
-        return new MySqlFingerprint(table, at, at, List.of(), Set.of(), outsiders, createdAt, null, false);
+        return new MySqlFingerprint(table, at, at, List.of(), Set.of(), outsiders, createdAt, null, false, null);
     }
 
     /** This fingerprint, with the history that an earlier one leads to. */
     MySqlFingerprint withHistory(BinlogPosition since, BinlogPosition asOf, List<Era> eras, Set<String> retired) {
-        return new MySqlFingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term, false);
+        return new MySqlFingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term, false, null);
     }
 
     /** This fingerprint for a table that has left the sync by a position, with the eras that it had until then. */
     MySqlFingerprint departedAt(BinlogPosition at, List<Era> last) {
-        return new MySqlFingerprint(table, at, at, last, retired, outsiders, createdAt, term, true);
+        return new MySqlFingerprint(table, at, at, last, retired, outsiders, createdAt, term, true, null);
+    }
+
+    MySqlFingerprint lastSeen(Whereabouts now) {
+        return new MySqlFingerprint(table, since, asOf, eras, retired, outsiders, createdAt, term, departed, now);
+    }
+
+    /** Where the statements begin that a {@link Lineage} has yet to follow. */
+    BinlogPosition tracedTo() {
+        return whereabouts == null ? asOf : whereabouts.asOf();
     }
 
     MySqlFingerprint inTerm(String name) {
         return new MySqlFingerprint(
-                table, since, asOf, eras, retired, outsiders, createdAt, name.isEmpty() ? null : name, departed);
+                table,
+                since,
+                asOf,
+                eras,
+                retired,
+                outsiders,
+                createdAt,
+                name.isEmpty() ? null : name,
+                departed,
+                whereabouts);
     }
 
     boolean isOfTerm(String name) {

@@ -75,7 +75,7 @@ public final class SchemaChangeDetector {
             Lineage lineage) {
         /** All DDL up to here has been accounted for. */
         BinlogPosition from() {
-            return checkpoint.orLater(fingerprint.asOf());
+            return checkpoint.orLater(fingerprint.tracedTo());
         }
     }
 
@@ -264,7 +264,9 @@ public final class SchemaChangeDetector {
         Map<TableName, OutlineQuery.Trace> traces = new HashMap<>();
         for (Past past : pasts) {
             TableName now = past.lineage().name();
-            if (now != null && past.lineage().firstTouched().isPresent()) {
+            if (now != null
+                    && (past.lineage().firstTouched().isPresent()
+                            || past.fingerprint().whereabouts() != null)) {
                 traces.put(now, new OutlineQuery.Trace(past.id(), past.lineage().allRenames()));
             }
         }
@@ -274,12 +276,14 @@ public final class SchemaChangeDetector {
     private Surveyed asStored(Past past, MySqlCatalog catalog, BinlogPosition at) {
         MySqlFingerprint stored = past.fingerprint();
         TableDefinition present = catalog.tables().get(stored.table().name());
+        Lineage lineage = past.lineage();
+        MySqlFingerprint departed = stored.departed()
+                ? stored
+                : stored.departedAt(at, lineage.earlierShapes().ofDeparted(present, at));
         return new Surveyed(
                 past.id(),
                 table(stored.table(), Map.of()),
-                stored.departed()
-                        ? stored
-                        : stored.departedAt(at, past.lineage().earlierShapes().ofDeparted(present, at)));
+                lineage.firstTouched().isEmpty() ? departed : departed.lastSeen(lineage.whereabouts(at)));
     }
 
     private Set<TableName> suspects(MySqlCatalog catalog, List<Past> pasts) {
@@ -330,12 +334,11 @@ public final class SchemaChangeDetector {
             lineage.doubt("another table has taken its name");
         }
         String logLacks = null;
-        if (touched.isEmpty() && before.predates(fresh.createdAt())) {
-            logLacks = "it was restored or rebuilt without the binlog showing it";
-            lineage.doubt(logLacks);
-        }
         if (before.departed()) {
             lineage.doubt("it is synced again");
+        } else if (touched.isEmpty() && before.predates(fresh.createdAt())) {
+            logLacks = "it was restored or rebuilt without the binlog showing it";
+            lineage.doubt(logLacks);
         }
         if (before.asOf().isAfter(fresh.asOf())) {
             lineage.doubt("the binlog has started over");

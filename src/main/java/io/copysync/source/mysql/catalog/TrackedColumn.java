@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.copysync.source.mysql.sql.ColumnKind;
 import io.copysync.source.mysql.sql.ColumnSpec;
 import io.copysync.source.mysql.sql.MySqlType;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -33,9 +35,27 @@ final class TrackedColumn {
     }
 
     TrackedColumn(ColumnSpec added, int step) {
+        this(added.name(), Optional.of(added.type()), step);
+    }
+
+    private TrackedColumn(String name, Optional<MySqlType> type, int step) {
         this.origin = null;
-        this.name = added.name();
-        stated.put(step, Optional.of(added.type()));
+        this.name = name;
+        stated.put(step, type);
+    }
+
+    /** Gives the stored columns their later names, and returns those that are left with those that were added, in order. */
+    static List<TrackedColumn> resume(List<TrackedColumn> stored, Whereabouts last) {
+        Map<String, TrackedColumn> byOrigin = new HashMap<>();
+        stored.forEach(column -> byOrigin.put(column.name, column));
+        List<TrackedColumn> columns = new ArrayList<>();
+        for (String name : last.columns()) {
+            TrackedColumn column =
+                    byOrigin.getOrDefault(last.origins().get(name), new TrackedColumn(name, Optional.empty(), -1));
+            column.name = name;
+            columns.add(column);
+        }
+        return columns;
     }
 
     void redefine(int step, @Nullable MySqlType type) {
