@@ -188,13 +188,8 @@ final class Heritage {
                 owed.add(protection.passedOn(link, ""));
                 continue;
             }
-            // The old name keeps its protection. Until the target has followed a rename, the source reports it again,
-            // and the
-            // next one too, under the column's first name.
             String hidden = protection.column();
-            String first = from.formerName(hidden).orElse(hidden);
-            List<String> names =
-                    List.of(hidden, renamed.getOrDefault(hidden, hidden), renamed.getOrDefault(first, first));
+            Set<String> names = from.laterNames(hidden, renamed);
             List<String> heirs = table.columns().stream()
                     .filter(column -> has(names, column))
                     .toList();
@@ -289,7 +284,7 @@ final class Heritage {
                 .anyMatch(protection -> protection.kind().hides());
     }
 
-    private static boolean has(List<String> columns, String column) {
+    private static boolean has(Collection<String> columns, String column) {
         return columns.stream().anyMatch(column::equalsIgnoreCase);
     }
 

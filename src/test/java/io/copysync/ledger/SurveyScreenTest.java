@@ -148,6 +148,15 @@ class SurveyScreenTest {
     }
 
     @Test
+    void aRenameIntoAMaskLeavesTheOldNameFree() {
+        String rules = "column.users.card.mask=redact;column.users.alias.mask=redact";
+        survey(rules, SHOP);
+
+        assertThat(survey(rules, "1:users(id,name>alias,card,name)")).isEmpty();
+        assertThat(survey(rules, "1:users(id,alias,card,name)")).isEmpty();
+    }
+
+    @Test
     void aHiddenColumnThatGetsItsNameBackNeedsItsRuleAgain() {
         survey("column.users.card.mask=redact", SHOP);
         survey("column.users.card.mask=redact", "1:users(id,name,card>pan)");

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.copysync.event.TableName;
 import io.copysync.source.live.Outline;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -38,11 +38,19 @@ public record LedgerEntry(
         return new LedgerEntry(id, name, columns, partitions, others, renamed);
     }
 
-    /** The name under which the sync knew a column, if that had been renamed since. */
-    public Optional<String> formerName(String column) {
-        return renamed.keySet().stream()
-                .filter(former -> column.equals(renamed.get(former)))
-                .findFirst();
+    /**
+     * The names that a column may have after the renames that a later survey reports. Those start from this entry's names if
+     * the target has followed the table since, and otherwise from the same names as this entry's own renames.
+     */
+    public Set<String> laterNames(String column, Map<String, String> later) {
+        Set<String> names = new HashSet<>(List.of(column, later.getOrDefault(column, column)));
+        renamed.forEach((first, then) -> {
+            // If another column has taken its name and it has no new one, it has its first name back.
+            if (then.equals(column) && (later.containsKey(first) || later.containsValue(column))) {
+                names.add(later.getOrDefault(first, first));
+            }
+        });
+        return names;
     }
 
     public boolean has(RuleKind kind) {
