@@ -307,7 +307,8 @@ public final class ExportedSnapshot implements Snapshot {
                 table,
                 connection -> connection.getMetaData().getDatabaseMajorVersion() < 14
                         ? OptionalLong.empty()
-                        : OptionalLong.of(Long.parseLong(Sql.text(connection, PAGES, TableLocks.oids(table)))));
+                        : OptionalLong.of(
+                                Long.parseLong(Sql.text(connection, PAGES, TableLocks.oids(List.of(table))))));
     }
 
     /**
@@ -316,7 +317,7 @@ public final class ExportedSnapshot implements Snapshot {
      */
     private Optional<String> files(SourceTable source) {
         CatalogTable table = requireNonNull(surveyed.get(source.id()));
-        return inSnapshot(table, connection -> Sql.strings(connection, FILES, TableLocks.oids(table))).stream()
+        return inSnapshot(table, connection -> Sql.strings(connection, FILES, TableLocks.oids(List.of(table)))).stream()
                 .findFirst();
     }
 

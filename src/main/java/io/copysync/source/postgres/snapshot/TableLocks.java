@@ -22,13 +22,21 @@ final class TableLocks {
     /** From this many reads on, one look at the catalog of all tables is cheaper than one for each. */
     private static final int READS_ONE_BY_ONE = 10;
 
-    private static final String UNTOUCHED = """
-            SELECT 1 FROM pg_class WHERE oid = ANY (?::oid[])
-            HAVING bool_and(relfilenode = coalesce(pg_relation_filenode(oid), 0)) AND ?::regclass = ?::oid""";
-
-    private static final String ANY_TOUCHED = """
-            SELECT 1 FROM unnest(?::oid[], ?::text[]) AS wanted (id, name) LEFT JOIN pg_class c ON c.oid = id
-            WHERE c.relfilenode IS DISTINCT FROM pg_relation_filenode(id) OR name::regclass <> id""";
+    /**
+     * Finds what has changed since the snapshot. The catalog's tables are read as of the snapshot, whereas its functions answer for
+     * today, as a query's names do. A partition that is younger than the snapshot has no rows in it.
+     */
+    private static final String TOUCHED = """
+            WITH wanted (id, name) AS (SELECT * FROM unnest(?::oid[], ?::text[])),
+            present (id) AS (SELECT id FROM wanted
+              UNION SELECT c.oid FROM wanted, pg_partition_tree(id) JOIN pg_class c ON c.oid = relid)
+            SELECT 1 FROM wanted WHERE CASE WHEN name::regclass <> id THEN true ELSE (
+              SELECT bool_or(attname <> (pg_identify_object_as_address('pg_class'::regclass, id, attnum)).object_names[3])
+              FROM pg_attribute WHERE attrelid = id AND attnum > 0 AND NOT attisdropped) END
+            UNION ALL
+            SELECT 1 FROM unnest(?::oid[]) AS surveyed (id) FULL JOIN present USING (id)
+            WHERE surveyed.id IS NULL OR present.id IS NULL
+              OR (SELECT relfilenode FROM pg_class WHERE oid = id) IS DISTINCT FROM coalesce(pg_relation_filenode(id), 0)""";
 
     private final Catalog catalog;
     private final Collection<CatalogTable> surveyed;
@@ -40,17 +48,15 @@ final class TableLocks {
         this.surveyed = surveyed;
     }
 
-    /** Locks the table against DDL, and checks that it has had none. After a rewrite or TRUNCATE, an older snapshot would see no rows. */
+    /**
+     * Locks the table against DDL, and checks that it has had none. After a rewrite or TRUNCATE, an older snapshot would see no rows.
+     * After a rename, a column's name could stand for another column, perhaps a hidden one.
+     */
     void lock(Connection connection, CatalogTable table) throws SQLException {
         Sql.execute(
                 connection,
                 "%s; SELECT 1 FROM %s LIMIT 0; %s".formatted(SearchPath.OPEN, relation(table), SearchPath.PIN));
-        CatalogTable then = asOfSnapshot(connection, table);
-        if (then == null
-                || !then.isLike(table)
-                || !Sql.exists(connection, UNTOUCHED, oids(table), Sql.quote(table.name()), table.oid())) {
-            throw new Outdated(table.name());
-        }
+        requireAsSurveyed(connection, List.of(table));
     }
 
     /** Does what {@link #lock} does for tables that are not partitioned. It fails where it would wait with the others locked. */
@@ -61,6 +67,10 @@ final class TableLocks {
                         .map(TableLocks::relation)
                         .collect(joining(", ", "LOCK TABLE ", " IN ACCESS SHARE MODE NOWAIT")));
         reads.addAndGet(tables.size());
+        requireAsSurveyed(connection, tables);
+    }
+
+    private void requireAsSurveyed(Connection connection, List<CatalogTable> tables) throws SQLException {
         for (CatalogTable table : tables) {
             CatalogTable then = asOfSnapshot(connection, table);
             if (then == null || !then.isLike(table)) {
@@ -69,9 +79,10 @@ final class TableLocks {
         }
         if (Sql.exists(
                 connection,
-                ANY_TOUCHED,
+                TOUCHED,
                 tables.stream().map(CatalogTable::id).collect(joining(",", "{", "}")),
-                tables.stream().map(table -> Sql.quote(table.name())).toArray(String[]::new))) {
+                tables.stream().map(table -> Sql.quote(table.name())).toArray(String[]::new),
+                oids(tables))) {
             throw new Outdated(tables.get(0).name());
         }
     }
@@ -104,8 +115,11 @@ final class TableLocks {
         return (table.partitioned() ? "" : "ONLY ") + Sql.quote(table.name());
     }
 
-    static String oids(CatalogTable table) {
-        return Stream.concat(Stream.of(table.oid()), table.partitions().stream().map(CatalogTable.Partition::oid))
+    /** The OIDs of the tables and their partitions, as an array's text. */
+    static String oids(List<CatalogTable> tables) {
+        return tables.stream()
+                .flatMap(table -> Stream.concat(
+                        Stream.of(table.oid()), table.partitions().stream().map(CatalogTable.Partition::oid)))
                 .map(String::valueOf)
                 .collect(joining(",", "{", "}"));
     }
