@@ -77,9 +77,10 @@ final class Heritage {
     /** What the table owes for certain, or because a hidden column has given way to a new one. */
     Set<Protection> proven(Outline table) {
         Set<Protection> owed = new LinkedHashSet<>();
-        for (LedgerEntry self : selves(table)) {
-            passOn(self, Link.IDENTITY, table, table.renamed(), owed);
-        }
+        Stream.concat(selves(table).stream(), table.formerNames().stream().map(pastByName::get))
+                .filter(self -> self != null)
+                .distinct()
+                .forEach(self -> passOn(self, Link.IDENTITY, table, table.renamed(), owed));
         Stream.concat(Stream.of(table.id()), table.partitions().stream())
                 .flatMap(id -> Stream.of(pastByPartition.get(id), pastById.get(id)))
                 .filter(relative -> relative != null && !relative.id().equals(table.id()))

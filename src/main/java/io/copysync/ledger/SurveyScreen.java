@@ -144,6 +144,12 @@ public final class SurveyScreen {
                 .collect(toSet());
         // The user has written the first rules for the tables as they are, so none of those counts as new.
         boolean first = ledger.tables().isEmpty();
+        for (Outline table : outlines) {
+            // A table may have had a name only between two surveys, and then only the rules tell what that meant.
+            table.formerNames()
+                    .forEach(former -> ledger.tables()
+                            .computeIfAbsent(former, name -> guard.entry(Outline.of(name, table.columns()), Set.of())));
+        }
         Heritage heritage = guard.heritage(outlines, vanished);
         ledger.tables().clear();
         Map<TableName, List<Column>> typed = new HashMap<>();
@@ -194,7 +200,8 @@ public final class SurveyScreen {
                             surveyed.expressions().isEmpty() ? listed.expressions() : surveyed.expressions(),
                             listed.renamed().isEmpty() ? table.renamedColumns() : listed.renamed(),
                             listed.partitions(),
-                            listed.ancestors()));
+                            listed.ancestors(),
+                            listed.formerNames()));
         }
         return List.copyOf(outlines.values());
     }

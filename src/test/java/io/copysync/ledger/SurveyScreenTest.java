@@ -255,7 +255,8 @@ class SurveyScreenTest {
                 .filter(column -> column.contains(">"))
                 .forEach(column -> renamed.put(column.replaceAll(">.*", ""), column.replaceAll(".*>", "")));
         List<String> columns = List.of(parts[2].replaceAll("\\w+>", "").split(",", -1));
-        return new Outline(parts[0], new TableName("public", parts[1]), columns, Map.of(), renamed, Set.of(), Set.of());
+        return new Outline(
+                parts[0], new TableName("public", parts[1]), columns, Map.of(), renamed, Set.of(), Set.of(), Set.of());
     }
 
     private static SourceTable surveyed(Outline outline) {

@@ -16,7 +16,8 @@ import java.util.Set;
  * @param renamed new column name by old, since the target last followed the table. So a survey that leaves a table pending is
  *     followed by one that reports the same rename, or a further one, under the first name
  * @param partitions the ids of its partitions, at any depth
- * @param ancestors the ids of the other tables under which its rows can be read, or could at the last survey
+ * @param ancestors the ids of the other tables under which its rows can be read
+ * @param formerNames those that it has had since the last survey, from a source whose ids do not tell
  */
 public record Outline(
         String id,
@@ -25,7 +26,8 @@ public record Outline(
         Map<String, String> expressions,
         Map<String, String> renamed,
         Set<String> partitions,
-        Set<String> ancestors) {
+        Set<String> ancestors,
+        Set<TableName> formerNames) {
     /** A table with no known relatives. */
     public static Outline of(Table table) {
         Map<String, String> expressions = new HashMap<>();
@@ -34,11 +36,11 @@ public record Outline(
                 expressions.put(column.name(), column.generation());
             }
         }
-        return new Outline("", table.name(), table.columnNames(), expressions, Map.of(), Set.of(), Set.of());
+        return new Outline("", table.name(), table.columnNames(), expressions, Map.of(), Set.of(), Set.of(), Set.of());
     }
 
     /** A table of which only the names are known. */
     public static Outline of(TableName name, List<String> columns) {
-        return new Outline("", name, columns, Map.of(), Map.of(), Set.of(), Set.of());
+        return new Outline("", name, columns, Map.of(), Map.of(), Set.of(), Set.of(), Set.of());
     }
 }

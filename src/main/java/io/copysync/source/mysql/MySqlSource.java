@@ -21,6 +21,7 @@ import io.copysync.source.mysql.binlog.BinlogTimeline;
 import io.copysync.source.mysql.binlog.TransactionReader;
 import io.copysync.source.mysql.catalog.MySqlCatalog;
 import io.copysync.source.mysql.catalog.OutlineQuery;
+import io.copysync.source.mysql.catalog.Renames;
 import io.copysync.source.mysql.catalog.SchemaChangeDetector;
 import io.copysync.source.mysql.server.BinlogCheckpoint;
 import io.copysync.source.mysql.server.BinlogPosition;
@@ -34,6 +35,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
@@ -121,7 +123,7 @@ public final class MySqlSource implements LiveSource {
     @Override
     public List<Outline> outlines() {
         SchemaChangeDetector.Result last = surveyed;
-        return OutlineQuery.read(server, last == null ? Map.of() : last.traces());
+        return OutlineQuery.read(server, last == null ? new Renames() : last.renames());
     }
 
     @Override
@@ -147,9 +149,10 @@ public final class MySqlSource implements LiveSource {
 
     @Override
     public Survey survey(Stored stored) {
-        SchemaChangeDetector.Result result = detector.survey(stored, metDdl.getAndSet(false));
+        SchemaChangeDetector.Result last = surveyed;
+        SchemaChangeDetector.Result result = detector.survey(
+                stored, last == null ? Set.of() : last.catalog().tables().keySet(), metDdl.getAndSet(false));
         Readiness.recheck(server, result.suspects());
-
         surveyed = result;
         return result.survey();
     }

@@ -67,6 +67,33 @@ class MySqlSchemaChangesIT extends OnMySql {
                 .containsExactly("{\"id\":1,\"nin\":\"***\",\"city\":\"Bergen\",\"n\":0,\"age\":null}");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "RENAME TABLE secrets TO vault; ALTER TABLE vault RENAME COLUMN token TO v",
+                "RENAME TABLE t TO old, secrets TO t",
+                "DROP TABLE t; ALTER TABLE secrets RENAME TO t",
+                "RENAME TABLE secrets TO tmp_1 | RENAME TABLE tmp_1 TO vault; ALTER TABLE vault RENAME COLUMN token TO v",
+                "RENAME TABLE secrets TO vault | RENAME TABLE vault TO safe; ALTER TABLE safe RENAME COLUMN token TO v"
+            })
+    void anExcludedTableStaysOutUnderANewName(String steps) {
+        sync.with("tables.exclude=secrets,tmp_*");
+        sync.source(TABLE + "CREATE TABLE other (k int PRIMARY KEY);"
+                + "CREATE TABLE secrets (id int PRIMARY KEY, token text); INSERT INTO secrets VALUES (1, 'CLEAR')");
+        sync.catchUp();
+
+        for (String step : steps.split("\\|", -1)) {
+            sync.source(step);
+            sync.tryToCatchUp();
+        }
+
+        assertThat(stop()).containsPattern("was called \\S+, which is excluded");
+        assertThat(sync.targetRows("SELECT schema_to_xml('" + sync.name() + "', true, false, '')")
+                        .toString())
+                .contains("<id>1</id>")
+                .doesNotContain("CLEAR");
+    }
+
     @Test
     void ddlThatChangesNoRowTakesNoCopy() {
         sync.syncAndAssertEqual(

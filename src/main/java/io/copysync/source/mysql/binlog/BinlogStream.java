@@ -198,10 +198,12 @@ public final class BinlogStream {
     private boolean needsSurvey(Transaction transaction) {
         for (Effect effect : transaction.effects) {
             TableName arrived = Lineage.arrival(effect);
+            // The rules follow a renamed table even while it is not included.
             boolean isNew = arrived != null
                     && transaction.end.isAfter(survey.at())
                     && server.inScope(arrived.schema())
-                    && context.includesTable().test(arrived)
+                    && (effect instanceof Effect.Renamed
+                            || context.includesTable().test(arrived))
                     && !survey.catalog().tables().containsKey(arrived);
             if (isNew
                     || survey.tables().stream()

@@ -17,15 +17,7 @@ public final class OutlineQuery {
 
     private OutlineQuery() {}
 
-    /**
-     * What the binlog has done to a stored table.
-     *
-     * @param renamed new column name by old
-     */
-    public record Trace(String id, Map<String, String> renamed) {}
-
-    /** Takes the traces by the names that their tables have today. */
-    public static List<Outline> read(SourceServer server, Map<TableName, Trace> traces) {
+    public static List<Outline> read(SourceServer server, Renames renames) {
         Set<TableName> tables =
                 MySqlCatalog.inScope(server, MySqlCatalog.TABLES).keySet();
         List<Outline> outlines = new ArrayList<>();
@@ -36,15 +28,15 @@ public final class OutlineQuery {
                     .forEach(row -> expressions.put(row[0], row[1]));
             List<String> columns = rows.stream().map(row -> row[0]).toList();
             if (tables.contains(name)) {
-                Trace trace = traces.get(name);
                 outlines.add(new Outline(
                         "",
                         name,
                         columns,
                         expressions,
-                        trace == null ? Map.of() : trace.renamed(),
+                        renames.columnsOf(name),
                         Set.of(),
-                        trace == null ? Set.of() : Set.of(trace.id())));
+                        Set.of(),
+                        renames.formerNames(name)));
             }
         });
         return outlines;

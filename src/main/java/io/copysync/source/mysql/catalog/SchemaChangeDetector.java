@@ -53,7 +53,6 @@ public final class SchemaChangeDetector {
      * What a stream works from. The catalog holds all DDL up to {@code at}.
      *
      * @param suspects the tables that are new or changed, or that have left the catalog without a statement that says so
-     * @param traces for each of today's names, the stored table that the binlog has led there
      * @param asStored see {@link LiveSource#asStored}
      */
     public record Result(
@@ -62,7 +61,7 @@ public final class SchemaChangeDetector {
             MySqlCatalog catalog,
             BinlogPosition at,
             Set<TableName> suspects,
-            Map<TableName, OutlineQuery.Trace> traces,
+            Renames renames,
             Function<String, Optional<Surveyed>> asStored) {}
 
     /** A table as the target stored it, with the lineage that follows it through the DDL since then. */
@@ -108,21 +107,26 @@ public final class SchemaChangeDetector {
 
     /** Describes the tables as if none were stored, which needs no binlog. */
     public Result describe() {
-        return conclude(MySqlCatalog.read(server, included), List.of(), BinlogPosition.ORIGIN);
+        return conclude(MySqlCatalog.read(server, included), List.of(), new Renames(), BinlogPosition.ORIGIN);
     }
 
     /**
-     * Compares the catalog with what is stored. The binlog is scanned for DDL only if they differ or the stream met
-     * some.
+     * Compares the catalog with what is stored. The binlog is scanned for DDL only if they differ or the stream met some.
+     *
+     * @param seen the tables of the last survey. One that is neither among them nor stored may be a hidden one under a new name
      */
-    public Result survey(LiveSource.Stored stored, boolean metDdl) {
+    public Result survey(LiveSource.Stored stored, Set<TableName> seen, boolean metDdl) {
         List<Past> pasts = pasts(stored);
+        Set<TableName> known = new HashSet<>(seen);
+        pasts.forEach(past -> known.add(past.fingerprint().table().name()));
+        Renames renames = new Renames();
         BinlogPosition scanned =
                 pasts.stream().map(Past::from).min(Comparator.naturalOrder()).orElse(null);
         boolean scans = metDdl;
         while (true) {
             BinlogPosition before = server.head();
             MySqlCatalog catalog = MySqlCatalog.read(server, included);
+            scans |= catalog.tables().keySet().stream().anyMatch(name -> !known.contains(name) && included.test(name));
             scans |= pasts.stream()
                     .map(Past::fingerprint)
                     .anyMatch(then -> !then.table()
@@ -134,10 +138,13 @@ public final class SchemaChangeDetector {
             if (!scans
                     || scanned == null
                     || (pasts.stream().allMatch(past -> past.position() == null) && isGone(scanned))) {
-                return conclude(catalog, pasts, before);
+                return conclude(catalog, pasts, renames, before);
             }
             BinlogPosition after = server.head();
-            log.scan(scanned, after, (effect, end) -> trace(effect, end, pasts));
+            log.scan(scanned, after, (effect, end) -> {
+                renames.apply(effect);
+                trace(effect, end, pasts);
+            });
             scanned = after;
             // DDL that ran while the catalog was being read may or may not be in it.
             if (pasts.stream()
@@ -145,7 +152,7 @@ public final class SchemaChangeDetector {
                             .lastTouched()
                             .filter(end -> end.isAfter(before))
                             .isPresent())) {
-                return conclude(catalog, pasts, before);
+                return conclude(catalog, pasts, renames, before);
             }
         }
     }
@@ -196,7 +203,8 @@ public final class SchemaChangeDetector {
         }
     }
 
-    private Result conclude(MySqlCatalog catalog, List<Past> pasts, BinlogPosition at) {
+    private Result conclude(MySqlCatalog catalog, List<Past> pasts, Renames renames, BinlogPosition at) {
+        pasts.forEach(past -> renames.add(past.lineage()));
         Map<TableName, String> pending = new LinkedHashMap<>();
         Map<TableName, TableDefinition> synced = new LinkedHashMap<>();
         for (TableDefinition table : catalog.tables().values()) {
@@ -253,24 +261,11 @@ public final class SchemaChangeDetector {
                 catalog,
                 at,
                 suspects(catalog, pasts),
-                traces(pasts),
+                renames,
                 id -> pasts.stream()
                         .filter(past -> past.id().equals(id))
                         .findFirst()
                         .map(past -> asStored(past, catalog, at)));
-    }
-
-    private static Map<TableName, OutlineQuery.Trace> traces(List<Past> pasts) {
-        Map<TableName, OutlineQuery.Trace> traces = new HashMap<>();
-        for (Past past : pasts) {
-            TableName now = past.lineage().name();
-            if (now != null
-                    && (past.lineage().firstTouched().isPresent()
-                            || past.fingerprint().whereabouts() != null)) {
-                traces.put(now, new OutlineQuery.Trace(past.id(), past.lineage().allRenames()));
-            }
-        }
-        return traces;
     }
 
     private Surveyed asStored(Past past, MySqlCatalog catalog, BinlogPosition at) {

@@ -40,6 +40,7 @@ public final class OutlineReader {
                         Map.of(),
                         Map.of(),
                         Set.copyOf(Sql.texts(row, "partitions")),
-                        Set.copyOf(Sql.texts(row, "ancestors"))));
+                        Set.copyOf(Sql.texts(row, "ancestors")),
+                        Set.of()));
     }
 }
