@@ -7,6 +7,7 @@ import io.copysync.event.TableName;
 import io.copysync.ledger.stored.Link;
 import io.copysync.ledger.stored.Protection;
 import io.copysync.ledger.stored.RuleKind;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,12 +30,13 @@ record Exposure(TableName table, List<Protection> unmet) {
                 "If it holds such values too, mask or exclude it.");
     }
 
-    /** Gives the cause and the fix once for each table or column. */
+    /** Gives the cause and the fix once for each table or column. A proven cause goes before a guess. */
     String message(Coverage coverage) {
         boolean lacksList = unmet.stream().anyMatch(protection -> protection.kind() == RuleKind.COLUMN_LIST);
         Map<String, Protection> firsts = new LinkedHashMap<>();
         unmet.stream()
                 .filter(protection -> !(lacksList && protection.kind() == RuleKind.UNLISTED_COLUMN))
+                .sorted(Comparator.comparing(protection -> !protection.link().isProven()))
                 .forEach(protection -> firsts.putIfAbsent(
                         protection.kind().isForColumn()
                                 ? "." + protection.column()
