@@ -117,6 +117,33 @@ public final class SurveyScreen {
         return new LiveSource.Survey(admitted, pending);
     }
 
+    /**
+     * Returns the survey with the tables made pending that hide a column, and whose columns have changed since the sync saw them.
+     * Call it before {@link #screen} if no sync has followed the source so far, since only a sync learns of renames.
+     */
+    public LiveSource.Survey withoutReshaped(LiveSource.Survey survey) {
+        if (!ledger.isKept()) {
+            // An earlier release's state does not tell the order of a table's columns.
+            return survey;
+        }
+        List<SourceTable> admitted = new ArrayList<>();
+        Map<TableName, String> pending = new LinkedHashMap<>(survey.pending());
+        for (SourceTable table : survey.tables()) {
+            LedgerEntry seen = ledger.tables().get(table.table().name());
+            if (seen != null
+                    && seen.protections().stream().anyMatch(each -> each.kind().isForColumn())
+                    && !seen.columns().equals(table.table().columnNames())) {
+                pending.put(
+                        seen.name(),
+                        "Its columns have changed since the sync last ran, and a hidden one may have another name now."
+                                + "\nLet the sync follow that first:  copysync run --until-caught-up");
+            } else {
+                admitted.add(table);
+            }
+        }
+        return new LiveSource.Survey(admitted, pending);
+    }
+
     /** The rules that are known to be spelled right, as the user writes them. */
     public Set<String> matchedRules() {
         return guard.matchedRules();

@@ -18,7 +18,7 @@
  *   <li>{@code note/<key>}: what a source stores with its checkpoint, such as its timeline and last commit, its schema
  *       history, or the rules that a log was replayed with.
  *   <li>{@code table/<name>} (JSON): source name and id, columns, catalog fingerprint, phase and position. A draining
- *       table also has {@code unread}.
+ *       table also has {@code unread}. The fingerprint of a pending MySQL table has the names that it has got since.
  *   <li>{@code written/<name>}: the OID of a table that a replay, job or sink has written.
  *   <li>{@code gaps/<name>} (JSON, version 1): the times for which a table with {@code keep} may lack states, each with
  *       {@code from}, {@code to} and {@code why}.
@@ -36,7 +36,7 @@
  *   <li>{@code cutover}, {@code carried/<kind>} (JSON, version 1): that the sync has been cut over, and what a cutover
  *       has carried outside the log.
  *   <li>{@code note/rules/rule/<rule>}, {@code note/rules/table/<name>} (JSON, version 1): each stored rule, and what
- *       rules must do to each source table. They outlast a gap in the log.
+ *       rules must do to each source table, with the column renames that its last survey reported. They outlast a gap in the log.
  *   <li>{@code renaming/<n>}: where DDL runs alone, each rename that the source may repeat: the version {@code 1}, then
  *       the names.
  *   <li>{@code resync/<name>}: a request to copy a table again, or all of them for {@code *}.

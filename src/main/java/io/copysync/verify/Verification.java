@@ -132,8 +132,9 @@ public final class Verification {
                 Set<TableName> outdated;
                 SnapshotAligner alignment = new SnapshotAligner(session, source, pause, only(left));
                 try (SnapshotPair snapshots = atRest ? alignment.takeAtRest() : alignment.take()) {
-                    outdated = compareIn(
-                            snapshots, screen.screen(source::outlines, snapshots.survey(), Map.of()), session, left);
+                    LiveSource.Survey survey =
+                            snapshots.aligned() ? snapshots.survey() : screen.withoutReshaped(snapshots.survey());
+                    outdated = compareIn(snapshots, screen.screen(source::outlines, survey, Map.of()), session, left);
                 }
                 if (!aligned && !tracked.isEmpty() && RunningSync.mayBeRunning(session)) {
                     // A sync has come back meanwhile, so the rows that differ may have been on their way.

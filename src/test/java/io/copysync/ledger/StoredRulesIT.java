@@ -25,6 +25,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StoredRulesIT {
     private static final String USERS =
@@ -55,6 +56,37 @@ class StoredRulesIT {
         assertThat(pair.target.rows("TABLE users")).containsExactly("1|***");
         pair.unset("column.users.card.mask").command("resync", "--loosen-rules").assertExit(0);
         pair.syncAndAssertEqual();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE users DROP note; ALTER TABLE users RENAME card TO note",
+                "ALTER TABLE users RENAME note TO x; ALTER TABLE users RENAME card TO note; ALTER TABLE users RENAME x TO card"
+            })
+    void verifySendsNoHiddenColumnToTheTargetUnderANameThatTheSyncHasYetToSee(String ddl) {
+        pair.source.execute(USERS + "ALTER TABLE users ADD note text");
+        pair.set("column.users.card.mask", "redact").settle();
+        pair.source.execute(ddl);
+
+        assertThat(pair.command("verify").assertExit(1).out())
+                .contains("a hidden one may have another name now")
+                .doesNotContain("(id)=(1)");
+        assertThat(pair.catchUp().assertExit(3).err()).contains("public.users.note was called public.users.card");
+    }
+
+    @Test
+    void aColumnThatIsRenamedAgainWhileItsTableWaitsStaysHidden() {
+        pair.source.execute(USERS);
+        pair.set("column.users.card.mask", "redact").settle();
+
+        for (String rename : List.of("card TO pan", "pan TO number")) {
+            pair.source.execute("ALTER TABLE users RENAME " + rename);
+            assertThat(pair.catchUp().assertExit(3).err()).contains("was called public.users.card");
+        }
+        pair.set("column.users.number.mask", "redact").settle();
+
+        assertThat(pair.target.rows("SELECT to_json(u) FROM users u")).containsExactly("{\"id\":1,\"number\":\"***\"}");
     }
 
     @Test
