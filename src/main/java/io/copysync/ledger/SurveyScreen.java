@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -126,22 +127,14 @@ public final class SurveyScreen {
             // An earlier release's state does not tell the order of a table's columns.
             return survey;
         }
-        List<SourceTable> admitted = new ArrayList<>();
-        Map<TableName, String> pending = new LinkedHashMap<>(survey.pending());
-        for (SourceTable table : survey.tables()) {
-            LedgerEntry seen = ledger.tables().get(table.table().name());
-            if (seen != null
-                    && seen.protections().stream().anyMatch(each -> each.kind().isForColumn())
-                    && !seen.columns().equals(table.table().columnNames())) {
-                pending.put(
-                        seen.name(),
+        return survey.holdingBack(table -> Optional.ofNullable(
+                        ledger.tables().get(table.table().name()))
+                .filter(seen ->
+                        seen.protections().stream().anyMatch(each -> each.kind().isForColumn())
+                                && !seen.columns().equals(table.table().columnNames()))
+                .map(seen ->
                         "Its columns have changed since the sync last ran, and a hidden one may have another name now."
-                                + "\nLet the sync follow that first:  copysync run --until-caught-up");
-            } else {
-                admitted.add(table);
-            }
-        }
-        return new LiveSource.Survey(admitted, pending);
+                                + "\nLet the sync follow that first:  copysync run --until-caught-up"));
     }
 
     /** The rules that are known to be spelled right, as the user writes them. */

@@ -4,10 +4,13 @@ import io.copysync.event.Finding;
 import io.copysync.event.Position;
 import io.copysync.event.TableName;
 import io.copysync.source.Intake;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +47,18 @@ public interface LiveSource extends AutoCloseable {
     }
 
     /** The included tables that can be synced. For each other included table, {@code pending} has the cause and the fix. */
-    record Survey(List<SourceTable> tables, Map<TableName, String> pending) {}
+    record Survey(List<SourceTable> tables, Map<TableName, String> pending) {
+        /** This survey with each table made pending for which the function gives a cause and a fix. */
+        public Survey holdingBack(Function<SourceTable, Optional<String>> obstacle) {
+            List<SourceTable> admitted = new ArrayList<>();
+            Map<TableName, String> waiting = new LinkedHashMap<>(pending);
+            for (SourceTable table : tables) {
+                obstacle.apply(table)
+                        .ifPresentOrElse(why -> waiting.put(table.table().name(), why), () -> admitted.add(table));
+            }
+            return new Survey(admitted, waiting);
+        }
+    }
 
     /**
      * The bytes of log after a checkpoint, and those that the source keeps for this sync. Either is empty if unknown.

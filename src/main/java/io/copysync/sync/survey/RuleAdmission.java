@@ -11,10 +11,9 @@ import io.copysync.shape.ShapeRules;
 import io.copysync.source.live.LiveSource;
 import io.copysync.source.live.SourceTable;
 import io.copysync.target.TargetSession;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -66,20 +65,19 @@ public final class RuleAdmission {
     private LiveSource.Survey withoutUnfit(LiveSource.Survey survey, LiveSource.Stored stored) {
         Set<TableName> synced =
                 stored.tables().values().stream().map(LiveSource.Known::name).collect(Collectors.toSet());
-        List<SourceTable> fit = new ArrayList<>();
-        Map<TableName, String> pending = new LinkedHashMap<>(survey.pending());
-        for (SourceTable table : survey.tables()) {
-            try {
-                if (!stored.tables().containsKey(table.id())
-                        && !synced.contains(table.table().name())) {
-                    rules.map(table.table(), session.catalog()::baseTypes);
-                    FilteredSnapshot.check(session.target(), List.of(table.table()));
-                }
-                fit.add(table);
-            } catch (SettingsException e) {
-                pending.put(table.table().name(), String.valueOf(e.getMessage()));
-            }
+        return survey.holdingBack(table -> stored.tables().containsKey(table.id())
+                        || synced.contains(table.table().name())
+                ? Optional.empty()
+                : misfit(table.table()));
+    }
+
+    private Optional<String> misfit(Table table) {
+        try {
+            rules.map(table, session.catalog()::baseTypes);
+            FilteredSnapshot.check(session.target(), List.of(table));
+            return Optional.empty();
+        } catch (SettingsException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
         }
-        return new LiveSource.Survey(fit, pending);
     }
 }

@@ -28,8 +28,9 @@ public final class Renames {
     /** Adds the renamed columns of a stored table. */
     void add(Lineage lineage) {
         TableName name = lineage.name();
-        if (name != null && !lineage.allRenames().isEmpty()) {
-            columns.put(name, lineage.allRenames());
+        Map<String, String> renamed = lineage.allRenames();
+        if (name != null && !renamed.isEmpty()) {
+            columns.put(name, renamed);
         }
     }
 
